@@ -1,0 +1,39 @@
+import { timestamp } from "../time/clock.js";
+
+/** One entry of `status.conditions`. */
+export interface Condition {
+  type: string;
+  status: "True" | "False" | "Unknown";
+  reason?: string;
+  message?: string;
+  observedGeneration?: number;
+  lastTransitionTime?: string;
+}
+
+/** Any object that may have conditions. */
+export interface WithConditions {
+  readonly status?: { readonly conditions?: readonly Condition[] };
+}
+
+/** The condition of one type. */
+export function conditionOf(object: WithConditions | undefined, type: string): Condition | undefined {
+  return object?.status?.conditions?.find((condition) => condition.type === type);
+}
+
+/** Whether the condition of one type is there and `True`. */
+export function isTrue(object: WithConditions | undefined, type: string): boolean {
+  return conditionOf(object, type)?.status === "True";
+}
+
+/** `next` with its transition time: that of the object's condition while the status stays, else `now`. */
+export function transition(object: WithConditions | undefined, next: Condition, now: Date): Condition {
+  const current = conditionOf(object, next.type);
+  const since = current?.status === next.status ? current.lastTransitionTime : undefined;
+  return { ...next, lastTransitionTime: since ?? timestamp(now) };
+}
+
+/** `conditions` with `next` in the place of its type, or at the end. */
+export function withCondition(conditions: readonly Condition[] = [], next: Condition): Condition[] {
+  const index = conditions.findIndex(({ type }) => type === next.type);
+  return index < 0 ? [...conditions, next] : conditions.with(index, next);
+}

@@ -1,0 +1,60 @@
+/** Lengths of time, in milliseconds. */
+export const SECOND = 1000;
+export const MINUTE = 60 * SECOND;
+export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;
+
+/** The time of day, and timers that follow it. */
+export interface Clock {
+  now(): Date;
+  /** Runs `action` once `time` has come, be it years away. Returns a function that cancels it. */
+  at(time: Date, action: () => void): () => void;
+}
+
+/**
+ * Node's timers overflow past 24.8 days and stand still while the machine sleeps,
+ * so a long wait is made of short ones that each look at the time of day again.
+ */
+const LONGEST_TIMER = 10 * MINUTE;
+
+/** The machine's own clock. */
+export const systemClock: Clock = {
+  now: () => new Date(),
+
+  at(time, action) {
+    const arm = (): NodeJS.Timeout => {
+      const remaining = Math.max(0, time.getTime() - Date.now());
+      return setTimeout(fire, Math.min(remaining, LONGEST_TIMER));
+    };
+    const fire = (): void => {
+      if (Date.now() >= time.getTime()) action();
+      else timer = arm();
+    };
+    let timer = arm();
+    return () => clearTimeout(timer);
+  },
+};
+
+/** The moment `milliseconds` after `time`. */
+export function later(time: Date, milliseconds: number): Date {
+  return new Date(time.getTime() + milliseconds);
+}
+
+/** A time as Kubernetes stores it: RFC 3339, in whole seconds. */
+export function timestamp(time: Date): string {
+  return time.toISOString().replace(/\.\d+Z$/, "Z");
+}
+
+/** Waits for `milliseconds`. It resolves early, and never rejects, when `signal` aborts. */
+export function sleep(clock: Clock, milliseconds: number, signal?: AbortSignal): Promise<void> {
+  if (signal?.aborted) return Promise.resolve();
+  return new Promise((resolve) => {
+    const wake = (): void => {
+      cancel();
+      signal?.removeEventListener("abort", wake);
+      resolve();
+    };
+    const cancel = clock.at(later(clock.now(), milliseconds), wake);
+    signal?.addEventListener("abort", wake);
+  });
+}
