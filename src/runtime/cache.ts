@@ -1,0 +1,212 @@
+import type { Kind } from "../api/kind.js";
+import { type KubeObject, keyOf, type ObjectRef } from "../api/object.js";
+import { isSelected } from "../store/selection.js";
+import type { Selection, WatchEvent } from "../store/store.js";
+
+/** Hears of a change. `before` is missing for a new object, `after` for a deleted one. */
+export type Listener<T> = (before: T | undefined, after: T | undefined) => void;
+
+/** Finds the objects filed under a key. */
+export type Index<T> = (key: string) => T[];
+
+/** `unserved`: the store has no such API, so there are no such objects. */
+export type CacheState = "idle" | "loading" | "unserved" | "synced";
+
+/** Annotations that a cache of bare metadata keeps. Others' can be as large as the data itself. */
+const OUR_ANNOTATION = /^([^/]*\.)?(cert-manager\.io|certloom\.dev)\//;
+const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
+
+/**
+ * The objects of one kind, as a watch last reported them or as we last wrote them, whichever is newer.
+ * Its objects are shared, so they must not be changed.
+ */
+export class Cache<T extends KubeObject> {
+  readonly kind: Kind<T>;
+  readonly selection: Selection;
+
+  readonly #startWatch: () => void;
+  readonly #objects = new Map<string, T>();
+  readonly #listeners = new Set<Listener<T>>();
+  /** The uids of objects that we deleted and the watch still knows. */
+  readonly #deleted = new Set<string | undefined>();
+  #awaitingState: (() => void)[] = [];
+  #state: CacheState = "idle";
+  #watchedVersion = 0;
+  #listing: { readonly listed: Set<string>; readonly written: Set<string> } | undefined;
+
+  constructor(kind: Kind<T>, selection: Selection, startWatch: () => void) {
+    this.kind = kind;
+    this.selection = selection;
+    this.#startWatch = startWatch;
+  }
+
+  get state(): CacheState {
+    return this.#state;
+  }
+
+  /** Starts the watch if need be, and resolves once the cache is whole: `synced`, or `unserved`. */
+  async loaded(): Promise<void> {
+    if (this.#state === "idle") {
+      this.#state = "loading";
+      this.#startWatch();
+    }
+    while (this.#state === "loading") await this.#nextState();
+  }
+
+  /** Like `loaded`, but waits for a missing API to appear. */
+  async served(): Promise<void> {
+    await this.loaded();
+    while (this.#state !== "synced") await this.#nextState();
+  }
+
+  get(ref: ObjectRef): T | undefined {
+    return this.#objects.get(this.kind.namespaced ? keyOf(ref) : ref.name);
+  }
+
+  list(): T[] {
+    return [...this.#objects.values()];
+  }
+
+  /** Calls `listener` on every later change. Returns a function that stops that. */
+  subscribe(listener: Listener<T>): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  /** Files each object under the keys that `keysOf` gives for it. Make indexes before the runtime runs. */
+  index(keysOf: (object: T) => readonly string[]): Index<T> {
+    const filed = new Map<string, Set<string>>();
+    const refile: Listener<T> = (before, after) => {
+      for (const key of before ? keysOf(before) : []) {
+        const members = filed.get(key);
+        if (before) members?.delete(keyOf(before.metadata));
+        if (members?.size === 0) filed.delete(key);
+      }
+      for (const key of after ? keysOf(after) : []) {
+        if (after) filed.set(key, (filed.get(key) ?? new Set<string>()).add(keyOf(after.metadata)));
+      }
+    };
+    for (const object of this.#objects.values()) refile(undefined, object);
+    this.subscribe(refile);
+    return (key) => [...(filed.get(key) ?? [])].flatMap((member) => this.#objects.get(member) ?? []);
+  }
+
+  /** Takes in a report of the watch. */
+  receive(event: WatchEvent<T>): void {
+    switch (event.type) {
+      case "listing":
+        this.#listing = { listed: new Set(), written: new Set() };
+        this.#watchedVersion = 0;
+        return;
+      case "listed":
+        this.#takeListed(event.object);
+        return;
+      case "synced":
+        this.#finishListing(Number(event.resourceVersion));
+        return;
+      case "changed":
+        this.#watchedVersion = versionOf(event.object);
+        this.#putIfNewer(event.object);
+        return;
+      case "deleted":
+        this.#watchedVersion = versionOf(event.object);
+        this.#deleted.delete(event.object.metadata.uid);
+        this.#removeUnlessNewer(event.object);
+        return;
+      case "unserved":
+        for (const key of this.#objects.keys()) this.#set(key, undefined);
+        this.#enter("unserved");
+    }
+  }
+
+  /** Takes in the answer to a write of ours, ahead of the watch. */
+  wrote(object: T): void {
+    if (this.#state === "idle" || versionOf(object) <= this.#watchedVersion) return;
+    const { deletionTimestamp, finalizers } = object.metadata;
+    if (deletionTimestamp && !finalizers?.length) {
+      this.removed(object.metadata, object.metadata.uid);
+    } else if (isSelected(object, this.selection)) {
+      this.#listing?.written.add(keyOf(object.metadata));
+      this.#putIfNewer(object);
+    }
+  }
+
+  /** Takes in a deletion of ours, ahead of the watch. */
+  removed(ref: ObjectRef, uid: string | undefined): void {
+    const current = this.get(ref);
+    if (!current || current.metadata.uid !== uid) return;
+    this.#deleted.add(uid);
+    this.#set(keyOf(current.metadata), undefined);
+  }
+
+  /** A list is believed even when it is older than what we held, as it is after etcd was restored. */
+  #takeListed(object: T): void {
+    const key = keyOf(object.metadata);
+    this.#listing?.listed.add(key);
+    if (this.#listing?.written.has(key)) {
+      this.#putIfNewer(object);
+    } else if (this.#objects.get(key)?.metadata.resourceVersion !== object.metadata.resourceVersion) {
+      this.#set(key, object);
+    }
+  }
+
+  #finishListing(version: number): void {
+    for (const [key, object] of this.#objects) {
+      const writtenSince = this.#listing?.written.has(key) && versionOf(object) > version;
+      if (!this.#listing?.listed.has(key) && !writtenSince) this.#set(key, undefined);
+    }
+    this.#listing = undefined;
+    this.#deleted.clear();
+    this.#watchedVersion = version;
+    this.#enter("synced");
+  }
+
+  #putIfNewer(object: T): void {
+    const current = this.get(object.metadata);
+    if (current && versionOf(current) >= versionOf(object)) return;
+    if (!this.#deleted.has(object.metadata.uid)) this.#set(keyOf(object.metadata), object);
+  }
+
+  #removeUnlessNewer(object: T): void {
+    const current = this.get(object.metadata);
+    if (current && versionOf(current) <= versionOf(object)) this.#set(keyOf(object.metadata), undefined);
+  }
+
+  #set(key: string, object: T | undefined): void {
+    const before = this.#objects.get(key);
+    const after = object && this.#slim(object);
+    if (after) this.#objects.set(key, after);
+    else this.#objects.delete(key);
+    for (const listener of this.#listeners) listener(before, after);
+  }
+
+  #slim(object: T): T {
+    const { managedFields: _, ...metadata } = object.metadata;
+    const { metadataOnly } = this.selection;
+    if (metadata.annotations && (metadataOnly || LAST_APPLIED in metadata.annotations)) {
+      const kept = (name: string): boolean =>
+        metadataOnly ? OUR_ANNOTATION.test(name) : name !== LAST_APPLIED;
+      metadata.annotations = Object.fromEntries(
+        Object.entries(metadata.annotations).filter(([name]) => kept(name)),
+      );
+    }
+    return metadataOnly
+      ? ({ apiVersion: object.apiVersion, kind: object.kind, metadata } as T)
+      : { ...object, metadata };
+  }
+
+  #nextState(): Promise<void> {
+    return new Promise((resolve) => this.#awaitingState.push(resolve));
+  }
+
+  #enter(state: CacheState): void {
+    this.#state = state;
+    for (const wake of this.#awaitingState) wake();
+    this.#awaitingState = [];
+  }
+}
+
+/** The place of an object's last write among all writes to its kind. */
+export function versionOf(object: KubeObject): number {
+  return Number(object.metadata.resourceVersion);
+}

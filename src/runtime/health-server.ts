@@ -1,0 +1,54 @@
+import { once } from "node:events";
+import { createServer, type Server } from "node:http";
+import type { Registry } from "prom-client";
+import { unlessAborted } from "./abort.js";
+import { messageOf } from "./log.js";
+
+/** Where to listen. With no host, on every address. */
+export interface ListenAddress {
+  readonly host?: string;
+  readonly port: number;
+}
+
+/** Reads `HOST:PORT`, `[IPV6]:PORT` or `:PORT`. */
+export function parseListenAddress(text: string): ListenAddress {
+  const [, bracketed, plain, port] = /^(?:\[(.+)\]|([^:]*)):(\d{1,5})$/.exec(text) ?? [];
+  if (port === undefined || Number(port) > 65535) {
+    throw new Error(`"${text}" is not an address to listen on; write HOST:PORT, such as 127.0.0.1:9402`);
+  }
+  return { host: bracketed ?? (plain || undefined), port: Number(port) };
+}
+
+/** Has `server` listen until `signal` aborts. It rejects if the address cannot be had. */
+export async function serveUntil(server: Server, address: ListenAddress, signal: AbortSignal): Promise<void> {
+  await once(server.listen(address), "listening");
+  await unlessAborted(signal);
+  server.close();
+  server.closeAllConnections();
+}
+
+/** What the health server reports on. */
+export interface Health {
+  readonly metrics: Registry;
+  /** What keeps the program from being ready; empty once it is. */
+  notReady(): string[];
+}
+
+/** Serves `/metrics`, `/healthz` (also as `/livez`) and `/readyz` until `signal` aborts. */
+export function serveHealth(health: Health, address: ListenAddress, signal: AbortSignal): Promise<void> {
+  async function answer(path: string | undefined): Promise<[status: number, body: string]> {
+    if (path === "/metrics") return [200, await health.metrics.metrics()];
+    if (path === "/healthz" || path === "/livez") return [200, "ok\n"];
+    if (path !== "/readyz") return [404, "not found\n"];
+    const causes = health.notReady();
+    return causes.length === 0 ? [200, "ok\n"] : [503, `${causes.join("\n")}\n`];
+  }
+
+  const server = createServer(async (request, response) => {
+    const [status, body] = await answer(request.url?.split("?")[0]).catch(
+      (error) => [500, messageOf(error)] as const,
+    );
+    response.writeHead(status, { "content-type": health.metrics.contentType }).end(body);
+  });
+  return serveUntil(server, address, signal);
+}

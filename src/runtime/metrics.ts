@@ -1,0 +1,18 @@
+import { Counter, type Registry } from "prom-client";
+
+/** How often each controller reconciled, and how often that failed. */
+export interface SyncMetrics {
+  readonly calls: Counter<"controller">;
+  readonly errors: Counter<"controller">;
+}
+
+/** Registers the counts of reconciles, under cert-manager's names. */
+export function syncMetrics(registry: Registry): SyncMetrics {
+  const counter = (name: string, help: string): Counter<"controller"> =>
+    new Counter({ name, help, labelNames: ["controller"], registers: [registry] });
+
+  return {
+    calls: counter("certmanager_controller_sync_call_count", "Reconciles made by a controller."),
+    errors: counter("certmanager_controller_sync_error_count", "Reconciles that ended in an error."),
+  };
+}
