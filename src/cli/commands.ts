@@ -1,0 +1,4 @@
+import type { Command } from "commander";
+
+/** Every command, in the order of the help page. */
+export const commands: Record<string, () => Promise<Command>> = {};

@@ -1,0 +1,27 @@
+import type { Option, OptionValues } from "commander";
+import type { Kind } from "../api/kind.js";
+import type { Runtime } from "../runtime/runtime.js";
+
+/** Where the controllers run. */
+export type Mode = "cluster" | "folder";
+
+/** The settings that several features share. */
+export interface Setting {
+  readonly mode: Mode;
+  /** Where the Secrets of ClusterIssuers are. */
+  readonly clusterResourceNamespace: string;
+  /** Where the sources of Bundles are. */
+  readonly trustNamespace: string;
+  /** In a folder: the state folder. */
+  readonly stateFolder?: string;
+  /** On a cluster: the PEM roots that the API server's certificate chains to, if they are known. */
+  readonly apiServerCa?: string;
+}
+
+/** A part of `certloom run` and `certloom local`: its flags, and the controllers that they set up. */
+export interface Feature<Flags = OptionValues> {
+  /** The kinds that a folder must hold for it. */
+  readonly kinds: readonly Kind[];
+  flags?(mode: Mode): Option[];
+  setUp(runtime: Runtime, flags: Flags, setting: Setting): void | Promise<void>;
+}

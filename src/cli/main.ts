@@ -1,0 +1,33 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from "commander";
+import manifest from "../../package.json" with { type: "json" };
+import { commands } from "./commands.js";
+import { EXIT, UsageError } from "./exit.js";
+
+const program = new Command("certloom")
+  .description("Issues, renews, distributes and serves TLS certificates, on Kubernetes or from a folder.")
+  .version(manifest.version)
+  .enablePositionalOptions()
+  .exitOverride();
+
+// Only the command that was asked for is loaded; help and mistakes need them all.
+const asked = Object.entries(commands).filter(([name]) => name === process.argv[2]);
+for (const [, load] of asked.length > 0 ? asked : Object.entries(commands)) {
+  program.addCommand((await load()).exitOverride());
+}
+
+// The reader of a pipe, such as `head`, may stop reading.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") throw error;
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? EXIT.ok : EXIT.wrongCall;
+  } else {
+    process.stderr.write(`error: ${error instanceof Error ? error.message : error}\n`);
+    process.exitCode = error instanceof UsageError ? EXIT.wrongCall : EXIT.notWell;
+  }
+}
