@@ -1,0 +1,79 @@
+import type * as z from "zod";
+
+/** One demand on a value, said once for the API server and once for us. */
+export interface Rule<T> {
+  /** The field of the value to blame, when it is not the value as a whole. Dots lead further down. */
+  readonly field?: string;
+  /** The rest of a sentence that begins with the field's name: "must be shorter than spec.duration". */
+  readonly message: string;
+  /** The demand in CEL, on `self`. Without it, only controllers and `certloom check` apply the rule. */
+  readonly cel?: string;
+  /** The demand in TypeScript. */
+  readonly holds: (value: T) => boolean;
+  /** A closer `message`, for where the value is at hand. */
+  readonly explain?: (value: T) => string;
+}
+
+function valueAt(value: unknown, path: readonly string[]): unknown {
+  return path.reduce((parent, name) => (parent as Record<string, unknown> | undefined)?.[name], value);
+}
+
+/** `schema` with rules added, to its CRD and to its own checks. */
+export function withRules<Schema extends z.ZodType>(
+  schema: Schema,
+  rules: readonly Rule<z.output<Schema>>[],
+): Schema {
+  const checked = schema.superRefine((value, context) => {
+    for (const rule of rules) {
+      if (rule.holds(value)) continue;
+      const path = rule.field?.split(".") ?? [];
+      const message = rule.explain?.(value) ?? rule.message;
+      context.addIssue({ code: "custom", path, message, input: valueAt(value, path) });
+    }
+  });
+
+  const earlier = schema.meta()?.["x-kubernetes-validations"];
+  const validations = [
+    ...(Array.isArray(earlier) ? earlier : []),
+    ...rules.flatMap(({ cel, message, field }) =>
+      cel ? [{ rule: cel, message, ...(field && { fieldPath: `.${field}` }) }] : [],
+    ),
+  ];
+  return checked.meta({
+    ...schema.meta(),
+    ...(validations.length > 0 && { "x-kubernetes-validations": validations }),
+  });
+}
+
+function countOf(fields: readonly string[]): { cel: string; of: (value: object) => number } {
+  return {
+    cel: fields.map((field) => `(has(self.${field}) ? 1 : 0)`).join(" + "),
+    of: (value) => fields.filter((field) => valueAt(value, [field]) !== undefined).length,
+  };
+}
+
+/** The rule that one of `fields` is set, and no more. */
+export function exactlyOneOf<T extends object>(...fields: NoInfer<keyof T & string>[]): Rule<T> {
+  const count = countOf(fields);
+  return {
+    message: `must have exactly one of ${fields.join(", ")}`,
+    cel: `${count.cel} == 1`,
+    holds: (value) => count.of(value) === 1,
+  };
+}
+
+/** The rule that no two of `fields` are set. */
+export function atMostOneOf<T extends object>(...fields: NoInfer<keyof T & string>[]): Rule<T> {
+  const count = countOf(fields);
+  return {
+    message: `must have at most one of ${fields.join(", ")}`,
+    cel: `${count.cel} <= 1`,
+    holds: (value) => count.of(value) <= 1,
+  };
+}
+
+/** The rule that a string matches `pattern`, which JavaScript and RE2 must read alike. */
+export function matching(pattern: string, message: string): Rule<string> {
+  const expression = new RegExp(pattern, "u");
+  return { message, cel: `self.matches(r"${pattern}")`, holds: (value) => expression.test(value) };
+}
