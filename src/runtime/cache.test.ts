@@ -1,0 +1,86 @@
+import { describe, expect, it } from "vitest";
+import { Secret } from "../api/kubernetes/core.js";
+import { Cache } from "./cache.js";
+
+const ref = { namespace: "shop", name: "web" };
+const secret = (version, metadata = {}) => ({
+  apiVersion: "v1",
+  kind: "Secret",
+  metadata: { ...ref, uid: "first", resourceVersion: String(version), ...metadata },
+  data: { key: "dmFsdWU=" },
+});
+const versionIn = (cache) => cache.get(ref)?.metadata.resourceVersion;
+
+function list(cache, version, ...objects) {
+  cache.receive({ type: "listing" });
+  for (const object of objects) cache.receive({ type: "listed", object });
+  cache.receive({ type: "synced", resourceVersion: String(version) });
+}
+
+function cacheOf(objects, selection = {}) {
+  const cache = new Cache(Secret, selection, () => list(cache, 5, ...objects));
+  void cache.loaded();
+  return cache;
+}
+
+describe("a cache", () => {
+  it("keeps our own write while the watch catches up, and reports it once", () => {
+    const cache = cacheOf([secret(1)]);
+    const heard = [];
+    cache.subscribe((_, after) => heard.push(after?.metadata.resourceVersion));
+
+    cache.wrote(secret(9));
+    cache.receive({ type: "changed", object: secret(7) });
+    expect(versionIn(cache)).toBe("9");
+    cache.receive({ type: "changed", object: secret(9) });
+    expect(heard).toEqual(["9"]);
+  });
+
+  it("does not bring back an object whose deletion arrived before the answer to our write", () => {
+    const cache = cacheOf([secret(1)]);
+    cache.receive({ type: "deleted", object: secret(8) });
+    cache.wrote(secret(7));
+    expect(cache.get(ref)).toBeUndefined();
+  });
+
+  it("keeps the successor of an object that we deleted, whatever the watch still says of the old one", () => {
+    const cache = cacheOf([secret(1)]);
+    cache.removed(ref, "first");
+    cache.receive({ type: "changed", object: secret(6) });
+    expect(cache.get(ref)).toBeUndefined();
+
+    cache.wrote(secret(8, { uid: "second" }));
+    cache.receive({ type: "deleted", object: secret(7) });
+    expect(cache.get(ref)?.metadata.uid).toBe("second");
+  });
+
+  it("drops what a new list lacks, unless we wrote it since", () => {
+    const cache = cacheOf([secret(1, { name: "gone" })]);
+    cache.receive({ type: "listing" });
+    cache.wrote(secret(21));
+    cache.receive({ type: "synced", resourceVersion: "20" });
+    expect(cache.list().map((object) => object.metadata.name)).toEqual(["web"]);
+  });
+
+  it("believes a list that is older than what it held, as after etcd was restored", () => {
+    const cache = cacheOf([secret(4)]);
+    list(cache, 3, secret(2));
+    expect(versionIn(cache)).toBe("2");
+  });
+
+  it("holds neither data nor other people's annotations when only metadata is wanted", () => {
+    const annotations = { "cert-manager.io/certificate-name": "web", "example.test/large": "x".repeat(1000) };
+    const cache = cacheOf([], { metadataOnly: true });
+    cache.wrote(secret(9, { annotations, managedFields: [{ manager: "kubectl" }] }));
+
+    expect(JSON.stringify(cache.get(ref))).not.toMatch(/dmFsdWU=|xxx|kubectl/);
+    expect(cache.get(ref)?.metadata.annotations).toEqual({ "cert-manager.io/certificate-name": "web" });
+  });
+
+  it("refiles an object when its index key changes", () => {
+    const cache = cacheOf([secret(1, { labels: { team: "a" } })]);
+    const byTeam = cache.index((object) => [object.metadata.labels.team]);
+    cache.receive({ type: "changed", object: secret(6, { labels: { team: "b" } }) });
+    expect([byTeam("a").length, byTeam("b").length]).toEqual([0, 1]);
+  });
+});

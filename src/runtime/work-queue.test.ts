@@ -1,0 +1,60 @@
+import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
+import { DAY, later, systemClock } from "../time/clock.js";
+import { WorkQueue } from "./work-queue.js";
+
+beforeEach(() => vi.useFakeTimers());
+afterEach(() => vi.useRealTimers());
+
+/** A queue whose work takes ten milliseconds a key. */
+function slowQueue(concurrency) {
+  const started = [];
+  const queue = new WorkQueue(systemClock, concurrency, async (key) => {
+    started.push(key);
+    await new Promise((resolve) => setTimeout(resolve, 10));
+  });
+  return { queue, started };
+}
+
+describe("the work queue", () => {
+  it("never works on a key twice at once, and works on it once more if it was added meanwhile", async () => {
+    const { queue, started } = slowQueue(4);
+    queue.add("a");
+    await vi.advanceTimersByTimeAsync(2);
+    queue.add("a");
+    queue.add("a");
+    await vi.advanceTimersByTimeAsync(2);
+    expect(started).toEqual(["a"]);
+
+    await vi.runAllTimersAsync();
+    expect(started).toEqual(["a", "a"]);
+  });
+
+  it("takes urgent keys first", async () => {
+    const { queue, started } = slowQueue(1);
+    for (const key of ["a", "b", "c"]) queue.add(key);
+    queue.add("c", true);
+    await vi.runAllTimersAsync();
+    expect(started).toEqual(["c", "a", "b"]);
+  });
+
+  it("keeps a timer that is longer than Node's own can be", async () => {
+    const { queue, started } = slowQueue(1);
+    queue.schedule("a", later(new Date(), 400 * DAY));
+    vi.advanceTimersByTime(399 * DAY);
+    await vi.advanceTimersByTimeAsync(20);
+    expect(started).toEqual([]);
+
+    await vi.advanceTimersByTimeAsync(DAY + 20);
+    expect(started).toEqual(["a"]);
+  });
+
+  it("finishes the work in hand when it stops, and starts no more", async () => {
+    const { queue, started } = slowQueue(1);
+    queue.add("a");
+    queue.add("b");
+    queue.schedule("c", later(new Date(), 5));
+    await vi.advanceTimersByTimeAsync(2);
+    await Promise.all([queue.stop(), vi.runAllTimersAsync()]);
+    expect([started, queue.depth]).toEqual([["a"], 0]);
+  });
+});
