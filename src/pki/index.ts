@@ -1,0 +1,48 @@
+export {
+  type Certificates,
+  encodeCertificates,
+  type ParsedCertificate,
+  parseCertificate,
+  parseCertificates,
+} from "./certificate.js";
+export { earliestExpiry, isIssuedBy, isSelfSigned, isValidAt, type SplitChain, splitChain } from "./chain.js";
+export {
+  authorityProblem,
+  certificateLabel,
+  chainProblem,
+  constraintViolation,
+  validityProblem,
+} from "./chain-rules.js";
+export { ipBytes, normaliseIp } from "./ip-address.js";
+export { generateKey, keySpec } from "./key-generation.js";
+export { type NameConstraints, sameNameConstraints } from "./name-constraints.js";
+export { buildNames, listNames, type Names, type OtherName, sameNames } from "./names.js";
+export { type PemBlock, type PemInput, parseBlock, readPem, writePem } from "./pem.js";
+export { PkiError } from "./pki-error.js";
+export {
+  encodePrivateKey,
+  type KeyEncoding,
+  type PrivateKey,
+  parsePrivateKey,
+  privateKeyDer,
+} from "./private-key.js";
+export type { CertificateProfile } from "./profile.js";
+export {
+  describeKey,
+  type KeyAlgorithm,
+  type KeyDescription,
+  type KeySpec,
+  keyMatches,
+} from "./public-key.js";
+export { createRequest, type ParsedRequest, parseRequest } from "./request.js";
+export { defaultSignatureAlgorithm, type SignatureAlgorithm } from "./signature.js";
+export { type CertificateTemplate, type IssuerUrls, type Signer, signCertificate } from "./signing.js";
+export {
+  isEmptySubject,
+  type SubjectFields,
+  sameSubject,
+  subjectFields,
+  subjectFromFields,
+} from "./subject.js";
+export { subjectFromLiteral, subjectText } from "./subject-text.js";
+export { effectiveUsages, type Usage } from "./usages.js";
