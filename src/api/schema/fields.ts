@@ -57,6 +57,18 @@ export const secretKeyRef = z.object({
 });
 export type SecretKeyRef = z.infer<typeof secretKeyRef>;
 
+/** Names one entry of a Secret, where the entry has no default. */
+export const secretEntry = secretKeyRef.extend({ key: requiredText("The entry of the Secret.") });
+
+/** As `secretKeyRef`, where programs in Go write an empty name to mean that there is no Secret. */
+export const blankableSecretKeyRef = secretKeyRef.extend({ name: z.string().describe("The Secret's name.") });
+
+/** A service account whose tokens are requested for a login. */
+export const serviceAccountRef = z.object({
+  name: requiredText("The service account's name."),
+  audiences: textList("Audiences for the token."),
+});
+
 /** `status.conditions`, one entry a type. */
 export const conditions = z
   .array(

@@ -1,4 +1,5 @@
 import type * as z from "zod";
+import { atMostOne, exactlyOne, present, valueAt } from "./predicate.js";
 
 /** One demand on a value, said once for the API server and once for us. */
 export interface Rule<T> {
@@ -12,10 +13,6 @@ export interface Rule<T> {
   readonly holds: (value: T) => boolean;
   /** A closer `message`, for where the value is at hand. */
   readonly explain?: (value: T) => string;
-}
-
-function valueAt(value: unknown, path: readonly string[]): unknown {
-  return path.reduce((parent, name) => (parent as Record<string, unknown> | undefined)?.[name], value);
 }
 
 /** `schema` with rules added, to its CRD and to its own checks. */
@@ -45,31 +42,14 @@ export function withRules<Schema extends z.ZodType>(
   });
 }
 
-function countOf(fields: readonly string[]): { cel: string; of: (value: object) => number } {
-  return {
-    cel: fields.map((field) => `(has(self.${field}) ? 1 : 0)`).join(" + "),
-    of: (value) => fields.filter((field) => valueAt(value, [field]) !== undefined).length,
-  };
-}
-
 /** The rule that one of `fields` is set, and no more. */
-export function exactlyOneOf<T extends object>(...fields: NoInfer<keyof T & string>[]): Rule<T> {
-  const count = countOf(fields);
-  return {
-    message: `must have exactly one of ${fields.join(", ")}`,
-    cel: `${count.cel} == 1`,
-    holds: (value) => count.of(value) === 1,
-  };
+export function exactlyOneOf<T>(...fields: NoInfer<keyof T & string>[]): Rule<T> {
+  return { message: `must have exactly one of ${fields.join(", ")}`, ...exactlyOne(...fields.map(present)) };
 }
 
 /** The rule that no two of `fields` are set. */
-export function atMostOneOf<T extends object>(...fields: NoInfer<keyof T & string>[]): Rule<T> {
-  const count = countOf(fields);
-  return {
-    message: `must have at most one of ${fields.join(", ")}`,
-    cel: `${count.cel} <= 1`,
-    holds: (value) => count.of(value) <= 1,
-  };
+export function atMostOneOf<T>(...fields: NoInfer<keyof T & string>[]): Rule<T> {
+  return { message: `must have at most one of ${fields.join(", ")}`, ...atMostOne(...fields.map(present)) };
 }
 
 /** The rule that a string matches `pattern`, which JavaScript and RE2 must read alike. */

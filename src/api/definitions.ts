@@ -1,0 +1,25 @@
+import { Challenge } from "./acme/challenge.js";
+import { Order } from "./acme/order.js";
+import { Certificate } from "./cert-manager/certificate.js";
+import { CertificateRequest } from "./cert-manager/certificate-request.js";
+import { ClusterIssuer, Issuer } from "./cert-manager/issuer.js";
+import type { DefinedKind } from "./define-kind.js";
+import type { KubeObject } from "./object.js";
+
+/** The kinds that we bring a CRD for. Each gets a reference page. */
+export const definedKinds: readonly DefinedKind[] = [
+  Certificate,
+  CertificateRequest,
+  Issuer,
+  ClusterIssuer,
+  Order,
+  Challenge,
+];
+
+/** Admission policies and their bindings, for the rules that a CRD cannot hold. */
+export const admissionPolicies: readonly KubeObject[] = [];
+
+/** All that a cluster needs before the operator runs. */
+export function definitions(): KubeObject[] {
+  return [...definedKinds.map((kind) => kind.crd()), ...admissionPolicies];
+}
