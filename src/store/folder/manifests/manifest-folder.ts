@@ -1,0 +1,157 @@
+import { relative } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { Namespace } from "../../../api/kubernetes/core.js";
+import type { KubeObject } from "../../../api/object.js";
+import { failedWith } from "../../store-error.js";
+import { releaseChangedFields } from "../field-ownership.js";
+import { mergeEdit } from "../merge.js";
+import { impliedNamespace, type ObjectTable, specOf } from "../object-table.js";
+import { idOf, type ObjectRecord, resourceOf } from "../state/records.js";
+import type { ServedKinds } from "../table-store.js";
+import { gatherDeclarations } from "./duplicates.js";
+import type { FoundFiles } from "./find-files.js";
+import {
+  describeObject,
+  type ManifestFile,
+  type ManifestProblem,
+  type Place,
+  readManifestFile,
+  refusedFile,
+} from "./read-manifests.js";
+
+type Declared = NonNullable<ObjectRecord["declared"]>;
+
+/** Kinds that are answered once. An edit to one is a new request. */
+const REQUEST_KINDS = ["CertificateRequest", "CertificateSigningRequest"];
+
+/** Keeps the stored objects in step with a folder of manifests. */
+export class ManifestFolder {
+  /** What was wrong at the last load. */
+  problems: readonly ManifestProblem[] = [];
+  /** Whether the last load left work: a write failed, or an object must finish going before it comes back. */
+  isUnfinished = false;
+  readonly #root: string;
+  readonly #table: ObjectTable;
+  readonly #kinds: ServedKinds;
+  #read = new Map<string, { stamp: string; content: ManifestFile }>();
+
+  constructor(root: string, table: ObjectTable, kinds: ServedKinds) {
+    this.#root = root;
+    this.#table = table;
+    this.#kinds = kinds;
+  }
+
+  /** Stores what `found` declares, and deletes what it no longer does. */
+  load(found: FoundFiles): void {
+    const files = this.#readChanged(found);
+    const {
+      byId,
+      contested,
+      problems: duplicates,
+    } = gatherDeclarations(files.flatMap((file) => file.manifests));
+    const problems = [...files.flatMap((file) => file.problems), ...duplicates];
+    const faulty = problems
+      .filter(({ severity }) => severity === "error")
+      .map(({ file }) => this.#relative(file));
+    const isFaulty = faultyFiles(faulty);
+
+    this.isUnfinished = false;
+    const attempt = (place: Place, object: KubeObject, write: () => void): void => {
+      try {
+        write();
+      } catch (error) {
+        if (!failedWith(error, "Unavailable")) throw error;
+        this.isUnfinished = true;
+        problems.push({
+          ...place,
+          severity: "error",
+          object: describeObject(object),
+          message: error.message,
+        });
+      }
+    };
+
+    for (const [id, { object, valid, file, line }] of byId) {
+      if (!valid || (contested.has(id) && this.#table.state.get(id)?.declared?.file)) continue;
+      attempt({ file, line }, object, () => this.#declare(id, { file: this.#relative(file), object }));
+    }
+
+    // What a faulty file declared may be what it no longer manages to say, so that stays.
+    const undeclared = this.#table.state
+      .all()
+      .filter(([id, { declared }]) => declared && !byId.has(id) && !isFaulty(declared.file))
+      .filter(([id]) => this.#kinds.has(resourceOf(id)));
+    const isNamespace = (id: string): boolean => resourceOf(id) === Namespace.plural;
+
+    for (const [id, { object }] of undeclared.filter(([id]) => !isNamespace(id))) {
+      attempt({ file: this.#root }, object, () => this.#table.delete(id));
+    }
+    const inUse = new Set(this.#table.state.all().map(([, { object }]) => object.metadata.namespace));
+    for (const [, { object }] of undeclared.filter(([id]) => isNamespace(id))) {
+      attempt({ file: this.#root }, object, () => this.#releaseNamespace(object.metadata.name, inUse));
+    }
+    this.problems = problems;
+  }
+
+  #readChanged({ files, unreadable }: FoundFiles): ManifestFile[] {
+    const kinds = [...this.#kinds.values()];
+    const earlier = this.#read;
+    this.#read = new Map();
+    for (const [file, fileStamp] of files) {
+      const stamp = `${fileStamp} ${kinds.length}`;
+      const known = earlier.get(file);
+      this.#read.set(
+        file,
+        known?.stamp === stamp ? known : { stamp, content: readManifestFile(file, kinds) },
+      );
+    }
+    return [
+      ...[...this.#read.values()].map(({ content }) => content),
+      ...[...unreadable].map(([file, cause]) => refusedFile({ file }, `cannot be read: ${cause}`)),
+    ];
+  }
+
+  #declare(id: string, declared: Declared): void {
+    const record = this.#table.state.get(id);
+    if (record && isNewRequest(record, declared)) this.#table.delete(id);
+
+    const current = this.#table.state.get(id);
+    if (!current) {
+      this.#table.write(id, declared.object, declared);
+    } else if (current.object.metadata.deletionTimestamp) {
+      this.isUnfinished = true;
+    } else if (!isDeepStrictEqual(current.declared, declared)) {
+      // A status in a manifest, as a backup has one, only starts the object off.
+      const [before, after] = [current.declared, declared].map(
+        (each) => each && { ...each.object, status: null },
+      );
+      const edited = mergeEdit(current.object, before ?? { status: null }, after) as KubeObject;
+      this.#table.write(id, releaseChangedFields(current.object, edited), declared);
+    }
+  }
+
+  /** A namespace without a manifest lasts for as long as anything is in it. */
+  #releaseNamespace(name: string, inUse: Set<string | undefined>): void {
+    const id = idOf(Namespace, { name });
+    if (inUse.has(name)) this.#declare(id, impliedNamespace(name));
+    else this.#table.delete(id);
+  }
+
+  #relative(file: string): string {
+    return relative(this.#root, file);
+  }
+}
+
+function isNewRequest({ declared: earlier }: ObjectRecord, { object }: Declared): boolean {
+  if (!earlier || !REQUEST_KINDS.includes(object.kind)) return false;
+  return !isDeepStrictEqual(specOf(earlier.object), specOf(object));
+}
+
+/** Tells whether a file is one of `paths`, or inside one. The empty path is the whole folder. */
+function faultyFiles(paths: readonly string[]): (file: string) => boolean {
+  const faulty = new Set(paths);
+  return (file) => {
+    const steps = file.split("/");
+    return faulty.has("") || steps.some((_, index) => faulty.has(steps.slice(0, index + 1).join("/")));
+  };
+}

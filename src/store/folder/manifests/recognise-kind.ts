@@ -1,0 +1,66 @@
+import { apiVersionOf, type Kind, type Problem } from "../../../api/kind.js";
+
+/** Groups that once served kinds of ours, under other schemas. */
+const FORMER_GROUPS = ["certmanager.k8s.io", "extensions"];
+
+/** Which of `kinds` an object is; else the slip that keeps it from being one; else nothing. */
+export function recogniseKind(
+  { apiVersion, kind: name }: Record<string, unknown>,
+  kinds: readonly Kind[],
+): Kind | Problem | undefined {
+  const namesakes = kinds.filter(({ kind }) => kind === name);
+  if (typeof name !== "string") return { path: ["kind"], message: "kind is missing" };
+  if (typeof apiVersion !== "string") {
+    const cure = namesakes[0] ? `; write apiVersion: ${apiVersionOf(namesakes[0])}` : "";
+    return name === "Kustomization"
+      ? undefined
+      : { path: ["apiVersion"], message: `apiVersion is missing${cure}` };
+  }
+
+  const exact = namesakes.find((kind) =>
+    kind.versions.some((each) => apiVersionOf(kind, each) === apiVersion),
+  );
+  if (exact) return exact;
+
+  const [first = "", version] = apiVersion.split("/");
+  const group = version === undefined && !first.includes(".") ? "" : first;
+  const meant = namesakes.find(
+    (kind) =>
+      group === "" || FORMER_GROUPS.includes(group) || isSlip(group, kind.group) || isSibling(group, kind),
+  );
+  if (meant) {
+    const message = `apiVersion "${apiVersion}" has no ${name}; did you mean "${apiVersionOf(meant)}"?`;
+    return { path: ["apiVersion"], message };
+  }
+
+  const misspelt = kinds.find(
+    (kind) => kind.group === group && (isSlip(name, kind.kind) || name.toLowerCase() === kind.plural),
+  );
+  return (
+    misspelt && { path: ["kind"], message: `kind "${name}" is unknown; did you mean "${misspelt.kind}"?` }
+  );
+}
+
+/** `cert-manager.io` for `trust.cert-manager.io`, and the reverse. */
+function isSibling(group: string, kind: Kind): boolean {
+  const family = ["cert-manager.io", "acme.cert-manager.io", "trust.cert-manager.io"];
+  return family.includes(group) && family.includes(kind.group);
+}
+
+/** Short names get less room, or TCPRoute would pass for a misspelt TLSRoute. */
+function isSlip(written: string, known: string): boolean {
+  return editDistance(written.toLowerCase(), known.toLowerCase()) <= (known.length < 10 ? 1 : 2);
+}
+
+function editDistance(a: string, b: string): number {
+  if (Math.abs(a.length - b.length) > 2) return 3;
+  let row = Array.from({ length: b.length + 1 }, (_, index) => index);
+  for (let i = 0; i < a.length; i++) {
+    const next = [i + 1];
+    for (let j = 0; j < b.length; j++) {
+      next.push(Math.min((row[j] ?? 0) + (a[i] === b[j] ? 0 : 1), (row[j + 1] ?? 0) + 1, (next[j] ?? 0) + 1));
+    }
+    row = next;
+  }
+  return row[b.length] ?? 0;
+}
