@@ -1,0 +1,83 @@
+import http from "node:http";
+import https from "node:https";
+import { createSecureContext } from "node:tls";
+import { urlToHttpOptions } from "node:url";
+import { isDeepStrictEqual } from "node:util";
+import { SECOND } from "../../time/clock.js";
+import type { Access } from "./kubeconfig.js";
+import type { TlsMaterial } from "./login.js";
+
+/** Idle connections are dropped before a load balancer, which commonly waits 60 s, does so unannounced. */
+const KEEP_ALIVE = { keepAlive: true, keepAliveMsecs: 15 * SECOND, timeout: 30 * SECOND };
+
+/** Kept-alive connections to one API server, direct or through the kubeconfig's proxy. */
+export class ConnectionPool {
+  readonly #agent: http.Agent;
+  readonly #target: https.RequestOptions;
+  readonly #prefix: string;
+  #material?: TlsMaterial;
+  #tls: object = {};
+
+  constructor({ server, cluster }: Access, agent: http.Agent) {
+    const { protocol, hostname, port } = urlToHttpOptions(server);
+    const servername = cluster["tls-server-name"];
+    this.#agent = agent;
+    this.#prefix = server.pathname.replace(/\/$/, "");
+    this.#target = {
+      protocol,
+      hostname,
+      port,
+      agent,
+      rejectUnauthorized: cluster["insecure-skip-tls-verify"] !== true,
+      ...(servername && { servername }),
+    };
+  }
+
+  /** Begins a request. Nothing is sent until it is ended. */
+  open(
+    method: string,
+    path: string,
+    headers: http.OutgoingHttpHeaders,
+    tls: TlsMaterial,
+  ): http.ClientRequest {
+    if (tls !== this.#material && !isDeepStrictEqual(tls, this.#material)) {
+      // The agent keeps connections apart by `ca`, `cert` and `key`, so rotated ones get their own.
+      this.#tls = { ...tls, secureContext: createSecureContext(tls) };
+    }
+    this.#material = tls;
+
+    const { request } = this.#target.protocol === "http:" ? http : https;
+    return request({ ...this.#target, ...this.#tls, method, path: this.#prefix + path, headers });
+  }
+
+  /** Where one connection has died unnoticed, the idle ones most likely have too. */
+  dropIdle(): void {
+    for (const socket of Object.values(this.#agent.freeSockets).flat()) socket?.destroy();
+  }
+
+  close(): void {
+    this.#agent.destroy();
+  }
+}
+
+/** The pool for a cluster. Proxy libraries load only where there is a proxy. */
+export async function openConnectionPool(access: Access): Promise<ConnectionPool> {
+  return new ConnectionPool(access, await agentFor(access));
+}
+
+async function agentFor({ server, cluster }: Access): Promise<http.Agent> {
+  const plain = server.protocol === "http:";
+  const proxy = cluster["proxy-url"];
+  if (!proxy) return plain ? new http.Agent(KEEP_ALIVE) : new https.Agent(KEEP_ALIVE);
+
+  if (/^socks5h?:\/\//.test(proxy)) {
+    const { SocksProxyAgent } = await import("socks-proxy-agent");
+    // As with kubectl, it is the proxy that resolves the server's name.
+    return new SocksProxyAgent(proxy.replace(/^socks5:/, "socks5h:"), { keepAlive: true });
+  }
+  if (/^https?:\/\//.test(proxy)) {
+    const { HttpProxyAgent, HttpsProxyAgent } = await import("hpagent");
+    return new (plain ? HttpProxyAgent : HttpsProxyAgent)({ ...KEEP_ALIVE, proxy });
+  }
+  throw new Error("the kubeconfig's proxy-url must start with http://, https:// or socks5://");
+}
