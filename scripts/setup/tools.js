@@ -1,0 +1,97 @@
+// Finds or installs the real servers and clients that tests and benchmarks run against.
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { delimiter, dirname, join } from "node:path";
+import { findProgram, runCommand } from "./command.js";
+import { installRelease, KUBERNETES_VERSION, releasesFor } from "./releases.js";
+
+/** Programs, and the Debian package of each. */
+const debianPackages = {
+  haproxy: "haproxy",
+  pebble: "pebble",
+  named: "bind9",
+  dig: "dnsutils",
+  wrk: "wrk",
+  curl: "curl",
+  openssl: "openssl",
+  ip: "iproute2",
+  unshare: "util-linux",
+  setpriv: "util-linux",
+  unzip: "unzip",
+  chromium: "chromium",
+  keytool: "default-jre-headless",
+};
+
+/** Programs that Debian lacks, and the conda-forge package of each. */
+const condaPackages = {
+  "kube-apiserver": `kubernetes-server=${KUBERNETES_VERSION}`,
+  "kube-controller-manager": `kubernetes-server=${KUBERNETES_VERSION}`,
+  kubectl: `kubernetes-client=${KUBERNETES_VERSION}`,
+  etcd: "etcd",
+  helm: "kubernetes-helm",
+  vault: "vault",
+};
+
+const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "certloom");
+const condaPrefix = join(cache, "conda");
+const releaseFolder = join(cache, "releases");
+const ltsPrefix = join(cache, "node-lts");
+
+/** Installs what is missing. Resolves to the environment variables under which all of it is found. */
+export async function provideTools() {
+  const ours = [join(condaPrefix, "bin"), releaseFolder].join(delimiter);
+  const path = [ours, process.env.PATH, "/usr/sbin", "/sbin"].join(delimiter);
+  const conda = ["micromamba", "mamba", "conda"].find((name) => findProgram(name));
+
+  installFromDebian(Object.keys(debianPackages).filter((name) => !findProgram(name, path)));
+
+  const missing = Object.keys(condaPackages).filter((name) => !findProgram(name, path));
+  // kubectl must match the API server, so the machine's own is no use beside a server that we bring.
+  if (missing.includes("kube-apiserver") && !missing.includes("kubectl")) missing.push("kubectl");
+  if (conda) {
+    installFromConda(conda, condaPrefix, [...new Set(missing.map((name) => condaPackages[name]))]);
+  } else {
+    for (const name of missing) await installFromMaker(name, releaseFolder);
+  }
+
+  // The LTS is named by a variable, so that it does not hide the Node on PATH.
+  const lts = join(ltsPrefix, "bin", "node");
+  if (!existsSync(lts)) {
+    if (conda) installFromConda(conda, ltsPrefix, ["nodejs=24"]);
+    else await installFromMaker("node", dirname(lts));
+  }
+  return { PATH: path, CERTLOOM_TEST_NODE_LTS: lts };
+}
+
+function installFromDebian(programs) {
+  if (programs.length === 0) return;
+  if (!findProgram("apt-get")) {
+    throw new Error(
+      `The tests need these programs on PATH: ${programs.join(", ")}. Install them and try again.`,
+    );
+  }
+
+  const packages = [...new Set(programs.map((name) => debianPackages[name]))];
+  console.log(`Installing Debian packages: ${packages.join(" ")}`);
+  const aptGet = (...args) => {
+    const command = ["env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq", ...args];
+    if (process.getuid() !== 0) command.unshift("sudo");
+    runCommand(command[0], command.slice(1));
+  };
+  aptGet("update");
+  aptGet("install", "--yes", "--no-install-recommends", ...packages);
+}
+
+function installFromConda(conda, prefix, packages) {
+  if (packages.length === 0) return;
+  console.log(`Installing from conda-forge into ${prefix}: ${packages.join(" ")}`);
+  const verb = existsSync(join(prefix, "conda-meta")) ? "install" : "create";
+  const channel = ["--override-channels", "--channel", "conda-forge"];
+  runCommand(conda, [verb, "--yes", "--quiet", "--prefix", prefix, ...channel, ...packages]);
+}
+
+async function installFromMaker(name, folder) {
+  const release = releasesFor()[name];
+  console.log(`Fetching ${release.url}`);
+  await installRelease(name, release, folder);
+}
