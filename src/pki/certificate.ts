@@ -86,3 +86,8 @@ export function parseCertificates(pem: PemInput): Certificates {
 export function encodeCertificates(certificates: readonly { readonly der: Buffer }[]): string {
   return certificates.map(({ der }) => writePem("CERTIFICATE", der)).join("");
 }
+
+/** Each certificate once, at the place where it first appears. */
+export function distinct(certificates: readonly ParsedCertificate[]): ParsedCertificate[] {
+  return [...new Map(certificates.map((each) => [each.fingerprint, each])).values()];
+}

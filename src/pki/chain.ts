@@ -1,4 +1,4 @@
-import type { Certificates, ParsedCertificate } from "./certificate.js";
+import { type Certificates, distinct, type ParsedCertificate } from "./certificate.js";
 import { PkiError } from "./pki-error.js";
 import { keyMatches } from "./public-key.js";
 import { isSignedBy } from "./signature.js";
@@ -103,13 +103,13 @@ export function splitChain(
   certificates: readonly ParsedCertificate[],
   { spki, now }: { readonly spki?: Buffer; readonly now?: Date } = {},
 ): SplitChain {
-  const distinct = [...new Map(certificates.map((each) => [each.fingerprint, each])).values()];
-  if (distinct.length > maxCertificates) {
-    throw new PkiError(`the chain has ${distinct.length} certificates, over the limit of ${maxCertificates}`);
+  const all = distinct(certificates);
+  if (all.length > maxCertificates) {
+    throw new PkiError(`the chain has ${all.length} certificates, over the limit of ${maxCertificates}`);
   }
 
-  const leaf = findLeaf(distinct, spki);
-  const others = distinct
+  const leaf = findLeaf(all, spki);
+  const others = all
     .filter((each) => each !== leaf)
     .sort(
       (a, b) => b.notAfter.getTime() - a.notAfter.getTime() || a.fingerprint.localeCompare(b.fingerprint),

@@ -1,5 +1,6 @@
 export {
   type Certificates,
+  distinct,
   encodeCertificates,
   type ParsedCertificate,
   parseCertificate,
@@ -15,6 +16,10 @@ export {
 } from "./chain-rules.js";
 export { ipBytes, normaliseIp } from "./ip-address.js";
 export { generateKey, keySpec } from "./key-generation.js";
+export { bundleEntries, caEntries, type TrustEntry } from "./keystore/content.js";
+export { jksKeystore, jksTruststore } from "./keystore/jks.js";
+export { pkcs12Keystore, pkcs12Truststore } from "./keystore/pkcs12.js";
+export type { Pkcs12Profile } from "./keystore/pkcs12-protection.js";
 export { type NameConstraints, sameNameConstraints } from "./name-constraints.js";
 export { buildNames, listNames, type Names, type OtherName, sameNames } from "./names.js";
 export { type PemBlock, type PemInput, parseBlock, readPem, writePem } from "./pem.js";

@@ -1,0 +1,91 @@
+import { type Secret, secretBytes } from "../../api/kubernetes/core.js";
+import {
+  authorityProblem,
+  type Certificates,
+  certificateLabel,
+  distinct,
+  isSelfSigned,
+  isValidAt,
+  keyMatches,
+  type ParsedCertificate,
+  PkiError,
+  type PrivateKey,
+  parseCertificates,
+  parsePrivateKey,
+  type SplitChain,
+  splitChain,
+} from "../../pki/index.js";
+
+/** A CA's place in its hierarchy. */
+export interface Lineage {
+  /** The signing certificate, then each issuer above it. */
+  readonly path: Certificates;
+  /** What follows a new certificate in `tls.crt`: the path without its root. */
+  readonly intermediates: readonly ParsedCertificate[];
+  /** The root, or else the top of the path. */
+  readonly anchor: ParsedCertificate;
+}
+
+/** A CA Secret, parsed once and kept until it changes. */
+export interface Authority {
+  readonly key: PrivateKey;
+  readonly certificates: readonly ParsedCertificate[];
+  readonly lineage: Lineage;
+}
+
+/** Why a Secret cannot serve as a CA, under cert-manager's reasons. */
+export interface Unusable {
+  readonly reason: "ErrGetKeyPair" | "ErrInvalidKeyPair";
+  readonly problem: string;
+}
+
+function toLineage({ chain, ca }: SplitChain): Lineage {
+  const anchor = ca[0] ?? chain[0];
+  const path: Certificates = [chain[0], ...distinct([...chain, anchor]).slice(1)];
+  return { path, intermediates: isSelfSigned(anchor) ? path.slice(0, -1) : path, anchor };
+}
+
+function parseEntry<T>(secret: Secret, key: string, parse: (pem: Buffer) => T): T {
+  const pem = secretBytes(secret, key);
+  if (!pem) throw new PkiError(`${key} is missing`);
+  try {
+    return parse(pem);
+  } catch (error) {
+    throw error instanceof PkiError ? new PkiError(`${key}: ${error.message}`) : error;
+  }
+}
+
+function parseAuthority(secret: Secret): Authority | Unusable {
+  const own = parseEntry(secret, "tls.crt", parseCertificates);
+  const key = parseEntry(secret, "tls.key", parsePrivateKey);
+  const hasRoots = Boolean(secretBytes(secret, "ca.crt")?.toString().trim());
+  const certificates = hasRoots ? [...own, ...parseEntry(secret, "ca.crt", parseCertificates)] : own;
+
+  const signing = own.find((certificate) => keyMatches(key, certificate));
+  if (!signing) {
+    return {
+      reason: "ErrInvalidKeyPair",
+      problem: `tls.key is not the key of ${certificateLabel(own[0])} in tls.crt`,
+    };
+  }
+  const problem = authorityProblem(signing);
+  if (problem) return { reason: "ErrInvalidKeyPair", problem };
+
+  return { key, certificates, lineage: toLineage(splitChain(certificates, { spki: key.spki })) };
+}
+
+/** Reads `tls.crt`, `tls.key` and the optional `ca.crt` of a CA's Secret. */
+export function readAuthority(secret: Secret): Authority | Unusable {
+  try {
+    return parseAuthority(secret);
+  } catch (error) {
+    if (!(error instanceof PkiError)) throw error;
+    return { reason: "ErrGetKeyPair", problem: error.message };
+  }
+}
+
+/** The lineage to sign with at `now`. When a link has expired, a cross-signed one may take its place. */
+export function lineageAt({ key, certificates, lineage }: Authority, now: Date): Lineage {
+  if (lineage.path.every((certificate) => isValidAt(certificate, now))) return lineage;
+  return toLineage(splitChain(certificates, { spki: key.spki, now }));
+}
