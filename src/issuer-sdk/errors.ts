@@ -1,4 +1,5 @@
 import type { Condition } from "../api/condition.js";
+import { messageOf } from "../runtime/log.js";
 
 /** What an error from `check` or `sign` can carry beside its message. */
 export interface IssuerErrorOptions extends ErrorOptions {
@@ -48,6 +49,6 @@ export function detailsOf(error: unknown): IssuerErrorOptions {
 const LONGEST_MESSAGE = 2000;
 
 /** The text of whatever was thrown, short enough for a condition. */
-export function messageOf(error: unknown): string {
-  return (error instanceof Error ? error.message : String(error)).slice(0, LONGEST_MESSAGE);
+export function causeOf(error: unknown): string {
+  return messageOf(error).slice(0, LONGEST_MESSAGE);
 }

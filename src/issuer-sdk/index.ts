@@ -1,3 +1,4 @@
+export type { RunOptions } from "../runtime/open-runtime.js";
 export {
   IssuerError,
   type IssuerErrorOptions,
@@ -5,6 +6,9 @@ export {
   PermanentError,
   RetryableError,
 } from "./errors.js";
+export { defineIssuerKinds, type IssuerKind, type IssuerKindsDefinition } from "./issuer-kinds.js";
+export type { IssuerOptions } from "./options.js";
+export { runIssuer } from "./run-issuer.js";
 export type {
   Checked,
   ControllerHandle,

@@ -1,0 +1,62 @@
+import type { Condition, WithConditions } from "../api/condition.js";
+import { conditionOf } from "../api/condition.js";
+import type { Kind } from "../api/kind.js";
+import type { ControllerSpec } from "../runtime/controller.js";
+import type { EventRecorder } from "../runtime/events.js";
+import type { Runtime } from "../runtime/runtime.js";
+import { type Watch, watch } from "../runtime/watch.js";
+import type { IssuerOptions } from "./options.js";
+import type { SecretReader } from "./secret-reads.js";
+import type { ControllerHandle, IssuerObject } from "./signer.js";
+
+/** What all of an issuer's controllers share, with the defaults filled in. */
+export interface Setup {
+  readonly runtime: Runtime;
+  readonly options: IssuerOptions;
+  readonly secrets: SecretReader;
+  readonly events: EventRecorder;
+  readonly fieldOwner: string;
+  readonly timeout: number;
+  /** Where an issuer's Secrets are. */
+  namespaceOf(issuer: IssuerObject): string;
+}
+
+const WORKERS = 32;
+
+/** Adds the controller of one kind, between the author's two hooks. */
+export function addController(
+  { runtime, options }: Setup,
+  kind: Kind,
+  { watches, reconcile }: Pick<ControllerSpec, "watches" | "reconcile">,
+): ControllerHandle {
+  const added: Watch[] = [];
+  options.beforeSetup?.({
+    kind,
+    watch(watched, affected) {
+      const cache = runtime.cache(watched);
+      added.push(watch(cache, affected, { optional: true }));
+      return cache;
+    },
+  });
+
+  const controller = runtime.controller({
+    name: kind.plural,
+    watches: [...watches, ...added],
+    reconcile,
+    concurrency: WORKERS,
+  });
+  const handle: ControllerHandle = { kind, wake: (ref) => controller.wake(ref) };
+  options.afterSetup?.(handle);
+  return handle;
+}
+
+/** Whether `object` already has a condition that says the same. */
+export function alreadySays(object: WithConditions, condition: Condition): boolean {
+  const current = conditionOf(object, condition.type);
+  return (
+    current?.status === condition.status &&
+    current.reason === condition.reason &&
+    (current.message ?? "") === (condition.message ?? "") &&
+    current.observedGeneration === condition.observedGeneration
+  );
+}
