@@ -1,0 +1,164 @@
+import { isDeepStrictEqual } from "node:util";
+import * as z from "zod";
+import type { Issuer } from "../../api/cert-manager/issuer.js";
+import type { VaultIssuerSpec } from "../../api/cert-manager/issuer-vault.js";
+import { keyOf } from "../../api/object.js";
+import {
+  type IssuerContext,
+  IssuerError,
+  PermanentError,
+  type Signed,
+  type Signer,
+  type SigningRequest,
+} from "../../issuer-sdk/index.js";
+import {
+  encodeCertificates,
+  type ParsedRequest,
+  PkiError,
+  parseCertificates,
+  parseRequest,
+  splitChain,
+} from "../../pki/index.js";
+import { messageOf } from "../../runtime/log.js";
+import { DAY, SECOND } from "../../time/clock.js";
+import { VaultError } from "./client.js";
+import { readCredentials } from "./credentials.js";
+import { Session, type Token } from "./session.js";
+
+const signAnswer = z.object({
+  data: z.object({
+    certificate: z.string(),
+    issuing_ca: z.string().optional(),
+    ca_chain: z.array(z.string()).nullish(),
+  }),
+});
+type SignAnswer = z.infer<typeof signAnswer>;
+
+const reason = "VaultError";
+
+/** No call says that an issuer is gone, so a session is dropped once it has lain unused for this long. */
+const KEEP_UNUSED_FOR = 32 * DAY;
+
+/** Statuses of Vault, or of a proxy before it, that say nothing about the request. */
+const OUTAGE = [502, 503, 504];
+
+interface Kept {
+  readonly session: Session;
+  readonly madeFrom: unknown;
+  usedAt: number;
+}
+
+function vaultOf({ spec: { vault } }: Issuer): VaultIssuerSpec {
+  if (vault && URL.canParse(vault.server) && /^https?:$/.test(new URL(vault.server).protocol)) return vault;
+  throw new PermanentError("spec.vault.server must be a URL such as https://vault.example.com:8200", {
+    reason,
+  });
+}
+
+/** Whatever goes wrong before Vault has seen the request is the issuer's fault. */
+async function blamingIssuer<T>(work: Promise<T>): Promise<T> {
+  try {
+    return await work;
+  } catch (error) {
+    throw error instanceof PermanentError ? error : new IssuerError(messageOf(error), { reason });
+  }
+}
+
+/** The names are sent too, for roles that don't take them from the request. */
+function parametersOf({ csr, duration }: SigningRequest, { commonName, names }: ParsedRequest): object {
+  return {
+    csr,
+    ttl: `${Math.ceil(duration / SECOND)}s`,
+    common_name: commonName,
+    alt_names: [...names.dnsNames, ...names.emailAddresses].join(","),
+    ip_sans: names.ipAddresses.join(","),
+    uri_sans: names.uris.join(","),
+    exclude_cn_from_sans: true,
+  };
+}
+
+/** Vault's `ca_chain` is every certificate above the leaf that it knows, and need not be one path. */
+function signedOf({ data }: SignAnswer, { spki }: ParsedRequest, now: Date): Signed {
+  const pem = [data.certificate, data.issuing_ca ?? "", ...(data.ca_chain ?? [])].join("\n");
+  const { chain, ca } = splitChain(parseCertificates(pem), { spki, now });
+  return { chain: encodeCertificates(chain), ca: encodeCertificates(ca) };
+}
+
+/** A 403 stays a plain error, as policies and tokens get mended while the request is retried. */
+function classified(error: unknown): unknown {
+  if (error instanceof PkiError) return new PermanentError(error.message);
+  if (!(error instanceof VaultError)) return error;
+  if (error.status === 400) return new PermanentError(error.message);
+  const isOutage = error.status === undefined || OUTAGE.includes(error.status);
+  return isOutage ? new IssuerError(error.message, { reason }) : error;
+}
+
+async function post(
+  session: Session,
+  path: string,
+  body: object,
+  context: IssuerContext,
+): Promise<SignAnswer> {
+  const send = ({ value }: Token): Promise<SignAnswer> =>
+    session.client.post({ path, body, token: value, signal: context.signal }, signAnswer);
+
+  const token = await blamingIssuer(session.token(context));
+  try {
+    return await send(token);
+  } catch (error) {
+    if (!(error instanceof VaultError) || error.status !== 403) throw error;
+    // The login may have been revoked or used up.
+    session.discard(token);
+    const fresh = await blamingIssuer(session.token(context));
+    if (fresh.value === token.value) throw error;
+    return await send(fresh);
+  }
+}
+
+/** Makes the issuer that has the PKI engine of HashiCorp Vault sign. It keeps each issuer's login. */
+export function vaultSigner(): Signer<Issuer> {
+  const sessions = new Map<string, Kept>();
+
+  async function sessionOf(issuer: Issuer, context: IssuerContext): Promise<Session> {
+    const vault = vaultOf(issuer);
+    const credentials = await readCredentials(vault, context);
+    const key = keyOf(issuer.metadata);
+    const madeFrom = [issuer.metadata.uid, vault, credentials];
+    const now = context.clock.now().getTime();
+
+    const kept = sessions.get(key);
+    if (kept && isDeepStrictEqual(kept.madeFrom, madeFrom)) {
+      kept.usedAt = now;
+      return kept.session;
+    }
+    for (const [other, { usedAt }] of sessions) if (now - usedAt > KEEP_UNUSED_FOR) sessions.delete(other);
+    const session = new Session(issuer.metadata, vault, credentials);
+    sessions.set(key, { session, madeFrom, usedAt: now });
+    return session;
+  }
+
+  return {
+    async check(issuer, context) {
+      const session = await blamingIssuer(sessionOf(issuer, context));
+      await blamingIssuer(session.client.requireHealth(context.signal));
+      await blamingIssuer(session.token(context));
+      return { reason: "VaultVerified", message: "Vault verified" };
+    },
+
+    async sign(request, issuer, context) {
+      try {
+        const parsed = parseRequest(request.csr);
+        const session = await blamingIssuer(sessionOf(issuer, context));
+        const answer = await post(
+          session,
+          `v1/${vaultOf(issuer).path}`,
+          parametersOf(request, parsed),
+          context,
+        );
+        return signedOf(answer, parsed, context.clock.now());
+      } catch (error) {
+        throw classified(error);
+      }
+    },
+  };
+}

@@ -1,0 +1,95 @@
+import * as z from "zod";
+import type { VaultIssuerSpec } from "../../api/cert-manager/issuer-vault.js";
+import { keyOf, type ObjectRef } from "../../api/object.js";
+import type { IssuerContext } from "../../issuer-sdk/index.js";
+import { messageOf } from "../../runtime/log.js";
+import { SECOND } from "../../time/clock.js";
+import { VaultClient } from "./client.js";
+import type { Credentials, Login } from "./credentials.js";
+
+/** A Vault token, and until when it is worth using. */
+export interface Token {
+  readonly value: string;
+  readonly goodUntil: number;
+}
+
+const loginAnswer = z.object({ auth: z.object({ client_token: z.string(), lease_duration: z.number() }) });
+const tokenAnswer = z.object({ status: z.object({ token: z.string() }) });
+
+/** The share of a token's life for which it is used. */
+const USABLE_SHARE = 0.8;
+/** The shortest life that Kubernetes gives a token. */
+const ACCOUNT_TOKEN_SECONDS = 600;
+const ACCOUNT_NAME = /^[a-z0-9][a-z0-9.-]*$/;
+
+/** One issuer's connections to Vault and its login, for as long as its spec and Secrets stay the same. */
+export class Session {
+  readonly client: VaultClient;
+
+  readonly #issuer: ObjectRef;
+  readonly #vault: VaultIssuerSpec;
+  readonly #login: Login;
+  readonly #loginClient: VaultClient;
+  #token: Token | undefined;
+  #loggingIn: Promise<Token> | undefined;
+
+  constructor(issuer: ObjectRef, vault: VaultIssuerSpec, { tls, login }: Credentials) {
+    this.client = new VaultClient(vault, tls);
+    this.#issuer = issuer;
+    this.#vault = vault;
+    this.#login = login;
+    const loginTls = login.method === "post" && login.tls;
+    this.#loginClient = loginTls ? new VaultClient(vault, { ...tls, ...loginTls }) : this.client;
+  }
+
+  /** The token in hand, or else a new one. Callers who come during a login share it. */
+  async token(context: IssuerContext): Promise<Token> {
+    if (this.#token && context.clock.now().getTime() < this.#token.goodUntil) return this.#token;
+    this.#loggingIn ??= this.#logIn(context).finally(() => {
+      this.#loggingIn = undefined;
+    });
+    this.#token = await this.#loggingIn;
+    return this.#token;
+  }
+
+  /** Gives up a token that Vault has turned down. */
+  discard(token: Token): void {
+    if (this.#token === token) this.#token = undefined;
+  }
+
+  async #logIn(context: IssuerContext): Promise<Token> {
+    const login = this.#login;
+    if (login.method === "token") return { value: login.token, goodUntil: Number.POSITIVE_INFINITY };
+
+    const started = context.clock.now().getTime();
+    const body =
+      login.method === "post"
+        ? login.body
+        : { role: login.role, jwt: await this.#accountToken(login.account, context) };
+    const call = { path: `${login.mount}/login`, body, signal: context.signal };
+    const { auth } = await this.#loginClient.post(call, loginAnswer);
+    const life = auth.lease_duration > 0 ? auth.lease_duration * SECOND : Number.POSITIVE_INFINITY;
+    return { value: auth.client_token, goodUntil: started + life * USABLE_SHARE };
+  }
+
+  /** The first audience names the issuer, so that a Vault role can be bound to it alone. */
+  async #accountToken(
+    { name, audiences = [] }: { name: string; audiences?: readonly string[] },
+    { store, namespace, signal }: IssuerContext,
+  ): Promise<string> {
+    const field = "spec.vault.auth.kubernetes.serviceAccountRef";
+    if (!ACCOUNT_NAME.test(name)) throw new Error(`${field}.name: "${name}" is not a service account's name`);
+
+    const spec = {
+      audiences: [...new Set([`vault://${keyOf(this.#issuer)}`, this.#vault.server, ...audiences])],
+      expirationSeconds: ACCOUNT_TOKEN_SECONDS,
+    };
+    try {
+      const path = `/api/v1/namespaces/${namespace}/serviceaccounts/${name}/token`;
+      const body = { apiVersion: "authentication.k8s.io/v1", kind: "TokenRequest", spec };
+      return tokenAnswer.parse(await store.call(path, body, signal)).status.token;
+    } catch (error) {
+      throw new Error(`${field}: no token for service account ${namespace}/${name}: ${messageOf(error)}`);
+    }
+  }
+}
