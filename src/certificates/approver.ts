@@ -1,0 +1,80 @@
+import { CertificateRequest } from "../api/cert-manager/certificate-request.js";
+import { type Condition, conditionOf, transition, withCondition } from "../api/condition.js";
+import type { ObjectRef } from "../api/object.js";
+import type { Outcome } from "../runtime/controller.js";
+import type { Runtime } from "../runtime/runtime.js";
+import { watch } from "../runtime/watch.js";
+import type { Store } from "../store/store.js";
+import { failedWith } from "../store/store-error.js";
+import { later, MINUTE } from "../time/clock.js";
+
+/** The approver's name for `--controllers`. */
+export const APPROVER = "certificaterequests-approver";
+
+/** An approver's word on a request. */
+export interface Decision {
+  readonly type: "Approved" | "Denied";
+  readonly reason: string;
+  readonly message: string;
+}
+
+const APPROVAL: Decision = {
+  type: "Approved",
+  reason: "cert-manager.io",
+  message: "Approved by Certloom's built-in approver",
+};
+
+/** The condition that approves or denies a request, if it has one. */
+export function decisionOn(request: CertificateRequest): Condition | undefined {
+  return conditionOf(request, "Denied") ?? conditionOf(request, "Approved");
+}
+
+/** Approves or denies a request. It fails with `Conflict` if the request has changed since it was read. */
+export async function decide(
+  store: Store,
+  request: CertificateRequest,
+  decision: Decision,
+  now: Date,
+): Promise<void> {
+  const condition = transition(request, { ...decision, status: "True" }, now);
+  await store.patch(
+    CertificateRequest,
+    request.metadata,
+    {
+      metadata: { resourceVersion: request.metadata.resourceVersion },
+      status: { conditions: withCondition(request.status?.conditions, condition) },
+    },
+    { subresource: "status" },
+  );
+}
+
+function awaitsDecision(request: CertificateRequest): boolean {
+  const ready = conditionOf(request, "Ready");
+  return !decisionOn(request) && ready?.status !== "True" && ready?.reason !== "Failed";
+}
+
+/** Adds the controller that approves every CertificateRequest that it is allowed to. */
+export function addApprover(runtime: Runtime): void {
+  const requests = runtime.cache(CertificateRequest);
+
+  async function reconcile(ref: ObjectRef): Promise<Outcome> {
+    const request = requests.get(ref);
+    if (!request || !awaitsDecision(request)) return undefined;
+    try {
+      await decide(runtime.store, request, APPROVAL, runtime.clock.now());
+      return undefined;
+    } catch (error) {
+      if (!failedWith(error, "Forbidden")) throw error;
+      // Another approver may be in charge of this signer, or a grant may come, which no watch reports.
+      runtime.events.warning(request, "NotApproved", `Certloom may not approve it: ${error.message}`);
+      return { againAt: later(runtime.clock.now(), MINUTE) };
+    }
+  }
+
+  runtime.controller({
+    name: APPROVER,
+    watches: [watch(requests, (request) => (awaitsDecision(request) ? [request.metadata] : []))],
+    reconcile,
+    concurrency: 32,
+  });
+}
