@@ -2,5 +2,8 @@ import type { Command } from "commander";
 
 /** Every command, in the order of the help page. */
 export const commands: Record<string, () => Promise<Command>> = {
+  status: async () => (await import("./status.js")).statusCommand(),
+  renew: async () => (await import("./renew.js")).renewCommand(),
+  check: async () => (await import("./check.js")).checkCommand(),
   crds: async () => (await import("./crds.js")).crdsCommand(),
 };

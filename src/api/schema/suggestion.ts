@@ -1,5 +1,5 @@
 /** The fewest insertions, deletions, changes and swaps of neighbours that turn one word into another. */
-function editDistance(from: string, to: string): number {
+export function editDistance(from: string, to: string): number {
   let older: number[] = [];
   let previous = Array.from({ length: to.length + 1 }, (_, column) => column);
 

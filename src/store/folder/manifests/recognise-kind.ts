@@ -1,4 +1,5 @@
 import { apiVersionOf, type Kind, type Problem } from "../../../api/kind.js";
+import { editDistance } from "../../../api/schema/suggestion.js";
 
 /** Groups that once served kinds of ours, under other schemas. */
 const FORMER_GROUPS = ["certmanager.k8s.io", "extensions"];
@@ -49,18 +50,7 @@ function isSibling(group: string, kind: Kind): boolean {
 
 /** Short names get less room, or TCPRoute would pass for a misspelt TLSRoute. */
 function isSlip(written: string, known: string): boolean {
-  return editDistance(written.toLowerCase(), known.toLowerCase()) <= (known.length < 10 ? 1 : 2);
-}
-
-function editDistance(a: string, b: string): number {
-  if (Math.abs(a.length - b.length) > 2) return 3;
-  let row = Array.from({ length: b.length + 1 }, (_, index) => index);
-  for (let i = 0; i < a.length; i++) {
-    const next = [i + 1];
-    for (let j = 0; j < b.length; j++) {
-      next.push(Math.min((row[j] ?? 0) + (a[i] === b[j] ? 0 : 1), (row[j + 1] ?? 0) + 1, (next[j] ?? 0) + 1));
-    }
-    row = next;
-  }
-  return row[b.length] ?? 0;
+  const tolerance = known.length < 10 ? 1 : 2;
+  if (Math.abs(written.length - known.length) > tolerance) return false;
+  return editDistance(written.toLowerCase(), known.toLowerCase()) <= tolerance;
 }
