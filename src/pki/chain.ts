@@ -1,4 +1,5 @@
 import { type Certificates, distinct, type ParsedCertificate } from "./certificate.js";
+import { memo } from "./memo.js";
 import { PkiError } from "./pki-error.js";
 import { keyMatches } from "./public-key.js";
 import { isSignedBy } from "./signature.js";
@@ -28,9 +29,14 @@ export function isIssuedBy(certificate: ParsedCertificate, issuer: ParsedCertifi
   return namesAsIssuer(certificate, issuer) && isSignedBy(certificate.der, issuer.spki);
 }
 
+const signedItself = memo(
+  ({ fingerprint }: ParsedCertificate) => fingerprint,
+  ({ der, spki }) => isSignedBy(der, spki),
+);
+
 /** Whether a certificate is its own issuer. */
 export function isSelfSigned(certificate: ParsedCertificate): boolean {
-  return isIssuedBy(certificate, certificate);
+  return namesAsIssuer(certificate, certificate) && signedItself(certificate);
 }
 
 /** When the first of these certificates expires. */
@@ -73,7 +79,7 @@ function findPath(leaf: ParsedCertificate, candidates: readonly ParsedCertificat
   };
 
   const unvisited = new Set(candidates);
-  let best: Path = { certificates: [leaf], top: leaf, rooted: isLink(leaf, leaf) };
+  let best: Path = { certificates: [leaf], top: leaf, rooted: isSelfSigned(leaf) };
   const queue = [best];
   for (const path of queue) {
     if (path.rooted) return path;
@@ -88,7 +94,7 @@ function findPath(leaf: ParsedCertificate, candidates: readonly ParsedCertificat
       queue.push({
         certificates: [...path.certificates, issuer],
         top: issuer,
-        rooted: isLink(issuer, issuer),
+        rooted: isSelfSigned(issuer),
       });
     }
   }

@@ -1,3 +1,4 @@
+import { memo } from "./memo.js";
 import { PkiError } from "./pki-error.js";
 
 /** The universal tags of X.690 that certificates and keystores use. */
@@ -20,12 +21,24 @@ export const Tag = {
   set: 0x31,
 } as const;
 
-/** One DER value. Both buffers are views of the input. */
-export interface Element {
-  readonly tag: number;
-  readonly content: Buffer;
+/** One DER value. Its buffers are views of the input, made only when asked for. */
+export class Element {
+  constructor(
+    readonly tag: number,
+    readonly source: Buffer,
+    readonly start: number,
+    readonly contentStart: number,
+    readonly end: number,
+  ) {}
+
+  get content(): Buffer {
+    return this.source.subarray(this.contentStart, this.end);
+  }
+
   /** Tag, length and content. */
-  readonly der: Buffer;
+  get der(): Buffer {
+    return this.source.subarray(this.start, this.end);
+  }
 }
 
 /** The tag of `[number]` on a primitive value. */
@@ -39,7 +52,7 @@ export function malformed(): PkiError {
   return new PkiError("its DER content is damaged or cut short");
 }
 
-function readAt(bytes: Buffer, start: number): Element {
+function readAt(bytes: Buffer, start: number, limit: number): Element {
   const tag = bytes[start];
   let length = bytes[start + 1];
   if (tag === undefined || length === undefined) throw malformed();
@@ -47,20 +60,20 @@ function readAt(bytes: Buffer, start: number): Element {
   let contentStart = start + 2;
   if (length >= 0x80) {
     const lengthSize = length - 0x80;
-    if (lengthSize < 1 || lengthSize > 4 || contentStart + lengthSize > bytes.length) throw malformed();
+    if (lengthSize < 1 || lengthSize > 4 || contentStart + lengthSize > limit) throw malformed();
     length = bytes.readUIntBE(contentStart, lengthSize);
     contentStart += lengthSize;
   }
 
   const end = contentStart + length;
-  if (end > bytes.length) throw malformed();
-  return { tag, content: bytes.subarray(contentStart, end), der: bytes.subarray(start, end) };
+  if (end > limit) throw malformed();
+  return new Element(tag, bytes, start, contentStart, end);
 }
 
 /** Reads the one value that fills `bytes`. Nothing here recurses, so nesting costs nothing. */
 export function decode(bytes: Buffer): Element {
-  const element = readAt(bytes, 0);
-  if (element.der.length !== bytes.length) throw malformed();
+  const element = readAt(bytes, 0, bytes.length);
+  if (element.end !== bytes.length) throw malformed();
   return element;
 }
 
@@ -72,12 +85,12 @@ export function required(element: Element | undefined, tag: number): Element {
 
 /** The values inside a SEQUENCE, or inside a value of another tag. */
 export function children(parent: Element | undefined, tag: number = Tag.sequence): Element[] {
-  const { content } = required(parent, tag);
+  const { source, contentStart, end } = required(parent, tag);
   const elements: Element[] = [];
-  for (let offset = 0; offset < content.length; ) {
-    const element = readAt(content, offset);
+  for (let offset = contentStart; offset < end; ) {
+    const element = readAt(source, offset, end);
     elements.push(element);
-    offset += element.der.length;
+    offset = element.end;
   }
   return elements;
 }
@@ -89,9 +102,7 @@ export function readBits(element: Element | undefined): Buffer {
 
 const maxOidBytes = 128;
 
-/** An OBJECT IDENTIFIER in dotted form. */
-export function readOid(element: Element | undefined): string {
-  const { content } = required(element, Tag.oid);
+function decodeOid({ content }: Element): string {
   if (content.length > maxOidBytes) throw malformed();
 
   const arcs: bigint[] = [];
@@ -108,6 +119,16 @@ export function readOid(element: Element | undefined): string {
   if (head === undefined) throw malformed();
   const first = head < 80n ? head / 40n : 2n;
   return [first, head - first * 40n, ...rest].join(".");
+}
+
+const knownOid = memo(
+  ({ source, contentStart, end }: Element) => source.toString("latin1", contentStart, end),
+  decodeOid,
+);
+
+/** An OBJECT IDENTIFIER in dotted form. */
+export function readOid(element: Element | undefined): string {
+  return knownOid(required(element, Tag.oid));
 }
 
 /** A UTCTime or GeneralizedTime (RFC 5280, 4.1.2.5). */
@@ -163,8 +184,7 @@ export function integer(value: number): Buffer {
   return encode(Tag.integer, Buffer.from((bytes[0] ?? 0) < 0x80 ? bytes : [0, ...bytes]));
 }
 
-/** An OBJECT IDENTIFIER from its dotted form. */
-export function oid(dotted: string): Buffer {
+function encodeOid(dotted: string): Buffer {
   if (!/^([01]\.[1-3]?\d|2\.\d+)(\.\d+)*$/.test(dotted) || dotted.length > maxOidBytes) {
     throw new PkiError(
       `${JSON.stringify(dotted)} is not an object identifier such as 1.3.6.1.4.1.311.20.2.3`,
@@ -179,6 +199,9 @@ export function oid(dotted: string): Buffer {
   });
   return encode(Tag.oid, Buffer.from(bytes));
 }
+
+/** An OBJECT IDENTIFIER from its dotted form. */
+export const oid = memo(String, encodeOid);
 
 /** A time to the second: UTCTime through 2049, GeneralizedTime after (RFC 5280, 4.1.2.5). */
 export function time(date: Date): Buffer {

@@ -1,4 +1,4 @@
-import { generateKeyPair } from "node:crypto";
+import { generateKeyPair, generateKeyPairSync } from "node:crypto";
 import { availableParallelism } from "node:os";
 import { promisify } from "node:util";
 import { PkiError } from "./pki-error.js";
@@ -51,15 +51,16 @@ const poolSize = Number(process.env.UV_THREADPOOL_SIZE) || 4;
 const rsaSlots = new Slots(Math.max(1, Math.min(availableParallelism(), poolSize - 1)));
 
 function generatePair({ algorithm, size }: KeySpec, signal?: AbortSignal) {
-  if (algorithm === "Ed25519") return generate("ed25519");
-  if (algorithm === "ECDSA") return generate("ec", { namedCurve: `P-${size}` });
+  // A key on a curve costs less than handing the job to another thread would.
+  if (algorithm === "Ed25519") return generateKeyPairSync("ed25519");
+  if (algorithm === "ECDSA") return generateKeyPairSync("ec", { namedCurve: `P-${size}` });
   return rsaSlots.run(() => {
     signal?.throwIfAborted();
     return generate("rsa", { modulusLength: size });
   });
 }
 
-/** Makes a key off the main thread. `signal` drops an RSA job that still waits for its turn. */
+/** Makes a key. RSA keys are made off the main thread, and `signal` drops a job that still waits for its turn. */
 export async function generateKey(spec: KeySpec, signal?: AbortSignal): Promise<PrivateKey> {
   const { privateKey } = await generatePair(spec, signal);
   return toPrivateKey(privateKey);

@@ -1,7 +1,7 @@
-import { createPrivateKey, createPublicKey, type KeyObject } from "node:crypto";
+import { createPrivateKey, type KeyObject } from "node:crypto";
 import { type PemInput, requirePem, writePem } from "./pem.js";
 import { PkiError } from "./pki-error.js";
-import { type KeySpec, readKeySpec } from "./public-key.js";
+import { type KeySpec, publicHalf, readKeySpec } from "./public-key.js";
 
 /** A private key, imported once: signing from PEM costs over ten times as much. */
 export interface PrivateKey {
@@ -23,7 +23,7 @@ const traditionalFormats = {
 
 /** Adds the public half and the description to a native key. */
 export function toPrivateKey(object: KeyObject): PrivateKey {
-  const spki = createPublicKey(object).export({ type: "spki", format: "der" });
+  const spki = publicHalf(object);
   return { object, spki, spec: readKeySpec(spki) };
 }
 

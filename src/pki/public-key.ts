@@ -1,5 +1,16 @@
-import { createHash, createPublicKey, type KeyObject } from "node:crypto";
-import { children, decode, readBits, readOid, required, Tag } from "./der.js";
+import { createHash, createPublicKey, type JsonWebKey, type KeyObject } from "node:crypto";
+import {
+  bitString,
+  children,
+  decode,
+  derNull,
+  oid,
+  readBits,
+  readOid,
+  required,
+  sequence,
+  Tag,
+} from "./der.js";
 import { PkiError } from "./pki-error.js";
 
 /** The kinds of key that can be made and can sign, in cert-manager's words. */
@@ -23,6 +34,7 @@ const curveSizes: Readonly<Record<string, number>> = {
   "1.3.132.0.34": 384,
   "1.3.132.0.35": 521,
 };
+const uncompressedPoint = 4;
 
 function bitLength(integer: Buffer): number {
   const start = integer.findIndex((byte) => byte !== 0);
@@ -71,7 +83,45 @@ export function keyIdentifier(spki: Buffer): Buffer {
   return createHash("sha1").update(readBits(key)).digest();
 }
 
-/** A key that `node:crypto` can verify with. */
+function toJwk(spki: Buffer): JsonWebKey | undefined {
+  const { algorithm, size } = readKeyDescription(spki);
+  const bits = readBits(children(decode(spki))[1]);
+
+  if (algorithm === "RSA") {
+    const [n, e] = children(decode(bits)).map(({ content }) => content.toString("base64url"));
+    return { kty: "RSA", n, e };
+  }
+  if (algorithm === "ECDSA" && bits[0] === uncompressedPoint) {
+    const middle = 1 + Math.ceil(size / 8);
+    return {
+      kty: "EC",
+      crv: `P-${size}`,
+      x: bits.toString("base64url", 1, middle),
+      y: bits.toString("base64url", middle),
+    };
+  }
+  return undefined;
+}
+
+/** A key that `node:crypto` can verify with. A JWK spares the search through OpenSSL 3's decoders. */
 export function importPublicKey(spki: Buffer): KeyObject {
-  return createPublicKey({ key: spki, format: "der", type: "spki" });
+  const jwk = toJwk(spki);
+  return createPublicKey(jwk ? { key: jwk, format: "jwk" } : { key: spki, format: "der", type: "spki" });
+}
+
+/**
+ * The SubjectPublicKeyInfo of a private key. The PKCS#1 and SEC 1 forms hold the public half,
+ * and OpenSSL 3 writes them ten times as fast as it writes an SPKI.
+ */
+export function publicHalf(key: KeyObject): Buffer {
+  if (key.asymmetricKeyType === "rsa") {
+    const [, modulus, exponent] = children(decode(key.export({ type: "pkcs1", format: "der" })));
+    return sequence(sequence(oid(rsaEncryption), derNull), bitString(sequence(modulus?.der, exponent?.der)));
+  }
+  if (key.asymmetricKeyType === "ec") {
+    // RFC 5915, 3: both are optional.
+    const [, , curve, point] = children(decode(key.export({ type: "sec1", format: "der" })));
+    if (curve && point) return sequence(sequence(oid(ecPublicKey), curve.content), point.content);
+  }
+  return createPublicKey(key).export({ type: "spki", format: "der" });
 }
