@@ -5,6 +5,8 @@ import { APPROVER, addApprover } from "../../certificates/approver.js";
 import { addIssuerControllers } from "../../issuer-sdk/controllers.js";
 import { PermanentError } from "../../issuer-sdk/errors.js";
 import type { Signer } from "../../issuer-sdk/signer.js";
+import { caSigner } from "../../issuers/ca/index.js";
+import { selfSignedSigner } from "../../issuers/self-signed/index.js";
 import type { Feature } from "../feature.js";
 
 /** The signer of each type of issuer, by its field in the spec. */
@@ -12,6 +14,8 @@ type Signers = Partial<Record<keyof IssuerSpec, Signer<Issuer>>>;
 
 function builtInSigners(): Signers {
   return {
+    selfSigned: selfSignedSigner,
+    ca: caSigner,
     vault: onFirstUse(async () => (await import("../../issuers/vault/index.js")).vaultSigner()),
   };
 }
