@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { caBundle } from "../schema/ca-bundle.js";
 import { flag, requiredText, secretEntry, secretKeyRef, text } from "../schema/fields.js";
-import { among, atMostOne, filled } from "../schema/predicate.js";
+import { among, filled, implies, not } from "../schema/predicate.js";
 import { withRules } from "../schema/rule.js";
 import { solver } from "./solver.js";
 
@@ -46,7 +46,7 @@ export const acmeIssuer = withRules(
     {
       field: "skipTLSVerify",
       message: "cannot be true when caBundle is set",
-      ...atMostOne(filled("caBundle"), among("skipTLSVerify", [true])),
+      ...implies(among("skipTLSVerify", [true]), not(filled("caBundle"))),
     },
   ],
 );

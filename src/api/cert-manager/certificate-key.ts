@@ -1,6 +1,8 @@
 import * as z from "zod";
+import { among, anyOf, implies, not, type Predicate, present } from "../schema/predicate.js";
+import { type Rule, withRules } from "../schema/rule.js";
 
-const privateKey = z.object({
+const keyOptions = z.object({
   algorithm: z
     .enum(["RSA", "ECDSA", "Ed25519"])
     .optional()
@@ -24,21 +26,48 @@ const privateKey = z.object({
 });
 
 /** How a Certificate's key is made and stored. */
-export type PrivateKeySpec = z.infer<typeof privateKey>;
+export type PrivateKeySpec = z.infer<typeof keyOptions>;
+
+/** A size of 0 is what programs in Go write for "the default". */
+const privateKey = withRules(keyOptions, [
+  {
+    field: "size",
+    message: "must be from 2048 to 8192 for RSA; for 256, 384 or 521, set algorithm to ECDSA",
+    cel: '!has(self.size) || self.size == 0 || (has(self.algorithm) && self.algorithm != "RSA") || (self.size >= 2048 && self.size <= 8192)',
+    holds: ({ algorithm = "RSA", size }) => !size || algorithm !== "RSA" || (size >= 2048 && size <= 8192),
+  },
+  {
+    field: "size",
+    message: "must be 256, 384 or 521 for ECDSA",
+    ...implies(among("algorithm", ["ECDSA"]), anyOf(not(present("size")), among("size", [0, 256, 384, 521]))),
+  },
+]);
+
+const SIGNATURES = {
+  RSA: ["SHA256WithRSA", "SHA384WithRSA", "SHA512WithRSA"],
+  ECDSA: ["ECDSAWithSHA256", "ECDSAWithSHA384", "ECDSAWithSHA512"],
+  Ed25519: ["PureEd25519"],
+} as const;
+
+function keyIs(algorithm: string): Predicate {
+  const named = among("privateKey.algorithm", [algorithm]);
+  return algorithm === "RSA" ? anyOf(named, not(present("privateKey.algorithm"))) : named;
+}
+
+/** The rules that tie the key to the rest of the spec. */
+export const keyRules: readonly Rule<unknown>[] = Object.entries(SIGNATURES).map(
+  ([algorithm, signatures]) => ({
+    field: "signatureAlgorithm",
+    message: `needs spec.privateKey.algorithm to be ${algorithm}`,
+    ...implies(among("signatureAlgorithm", signatures), keyIs(algorithm)),
+  }),
+);
 
 /** The fields of a Certificate's spec that say what key it has. */
 export const keyFields = {
   privateKey: privateKey.optional().describe("How the private key is made and stored."),
   signatureAlgorithm: z
-    .enum([
-      "SHA256WithRSA",
-      "SHA384WithRSA",
-      "SHA512WithRSA",
-      "ECDSAWithSHA256",
-      "ECDSAWithSHA384",
-      "ECDSAWithSHA512",
-      "PureEd25519",
-    ])
+    .enum(Object.values(SIGNATURES).flat())
     .optional()
     .describe("How the signing request is signed. It must suit the key, from which the default follows."),
 };

@@ -1,14 +1,27 @@
 import * as z from "zod";
+import { parseRequest } from "../../pki/index.js";
 import { defineKind, type Resource } from "../define-kind.js";
 import { ageColumn, conditionColumn, statusColumn } from "../schema/crd.js";
 import { bytes, conditions, duration, flag, text, textList, time } from "../schema/fields.js";
+import { readableBy, withRules } from "../schema/rule.js";
 import { CERT_MANAGER_GROUP, issuerRef, issuerRefSelectors } from "./issuer-ref.js";
 import { usages } from "./usages.js";
 
-const spec = z
+const request = withRules(bytes, [
+  {
+    message: "must be the base64 of a PEM signing request, as `base64 -w0 request.csr` prints it",
+    cel: 'string(self).contains("CERTIFICATE REQUEST-----")',
+    ...readableBy(
+      (value: string) => parseRequest(Buffer.from(value, "base64"), { verify: false }),
+      "is not the base64 of a PEM signing request",
+    ),
+  },
+]);
+
+const specFields = z
   .object({
     issuerRef,
-    request: bytes.describe("The PKCS#10 signing request in PEM, as base64."),
+    request: request.describe("The PKCS#10 signing request in PEM, as base64."),
     duration: duration.optional().describe("The lifetime to ask for. An issuer may give another."),
     isCA: flag("Asks for a CA certificate, and adds the usage `cert sign`."),
     usages,
@@ -18,6 +31,11 @@ const spec = z
     extra: z.record(z.string(), z.array(z.string())).optional().describe("That user's other attributes."),
   })
   .describe("What is to be signed. It cannot be changed.");
+
+const spec = withRules(specFields, [
+  // Only the API server sees the old spec. An approval must hold for the very request that is signed.
+  { message: "cannot be changed: make a new CertificateRequest", cel: "self == oldSelf", holds: () => true },
+]);
 
 const status = z
   .object({

@@ -2,14 +2,15 @@ import * as z from "zod";
 import { defineKind, type Resource } from "../define-kind.js";
 import { ageColumn, conditionColumn, statusColumn } from "../schema/crd.js";
 import { conditions, flag, text, time } from "../schema/fields.js";
-import { keyFields } from "./certificate-key.js";
-import { nameFields } from "./certificate-names.js";
-import { renewalFields } from "./certificate-renewal.js";
+import { withRules } from "../schema/rule.js";
+import { keyFields, keyRules } from "./certificate-key.js";
+import { nameFields, nameRules } from "./certificate-names.js";
+import { renewalFields, renewalRules } from "./certificate-renewal.js";
 import { secretFields } from "./certificate-secret.js";
 import { CERT_MANAGER_GROUP, issuerRef, issuerRefSelectors } from "./issuer-ref.js";
 import { usages } from "./usages.js";
 
-const spec = z
+const specFields = z
   .object({
     issuerRef,
     ...secretFields,
@@ -27,6 +28,8 @@ const spec = z
       .describe("How many CertificateRequests to keep. The default is 1."),
   })
   .describe("The certificate that is wanted.");
+
+const spec = withRules(specFields, [...nameRules, ...keyRules, ...renewalRules]);
 
 const renewalInformation = z.object({
   suggestedWindow: z

@@ -7,7 +7,7 @@ import {
   serviceAccountRef,
   text,
 } from "../schema/fields.js";
-import { anyOf, atMostOne, exactlyOne, filled, implies, present } from "../schema/predicate.js";
+import { anyOf, exactlyOne, filled, implies, not, present } from "../schema/predicate.js";
 import { withRules } from "../schema/rule.js";
 
 const path = withRules(z.string().max(1024), [
@@ -109,7 +109,7 @@ export const vaultIssuer = withRules(
     {
       field: "caBundleSecretRef",
       message: "cannot be set together with caBundle",
-      ...atMostOne(filled("caBundle"), present("caBundleSecretRef")),
+      ...implies(present("caBundleSecretRef"), not(filled("caBundle"))),
     },
     {
       field: "clientKeySecretRef",

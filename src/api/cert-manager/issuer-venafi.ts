@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { bytes, requiredText, secretKeyRef, text } from "../schema/fields.js";
-import { atMostOne, filled, present } from "../schema/predicate.js";
+import { filled, implies, not, present } from "../schema/predicate.js";
 import { exactlyOneOf, withRules } from "../schema/rule.js";
 
 const credentialsRef = z
@@ -18,7 +18,7 @@ const tpp = withRules(
     {
       field: "caBundleSecretRef",
       message: "cannot be set together with caBundle",
-      ...atMostOne(filled("caBundle"), present("caBundleSecretRef")),
+      ...implies(present("caBundleSecretRef"), not(filled("caBundle"))),
     },
   ],
 );

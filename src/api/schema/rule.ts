@@ -57,3 +57,22 @@ export function matching(pattern: string, message: string): Rule<string> {
   const expression = new RegExp(pattern, "u");
   return { message, cel: `self.matches(r"${pattern}")`, holds: (value) => expression.test(value) };
 }
+
+/** The rule that `read` takes the value without throwing. What it throws completes the message. */
+export function readableBy<T>(
+  read: (value: T) => unknown,
+  verdict: string,
+): Pick<Rule<T>, "holds" | "explain"> {
+  const complaint = (value: T): string | undefined => {
+    try {
+      read(value);
+      return undefined;
+    } catch (error) {
+      return error instanceof Error ? error.message : String(error);
+    }
+  };
+  return {
+    holds: (value) => complaint(value) === undefined,
+    explain: (value) => `${verdict}: ${complaint(value)}`,
+  };
+}
