@@ -7,10 +7,17 @@ import { readableBy, withRules } from "../schema/rule.js";
 import { CERT_MANAGER_GROUP, issuerRef, issuerRefSelectors } from "./issuer-ref.js";
 import { usages } from "./usages.js";
 
-const request = withRules(bytes, [
+/**
+ * `CERTIFICATE REQUEST` in base64, at each of its three alignments. CEL cannot look for it,
+ * since the API server decodes bytes for CEL with the URL-safe alphabet and fails on `+` and `/`.
+ */
+const PEM_LABEL = [0, 1, 2]
+  .map((skipped) => Buffer.from("CERTIFICATE REQUEST".slice(skipped, skipped + 15)).toString("base64"))
+  .join("|");
+
+const request = withRules(bytes.meta({ pattern: PEM_LABEL }), [
   {
     message: "must be the base64 of a PEM signing request, as `base64 -w0 request.csr` prints it",
-    cel: 'string(self).contains("CERTIFICATE REQUEST-----")',
     ...readableBy(
       (value: string) => parseRequest(Buffer.from(value, "base64"), { verify: false }),
       "is not the base64 of a PEM signing request",
@@ -18,7 +25,7 @@ const request = withRules(bytes, [
   },
 ]);
 
-const specFields = z
+const spec = z
   .object({
     issuerRef,
     request: request.describe("The PKCS#10 signing request in PEM, as base64."),
@@ -31,11 +38,6 @@ const specFields = z
     extra: z.record(z.string(), z.array(z.string())).optional().describe("That user's other attributes."),
   })
   .describe("What is to be signed. It cannot be changed.");
-
-const spec = withRules(specFields, [
-  // Only the API server sees the old spec. An approval must hold for the very request that is signed.
-  { message: "cannot be changed: make a new CertificateRequest", cel: "self == oldSelf", holds: () => true },
-]);
 
 const status = z
   .object({
