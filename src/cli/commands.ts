@@ -4,6 +4,7 @@ import type { Command } from "commander";
 export const commands: Record<string, () => Promise<Command>> = {
   status: async () => (await import("./status.js")).statusCommand(),
   renew: async () => (await import("./renew.js")).renewCommand(),
+  inspect: async () => (await import("./inspect.js")).inspectCommand(),
   check: async () => (await import("./check.js")).checkCommand(),
   crds: async () => (await import("./crds.js")).crdsCommand(),
 };

@@ -1,0 +1,92 @@
+import {
+  describeKey,
+  listNames,
+  type NameConstraints,
+  type ParsedCertificate,
+  type ParsedRequest,
+  subjectText,
+} from "../pki/index.js";
+import { type Inspection, timeText } from "./inspect-findings.js";
+import { formatTable, printable } from "./output.js";
+
+type Row = [string, string];
+
+function holderJson(holder: ParsedCertificate | ParsedRequest) {
+  const { subject, names, key, usages, isCA, maxPathLength, nameConstraints } = holder;
+  return { subject: subjectText(subject), ...names, key, usages, isCA, maxPathLength, nameConstraints };
+}
+
+function certificateJson(certificate: ParsedCertificate) {
+  return {
+    ...holderJson(certificate),
+    issuer: subjectText(certificate.issuer),
+    notBefore: timeText(certificate.notBefore),
+    notAfter: timeText(certificate.notAfter),
+    serialNumber: certificate.serialNumber,
+    fingerprint: certificate.fingerprint,
+    signatureAlgorithm: certificate.signatureAlgorithm,
+  };
+}
+
+/** The document that `-o json` prints. */
+export function reportJson({ source, ok, certificates, cas, request, key, findings }: Inspection): object {
+  return {
+    source,
+    ok,
+    certificates: certificates.map(certificateJson),
+    ca: cas.map(certificateJson),
+    request: request && holderJson(request),
+    privateKey: key,
+    findings,
+  };
+}
+
+function constraintText(side: NameConstraints["permitted"]): string {
+  return Object.values(side ?? {})
+    .flat()
+    .join(", ");
+}
+
+function holderRows(holder: ParsedCertificate | ParsedRequest): Row[] {
+  const pathLength = holder.maxPathLength === undefined ? "" : `, path length ${holder.maxPathLength}`;
+  return [
+    ["Subject", subjectText(holder.subject) || "(empty)"],
+    ["Names", listNames(holder.names).join(", ")],
+    ["Key", describeKey(holder.key)],
+    ["Usages", holder.usages.join(", ")],
+    ["CA", holder.isCA ? `yes${pathLength}` : ""],
+    ["Permits", constraintText(holder.nameConstraints?.permitted)],
+    ["Excludes", constraintText(holder.nameConstraints?.excluded)],
+  ];
+}
+
+function certificateRows(certificate: ParsedCertificate): Row[] {
+  return [
+    ...holderRows(certificate),
+    ["Issuer", subjectText(certificate.issuer) || "(empty)"],
+    ["Valid", `${timeText(certificate.notBefore)} to ${timeText(certificate.notAfter)}`],
+    ["Serial", certificate.serialNumber],
+    ["SHA-256", certificate.fingerprint],
+  ];
+}
+
+function section(title: string, rows: readonly Row[]): string {
+  const filled = rows.filter(([, value]) => value !== "");
+  return `${title}\n${formatTable(filled.map(([name, value]) => [`  ${name}`, value]))}`;
+}
+
+/** The report for a person: what there is, then what was found. */
+export function reportText({ source, certificates, cas, request, findings }: Inspection): string {
+  const sections = (noun: string, list: readonly ParsedCertificate[]) =>
+    list.map((each, index) =>
+      section(list.length > 1 ? `${noun} ${index + 1} of ${list.length}` : noun, certificateRows(each)),
+    );
+
+  return [
+    `${printable(source)}\n`,
+    ...sections("Certificate", certificates),
+    ...sections("CA", cas),
+    ...(request ? [section("Certificate request", holderRows(request))] : []),
+    formatTable(findings.map(({ level, message }) => [level === "problem" ? "PROBLEM" : level, message])),
+  ].join("\n");
+}

@@ -1,0 +1,100 @@
+import { createReadStream, existsSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { Secret, secretBytes } from "../api/kubernetes/core.js";
+import { pemLimits } from "../pki/index.js";
+import { messageOf } from "../runtime/log.js";
+import { type ConnectFlags, withStore } from "./connect.js";
+import { UsageError } from "./exit.js";
+
+/** The flags of `certloom inspect`. */
+export interface InspectFlags extends ConnectFlags {
+  readonly key?: string;
+  readonly ca?: string;
+}
+
+/** A file, or one key of a Secret. */
+export interface Part {
+  readonly name: string;
+  readonly pem: Buffer;
+}
+
+/** What is to be inspected. `main` may hold certificates, a key and a request together. */
+export interface Material {
+  readonly source: string;
+  readonly main: Part;
+  readonly key?: Part;
+  readonly ca?: Part;
+}
+
+async function readPart(path: string): Promise<Part> {
+  if (path === "-") return { name: "standard input", pem: await buffer(process.stdin) };
+  try {
+    // One byte past the limit is enough for the PEM reader to refuse the file.
+    return { name: path, pem: await buffer(createReadStream(path, { end: pemLimits.bytes })) };
+  } catch (error) {
+    throw new UsageError(`cannot read ${path}: ${messageOf(error)}`);
+  }
+}
+
+/** The material in something laid out as a TLS Secret. One with `ca.crt` alone is a trust bundle. */
+async function fromEntries(
+  source: string,
+  read: (name: string) => Promise<Buffer | undefined>,
+): Promise<Material> {
+  const [certificate, key, ca] = await Promise.all(
+    ["tls.crt", "tls.key", "ca.crt"].map(async (name) => {
+      const pem = await read(name);
+      // Some issuers leave ca.crt empty, whereas an empty tls.crt or tls.key is a fault.
+      return pem && (pem.length > 0 || name !== "ca.crt") ? { name, pem } : undefined;
+    }),
+  );
+  if (certificate) return { source, main: certificate, key, ca };
+
+  const main = key ?? ca;
+  if (!main) throw new Error(`${source} has none of tls.crt, tls.key and ca.crt`);
+  return { source, main };
+}
+
+async function readPath(path: string): Promise<Material> {
+  if (path === "-" || !statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
+    const main = await readPart(path);
+    return { source: main.name, main };
+  }
+  return fromEntries(path, async (name) => {
+    const file = join(path, name);
+    return existsSync(file) ? (await readPart(file)).pem : undefined;
+  });
+}
+
+function readSecret(name: string, flags: InspectFlags): Promise<Material> {
+  return withStore(flags, [Secret], async ({ store, namespace }) => {
+    const source = `Secret ${namespace}/${name}`;
+    const secret = await store.get(Secret, { namespace, name });
+    if (!secret) throw new Error(`${source} does not exist`);
+    return fromEntries(source, async (key) => secretBytes(secret, key));
+  });
+}
+
+function readTarget(words: readonly string[], flags: InspectFlags): Promise<Material> {
+  const [target = ""] = words;
+  const secretName = /^secrets?\/([^/]+)$/.exec(words.join("/"))?.[1];
+  if (secretName) return readSecret(secretName, flags);
+  if (words.length > 1)
+    throw new UsageError("inspect takes one Secret or file; pass others with --key and --ca");
+
+  const saysWhere = [flags.state, flags.kubeconfig, flags.context, flags.namespace].some(Boolean);
+  const looksLikeFile = existsSync(target) || /\.(pem|crt|cer|key|csr)$/.test(target);
+  const isPath = target === "-" || target.includes("/") || (looksLikeFile && !saysWhere);
+  return isPath ? readPath(target) : readSecret(target, flags);
+}
+
+/** Reads what the command's arguments name. */
+export async function readMaterial(words: readonly string[], flags: InspectFlags): Promise<Material> {
+  const material = await readTarget(words, flags);
+  return {
+    ...material,
+    key: flags.key === undefined ? material.key : await readPart(flags.key),
+    ca: flags.ca === undefined ? material.ca : await readPart(flags.ca),
+  };
+}
