@@ -1,4 +1,4 @@
-import { Counter, type Registry } from "prom-client";
+import { Counter, Gauge, type Registry } from "prom-client";
 
 /** How often each controller reconciled, and how often that failed. */
 export interface SyncMetrics {
@@ -15,4 +15,20 @@ export function syncMetrics(registry: Registry): SyncMetrics {
     calls: counter("certmanager_controller_sync_call_count", "Reconciles made by a controller."),
     errors: counter("certmanager_controller_sync_error_count", "Reconciles that ended in an error."),
   };
+}
+
+/** One series of a gauge. */
+export interface Sample {
+  readonly labels: Record<string, string>;
+  readonly value: number;
+}
+
+/**
+ * Registers a gauge that is worked out at each scrape. It holds nothing between scrapes,
+ * and the series of a deleted object cannot linger.
+ */
+export function sampledGauge(registry: Registry, name: string, help: string, sample: () => Sample[]): void {
+  const gauge = new Gauge({ name, help, registers: [registry] });
+  const describe = gauge.get.bind(gauge);
+  gauge.get = async () => ({ ...(await describe()), values: sample() });
 }

@@ -1,0 +1,127 @@
+import { annotations, labels } from "../api/cert-manager/annotations.js";
+import type { Certificate } from "../api/cert-manager/certificate.js";
+import { generatedName } from "../api/generated-name.js";
+import { base64, Secret } from "../api/kubernetes/core.js";
+import { controllerOf, controllerReference, type KubeObject, keyOf, type ObjectRef } from "../api/object.js";
+import { encodePrivateKey, generateKey, keyMatches, type PrivateKey } from "../pki/index.js";
+import type { Index } from "../runtime/cache.js";
+import type { Reader } from "../runtime/reader.js";
+import type { Store } from "../store/store.js";
+import type { Observed } from "./observed.js";
+import { nextRevision, type ReadRequest } from "./request.js";
+import type { StoredSecret } from "./stored-secret.js";
+
+/** A key that is held in memory, and the issuance that it is for. */
+interface Held {
+  readonly key: PrivateKey;
+  readonly issuance: string;
+  readonly since: Date;
+}
+
+/** The Secret that holds the key of a Certificate's next revision, when that is stored at all. */
+export function nextKeySecretName(certificate: Certificate): string {
+  return generatedName(certificate.metadata.name, [
+    certificate.metadata.uid ?? "",
+    nextRevision(certificate),
+  ]);
+}
+
+/**
+ * The keys of issuances under way. Each is held in memory, and is stored in a Secret of its own
+ * only where losing it in a crash would cost something.
+ */
+export class NextKeys {
+  readonly #store: Store;
+  readonly #secrets: Reader<Secret, StoredSecret>;
+  readonly #storedFor: Index<KubeObject>;
+  readonly #held = new Map<string, Held>();
+
+  constructor(store: Store, secrets: Reader<Secret, StoredSecret>) {
+    this.#store = store;
+    this.#secrets = secrets;
+    this.#storedFor = secrets.cache.index((secret) => {
+      const owner =
+        secret.metadata.labels?.[labels.nextPrivateKey] === "true" ? controllerOf(secret) : undefined;
+      return owner ? [keyOf({ namespace: secret.metadata.namespace, name: owner.uid })] : [];
+    });
+  }
+
+  /** The key for a new request: the same one for as long as the spec and the revision stay. */
+  async obtain(
+    { certificate, wanted, secret }: Observed,
+    now: () => Date,
+    signal: AbortSignal,
+  ): Promise<PrivateKey> {
+    const issuance = JSON.stringify([nextKeySecretName(certificate), certificate.metadata.generation]);
+    const held = this.#held.get(keyOf(certificate.metadata));
+    if (held?.issuance === issuance) return held.key;
+
+    // A request that timed out may have landed, so a key that was stored for it is not replaced lightly.
+    const reusable = certificate.spec.privateKey?.rotationPolicy === "Never" ? secret?.key : undefined;
+    const candidates = [reusable, await this.#read(certificate, nextKeySecretName(certificate))];
+    const fits = (key?: PrivateKey): boolean =>
+      key?.spec.algorithm === wanted.key.algorithm && key.spec.size === wanted.key.size;
+    const key = candidates.find(fits) ?? (await generateKey(wanted.key, signal));
+
+    this.#held.set(keyOf(certificate.metadata), { key, issuance, since: now() });
+    return key;
+  }
+
+  /** The key that a request was made with, wherever it is by now. */
+  async find(
+    certificate: Certificate,
+    { csr, object }: ReadRequest,
+    secret: StoredSecret | undefined,
+  ): Promise<PrivateKey | undefined> {
+    const matches = (key?: PrivateKey): boolean => Boolean(key && csr && keyMatches(key, csr));
+    const atHand = [this.#held.get(keyOf(certificate.metadata))?.key, secret?.key].find(matches);
+    const secretName = object.metadata.annotations?.[annotations.privateKeySecretName];
+    return atHand ?? (secretName ? [await this.#read(certificate, secretName)].find(matches) : undefined);
+  }
+
+  /** When this process began a Certificate's present issuance, if it did. */
+  heldSince(certificate: Certificate): Date | undefined {
+    return this.#held.get(keyOf(certificate.metadata))?.since;
+  }
+
+  /** Makes sure that `key` is in the Secret of that name. */
+  async store(certificate: Certificate, key: PrivateKey, name: string): Promise<void> {
+    const ref = { namespace: certificate.metadata.namespace, name };
+    const stored = await this.#read(certificate, name);
+    if (stored && keyMatches(stored, key)) return;
+
+    const outdated = this.#stored(certificate).find(({ metadata }) => metadata.name === name);
+    if (outdated) await this.#store.delete(Secret, ref, { uid: outdated.metadata.uid });
+    await this.#store.create(Secret, {
+      metadata: {
+        ...ref,
+        labels: { [labels.nextPrivateKey]: "true", [labels.managed]: "true" },
+        ownerReferences: [controllerReference(certificate)],
+      },
+      type: "Opaque",
+      data: { "tls.key": base64(encodePrivateKey(key, "PKCS8")) },
+    });
+  }
+
+  /** Destroys a Certificate's next key, in memory and in the store. */
+  async release(certificate: Certificate): Promise<void> {
+    this.forget(certificate.metadata);
+    for (const { metadata } of this.#stored(certificate))
+      await this.#store.delete(Secret, metadata, { uid: metadata.uid });
+  }
+
+  /** Drops what is held for a Certificate. Its stored key goes with it, as its dependent. */
+  forget(certificate: ObjectRef): void {
+    this.#held.delete(keyOf(certificate));
+  }
+
+  #stored({ metadata: { namespace, uid = "" } }: Certificate): KubeObject[] {
+    return this.#storedFor(keyOf({ namespace, name: uid }));
+  }
+
+  async #read({ metadata: { namespace } }: Certificate, name: string): Promise<PrivateKey | undefined> {
+    return (
+      this.#secrets.cache.get({ namespace, name }) && (await this.#secrets.read({ namespace, name }))?.key
+    );
+  }
+}

@@ -1,0 +1,33 @@
+import type { Certificate } from "../api/cert-manager/certificate.js";
+import type { PrivateKey } from "../pki/index.js";
+import type { Cause } from "./cause.js";
+import type { ReadRequest } from "./request.js";
+import type { StoredSecret } from "./stored-secret.js";
+import type { Wanted } from "./wanted.js";
+
+/** What is known of a Certificate's issuer. Of an external one, nothing is. */
+export interface IssuerState {
+  /** Why it cannot sign now. */
+  readonly obstacle?: Cause;
+  /** The built-in issuers that sign in this process, and sign exactly what they are asked. */
+  readonly localType?: "ca" | "selfSigned";
+  readonly readySince?: Date;
+  /** For a CA issuer: when the chain that it signs with now expires. */
+  readonly caExpiry?: Date;
+}
+
+/** All that a decision on one valid Certificate rests on. */
+export interface Observed {
+  readonly certificate: Certificate;
+  readonly wanted: Wanted;
+  readonly secret?: StoredSecret;
+  readonly issuer: IssuerState;
+  /** The request of the present revision, if it is still there. */
+  readonly current?: ReadRequest;
+  /** The request for the next revision. */
+  readonly next?: ReadRequest;
+  /** The key of `next`, unless it is lost. */
+  readonly nextKey?: PrivateKey;
+  /** How far ahead earlier re-issues have used up the allowance; see `reissue-limit.ts`. */
+  readonly allowanceUsedUntil?: Date;
+}

@@ -1,0 +1,117 @@
+import { isDeepStrictEqual } from "node:util";
+import { annotations } from "../api/cert-manager/annotations.js";
+import { fullIssuerRef, sameIssuer } from "../api/cert-manager/issuer-ref.js";
+import { conditionOf } from "../api/condition.js";
+import { certificateLabel, describeKey } from "../pki/index.js";
+import { timestamp } from "../time/clock.js";
+import { type Cause, type Check, firstCause } from "./cause.js";
+import type { Observed } from "./observed.js";
+import { wasAnsweredWith } from "./request.js";
+import { FIELD_OWNER } from "./secret-content.js";
+import { changesSinceRequest, exactMismatches, nameMismatches } from "./spec-changes.js";
+import type { KeyPair, StoredSecret } from "./stored-secret.js";
+import { isTemporary } from "./temporary-certificate.js";
+
+/** A Certificate whose Secret holds a key with its certificate. */
+type Stored = Observed & { readonly secret: StoredSecret; readonly pair: KeyPair };
+
+/** Why a readable Secret does not serve its Certificate. The first that applies is reported. */
+const reissueChecks: readonly Check<Stored>[] = [
+  certificateIsTemporary,
+  secretWasOverwritten,
+  issuerChanged,
+  keyTypeChanged,
+  specChangedSinceRequest,
+  certificateMissesSpec,
+  chainHasExpired,
+];
+
+/** Why a Certificate is not Ready, if it is not. */
+export function defectOf(seen: Observed, now: Date): Cause | undefined {
+  const { secret, certificate } = seen;
+  if (!secret)
+    return { reason: "DoesNotExist", message: `Secret ${certificate.spec.secretName} does not exist` };
+  return secret.pair ? firstCause(reissueChecks, { ...seen, secret, pair: secret.pair }, now) : secret.defect;
+}
+
+function certificateIsTemporary({ pair, certificate }: Stored): Cause | undefined {
+  if (!isTemporary(pair)) return undefined;
+  return {
+    reason: "TemporaryCertificate",
+    message: `Secret ${certificate.spec.secretName} holds a temporary certificate`,
+  };
+}
+
+function secretWasOverwritten({ current, next, pair, secret }: Stored): Cause | undefined {
+  if (current?.answer.kind !== "issued") return undefined;
+  if (wasAnsweredWith(current, pair.leaf) || wasAnsweredWith(next, pair.leaf)) return undefined;
+
+  const { name, managedFields = [] } = secret.object.metadata;
+  const writer = managedFields.find(
+    ({ manager, fieldsV1 }) => manager !== FIELD_OWNER && fieldsV1?.["f:data"]?.["f:tls.crt"],
+  );
+  const by = writer ? `, written by ${writer.manager}` : "";
+  return {
+    reason: "SecretOverwritten",
+    message: `Secret ${name} holds another certificate than the one that was issued${by}`,
+  };
+}
+
+function issuerChanged({ certificate, secret }: Stored): Cause | undefined {
+  const noted = secret.object.metadata.annotations ?? {};
+  const name = noted[annotations.issuerName];
+  if (!name) return undefined;
+
+  const was = fullIssuerRef({
+    name,
+    kind: noted[annotations.issuerKind],
+    group: noted[annotations.issuerGroup],
+  });
+  if (sameIssuer(was, certificate.spec.issuerRef)) return undefined;
+  return {
+    reason: "IncorrectIssuer",
+    message: `The certificate is from ${was.kind} ${was.name}, which spec.issuerRef does not name`,
+  };
+}
+
+function keyTypeChanged({ pair, wanted }: Stored): Cause | undefined {
+  if (isDeepStrictEqual(pair.key.spec, wanted.key)) return undefined;
+  return {
+    reason: "SecretMismatch",
+    message: `The key is ${describeKey(pair.key.spec)}, and spec.privateKey asks for ${describeKey(wanted.key)}`,
+  };
+}
+
+function specChangedSinceRequest({ certificate, wanted, current }: Stored): Cause | undefined {
+  const fields = current ? changesSinceRequest(certificate.spec, wanted, current) : [];
+  if (fields.length === 0) return undefined;
+  return {
+    reason: "RequestChanged",
+    message: `The certificate was issued before a change of ${fields.join(", ")}`,
+  };
+}
+
+/**
+ * With the request gone, as after a restore, only the certificate tells what was asked. Its names
+ * always count. The rest counts once the spec is edited, if the issuer is one that changes nothing.
+ */
+function certificateMissesSpec({ certificate, wanted, current, issuer, pair }: Stored): Cause | undefined {
+  if (current) return undefined;
+  const judged = conditionOf(certificate, "Ready")?.observedGeneration ?? Infinity;
+  const foundBefore = certificate.status?.conditions?.some(({ reason }) => reason === "SecretMismatch");
+  const wasEdited = foundBefore || judged < (certificate.metadata.generation ?? 0);
+
+  const fields =
+    wasEdited && issuer.localType
+      ? exactMismatches(certificate.spec, wanted, pair.leaf)
+      : nameMismatches(wanted, pair.leaf);
+  if (fields.length === 0) return undefined;
+  return { reason: "SecretMismatch", message: `The certificate does not match ${fields.join(", ")}` };
+}
+
+function chainHasExpired({ pair: { leaf, firstToExpire } }: Stored, now: Date): Cause | undefined {
+  if (now < firstToExpire.notAfter) return undefined;
+  const what =
+    firstToExpire === leaf ? "The certificate" : `The CA ${certificateLabel(firstToExpire)} of its chain`;
+  return { reason: "Expired", message: `${what} expired at ${timestamp(firstToExpire.notAfter)}` };
+}

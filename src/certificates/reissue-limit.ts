@@ -1,0 +1,46 @@
+import { later, MINUTE } from "../time/clock.js";
+import type { Cause } from "./cause.js";
+
+/**
+ * Each re-issue uses up some time, and a Certificate may be this far ahead of the clock.
+ * That allows a burst and then a steady trickle, so nothing can drive a loop at an issuer's expense.
+ */
+const ALLOWANCE = 25 * MINUTE;
+
+/** Five in a row, then one in five minutes. */
+const COST_OF_REPAIR = 5 * MINUTE;
+
+/** What a person asks for, by an edit or a renewal: 25 in a row, then one a minute. */
+const COST_OF_WISH = MINUTE;
+
+/** The reasons that come from the Secret having been changed or deleted. */
+const REPAIRS = new Set([
+  "DoesNotExist",
+  "MissingData",
+  "InvalidKeyPair",
+  "InvalidCertificate",
+  "SecretOverwritten",
+]);
+
+/** Renewal on the timer is free: `renewalTime` keeps it from looping. */
+function costOf({ reason }: Cause): number {
+  if (reason === "Renewing") return 0;
+  return isRepair(reason) ? COST_OF_REPAIR : COST_OF_WISH;
+}
+
+/** Whether a reason to issue means that something else has been at the Secret. */
+export function isRepair(reason: string): boolean {
+  return REPAIRS.has(reason);
+}
+
+/** When a re-issue for `cause` is allowed, if not now. */
+export function limitedUntil(usedUntil: Date | undefined, cause: Cause, now: Date): Date | undefined {
+  const cost = costOf(cause);
+  const allowedAt = usedUntil && cost > 0 ? later(usedUntil, cost - ALLOWANCE) : now;
+  return allowedAt > now ? allowedAt : undefined;
+}
+
+/** How far ahead the allowance is used up after a re-issue for `cause`. */
+export function afterReissue(usedUntil: Date | undefined, cause: Cause, now: Date): Date {
+  return later(usedUntil && usedUntil > now ? usedUntil : now, costOf(cause));
+}

@@ -1,0 +1,47 @@
+import type { RenewalWindow } from "../api/cert-manager/certificate-renewal.js";
+import { parseCron, type Span, windowsAround } from "../time/cron.js";
+import { parseDuration } from "../time/duration.js";
+
+/** The times that bound a renewal, in milliseconds since the epoch. */
+export interface RenewalBounds {
+  /** Renewing before this would waste too much of the certificate. */
+  readonly earliest: number;
+  /** When it would be renewed if there were no windows. */
+  readonly due: number;
+  readonly expiry: number;
+}
+
+/**
+ * When to renew so as to be inside a window: when due if one is open then, else in the last before,
+ * else in the first after. A window that was missed gives way to the next. Nothing, if none opens in time.
+ */
+export function fitToWindows(
+  windows: readonly RenewalWindow[],
+  { earliest, due, expiry }: RenewalBounds,
+  now: number,
+): number | undefined {
+  const atDue = around(windows, due);
+  const earlier = atDue.latest
+    .filter(({ end }) => +end > earliest)
+    .map(({ start }) => Math.max(+start, earliest));
+  const planned = atDue.isOpen ? due : earlier.length > 0 ? Math.max(...earlier) : atDue.nextStart;
+
+  const atNow = around(windows, now);
+  const time = planned > now || atNow.isOpen ? planned : atNow.nextStart;
+  return time < expiry ? time : undefined;
+}
+
+function around(
+  windows: readonly RenewalWindow[],
+  time: number,
+): { latest: Span[]; isOpen: boolean; nextStart: number } {
+  const spans = windows.map(({ cron, timezone, windowDuration }) =>
+    windowsAround(parseCron(cron, timezone), parseDuration(windowDuration), new Date(time)),
+  );
+  const latest = spans.flatMap((span) => span.latest ?? []);
+  return {
+    latest,
+    isOpen: latest.some(({ end }) => +end > time),
+    nextStart: Math.min(...spans.map(({ next }) => next?.start.getTime() ?? Infinity)),
+  };
+}

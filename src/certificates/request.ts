@@ -1,0 +1,167 @@
+import { annotations } from "../api/cert-manager/annotations.js";
+import type { Certificate } from "../api/cert-manager/certificate.js";
+import type { CertificateRequest } from "../api/cert-manager/certificate-request.js";
+import { conditionOf } from "../api/condition.js";
+import { generatedName } from "../api/generated-name.js";
+import { base64 } from "../api/kubernetes/core.js";
+import { controllerReference } from "../api/object.js";
+import {
+  type Certificates,
+  type ParsedCertificate,
+  type ParsedRequest,
+  parseCertificates,
+  parseRequest,
+} from "../pki/index.js";
+import { messageOf } from "../runtime/log.js";
+import type { Draft } from "../store/store.js";
+import type { Cause } from "./cause.js";
+
+/** On a request that follows a failed one: which attempt at its revision it is. */
+const ATTEMPT = "certloom.dev/attempt";
+
+/** A name of 52 characters leaves room for the revision within the 63 of a label. */
+const LONGEST_STEM = 52;
+
+/** What has become of a request. */
+export type Answer =
+  | { readonly kind: "pending"; readonly message: string }
+  | { readonly kind: "failed"; readonly cause: Cause }
+  | {
+      readonly kind: "issued";
+      readonly chain: Certificates;
+      readonly cas: Certificates | readonly [];
+      readonly at?: Date;
+    };
+
+/** A CertificateRequest, read. */
+export interface ReadRequest {
+  readonly object: CertificateRequest;
+  /** Missing if it cannot be read. */
+  readonly csr: ParsedRequest | undefined;
+  readonly attempt: number;
+  readonly answer: Answer;
+}
+
+/** The revision of its Certificate that a request is for. */
+export function revisionOf(request: CertificateRequest): number {
+  return Number(request.metadata.annotations?.[annotations.certificateRevision]);
+}
+
+/** The revision that a Certificate's next issuance will have. */
+export function nextRevision(certificate: Certificate): number {
+  return (certificate.status?.revision ?? 0) + 1;
+}
+
+/** Reads a request. It never throws. */
+export function readRequest(object: CertificateRequest): ReadRequest {
+  const attempt = Number(object.metadata.annotations?.[ATTEMPT]) || 1;
+  return { object, csr: readCsr(object), attempt, answer: answerTo(object) };
+}
+
+/** Whether `leaf` came from this request. */
+export function wasAnsweredWith(request: ReadRequest | undefined, leaf: ParsedCertificate): boolean {
+  const answer = request?.answer;
+  return (
+    answer?.kind === "issued" && answer.chain.some(({ fingerprint }) => fingerprint === leaf.fingerprint)
+  );
+}
+
+function readCsr({ spec }: CertificateRequest): ParsedRequest | undefined {
+  try {
+    return parseRequest(Buffer.from(spec.request, "base64"), { verify: false });
+  } catch {
+    return undefined;
+  }
+}
+
+function answerTo(request: CertificateRequest): Answer {
+  const label = `CertificateRequest ${request.metadata.name}`;
+  const failed = (reason: string, what: string, why: string | undefined): Answer => ({
+    kind: "failed",
+    cause: { reason, message: why ? `${label} ${what}: ${why}` : `${label} ${what}` },
+  });
+  const [ready, denied, invalid, approved] = ["Ready", "Denied", "InvalidRequest", "Approved"].map((type) =>
+    conditionOf(request, type),
+  );
+
+  if (denied?.status === "True") return failed("Denied", "was denied", denied.message || denied.reason);
+  if (invalid?.status === "True") return failed("Failed", "is invalid", invalid.message);
+  if (ready?.status === "False" && ready.reason === "Failed")
+    return failed("Failed", "failed", ready.message);
+  if (ready?.status !== "True") {
+    const waiting = approved ? "is waiting for its issuer" : "is waiting for approval";
+    return {
+      kind: "pending",
+      message: approved && ready?.message ? `${label}: ${ready.message}` : `${label} ${waiting}`,
+    };
+  }
+
+  try {
+    const { certificate = "", ca } = request.status ?? {};
+    return {
+      kind: "issued",
+      chain: parseCertificates(Buffer.from(certificate, "base64")),
+      cas: ca ? parseCertificates(Buffer.from(ca, "base64")) : [],
+      at: ready.lastTransitionTime ? new Date(ready.lastTransitionTime) : undefined,
+    };
+  } catch (error) {
+    return failed("Failed", "was answered with something unreadable", messageOf(error));
+  }
+}
+
+/**
+ * The name of a Certificate's next request. It is always the same, so two tries make one request.
+ * The usual one may be taken, as by a request that was restored from a backup.
+ */
+export function requestName(certificate: Certificate, isTaken: (name: string) => boolean): string {
+  const { name, uid = "" } = certificate.metadata;
+  const stem = name.length > LONGEST_STEM ? generatedName(name, [], LONGEST_STEM) : name;
+  const usual = `${stem}-${nextRevision(certificate)}`;
+  return isTaken(usual) ? `${generatedName(name, [uid], LONGEST_STEM)}-${nextRevision(certificate)}` : usual;
+}
+
+/** What goes into a new request besides its Certificate. */
+export interface RequestParts {
+  readonly name: string;
+  readonly csr: string;
+  readonly keySecretName: string;
+  /** Prefixes of the annotations to copy: `*` for all, and with a leading `-` to leave out. */
+  readonly copiedAnnotationPrefixes: readonly string[];
+}
+
+/** The request for a Certificate's next revision. */
+export function draftRequest(certificate: Certificate, parts: RequestParts): Draft<CertificateRequest> {
+  const { metadata, spec, status } = certificate;
+  const failures = status?.failedIssuanceAttempts ?? 0;
+  const copied = Object.entries(metadata.annotations ?? {}).filter(([key]) =>
+    isCopied(key, parts.copiedAnnotationPrefixes),
+  );
+
+  return {
+    metadata: {
+      name: parts.name,
+      namespace: metadata.namespace,
+      labels: metadata.labels,
+      annotations: {
+        ...Object.fromEntries(copied),
+        ...(failures > 0 && { [ATTEMPT]: String(failures + 1) }),
+        [annotations.certificateName]: metadata.name,
+        [annotations.certificateRevision]: String(nextRevision(certificate)),
+        [annotations.privateKeySecretName]: parts.keySecretName,
+      },
+      ownerReferences: [controllerReference(certificate)],
+    },
+    spec: {
+      issuerRef: spec.issuerRef,
+      request: base64(parts.csr),
+      duration: spec.duration,
+      isCA: spec.isCA,
+      usages: spec.usages,
+    },
+  };
+}
+
+function isCopied(key: string, prefixes: readonly string[]): boolean {
+  const excluded = prefixes.some((prefix) => prefix.startsWith("-") && key.startsWith(prefix.slice(1)));
+  return !excluded && prefixes.some((prefix) => prefix === "*" || key.startsWith(prefix));
+}

@@ -1,0 +1,86 @@
+import { type Secret, secretBytes } from "../api/kubernetes/core.js";
+import {
+  type Certificates,
+  earliestExpiry,
+  keyMatches,
+  type ParsedCertificate,
+  type PrivateKey,
+  parseCertificates,
+  parsePrivateKey,
+  splitChain,
+} from "../pki/index.js";
+import { messageOf } from "../runtime/log.js";
+import type { Cause } from "./cause.js";
+
+/** A key with its certificate. */
+export interface KeyPair {
+  readonly key: PrivateKey;
+  readonly leaf: ParsedCertificate;
+  /** `tls.crt`: the leaf, then its issuers. */
+  readonly chain: Certificates;
+  /** `ca.crt`. */
+  readonly cas: readonly ParsedCertificate[];
+  /** The first to expire on the way from the leaf to its root. */
+  readonly firstToExpire: ParsedCertificate;
+}
+
+/** A Certificate's Secret, read. */
+export type StoredSecret = { readonly object: Secret; readonly key?: PrivateKey } & (
+  | { readonly pair: KeyPair; readonly defect?: undefined }
+  | { readonly pair?: undefined; readonly defect: Cause }
+);
+
+/** Puts a key together with a chain that is known to be its own. */
+export function keyPairOf(
+  key: PrivateKey,
+  chain: Certificates,
+  cas: readonly ParsedCertificate[],
+  now: Date,
+): KeyPair {
+  const [leaf] = chain;
+  const all = [...chain, ...cas];
+  // Finding the path costs signature checks, and matters only if something expires before the leaf.
+  const path =
+    earliestExpiry(all) < leaf.notAfter ? splitChain(all, { spki: key.spki, now }) : { chain, ca: [] };
+  const firstToExpire = [...path.chain, ...path.ca].reduce(
+    (first, each) => (each.notAfter < first.notAfter ? each : first),
+    leaf,
+  );
+  return { key, leaf, chain, cas, firstToExpire };
+}
+
+/** Reads a Secret. It never throws: what is wrong with the Secret is part of the result. */
+export function readStoredSecret(object: Secret, now: Date): StoredSecret {
+  const { name } = object.metadata;
+  const unusable = (reason: string, message: string, key?: PrivateKey): StoredSecret => ({
+    object,
+    key,
+    defect: { reason, message },
+  });
+
+  const keyPem = secretBytes(object, "tls.key");
+  if (!keyPem?.length) return unusable("MissingData", `Secret ${name} has no tls.key`);
+  let key: PrivateKey;
+  try {
+    key = parsePrivateKey(keyPem);
+  } catch (error) {
+    return unusable("InvalidKeyPair", `tls.key of Secret ${name} cannot be read: ${messageOf(error)}`);
+  }
+
+  const chainPem = secretBytes(object, "tls.crt");
+  if (!chainPem?.length) return unusable("MissingData", `Secret ${name} has no tls.crt`, key);
+  try {
+    const chain = parseCertificates(chainPem);
+    if (!keyMatches(key, chain[0])) {
+      return unusable("InvalidKeyPair", `tls.key of Secret ${name} is not the key of its tls.crt`, key);
+    }
+    const caPem = secretBytes(object, "ca.crt");
+    return { object, key, pair: keyPairOf(key, chain, caPem?.length ? parseCertificates(caPem) : [], now) };
+  } catch (error) {
+    return unusable(
+      "InvalidCertificate",
+      `tls.crt or ca.crt of Secret ${name} cannot be read: ${messageOf(error)}`,
+      key,
+    );
+  }
+}

@@ -1,0 +1,117 @@
+import { isDeepStrictEqual } from "node:util";
+import { annotations } from "../api/cert-manager/annotations.js";
+import { Certificate } from "../api/cert-manager/certificate.js";
+import { CertificateRequest } from "../api/cert-manager/certificate-request.js";
+import { conditionOf, isTrue } from "../api/condition.js";
+import { Secret } from "../api/kubernetes/core.js";
+import { controllerOf, type KubeObject, keyOf, type ObjectRef } from "../api/object.js";
+import type { Cache, Index } from "../runtime/cache.js";
+import type { Reader } from "../runtime/reader.js";
+import type { Runtime } from "../runtime/runtime.js";
+import { type Watch, watch } from "../runtime/watch.js";
+import { type BuiltInIssuer, builtInIssuerOf, Issuers } from "./issuers.js";
+import { passwordSecretNames } from "./keystores.js";
+import type { Standing } from "./refusals.js";
+import { readStoredSecret, type StoredSecret } from "./stored-secret.js";
+
+/** Where a Certificate's Secret is. */
+export function secretOf({ metadata, spec }: Certificate): ObjectRef {
+  return { namespace: metadata.namespace, name: spec?.secretName };
+}
+
+/** The objects around Certificates: how to find them, and which Certificates a change of one concerns. */
+export class Surroundings {
+  readonly certificates: Cache<Certificate>;
+  readonly requests: Cache<CertificateRequest>;
+  readonly secrets: Reader<Secret, StoredSecret>;
+  readonly issuers: Issuers;
+
+  readonly #onlyNamespace: string | undefined;
+  readonly #bySecret: Index<Certificate>;
+  readonly #byPassword: Index<Certificate>;
+  readonly #byIssuer: Index<Certificate>;
+  readonly #requestsByOwner: Index<CertificateRequest>;
+
+  constructor(runtime: Runtime, clusterResourceNamespace: string) {
+    this.certificates = runtime.cache(Certificate);
+    this.requests = runtime.cache(CertificateRequest);
+    this.secrets = runtime.reader(Secret, (secret) => readStoredSecret(secret, runtime.clock.now()));
+    this.issuers = new Issuers(runtime, clusterResourceNamespace);
+    this.#onlyNamespace = runtime.namespace;
+
+    this.#bySecret = this.certificates.index((certificate) => [keyOf(secretOf(certificate))]);
+    this.#byPassword = this.certificates.index(({ metadata: { namespace }, spec }) =>
+      passwordSecretNames(spec?.keystores).map((name) => keyOf({ namespace, name })),
+    );
+    this.#byIssuer = this.certificates.index((certificate) => {
+      const issuer = builtInIssuerOf(certificate);
+      return issuer ? [keyOf(issuer)] : [];
+    });
+    this.#requestsByOwner = this.requests.index((request) => owningCertificate(request).map(keyOf));
+  }
+
+  standingOf(certificate: Certificate): Standing {
+    const secret = secretOf(certificate);
+    return {
+      certificate,
+      claimants: this.#bySecret(keyOf(secret)),
+      notedOwner: this.secrets.cache.get(secret)?.metadata.annotations?.[annotations.certificateName],
+      onlyNamespace: this.#onlyNamespace,
+    };
+  }
+
+  /** The requests that this very Certificate made, and not an earlier one of its name. */
+  requestsOf({ metadata }: Certificate): CertificateRequest[] {
+    return this.#requestsByOwner(keyOf(metadata)).filter(
+      (request) => controllerOf(request)?.uid === metadata.uid,
+    );
+  }
+
+  watches(): Watch[] {
+    const claimants = (certificate: Certificate): ObjectRef[] =>
+      refsOf(this.#bySecret(keyOf(secretOf(certificate))));
+    const readiness = (issuer: BuiltInIssuer): unknown => [
+      issuer.metadata.generation,
+      conditionOf(issuer, "Ready"),
+    ];
+
+    return [
+      watch(this.certificates),
+      watch(this.certificates, claimants, {
+        when: (before, after) => before.spec?.secretName !== after.spec?.secretName,
+      }),
+      watch(this.requests, owningCertificate, { urgent: true }),
+      watch(this.secrets.cache, (secret) => this.#usersOf(secret)),
+      ...this.issuers.caches.map((cache) =>
+        watch(cache, (issuer) => this.#waitingFor(issuer), {
+          when: (before, after) => !isDeepStrictEqual(readiness(before), readiness(after)),
+        }),
+      ),
+    ];
+  }
+
+  #usersOf(secret: KubeObject): ObjectRef[] {
+    const key = keyOf(secret.metadata);
+    return [
+      ...refsOf([...this.#bySecret(key), ...this.#byPassword(key)]),
+      ...owningCertificate(secret),
+      ...this.issuers.signingWith(secret.metadata).flatMap((issuer) => this.#waitingFor(issuer)),
+    ];
+  }
+
+  /** One that is Ready and not being issued has no use for its issuer. Should that change, its own status wakes it. */
+  #waitingFor(issuer: BuiltInIssuer): ObjectRef[] {
+    const isWaiting = (certificate: Certificate): boolean =>
+      !isTrue(certificate, "Ready") || conditionOf(certificate, "Issuing") !== undefined;
+    return refsOf(this.#byIssuer(keyOf(issuer.metadata)).filter(isWaiting));
+  }
+}
+
+function owningCertificate(object: KubeObject): ObjectRef[] {
+  const owner = controllerOf(object);
+  return owner?.kind === Certificate.kind ? [{ namespace: object.metadata.namespace, name: owner.name }] : [];
+}
+
+function refsOf(certificates: readonly Certificate[]): ObjectRef[] {
+  return certificates.map(({ metadata }) => metadata);
+}

@@ -1,0 +1,50 @@
+import {
+  buildNames,
+  generateKey,
+  keySpec,
+  type PrivateKey,
+  signCertificate,
+  subjectFields,
+  subjectFromFields,
+} from "../pki/index.js";
+import { later } from "../time/clock.js";
+import { type KeyPair, keyPairOf } from "./stored-secret.js";
+import type { Wanted } from "./wanted.js";
+
+/** The common name of the throwaway CA. It is cert-manager's, so that each knows the other's stand-ins. */
+const TEMPORARY_CA = "cert-manager.local";
+
+/** Whether a key pair only stands in until the real one is issued. */
+export function isTemporary({ leaf, cas }: KeyPair): boolean {
+  return cas.length === 0 && subjectFields(leaf.issuer).commonName === TEMPORARY_CA;
+}
+
+/** A certificate with the right names that nobody trusts, for servers that cannot start without one. */
+export async function temporaryPair(
+  { profile, duration }: Wanted,
+  key: PrivateKey,
+  now: Date,
+): Promise<KeyPair> {
+  const validity = { notBefore: now, notAfter: later(now, duration) };
+  const caKey = await generateKey(keySpec({ algorithm: "ECDSA" }));
+  const caProfile = {
+    subject: subjectFromFields({ commonName: TEMPORARY_CA }),
+    names: buildNames(),
+    usages: [],
+    isCA: true,
+  };
+  const ca = signCertificate({ profile: caProfile, spki: caKey.spki, ...validity }, { key: caKey });
+
+  // It is no CA even if one is wanted: an issuer would sign with it.
+  const leafProfile = {
+    subject: profile.subject,
+    names: profile.names,
+    usages: profile.isCA ? [] : profile.usages,
+    isCA: false,
+  };
+  const leaf = signCertificate(
+    { profile: leafProfile, spki: key.spki, ...validity },
+    { key: caKey, certificate: ca },
+  );
+  return keyPairOf(key, [leaf], [], now);
+}

@@ -1,0 +1,44 @@
+import type { CertificateSpec } from "../api/cert-manager/certificate.js";
+import {
+  buildNames,
+  type CertificateProfile,
+  effectiveUsages,
+  type KeySpec,
+  keySpec,
+  subjectFromFields,
+  subjectFromLiteral,
+} from "../pki/index.js";
+import { DAY } from "../time/clock.js";
+import { parseDuration } from "../time/duration.js";
+
+/** The parts of a spec that end up in the certificate, defaults filled in. */
+export interface Wanted {
+  readonly profile: CertificateProfile;
+  readonly key: KeySpec;
+  /** In milliseconds. */
+  readonly duration: number;
+}
+
+/** The lifetime that a `duration` field asks for. */
+export function lifetimeAskedFor(duration: string | undefined): number {
+  return duration ? parseDuration(duration) : 90 * DAY;
+}
+
+/** What a valid spec asks for. */
+export function wantedBy(spec: CertificateSpec): Wanted {
+  const { literalSubject, subject, commonName, isCA = false, nameConstraints, signatureAlgorithm } = spec;
+  return {
+    profile: {
+      subject: literalSubject
+        ? subjectFromLiteral(literalSubject)
+        : subjectFromFields({ ...subject, commonName }),
+      names: buildNames(spec),
+      usages: effectiveUsages(spec.usages, isCA),
+      isCA,
+      nameConstraints,
+      signatureAlgorithm,
+    },
+    key: keySpec(spec.privateKey ?? {}),
+    duration: lifetimeAskedFor(spec.duration),
+  };
+}
