@@ -33,12 +33,10 @@ export function certificateMetrics(
       `certmanager_certificate_${name}_timestamp_seconds`,
       `${help}, in Unix time; 0 if there is none.`,
       () =>
-        certificates
-          .list()
-          .map((certificate) => ({
-            labels: labelsOf(certificate),
-            value: Date.parse(certificate.status?.[field] ?? "") / 1000 || 0,
-          })),
+        certificates.list().map((certificate) => ({
+          labels: labelsOf(certificate),
+          value: Date.parse(certificate.status?.[field] ?? "") / 1000 || 0,
+        })),
     );
   }
 

@@ -2,6 +2,8 @@ import type { Command } from "commander";
 
 /** Every command, in the order of the help page. */
 export const commands: Record<string, () => Promise<Command>> = {
+  run: async () => (await import("./run.js")).runCommand(),
+  local: async () => (await import("./local.js")).localCommand(),
   status: async () => (await import("./status.js")).statusCommand(),
   renew: async () => (await import("./renew.js")).renewCommand(),
   inspect: async () => (await import("./inspect.js")).inspectCommand(),

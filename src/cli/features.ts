@@ -1,5 +1,6 @@
 import type { Feature } from "./feature.js";
+import { certificatesFeature } from "./features/certificates.js";
 import { issuersFeature } from "./features/issuers.js";
 
 /** What `certloom run` and `certloom local` are made of. */
-export const features: readonly Feature[] = [issuersFeature];
+export const features: readonly Feature[] = [certificatesFeature, issuersFeature];

@@ -1,0 +1,92 @@
+import { type Command, Option, type OptionValues } from "commander";
+import { collectDefaultMetrics } from "prom-client";
+import { type ListenAddress, parseListenAddress, serveHealth } from "../runtime/health-server.js";
+import { LOG_LEVELS, type LogLevel } from "../runtime/log.js";
+import { sampledGauge } from "../runtime/metrics.js";
+import { Runtime, type RuntimeOptions } from "../runtime/runtime.js";
+import { flagValue, UsageError } from "./exit.js";
+import type { Mode, Setting } from "./feature.js";
+import { features } from "./features.js";
+import { listFlag } from "./value-flags.js";
+
+/** The flags that `run` and `local` share. Those of the features come beside them. */
+export interface OperatorFlags extends OptionValues {
+  readonly namespace?: string;
+  readonly clusterResourceNamespace: string;
+  readonly trustNamespace: string;
+  readonly controllers: string[];
+  readonly listen?: ListenAddress;
+  readonly metricsListenAddress?: ListenAddress;
+  readonly logLevel?: LogLevel;
+}
+
+/** Adds the shared flags, and those of every feature. */
+export function addOperatorFlags(command: Command, mode: Mode): Command {
+  const address = flagValue(parseListenAddress);
+  command
+    .option("--namespace <name>", "look at this namespace only, and serve no ClusterIssuer")
+    .option("--cluster-resource-namespace <name>", "where the Secrets of ClusterIssuers are", "cert-manager")
+    .option("--trust-namespace <name>", "where the sources of Bundles are", "cert-manager")
+    .addOption(
+      listFlag("controllers", "the controllers to run: * for all, and a leading - to leave one out", "*"),
+    )
+    .option("--listen <host:port>", "serve /metrics, /healthz and /readyz", address)
+    .addOption(
+      new Option("--metrics-listen-address <host:port>", "cert-manager's name for --listen")
+        .argParser(address)
+        .conflicts("listen"),
+    )
+    .addOption(new Option("--log-level <level>", "how much to log (default: info)").choices(LOG_LEVELS));
+
+  for (const flag of features.flatMap((feature) => feature.flags?.(mode) ?? [])) command.addOption(flag);
+  return command;
+}
+
+/** A runtime with every feature set up on it, ready to run. */
+export async function setUpOperator(
+  options: Pick<RuntimeOptions, "store" | "log" | "election">,
+  flags: OperatorFlags,
+  place: Omit<Setting, "clusterResourceNamespace" | "trustNamespace">,
+): Promise<Runtime> {
+  const { namespace, clusterResourceNamespace, trustNamespace, controllers } = flags;
+  const runtime = new Runtime({
+    ...options,
+    namespace: namespace || undefined,
+    enabled: (name) => isEnabled(name, controllers),
+  });
+  for (const feature of features)
+    await feature.setUp(runtime, flags, { ...place, clusterResourceNamespace, trustNamespace });
+
+  const known = runtime.controllerNames;
+  const unknown = controllers.find((entry) => entry !== "*" && !known.includes(entry.replace(/^-/, "")));
+  if (unknown)
+    throw new UsageError(
+      `--controllers names "${unknown}", which is none of: ${known.toSorted().join(", ")}`,
+    );
+
+  const address = flags.listen ?? flags.metricsListenAddress;
+  if (address) {
+    addProcessMetrics(runtime);
+    runtime.task({ everyReplica: true, run: (signal) => serveHealth(runtime, address, signal) });
+  }
+  return runtime;
+}
+
+/** A list that only leaves out starts from all. */
+function isEnabled(name: string, list: readonly string[]): boolean {
+  const startsFromAll = list.includes("*") || list.every((entry) => entry.startsWith("-"));
+  return !list.includes(`-${name}`) && (startsFromAll || list.includes(name));
+}
+
+function addProcessMetrics(runtime: Runtime): void {
+  const gauge = (name: string, help: string, value: () => number): void =>
+    sampledGauge(runtime.metrics, name, help, () => [{ labels: {}, value: value() }]);
+
+  collectDefaultMetrics({ register: runtime.metrics, eventLoopMonitoringPrecision: 100 });
+  gauge("certloom_leader", "1 on the replica that holds the Lease.", () => Number(runtime.leading));
+  for (const name of ["certmanager_clock_time_seconds", "certmanager_clock_time_seconds_gauge"]) {
+    gauge(name, "The time by this process's clock, in Unix time.", () =>
+      Math.floor(runtime.clock.now().getTime() / 1000),
+    );
+  }
+}

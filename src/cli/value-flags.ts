@@ -1,0 +1,27 @@
+import { Option } from "commander";
+import { parseDuration } from "../time/duration.js";
+import { flagValue } from "./exit.js";
+
+/** A flag that takes a length of time such as `90s`. Its value is in milliseconds. */
+export function durationFlag(name: string, description: string, byDefault?: string): Option {
+  const option = new Option(`--${name} <duration>`, description).argParser(flagValue(parsePositiveDuration));
+  return byDefault === undefined ? option : option.default(parseDuration(byDefault), byDefault);
+}
+
+/** A flag that takes a list with commas. Given twice, its lists are joined. */
+export function listFlag(name: string, description: string, byDefault = ""): Option {
+  const split = (text: string): string[] => text.split(",").flatMap((item) => item.trim() || []);
+  const initial = split(byDefault);
+  return new Option(`--${name} <list>`, description)
+    .default(initial, byDefault || "none")
+    .argParser((text: string, earlier: string[]) => [
+      ...(earlier === initial ? [] : earlier),
+      ...split(text),
+    ]);
+}
+
+function parsePositiveDuration(text: string): number {
+  const duration = parseDuration(text);
+  if (duration <= 0) throw new Error("It must be longer than zero.");
+  return duration;
+}
