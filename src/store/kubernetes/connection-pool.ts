@@ -10,7 +10,7 @@ import type { TlsMaterial } from "./login.js";
 /** Idle connections are dropped before a load balancer, which commonly waits 60 s, does so unannounced. */
 const KEEP_ALIVE = { keepAlive: true, keepAliveMsecs: 15 * SECOND, timeout: 30 * SECOND };
 
-/** Kept-alive connections to one API server, direct or through the kubeconfig's proxy. */
+/** Kept-alive connections to one API server, direct or through a proxy. */
 export class ConnectionPool {
   readonly #agent: http.Agent;
   readonly #target: https.RequestOptions;
@@ -65,9 +65,8 @@ export async function openConnectionPool(access: Access): Promise<ConnectionPool
   return new ConnectionPool(access, await agentFor(access));
 }
 
-async function agentFor({ server, cluster }: Access): Promise<http.Agent> {
+async function agentFor({ server, proxy }: Access): Promise<http.Agent> {
   const plain = server.protocol === "http:";
-  const proxy = cluster["proxy-url"];
   if (!proxy) return plain ? new http.Agent(KEEP_ALIVE) : new https.Agent(KEEP_ALIVE);
 
   if (/^socks5h?:\/\//.test(proxy)) {
@@ -79,5 +78,5 @@ async function agentFor({ server, cluster }: Access): Promise<http.Agent> {
     const { HttpProxyAgent, HttpsProxyAgent } = await import("hpagent");
     return new (plain ? HttpProxyAgent : HttpsProxyAgent)({ ...KEEP_ALIVE, proxy });
   }
-  throw new Error("the kubeconfig's proxy-url must start with http://, https:// or socks5://");
+  throw new Error("a proxy-url or HTTPS_PROXY must start with http://, https:// or socks5://");
 }

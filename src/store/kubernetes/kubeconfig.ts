@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { parseDocument } from "yaml";
+import { environmentProxy } from "./environment-proxy.js";
 
 /** A `cluster` of a kubeconfig. */
 export interface ClusterEntry {
@@ -49,6 +50,8 @@ export interface Access {
   readonly cluster: ClusterEntry;
   readonly user: UserEntry;
   readonly namespace: string;
+  /** The URL of a proxy to go through. A Pod reaches its own API server directly. */
+  readonly proxy?: string;
 }
 
 /** Where to look for a cluster. */
@@ -73,12 +76,12 @@ const SERVICE_ACCOUNT_FOLDER = "/var/run/secrets/kubernetes.io/serviceaccount";
 /** Finds the cluster to talk to. */
 export function findAccess(options: AccessOptions): Access {
   const { kubeconfig, context, env = process.env, serviceAccountFolder = SERVICE_ACCOUNT_FOLDER } = options;
-  if (kubeconfig) return fromKubeconfigs([kubeconfig], context);
+  if (kubeconfig) return fromKubeconfigs([kubeconfig], context, env);
 
   if (env.KUBECONFIG) {
     const files = env.KUBECONFIG.split(delimiter).filter((file) => existsSync(file));
     if (files.length === 0) throw new Error(`KUBECONFIG is ${env.KUBECONFIG}, but there is no such file`);
-    return fromKubeconfigs(files, context);
+    return fromKubeconfigs(files, context, env);
   }
 
   if (env.KUBERNETES_SERVICE_HOST && !context && existsSync(join(serviceAccountFolder, "token"))) {
@@ -86,7 +89,7 @@ export function findAccess(options: AccessOptions): Access {
   }
 
   const usual = join(env.HOME ?? homedir(), ".kube", "config");
-  if (existsSync(usual)) return fromKubeconfigs([usual], context);
+  if (existsSync(usual)) return fromKubeconfigs([usual], context, env);
   throw new Error(`found no cluster: there is no ${usual}; give --kubeconfig or set KUBECONFIG`);
 }
 
@@ -106,7 +109,11 @@ function fromPod(host: string, port: string, folder: string): Access {
 }
 
 /** As with kubectl, the first file that defines a name, or a current context, wins. */
-function fromKubeconfigs(files: readonly string[], wanted: string | undefined): Access {
+function fromKubeconfigs(
+  files: readonly string[],
+  wanted: string | undefined,
+  env: NodeJS.ProcessEnv,
+): Access {
   const configs = files.map(readKubeconfig);
   const source = `kubeconfig ${files.join(delimiter)}`;
   const contexts = configs.flatMap((config) => config.contexts ?? []);
@@ -130,8 +137,14 @@ function fromKubeconfigs(files: readonly string[], wanted: string | undefined): 
   const login = configs.flatMap((config) => config.users ?? []).find(({ name }) => name === context.user);
   if (context.user && !login) throw new Error(`${source} has no user "${context.user}"`);
 
-  const namespace = context.namespace || "default";
-  return { server: new URL(address), cluster, user: login?.user ?? {}, namespace };
+  const server = new URL(address);
+  return {
+    server,
+    cluster,
+    user: login?.user ?? {},
+    namespace: context.namespace || "default",
+    proxy: cluster["proxy-url"] || environmentProxy(server, env),
+  };
 }
 
 function readKubeconfig(file: string): Kubeconfig {
