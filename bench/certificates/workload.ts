@@ -1,0 +1,98 @@
+import { setTimeout } from "node:timers/promises";
+import { Certificate } from "../../src/api/cert-manager/certificate.js";
+import { Issuer } from "../../src/api/cert-manager/issuer.js";
+import { isTrue } from "../../src/api/condition.js";
+import { base64, Secret, secretText } from "../../src/api/kubernetes/core.js";
+import {
+  type Cluster,
+  eventually,
+  makeCA,
+  type OperatorOptions,
+  startOperator,
+  verifyChain,
+} from "../../test/harness/index.js";
+import { inParallel } from "../frame/benchmark.js";
+
+export const ISSUERS = 10;
+export const P256 = { algorithm: "ECDSA", size: 256 };
+
+const LONGEST_RUN = 30 * 60_000;
+
+/** A namespace with Ready CA issuers, `ca-0` and so on. */
+export async function namespaceWithIssuers(cluster: Cluster): Promise<string> {
+  const namespace = await cluster.namespace();
+  await inParallel(ISSUERS, 2, async (index) => {
+    const metadata = { namespace, name: `ca-${index}` };
+    const { cert, key } = await makeCA({ subject: `/CN=CA ${index}` });
+    const data = { "tls.crt": base64(cert), "tls.key": base64(key) };
+    await cluster.store.create(Secret, { metadata, type: "kubernetes.io/tls", data });
+    await cluster.store.create(Issuer, { metadata, spec: { ca: { secretName: metadata.name } } });
+  });
+
+  const operator = await startOperator(cluster);
+  await operator.until(async () =>
+    (await cluster.store.list(Issuer, { namespace })).every((issuer) => isTrue(issuer, "Ready")),
+  );
+  await writesHaveStopped(cluster);
+  await operator.stop();
+  return namespace;
+}
+
+/** Makes Certificates `site-0` and so on, spread over the issuers. */
+export function createCertificates(cluster: Cluster, namespace: string, count: number, privateKey?: object) {
+  return inParallel(count, 16, (index) => {
+    const name = `site-${index}`;
+    const issuerRef = { name: `ca-${index % ISSUERS}` };
+    const spec = { secretName: name, dnsNames: [`${name}.example.test`], issuerRef, privateKey };
+    return cluster.store.create(Certificate, { metadata: { namespace, name }, spec });
+  });
+}
+
+/** Watches a namespace's Certificates, noting when each first turns Ready. */
+export async function watchReadiness(cluster: Cluster, namespace: string) {
+  const times = new Map<string, number>();
+  const stopping = new AbortController();
+  await new Promise<void>((synced) => {
+    const note = (event) => {
+      if (event.type === "synced") synced();
+      const name = event.object?.metadata.name;
+      if (isTrue(event.object, "Ready") && !times.has(name)) times.set(name, performance.now());
+    };
+    void cluster.store.watch(Certificate, { namespace }, note, stopping.signal);
+  });
+  return { times, stop: () => stopping.abort() };
+}
+
+/**
+ * Starts the operator on Certificates that are waiting for it. The time runs from when it has
+ * filled its caches until the last of them is seen to be Ready.
+ */
+export async function issue(cluster: Cluster, namespace: string, count: number, options?: OperatorOptions) {
+  const { times, stop } = await watchReadiness(cluster, namespace);
+  const operator = await startOperator(cluster, [], { ...options, ready: false });
+  await operator.ready({ interval: 25 });
+  const started = Math.min(performance.now(), ...times.values());
+
+  await operator.until(() => times.size === count, { timeout: LONGEST_RUN });
+  stop();
+  await checkLastSecret(cluster, namespace, count);
+  return { operator, seconds: (Math.max(...times.values()) - started) / 1000 };
+}
+
+/** Waits until nothing has been written for two seconds, so that late Events are counted. */
+export async function writesHaveStopped(cluster: Cluster): Promise<void> {
+  await eventually(async () => total(await cluster.writesDuring(() => setTimeout(2000))) === 0, {
+    timeout: LONGEST_RUN,
+  });
+}
+
+/** The sum of write counts. */
+export function total(writes: Record<string, number>): number {
+  return Object.values(writes).reduce((sum, count) => sum + count, 0);
+}
+
+async function checkLastSecret(cluster: Cluster, namespace: string, count: number): Promise<void> {
+  const secret = await cluster.store.get(Secret, { namespace, name: `site-${count - 1}` });
+  const verdict = await verifyChain(secretText(secret, "tls.crt"), secretText(secret, "ca.crt"));
+  if (verdict !== "OK") throw new Error(`openssl refuses what was issued: ${verdict}`);
+}
