@@ -1,5 +1,6 @@
 import { fileURLToPath } from "node:url";
 import type { Cluster } from "./cluster.js";
+import type { Patience } from "./eventually.js";
 import { freePort } from "./network.js";
 import { type Outcome, Process, type ProcessOptions } from "./process.js";
 
@@ -44,12 +45,12 @@ export class Certloom extends Process {
   }
 
   /** Waits until `/readyz` says so. */
-  async ready(): Promise<this> {
+  async ready(patience?: Patience): Promise<this> {
     await this.until(async () => {
       const response = await fetch(`${this.url}/readyz`);
       const reason = await response.text();
       if (!response.ok) throw new Error(`${this.name} is not ready: ${reason}\n${this.tail()}`);
-    });
+    }, patience);
     return this;
   }
 

@@ -2,6 +2,7 @@ export * from "./certloom.js";
 export * from "./cleanup.js";
 export * from "./cluster.js";
 export * from "./eventually.js";
+export * from "./fault-proxy.js";
 export * from "./folder.js";
 export * from "./manifests.js";
 export * from "./network.js";
