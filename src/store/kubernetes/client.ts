@@ -121,7 +121,7 @@ export class ApiClient {
     const signals = this.#signalsOf(request);
     if (signals.some(({ aborted }) => aborted)) return Promise.reject(new Error("called off"));
 
-    const body = request.body && JSON.stringify(request.body);
+    const body = request.body && encodeBody(request.body);
     const headers = {
       ...credentials.headers,
       "user-agent": "certloom",
@@ -173,6 +173,14 @@ export class ApiClient {
   #signalsOf({ signal }: ApiRequest): AbortSignal[] {
     return signal ? [this.#parts.closed, signal] : [this.#parts.closed];
   }
+}
+
+/** The server reads an apply as YAML, which refuses or folds some characters that JSON leaves bare. */
+function encodeBody(body: object): string {
+  return JSON.stringify(body).replace(
+    /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
 }
 
 /** Runs `action` once what is written to `request` would leave at once. */
