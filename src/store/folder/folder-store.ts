@@ -12,7 +12,7 @@ import { watchFolder } from "./manifests/watch-folder.js";
 import { Connection } from "./sharing/connection.js";
 import { findHolder, type Lock, tryLock } from "./sharing/lock.js";
 import { checkFormat, createStateFolder } from "./state/format.js";
-import type { FolderLog } from "./state/state-folder.js";
+import { type FolderLog, lockLost } from "./state/state-folder.js";
 
 /** Files are checked against their records in turn, so that thousands of Secrets cost little at any moment. */
 const UPKEEP_INTERVAL = 2 * SECOND;
@@ -33,6 +33,8 @@ export interface FolderOptions {
 export interface FolderStore extends Store {
   /** What is wrong in the manifests now. `describeProblem` makes a line of each. */
   problems(): readonly ManifestProblem[];
+  /** Aborts, with the error to report, if the state folder is removed. No write succeeds after that. */
+  readonly lost: AbortSignal;
 }
 
 /** Locks and opens a state folder, making it if need be, and loads the manifests into it. */
@@ -42,7 +44,8 @@ export async function openFolderStore(options: FolderOptions): Promise<FolderSto
   createStateFolder(state);
   checkFormat(state);
 
-  const held = new HeldState(state, await lockAsOwner(state), kinds, log);
+  const lock = await lockAsOwner(state);
+  const held = new HeldState(state, lock, kinds, log);
   const { table, store } = held;
   let following: Following | undefined;
   try {
@@ -57,7 +60,9 @@ export async function openFolderStore(options: FolderOptions): Promise<FolderSto
   }
   held.serve({ newKinds: following?.reload });
 
+  const losing = new AbortController();
   const upkeep = setInterval(() => {
+    if (!lock.isIntact()) losing.abort(lockLost(state));
     table.state.audit(AUDITS_PER_UPKEEP);
     if (following?.folder.isUnfinished) following.reload();
   }, UPKEEP_INTERVAL).unref();
@@ -73,6 +78,7 @@ export async function openFolderStore(options: FolderOptions): Promise<FolderSto
     delete: store.delete.bind(store),
     call: store.call.bind(store),
     problems: () => following?.folder.problems ?? [],
+    lost: losing.signal,
     async close() {
       clearInterval(upkeep);
       following?.stop();

@@ -17,7 +17,7 @@ export class HeldState {
   constructor(state: string, lock: Lock, kinds: readonly Kind[], log: FolderLog) {
     this.#lock = lock;
     try {
-      this.table = new ObjectTable(new StateFolder(state, log));
+      this.table = new ObjectTable(new StateFolder(state, lock.isIntact, log));
     } catch (error) {
       lock.release();
       throw error;

@@ -1,5 +1,7 @@
 import type { Kind, Problem } from "../../api/kind.js";
 import type { KubeObject } from "../../api/object.js";
+import { KEY_PATTERN, metadata as metadataSchema } from "../../api/schema/metadata.js";
+import { closestWord } from "../../api/schema/suggestion.js";
 import { isRecord } from "./merge.js";
 
 const MOST_DATA_BYTES = 1024 * 1024;
@@ -9,6 +11,7 @@ const DNS_LABEL = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
 const DNS_SUBDOMAIN = /^(?=.{1,253}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
 const FILE_NAME = /^\w[-\w.:@]{0,252}$/;
 const DATA_KEY = /^(?!\.$|\.\.)[-\w.]{1,253}$/;
+const LABEL_KEY = new RegExp(KEY_PATTERN);
 const LABEL_VALUE = /^([a-z0-9]([-\w.]{0,61}[a-z0-9])?)?$/i;
 
 /** Kinds whose names may hold more than a DNS name does, such as a signer's name with colons. */
@@ -28,8 +31,9 @@ const rules: readonly Rule[] = [names, metadataShape, labelsAndAnnotations, data
 /** Everything that keeps `object` out of a folder store. No message holds a value of its data. */
 export function objectProblems(kind: Kind, object: KubeObject): Problem[] {
   const general = rules.flatMap((rule) => [...rule({ ...object }, kind)]);
-  const reported = new Set(general.map(({ path }) => path.join(".")));
-  return [...general, ...(kind.validate?.(object) ?? []).filter(({ path }) => !reported.has(path.join(".")))];
+  const particular = kind.validate?.(object) ?? [];
+  const reported = new Set(particular.map(({ path }) => path.join(".")));
+  return [...general.filter(({ path }) => !reported.has(path.join("."))), ...particular];
 }
 
 /** The files that stand for a Secret or ConfigMap. Other kinds have none. */
@@ -72,6 +76,7 @@ function* names({ metadata: { name, namespace } }: KubeObject, kind: Kind): Iter
 
 function* metadataShape({ metadata }: KubeObject): Iterable<Problem> {
   const { finalizers = [], ownerReferences = [], uid = "" } = metadata;
+  yield* unknownFields(metadata, ["metadata"], Object.keys(metadataSchema.shape));
   if (typeof uid !== "string") yield problem(["metadata", "uid"], "must be text");
   if (!Array.isArray(finalizers) || finalizers.some((each) => typeof each !== "string")) {
     yield problem(["metadata", "finalizers"], "must be a list of names");
@@ -83,11 +88,11 @@ function* metadataShape({ metadata }: KubeObject): Iterable<Problem> {
 
 function* labelsAndAnnotations({ metadata }: KubeObject): Iterable<Problem> {
   yield* textMap(metadata.annotations, ["metadata", "annotations"]);
-  yield* textMap(metadata.labels, ["metadata", "labels"], (_key, value) =>
-    LABEL_VALUE.test(value)
-      ? undefined
-      : 'must be at most 63 letters, digits, "-", "_" and ".", with a letter or digit at each end',
-  );
+  yield* textMap(metadata.labels, ["metadata", "labels"], (key, value) => {
+    const word = 'at most 63 letters, digits, "-", "_" and ".", with a letter or digit at each end';
+    if (!LABEL_KEY.test(key)) return `is no valid key: write an optional DNS name and "/", then ${word}`;
+    return LABEL_VALUE.test(value) ? undefined : `must be ${word}`;
+  });
 }
 
 function* data(object: KubeObject & Record<string, unknown>): Iterable<Problem> {
@@ -95,10 +100,7 @@ function* data(object: KubeObject & Record<string, unknown>): Iterable<Problem> 
   if (!fields) return;
 
   const known = [...Object.keys(fields), "immutable", ...(object.kind === "Secret" ? ["type"] : [])];
-  for (const field of Object.keys(object)) {
-    if (["apiVersion", "kind", "metadata", ...known].includes(field)) continue;
-    yield problem([field], `is not a field of a ${object.kind}, which has ${known.join(", ")}`);
-  }
+  yield* unknownFields(object, [], ["apiVersion", "kind", "metadata", ...known]);
 
   let bytes = 0;
   for (const [field, encoding] of Object.entries(fields)) {
@@ -124,6 +126,17 @@ function* tlsKeys({ kind, type, data, stringData }: Record<string, unknown>): It
 function* size(object: KubeObject): Iterable<Problem> {
   if (JSON.stringify(object).length <= MOST_OBJECT_BYTES) return;
   yield { path: [], message: `the object is too large: at most ${MOST_OBJECT_BYTES} bytes as JSON` };
+}
+
+function* unknownFields(map: object, path: Problem["path"], known: readonly string[]): Iterable<Problem> {
+  for (const field of Object.keys(map)) {
+    if (known.includes(field)) continue;
+    const meant = closestWord(field, known);
+    const cure = meant
+      ? `; did you mean ${[...path, meant].join(".")}?`
+      : ": remove it, or check its indentation";
+    yield problem([...path, field], `is not a known field${cure}`);
+  }
 }
 
 function* textMap(

@@ -7,7 +7,7 @@ import { HeldState } from "./held-state.js";
 import { Connection } from "./sharing/connection.js";
 import { findHolder, tryLock } from "./sharing/lock.js";
 import type { CALLS } from "./sharing/protocol.js";
-import { checkFormat } from "./state/format.js";
+import { checkFormat, checkUser } from "./state/format.js";
 import type { FolderLog } from "./state/state-folder.js";
 
 const READS: readonly string[] = ["servedVersion", "get", "list"];
@@ -138,6 +138,7 @@ class Visit {
     const { state, kinds, log } = this.#options;
     this.#leave();
     checkFormat(state);
+    checkUser(state);
     const lock = await tryLock(state, "guest");
     if (!lock) return false;
 

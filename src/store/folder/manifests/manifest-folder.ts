@@ -43,17 +43,16 @@ export class ManifestFolder {
 
   /** Stores what `found` declares, and deletes what it no longer does. */
   load(found: FoundFiles): void {
-    const files = this.#readChanged(found);
+    const contents = this.#readChanged(found);
+    const files = [...contents.values()];
     const {
       byId,
       contested,
       problems: duplicates,
     } = gatherDeclarations(files.flatMap((file) => file.manifests));
     const problems = [...files.flatMap((file) => file.problems), ...duplicates];
-    const faulty = problems
-      .filter(({ severity }) => severity === "error")
-      .map(({ file }) => this.#relative(file));
-    const isFaulty = faultyFiles(faulty);
+    const illegible = [...contents].filter(([, { isLegible }]) => !isLegible);
+    const isIllegible = isAmong(illegible.map(([file]) => this.#relative(file)));
 
     this.isUnfinished = false;
     const attempt = (place: Place, object: KubeObject, write: () => void): void => {
@@ -76,10 +75,10 @@ export class ManifestFolder {
       attempt({ file, line }, object, () => this.#declare(id, { file: this.#relative(file), object }));
     }
 
-    // What a faulty file declared may be what it no longer manages to say, so that stays.
+    // What an illegible file declared may be what it no longer manages to say, so that stays.
     const undeclared = this.#table.state
       .all()
-      .filter(([id, { declared }]) => declared && !byId.has(id) && !isFaulty(declared.file))
+      .filter(([id, { declared }]) => declared && !byId.has(id) && !isIllegible(declared.file))
       .filter(([id]) => this.#kinds.has(resourceOf(id)));
     const isNamespace = (id: string): boolean => resourceOf(id) === Namespace.plural;
 
@@ -93,7 +92,7 @@ export class ManifestFolder {
     this.problems = problems;
   }
 
-  #readChanged({ files, unreadable }: FoundFiles): ManifestFile[] {
+  #readChanged({ files, unreadable }: FoundFiles): Map<string, ManifestFile> {
     const kinds = [...this.#kinds.values()];
     const earlier = this.#read;
     this.#read = new Map();
@@ -105,10 +104,10 @@ export class ManifestFolder {
         known?.stamp === stamp ? known : { stamp, content: readManifestFile(file, kinds) },
       );
     }
-    return [
-      ...[...this.#read.values()].map(({ content }) => content),
-      ...[...unreadable].map(([file, cause]) => refusedFile({ file }, `cannot be read: ${cause}`)),
-    ];
+    const contents = new Map([...this.#read].map(([file, { content }]) => [file, content]));
+    for (const [file, cause] of unreadable)
+      contents.set(file, refusedFile({ file }, `cannot be read: ${cause}`));
+    return contents;
   }
 
   #declare(id: string, declared: Declared): void {
@@ -148,10 +147,10 @@ function isNewRequest({ declared: earlier }: ObjectRecord, { object }: Declared)
 }
 
 /** Tells whether a file is one of `paths`, or inside one. The empty path is the whole folder. */
-function faultyFiles(paths: readonly string[]): (file: string) => boolean {
-  const faulty = new Set(paths);
+function isAmong(paths: readonly string[]): (file: string) => boolean {
+  const among = new Set(paths);
   return (file) => {
     const steps = file.split("/");
-    return faulty.has("") || steps.some((_, index) => faulty.has(steps.slice(0, index + 1).join("/")));
+    return among.has("") || steps.some((_, index) => among.has(steps.slice(0, index + 1).join("/")));
   };
 }

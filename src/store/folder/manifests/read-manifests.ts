@@ -6,10 +6,13 @@ import { type KubeObject, keyOf } from "../../../api/object.js";
 import { isRecord } from "../merge.js";
 import { objectProblems } from "../object-rules.js";
 import { recogniseKind } from "./recognise-kind.js";
-import { type YamlDocument, YamlError, yamlDocuments } from "./yaml-documents.js";
+import { type YamlDocument, yamlDocuments } from "./yaml-documents.js";
+import { YamlError } from "./yaml-error.js";
 
 /** The largest file that is read. */
 export const MOST_FILE_BYTES = 16 * 1024 * 1024;
+
+const MOST_PROBLEMS_PER_OBJECT = 50;
 
 /** A place in a manifest. */
 export interface Place {
@@ -38,6 +41,8 @@ export interface ManifestFile {
   readonly problems: ManifestProblem[];
   /** How many objects are of kinds that we do not handle. */
   passedOver: number;
+  /** False if a fault may hide which objects the file declares. */
+  isLegible: boolean;
 }
 
 /** `file:line: object: message`, as compilers and editors have it. */
@@ -59,7 +64,12 @@ export function describeObject({ kind, metadata }: KubeObject): string {
 
 /** A file of which nothing can be used. */
 export function refusedFile(place: Place, message: string): ManifestFile {
-  return { manifests: [], problems: [{ ...place, severity: "error", message }], passedOver: 0 };
+  return {
+    manifests: [],
+    problems: [{ ...place, severity: "error", message }],
+    passedOver: 0,
+    isLegible: false,
+  };
 }
 
 const TOO_LARGE = `larger than ${MOST_FILE_BYTES / 1024 / 1024} MiB; split it into several files`;
@@ -86,7 +96,7 @@ export function readManifests(
   if (bytes.length > MOST_FILE_BYTES) return refusedFile({ file }, TOO_LARGE);
   if (!isUtf8(bytes) || bytes.includes(0)) return refusedFile({ file }, "not UTF-8 text; save it as UTF-8");
 
-  const result: ManifestFile = { manifests: [], problems: [], passedOver: 0 };
+  const result: ManifestFile = { manifests: [], problems: [], passedOver: 0, isLegible: true };
   try {
     for (const document of yamlDocuments(new TextDecoder().decode(bytes))) {
       readValue(document.value, [], { file, document, kinds, namespace, result });
@@ -117,6 +127,7 @@ interface Reading {
 function readValue(value: unknown, at: Problem["path"], reading: Reading): void {
   const { file, document, kinds, result } = reading;
   const refuse = ({ path, message }: Problem, object?: string): void => {
+    if (path.length < 2 || path[0] === "metadata") result.isLegible = false;
     result.problems.push({
       file,
       line: document.lineOf([...at, ...path]),
@@ -148,7 +159,8 @@ function readValue(value: unknown, at: Problem["path"], reading: Reading): void 
       const written = placed(value, kind, reading.namespace);
       const problems = objectProblems(kind, written);
       const valid = problems.length === 0;
-      for (const problem of problems) refuse(problem, describeObject(written));
+      for (const problem of problems.slice(0, MOST_PROBLEMS_PER_OBJECT))
+        refuse(problem, describeObject(written));
       const object = valid && kind.kind === Secret.kind ? withStringData(written) : written;
       result.manifests.push({ kind, object, valid, file, line: document.lineOf(at) });
     }

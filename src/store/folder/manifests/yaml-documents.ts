@@ -2,7 +2,6 @@ import {
   Composer,
   type Document,
   type ErrorCode,
-  isAlias,
   isMap,
   isNode,
   isScalar,
@@ -10,13 +9,14 @@ import {
   Lexer,
   LineCounter,
   Parser,
-  type Scalar,
-  type YAMLMap,
 } from "yaml";
 import type { Problem } from "../../../api/kind.js";
+import { YamlError } from "./yaml-error.js";
+import { MOST_LEVELS, TOO_DEEP, ValueReader } from "./yaml-values.js";
 
-const MOST_LEVELS = 100;
-const MOST_ALIASED_VALUES = 1_000_000;
+const MOST_DOCUMENTS = 50_000;
+/** A document is held whole while it is parsed, at about a kilobyte an entry. */
+const MOST_ENTRIES = 500_000;
 
 /** One document of a file, as plain data. */
 export interface YamlDocument {
@@ -27,18 +27,6 @@ export interface YamlDocument {
   lineOf(path: Problem["path"]): number;
 }
 
-/** Text that is no YAML, or is past a limit. The message never quotes the text, which may be a Secret's. */
-export class YamlError extends Error {
-  override readonly name = "YamlError";
-  readonly line: number;
-
-  constructor(line: number, message: string) {
-    super(message);
-    this.line = line;
-  }
-}
-
-const TOO_DEEP = `nested more than ${MOST_LEVELS} levels deep`;
 const MISPLACED = 'check the indentation, and quote a value that holds ": "';
 
 const syntaxErrors: Partial<Record<ErrorCode, string>> = {
@@ -53,6 +41,7 @@ const syntaxErrors: Partial<Record<ErrorCode, string>> = {
 
 /** The documents of `text`, read as kubectl does: YAML 1.1, with dates as text. Throws `YamlError`. */
 export function* yamlDocuments(text: string): Generator<YamlDocument> {
+  checkBulk(text);
   const lines = new LineCounter();
   const lineAt = (offset = 0): number => lines.linePos(offset).line;
   const budget = { aliasedValues: 0 };
@@ -69,6 +58,24 @@ export function* yamlDocuments(text: string): Generator<YamlDocument> {
       repeatedKeys: reader.repeatedKeys,
       lineOf: (path) => lineAt(offsetOf(document.contents, path)),
     };
+  }
+}
+
+/** Counts the marks that start documents and entries, which takes a moment where parsing would take a minute. */
+function checkBulk(text: string): void {
+  let [line, documents, entries] = [1, 0, 0];
+  for (const [mark] of text.matchAll(/^---(?!\S)|[\n,[{]/gm)) {
+    if (mark === "\n") line++;
+    if (mark === "---") [documents, entries] = [documents + 1, 0];
+    if (documents > MOST_DOCUMENTS) {
+      throw new YamlError(line, `more than ${MOST_DOCUMENTS} documents; split it into several files`);
+    }
+    if (++entries > MOST_ENTRIES) {
+      throw new YamlError(
+        line,
+        `a document has more than ${MOST_ENTRIES} lines and entries; part it with "---"`,
+      );
+    }
   }
 }
 
@@ -91,98 +98,6 @@ function* compose(text: string, lines: LineCounter): Generator<Document.Parsed> 
   }
   for (const token of parser.end()) yield* composer.next(token);
   yield* composer.end();
-}
-
-interface Anchored {
-  readonly value: unknown;
-  readonly size: number;
-  readonly height: number;
-}
-
-/** Turns nodes into data, leaving out null fields and counting what aliases would expand to. */
-class ValueReader {
-  readonly repeatedKeys: { key: string; line: number }[] = [];
-  readonly #anchors = new Map<string, Anchored>();
-  readonly #lineAt: (offset?: number) => number;
-  readonly #budget: { aliasedValues: number };
-  #size = 0;
-  #deepest = 0;
-
-  constructor(lineAt: (offset?: number) => number, budget: { aliasedValues: number }) {
-    this.#lineAt = lineAt;
-    this.#budget = budget;
-  }
-
-  read(node: unknown, depth: number): unknown {
-    if (!isNode(node)) return null;
-    if (isAlias(node)) return this.#follow(node.source, depth, this.#lineAt(node.range?.[0]));
-
-    const [sizeBefore, deepestBefore] = [this.#size++, this.#deepest];
-    this.#deepest = depth;
-    let value: unknown;
-    if (isMap(node)) value = this.#readMap(node, depth);
-    else if (isSeq(node)) value = node.items.map((item) => this.read(item, depth + 1));
-    else value = this.#readScalar(node);
-
-    if (node.anchor) {
-      this.#anchors.set(node.anchor, { value, size: this.#size - sizeBefore, height: this.#deepest - depth });
-    }
-    this.#deepest = Math.max(this.#deepest, deepestBefore);
-    return value;
-  }
-
-  #follow(name: string, depth: number, line: number): unknown {
-    const anchored = this.#anchors.get(name);
-    if (!anchored) {
-      throw new YamlError(line, 'not valid YAML: an alias has no anchor; quote a value that starts with "*"');
-    }
-    this.#size += anchored.size;
-    this.#budget.aliasedValues += anchored.size;
-    this.#deepest = Math.max(this.#deepest, depth + anchored.height);
-    if (this.#deepest > MOST_LEVELS) throw new YamlError(line, TOO_DEEP);
-    if (this.#budget.aliasedValues > MOST_ALIASED_VALUES) {
-      throw new YamlError(line, `aliases expand to more than ${MOST_ALIASED_VALUES} values`);
-    }
-    return anchored.value;
-  }
-
-  #readMap(map: YAMLMap, depth: number): object {
-    const own = new Map<string, unknown>();
-    const merged: [string, unknown][] = [];
-
-    for (const pair of map.items) {
-      const line = (): number => this.#lineAt((isNode(pair.key) ? pair.key : map).range?.[0]);
-      if (isMap(pair.key) || isSeq(pair.key)) {
-        throw new YamlError(
-          line(),
-          "a field's name must be text; if this is a {{ template }}, render it first",
-        );
-      }
-      const key = String(this.read(pair.key, depth + 1));
-      const value = this.read(pair.value, depth + 1);
-      if (key === "<<") {
-        for (const source of [value].flat().reverse()) {
-          for (const entry of Object.entries(source ?? {})) merged.push(entry);
-        }
-        continue;
-      }
-      if (own.has(key)) this.repeatedKeys.push({ key, line: line() });
-      own.set(key, value);
-    }
-    return Object.fromEntries([...new Map([...merged, ...own])].filter(([, value]) => value !== null));
-  }
-
-  #readScalar({ value, source, format }: Scalar): unknown {
-    if (value instanceof Uint8Array) return Buffer.from(value).toString();
-    // Long text counts as many values, so that aliases of it cannot fill the memory either.
-    if (typeof value === "string") this.#size += value.length >> 5;
-    const staysText =
-      value instanceof Date ||
-      format === "TIME" ||
-      typeof value === "symbol" ||
-      (typeof value === "number" && !Number.isFinite(value));
-    return staysText ? source : value;
-  }
 }
 
 function offsetOf(root: unknown, path: Problem["path"]): number | undefined {

@@ -27,6 +27,8 @@ export interface Holder {
 export interface Lock {
   /** Hands over every connection, those that have waited included. */
   accept(serve: (socket: Socket) => void): void;
+  /** False once the socket has been removed, as it is with the whole state folder. */
+  isIntact(): boolean;
   release(): void;
 }
 
@@ -71,6 +73,7 @@ export async function tryLock(state: string, role: Role): Promise<Lock | undefin
       serve = handler;
       for (const socket of sockets) handler(socket);
     },
+    isIntact: () => existsSync(join(folder, name)),
     release() {
       rmSync(join(folder, name), { force: true });
       server.close();
@@ -83,7 +86,7 @@ export async function tryLock(state: string, role: Role): Promise<Lock | undefin
     await byShortPath(folder, name, (path) => once(server.listen(path).unref(), "listening"));
     const rival = await findHolder(state, name);
     rival?.socket.destroy();
-    if (rival || !existsSync(join(folder, name))) return undefined;
+    if (rival || !lock.isIntact()) return undefined;
     chmodSync(join(folder, name), PRIVATE_FILE.mode);
     isHeld = true;
     return lock;

@@ -1,4 +1,12 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { StoreError } from "../../store-error.js";
 
@@ -29,6 +37,16 @@ export function createStateFolder(state: string): void {
   const draft = join(state, `.format-${process.pid}`);
   writeFileSync(draft, `${JSON.stringify({ format: FORMAT })}\n`, { ...PRIVATE_FILE, flush: true });
   renameSync(draft, join(state, FORMAT_FILE));
+}
+
+/** Throws if files made by this process, as under sudo, would be closed to the user whose state it is. */
+export function checkUser(state: string): void {
+  const { uid } = statSync(join(state, FORMAT_FILE));
+  if (uid === process.geteuid?.()) return;
+  throw new StoreError(
+    "Forbidden",
+    `${state} belongs to the user with id ${uid}; run this command as that user`,
+  );
 }
 
 /** Throws unless `state` is a state folder in a format that this release reads. */

@@ -19,13 +19,15 @@ const WITH_FILES = [Secret.plural, ConfigMap.plural];
  */
 export class StateFolder {
   readonly #path: string;
+  readonly #isLocked: () => boolean;
   readonly #log: FolderLog;
   readonly #records = new Map<string, Map<string, ObjectRecord>>();
   /** Objects whose folders still hold an earlier version, or do not show the current one yet. */
   readonly #unsettled = new Set<string>();
   #toAudit: string[] = [];
 
-  constructor(path: string, log: FolderLog) {
+  constructor(path: string, isLocked: () => boolean, log: FolderLog) {
+    this.#isLocked = isLocked;
     this.#path = path;
     this.#log = log;
     const damaged = (file: string): void => log.warn({ file }, "passing over a damaged record");
@@ -47,6 +49,7 @@ export class StateFolder {
 
   /** Stores a record. If that fails, nothing has changed. */
   put(id: string, record: ObjectRecord): void {
+    this.#checkLock();
     const folder = join(this.#path, id);
     const previous = this.get(id);
     const files = dataFilesOf(record.object);
@@ -71,6 +74,7 @@ export class StateFolder {
   }
 
   remove(id: string): void {
+    this.#checkLock();
     try {
       // Files first: a crash in between brings the object back whole, and leaves no key without a record.
       if (WITH_FILES.includes(resourceOf(id))) discard(join(this.#path, id));
@@ -83,6 +87,7 @@ export class StateFolder {
 
   /** Repairs the files of up to `most` Secrets and ConfigMaps, going on from where it last stopped. */
   audit(most: number): void {
+    if (!this.#isLocked()) return;
     if (this.#toAudit.length === 0)
       this.#toAudit = WITH_FILES.flatMap((resource) => [...this.of(resource).keys()]);
     const due = new Set([...this.#unsettled, ...this.#toAudit.splice(0, most)]);
@@ -113,6 +118,10 @@ export class StateFolder {
     }
   }
 
+  #checkLock(): void {
+    if (!this.#isLocked()) throw lockLost(this.#path);
+  }
+
   #foldersIn(parent: string): string[] {
     const path = join(this.#path, parent);
     const entries = existsSync(path) ? readdirSync(path, { withFileTypes: true }) : [];
@@ -137,6 +146,11 @@ export class StateFolder {
     this.#records.set(resource, group);
     return group;
   }
+}
+
+/** Why a process may no longer write: another may have the folder by now. */
+export function lockLost(state: string): StoreError {
+  return new StoreError("Unavailable", `${state} or its lock was removed while in use; start Certloom again`);
 }
 
 function unwritable(id: string, cause: unknown): StoreError {
