@@ -114,8 +114,12 @@ describe.concurrent("`certloom local`", () => {
 
       for (const written of writes.slice(0, writesBeforeKill)) {
         await written;
-        const version = realpathSync(folder.secretFile("s", "..data"));
-        expect(readFileSync(join(version, "tls.key"))).toEqual(readFileSync(join(version, "tls.crt")));
+        // A version that two writes have overtaken is gone, and the reader starts again.
+        const [key, crt] = await eventually(() => {
+          const version = realpathSync(folder.secretFile("s", "..data"));
+          return ["tls.key", "tls.crt"].map((name) => readFileSync(join(version, name), "utf8"));
+        });
+        expect(key).toBe(crt);
       }
       await local.kill();
       await Promise.all(writes);

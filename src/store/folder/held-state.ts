@@ -37,7 +37,7 @@ export class HeldState {
 
   release(): void {
     void this.store.close();
-    this.table.state.audit(0);
+    this.table.state.settle();
     this.#lock.release();
   }
 

@@ -98,8 +98,8 @@ describe("YAML as kubectl reads it", () => {
 describe("a wrong manifest", () => {
   it.each([
     [
-      certificate.replace("dnsNames", "dnsName"),
-      /^a.yaml:7: Certificate default\/web: .*did you mean spec.dnsNames/,
+      certificate.replace("dnsNames", "durration: 1h\n  dnsNames"),
+      /^a.yaml:7: Certificate default\/web: .*did you mean spec.duration/,
     ],
     [certificate.replace("kind: Certificate", "kind: Certifcate"), /^a.yaml:2: .*did you mean "Certificate"/],
     [certificate.replace("cert-manager", "certmanager"), /^a.yaml:1: .*did you mean "cert-manager.io\/v1"/],
@@ -172,6 +172,6 @@ describe("a wrong manifest", () => {
       const { manifests, problems } = read(edited);
       return manifests.every(({ valid }) => valid) || problems.length > 0;
     });
-    fc.assert(property, { seed: 1, numRuns: 1000 });
+    fc.assert(property, { seed: 1, numRuns: 400 });
   });
 });

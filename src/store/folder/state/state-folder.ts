@@ -23,7 +23,9 @@ export class StateFolder {
   readonly #log: FolderLog;
   readonly #records = new Map<string, Map<string, ObjectRecord>>();
   /** Objects whose folders still hold an earlier version, or do not show the current one yet. */
-  readonly #unsettled = new Set<string>();
+  #unsettled = new Set<string>();
+  /** The same, but changed since the last audit: a reader may still be in the earlier version. */
+  #justChanged = new Set<string>();
   #toAudit: string[] = [];
 
   constructor(path: string, isLocked: () => boolean, log: FolderLog) {
@@ -57,6 +59,7 @@ export class StateFolder {
 
     let version: string | undefined;
     try {
+      if (changed && previous && existsSync(folder)) tidy(folder);
       if (changed) version = stageVersion(folder, files);
       writeRecord(this.#path, id, record);
     } catch (error) {
@@ -70,7 +73,7 @@ export class StateFolder {
     if (!files || !version) return;
     const staged = version;
     const published = this.#attempt(id, () => publishVersion(folder, staged, files));
-    if (previous || !published) this.#unsettled.add(id);
+    if (previous || !published) this.#justChanged.add(id);
   }
 
   remove(id: string): void {
@@ -87,13 +90,22 @@ export class StateFolder {
 
   /** Repairs the files of up to `most` Secrets and ConfigMaps, going on from where it last stopped. */
   audit(most: number): void {
-    if (!this.#isLocked()) return;
     if (this.#toAudit.length === 0)
       this.#toAudit = WITH_FILES.flatMap((resource) => [...this.of(resource).keys()]);
     const due = new Set([...this.#unsettled, ...this.#toAudit.splice(0, most)]);
-    this.#unsettled.clear();
+    this.#unsettled = this.#justChanged;
+    this.#justChanged = new Set();
+    this.#repair([...due].filter((id) => !this.#unsettled.has(id)));
+  }
 
-    for (const id of due) {
+  /** Leaves no earlier version behind. */
+  settle(): void {
+    this.#repair([...this.#unsettled, ...this.#justChanged]);
+  }
+
+  #repair(ids: readonly string[]): void {
+    if (!this.#isLocked()) return;
+    for (const id of ids) {
       const record = this.get(id);
       const files = record && dataFilesOf(record.object);
       const folder = join(this.#path, id);
