@@ -1,0 +1,174 @@
+import { afterEach, beforeAll, describe, expect, it } from "vitest";
+import { Certificate } from "../../src/api/cert-manager/certificate.js";
+import { Lease, Secret } from "../../src/api/kubernetes/core.js";
+import {
+  certloom,
+  eventually,
+  keyMatches,
+  makeCA,
+  makeCertificate,
+  startCluster,
+  startOperator,
+} from "../harness/index.js";
+import { caIssuer, certificate, issuer, tenant, tlsSecret } from "./objects.js";
+
+let cluster;
+let ca;
+let running = [];
+
+beforeAll(async () => {
+  [cluster, ca] = await Promise.all([startCluster(), makeCA()]);
+});
+
+afterEach(async () => {
+  await Promise.all(running.map((operator) => operator.kill()));
+  running = [];
+});
+
+/** An operator for one tenant alone, so that the tests do not meet. */
+async function operatorFor(t, flags = [], options = {}) {
+  const operator = await startOperator(cluster, ["--namespace", t.namespace, ...flags], options);
+  running.push(operator);
+  return operator;
+}
+
+const metric = async (operator, series) =>
+  Number(
+    (await operator.metrics())
+      .split("\n")
+      .find((line) => line.startsWith(`${series} `))
+      ?.split(" ")[1],
+  );
+const reconciles = (operator) =>
+  metric(operator, 'certmanager_controller_sync_call_count{controller="certificates"}');
+const isLeader = async (operator) => (await metric(operator, "certloom_leader")) === 1;
+
+describe("a start", () => {
+  it("writes nothing where all is as it should be, and a stop is clean", async () => {
+    const keystores = {
+      pkcs12: { create: true, password: "secret-word" },
+      jks: { create: true, password: "secret-word" },
+    };
+    const t = await tenant(cluster, [
+      ...caIssuer(ca),
+      certificate("web", { keystores }),
+      certificate("lost", { issuerRef: { name: "nobody" } }),
+    ]);
+    const first = await operatorFor(t);
+    await Promise.all([t.ready("web"), t.event("lost", /IssuerNotFound/)]);
+    expect(await first.stop()).toMatchObject({ status: 0 });
+
+    const writes = await cluster.writesDuring(async () => {
+      const second = await operatorFor(t);
+      await eventually(async () => (await reconciles(second)) >= 2);
+      await second.stop();
+    });
+    expect(writes).toEqual({});
+  });
+
+  it("issues nothing for a Certificate and a Secret that were restored alone", async () => {
+    const pair = await makeCertificate({
+      subject: "/CN=web.test",
+      altNames: ["DNS:web.test"],
+      issuer: ca,
+      days: 1825,
+    });
+    const t = await tenant(cluster, [...caIssuer(ca), tlsSecret("web", pair), certificate("web")]);
+    await operatorFor(t);
+    await t.ready("web");
+    expect(await t.requests()).toEqual([]);
+    expect((await t.secret("web")).text).toEqual({ "tls.crt": pair.cert, "tls.key": pair.key });
+  });
+
+  it("carries on with the request that was waiting for approval when it was killed", async () => {
+    const flags = ["--controllers=*,-certificaterequests-approver"];
+    const t = await tenant(cluster, [...caIssuer(ca), certificate("web")]);
+    const first = await operatorFor(t, flags);
+    await t.until(
+      "web",
+      ({ status }) => status?.nextPrivateKeySecretName && /waiting for approval/.test(JSON.stringify(status)),
+    );
+    const [request] = await t.requests();
+    await first.kill();
+
+    await operatorFor(t, flags);
+    expect(
+      await certloom(["approve", "web-1", "-n", t.namespace, "--kubeconfig", cluster.kubeconfig]),
+    ).toMatchObject({ status: 0 });
+    await t.ready("web");
+    expect((await t.requests()).map(({ metadata }) => metadata.uid)).toEqual([request.metadata.uid]);
+    const { text } = await t.secret("web");
+    expect(await keyMatches(text["tls.crt"], text["tls.key"])).toBe(true);
+  });
+});
+
+describe("flags", () => {
+  it("--namespace refuses a ClusterIssuer with the reason", async () => {
+    const t = await tenant(cluster, [
+      issuer("shared", { selfSigned: {} }, "ClusterIssuer"),
+      certificate("web", { issuerRef: { name: "shared", kind: "ClusterIssuer" } }),
+    ]);
+    await operatorFor(t);
+    expect((await t.condition("web", "Ready", "ClusterIssuerRefused")).message).toContain(
+      `--namespace=${t.namespace}`,
+    );
+  });
+
+  it("make the Certificate its Secret's owner, and choose the annotations that a request gets", async () => {
+    const annotations = { "shop.test/team": "web", "other.test/note": "x" };
+    const t = await tenant(cluster, [...caIssuer(ca), certificate("web", {}, { annotations })]);
+    await operatorFor(t, ["--enable-certificate-owner-ref", "--copied-annotation-prefixes=shop.test/"]);
+    const { metadata } = await t.ready("web");
+    expect((await t.secret("web")).metadata.ownerReferences).toMatchObject([{ uid: metadata.uid }]);
+    const [request] = await t.requests();
+    expect(Object.keys(request.metadata.annotations).filter((key) => key.includes(".test/"))).toEqual([
+      "shop.test/team",
+    ]);
+  });
+
+  it("--controllers with an unknown name is a wrong call that lists the known ones", async () => {
+    const outcome = await certloom(["run", "--kubeconfig", cluster.kubeconfig, "--controllers=certificate"]);
+    expect(outcome).toMatchObject({ status: 2, stderr: expect.stringContaining("certificates") });
+  });
+});
+
+describe("replicas", () => {
+  const elected = (t, seconds) =>
+    operatorFor(t, [`--leader-election-lease-duration=${seconds}s`], { leaderElect: true });
+
+  it("hand the Lease over on a clean stop, without waiting for it to run out", async () => {
+    const t = await tenant(cluster, caIssuer(ca));
+    const leader = await elected(t, 3600);
+    await eventually(() => isLeader(leader));
+    const standby = await elected(t, 3600);
+    await standby.waitForOutput("standing by");
+
+    await leader.stop();
+    await t.apply([certificate("web")]);
+    await t.ready("web");
+    expect(standby.output).toContain("Issued revision 1");
+  });
+
+  it("replace a frozen leader, which writes nothing when it wakes", async () => {
+    const t = await tenant(cluster, [...caIssuer(ca), certificate("web")]);
+    const leader = await elected(t, 6);
+    await t.ready("web");
+    const standby = await elected(t, 60);
+
+    leader.signal("SIGSTOP");
+    await t.remove(Secret, "web");
+    await t.ready("web", 2);
+    await t.event("web", /Issued revision 2/);
+    const lease = await cluster.store.get(Lease, { namespace: t.namespace, name: "certloom" });
+    expect(lease.spec.leaseTransitions).toBe(1);
+
+    standby.signal("SIGSTOP");
+    await t.patch(Certificate, "web", { spec: { dnsNames: ["late.test"] } });
+    const writes = await cluster.writesDuring(async () => {
+      leader.signal("SIGCONT");
+      await leader.waitForOutput(/lost the Lease[\s\S]*standing by/);
+      await leader.stop();
+    });
+    expect(Object.keys(writes).filter((resource) => /^(certificate|secret)/.test(resource))).toEqual([]);
+  });
+});
