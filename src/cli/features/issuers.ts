@@ -5,15 +5,18 @@ import { APPROVER, addApprover } from "../../certificates/approver.js";
 import { addIssuerControllers } from "../../issuer-sdk/controllers.js";
 import { PermanentError } from "../../issuer-sdk/errors.js";
 import type { Signer } from "../../issuer-sdk/signer.js";
+import { addAcmeIssuer } from "../../issuers/acme/index.js";
 import { caSigner } from "../../issuers/ca/index.js";
 import { selfSignedSigner } from "../../issuers/self-signed/index.js";
 import type { Feature } from "../feature.js";
+import { type AcmeFlags, acmeFlags, acmeKinds, acmeOptions } from "./acme.js";
 
 /** The signer of each type of issuer, by its field in the spec. */
 type Signers = Partial<Record<keyof IssuerSpec, Signer<Issuer>>>;
 
-function builtInSigners(): Signers {
+function builtInSigners(acme: Signer<Issuer>): Signers {
   return {
+    acme,
     selfSigned: selfSignedSigner,
     ca: caSigner,
     vault: onFirstUse(async () => (await import("../../issuers/vault/index.js")).vaultSigner()),
@@ -57,15 +60,17 @@ function byType(signers: Signers): Signer<Issuer> {
 }
 
 /** Issuers and ClusterIssuers, the requests that they sign, and the approver. */
-export const issuersFeature: Feature = {
-  kinds: [Issuer, ClusterIssuer, CertificateRequest, Secret],
+export const issuersFeature: Feature<AcmeFlags> = {
+  kinds: [Issuer, ClusterIssuer, CertificateRequest, Secret, ...acmeKinds],
+  flags: acmeFlags,
 
-  setUp(runtime, _flags, { mode, clusterResourceNamespace }) {
+  setUp(runtime, flags, setting) {
+    const { mode, clusterResourceNamespace } = setting;
     addApprover(runtime);
     addIssuerControllers(
       runtime,
       {
-        ...byType(builtInSigners()),
+        ...byType(builtInSigners(addAcmeIssuer(runtime, acmeOptions(flags, setting)))),
         kinds: [Issuer, ClusterIssuer],
         fieldOwner: "certloom-issuers",
         clusterResourceNamespace,

@@ -1,0 +1,194 @@
+import type { KeyObject } from "node:crypto";
+import type { Clock } from "../../../time/clock.js";
+import { type AccountKey, accountKey, type ExternalAccount } from "./account-key.js";
+import { AcmeError, isFinalRefusal } from "./acme-error.js";
+import { bodyOf, Connection, type Reply, type ServerOptions } from "./connection.js";
+import {
+  Authorization,
+  type Directory,
+  type Identifier,
+  OrderList,
+  RenewalInfo,
+  ServerAccount,
+  ServerChallenge,
+  ServerOrder,
+} from "./messages.js";
+
+const NONCE_ATTEMPTS = 12;
+const ORDER_PAGES = 100;
+
+/** A resource on the server, and the earliest time to look at it again. */
+export type Fetched<T> = T & { readonly url: string; readonly retryAt?: Date };
+
+/** What to order. */
+export interface NewOrder {
+  readonly identifiers: readonly Identifier[];
+  readonly notAfter?: string;
+  readonly profile?: string;
+  /** The identifier of the certificate that this one renews (RFC 9773 §5). */
+  readonly replaces?: string;
+}
+
+/** Who an account is. */
+export interface Registration {
+  readonly email?: string;
+  /** Called only if the server does not know the key yet: such credentials often work once. */
+  readonly externalAccount?: () => Promise<ExternalAccount>;
+}
+
+/** An ACME client (RFC 8555) for one account. It never sleeps: every wait is its caller's. */
+export class AcmeClient {
+  /** The account's URL: set by `register`, or by a caller that remembers it. */
+  accountUrl?: string;
+  readonly #connection: Connection;
+  readonly #key: AccountKey;
+
+  private constructor(connection: Connection, key: AccountKey) {
+    this.#connection = connection;
+    this.#key = key;
+  }
+
+  /** Makes a client, without calling the server. */
+  static async open(server: ServerOptions, privateKey: KeyObject, clock: Clock): Promise<AcmeClient> {
+    const key = await accountKey(privateKey);
+    return new AcmeClient(new Connection(server, clock), key);
+  }
+
+  directory(): Promise<Directory> {
+    return this.#connection.directory();
+  }
+
+  /** Finds or makes the key's account, brings its contact up to date, and resolves to its URL. */
+  async register({ email, externalAccount }: Registration): Promise<string> {
+    const { newAccount } = await this.directory();
+    const contact = email ? [`mailto:${email}`] : [];
+    const create = async (): Promise<Reply> => {
+      const externalAccountBinding =
+        externalAccount && (await this.#key.bind(await externalAccount(), newAccount));
+      const payload = { termsOfServiceAgreed: true, contact: email && contact, externalAccountBinding };
+      return this.#signed(newAccount, { jwk: this.#key.jwk }, payload);
+    };
+
+    const existing = await this.#existingAccount(newAccount);
+    const reply = existing ?? (await create());
+    const account = bodyOf(reply, ServerAccount);
+    if (!reply.location) throw new Error(`${newAccount} did not say where the account is`);
+    if (account.status !== "valid") {
+      throw new AcmeError(403, { type: "unauthorized", detail: `The account is ${account.status}` });
+    }
+
+    this.accountUrl = reply.location;
+    if (existing && String(account.contact ?? []) !== String(contact)) {
+      await this.#post(reply.location, { contact });
+    }
+    return reply.location;
+  }
+
+  /** Places an order. A server that objects to `replaces` is asked again without it. */
+  async newOrder(order: NewOrder): Promise<Fetched<ServerOrder>> {
+    const { newOrder, renewalInfo } = await this.directory();
+    const replaces = renewalInfo && order.replaces;
+    try {
+      const reply = await this.#post(newOrder, { ...order, replaces });
+      if (!reply.location) throw new Error(`${newOrder} did not say where the order is`);
+      return { ...bodyOf(reply, ServerOrder), url: reply.location, retryAt: reply.retryAt };
+    } catch (error) {
+      if (replaces && isFinalRefusal(error)) return this.newOrder({ ...order, replaces: undefined });
+      throw error;
+    }
+  }
+
+  /** The URLs of the account's orders; none if the server keeps no such list. */
+  async orderUrls(): Promise<string[]> {
+    const urls: string[] = [];
+    try {
+      let next = bodyOf(await this.#post(this.#account()), ServerAccount).orders;
+      for (let page = 0; next && page < ORDER_PAGES; page++) {
+        const reply = await this.#post(next);
+        urls.push(...(bodyOf(reply, OrderList).orders ?? []));
+        next = reply.links("next")[0];
+      }
+    } catch (error) {
+      const unsupported = isFinalRefusal(error) || (error instanceof AcmeError && error.status === 501);
+      if (!unsupported) throw error;
+    }
+    return urls;
+  }
+
+  async order(url: string): Promise<Fetched<ServerOrder>> {
+    const reply = await this.#post(url);
+    return { ...bodyOf(reply, ServerOrder), url, retryAt: reply.retryAt };
+  }
+
+  async authorization(url: string): Promise<Fetched<Authorization>> {
+    const reply = await this.#post(url);
+    return { ...bodyOf(reply, Authorization), url, retryAt: reply.retryAt };
+  }
+
+  /** What proves that this account holds `token` (RFC 8555 §8.1). */
+  keyAuthorization(token: string): string {
+    return `${token}.${this.#key.thumbprint}`;
+  }
+
+  /** Asks the server to validate a challenge. */
+  async accept(url: string): Promise<Fetched<ServerChallenge>> {
+    const reply = await this.#post(url, {});
+    return { ...bodyOf(reply, ServerChallenge), retryAt: reply.retryAt };
+  }
+
+  /** Hands in the DER of a certificate request. */
+  async finalize(orderUrl: string, finalizeUrl: string, csr: Uint8Array): Promise<Fetched<ServerOrder>> {
+    const reply = await this.#post(finalizeUrl, { csr: Buffer.from(csr).toString("base64url") });
+    return { ...bodyOf(reply, ServerOrder), url: orderUrl, retryAt: reply.retryAt };
+  }
+
+  /** A PEM chain, and the URLs of other chains for the same certificate (RFC 8555 §7.4.2). */
+  async chain(url: string): Promise<{ pem: string; alternates: string[] }> {
+    const reply = await this.#post(url);
+    return { pem: reply.text, alternates: reply.links("alternate") };
+  }
+
+  /** When to renew a certificate, if the server gives such advice (RFC 9773 §4.1). */
+  async renewalInfo(certificateId: string): Promise<Fetched<RenewalInfo> | undefined> {
+    const { renewalInfo } = await this.directory();
+    if (!renewalInfo) return undefined;
+    const reply = await this.#connection.send("GET", `${renewalInfo.replace(/\/$/, "")}/${certificateId}`);
+    return { ...bodyOf(reply, RenewalInfo), url: reply.url, retryAt: reply.retryAt };
+  }
+
+  close(): Promise<void> {
+    return this.#connection.close();
+  }
+
+  async #existingAccount(newAccount: string): Promise<Reply | undefined> {
+    try {
+      return await this.#signed(newAccount, { jwk: this.#key.jwk }, { onlyReturnExisting: true });
+    } catch (error) {
+      // Not every server says `accountDoesNotExist`. Any other objection comes again on registering.
+      if (isFinalRefusal(error)) return undefined;
+      throw error;
+    }
+  }
+
+  #account(): string {
+    if (!this.accountUrl) throw new Error("The ACME account is not registered yet");
+    return this.accountUrl;
+  }
+
+  #post(url: string, payload?: object): Promise<Reply> {
+    return this.#signed(url, { kid: this.#account() }, payload);
+  }
+
+  async #signed(url: string, signer: object, payload?: object): Promise<Reply> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await this.#connection.post(url, (nonce) =>
+          this.#key.sign({ ...signer, nonce, url }, payload),
+        );
+      } catch (error) {
+        const staleNonce = error instanceof AcmeError && error.type === "badNonce";
+        if (!staleNonce || attempt === NONCE_ATTEMPTS) throw error;
+      }
+    }
+  }
+}

@@ -1,0 +1,163 @@
+import { type Dispatcher, EnvHttpProxyAgent, request } from "undici";
+import { z } from "zod";
+import { type Clock, HOUR, later, SECOND } from "../../../time/clock.js";
+import { Turns } from "../turns.js";
+import { AcmeError } from "./acme-error.js";
+import { Directory, Problem } from "./messages.js";
+
+const TIMEOUT = 30 * SECOND;
+const CONNECTIONS = 16;
+const LARGEST_REPLY = 4 * 1024 * 1024;
+const DIRECTORY_LIFETIME = HOUR;
+
+/** Which server to speak to, and how to trust it. */
+export interface ServerOptions {
+  /** The directory's URL. */
+  readonly server: string;
+  /** PEM roots to trust in place of the system's. */
+  readonly caBundle?: string;
+  readonly skipTLSVerify?: boolean;
+}
+
+/** A successful answer. */
+export interface Reply {
+  readonly url: string;
+  readonly text: string;
+  readonly nonce?: string;
+  readonly location?: string;
+  readonly retryAt?: Date;
+  /** The targets of the `Link` headers with one relation. */
+  links(relation: string): string[];
+}
+
+/** The body of a reply, checked against `schema`. The body itself is never quoted: the URL is a user's. */
+export function bodyOf<T>(reply: Reply, schema: z.ZodType<T>): T {
+  const result = schema.safeParse(jsonOf(reply.text));
+  if (result.success) return result.data;
+  const faults = z.prettifyError(result.error).replace(/\s*[✖→]\s*/g, " ");
+  throw new Error(`${reply.url} did not answer as an ACME server does:${faults}`);
+}
+
+/** HTTP to one ACME server: its directory, its nonces and its errors. */
+export class Connection {
+  readonly #server: string;
+  readonly #clock: Clock;
+  readonly #agent: Dispatcher;
+  readonly #turns = new Turns(CONNECTIONS);
+  readonly #nonces: string[] = [];
+  #directory?: { readonly value: Promise<Directory>; readonly until: Date };
+
+  constructor({ server, caBundle, skipTLSVerify }: ServerOptions, clock: Clock) {
+    const tls = { ca: caBundle, rejectUnauthorized: !skipTLSVerify };
+    this.#server = server;
+    this.#clock = clock;
+    this.#agent = new EnvHttpProxyAgent({
+      connect: tls,
+      requestTls: tls,
+      connections: CONNECTIONS,
+      headersTimeout: TIMEOUT,
+      bodyTimeout: TIMEOUT,
+      maxResponseSize: LARGEST_REPLY,
+    });
+  }
+
+  /** The server's directory, fetched at most once an hour. */
+  directory(): Promise<Directory> {
+    const now = this.#clock.now();
+    if (!this.#directory || this.#directory.until < now) {
+      const value = this.send("GET", this.#server).then((reply) => bodyOf(reply, Directory));
+      this.#directory = { value, until: later(now, DIRECTORY_LIFETIME) };
+      value.catch(() => {
+        this.#directory = undefined;
+      });
+    }
+    return this.#directory.value;
+  }
+
+  /**
+   * Posts what `sign` makes of a nonce (RFC 8555 §6.5). Requests take turns before they take a nonce,
+   * so each uses the one that came with an earlier answer, and a burst asks for few new ones.
+   */
+  post(url: string, sign: (nonce: string) => Promise<object>): Promise<Reply> {
+    return this.#turns.take(this.#server, async () => {
+      const nonce = this.#nonces.pop() ?? (await this.#newNonce());
+      return this.send("POST", url, await sign(nonce));
+    });
+  }
+
+  /** Makes one request. Anything but success is thrown, as an `AcmeError` if the server answered. */
+  async send(method: "GET" | "HEAD" | "POST", url: string, jws?: object): Promise<Reply> {
+    const { statusCode, headers, text } = await this.#exchange(method, url, jws);
+    const header = (name: string): string | undefined => [headers[name]].flat()[0];
+
+    const nonce = header("replay-nonce");
+    if (nonce && method === "POST") this.#nonces.push(nonce);
+
+    const retryAt = retryTime(header("retry-after"), this.#clock.now());
+    if (statusCode >= 300) {
+      const { data } = Problem.safeParse(jsonOf(text));
+      const problem = data?.type ? data : { detail: `${url} answered with HTTP ${statusCode}` };
+      throw new AcmeError(statusCode, problem, retryAt);
+    }
+
+    const location = header("location");
+    return {
+      url,
+      text,
+      nonce,
+      retryAt,
+      location: location && new URL(location, url).href,
+      links: (relation) => linkTargets([headers.link ?? []].flat().join(","), relation, url),
+    };
+  }
+
+  /** Ends every request and connection. */
+  close(): Promise<void> {
+    return this.#agent.destroy();
+  }
+
+  async #newNonce(): Promise<string> {
+    const { newNonce } = await this.directory();
+    const { nonce } = await this.send("HEAD", newNonce);
+    if (!nonce) throw new Error(`${newNonce} gave no Replay-Nonce header`);
+    return nonce;
+  }
+
+  async #exchange(method: Dispatcher.HttpMethod, url: string, jws?: object) {
+    try {
+      const { statusCode, headers, body } = await request(url, {
+        method,
+        dispatcher: this.#agent,
+        headers: { "user-agent": "certloom", ...(jws && { "content-type": "application/jose+json" }) },
+        body: jws && JSON.stringify(jws),
+        // Otherwise the connection is closed after each HEAD, and every new nonce costs a handshake.
+        reset: false,
+      });
+      return { statusCode, headers, text: await body.text() };
+    } catch (cause) {
+      const { message, code } = cause as NodeJS.ErrnoException;
+      throw new Error(`Cannot reach ${new URL(url).origin}: ${message || code}`, { cause });
+    }
+  }
+}
+
+/** The time that a `Retry-After` header names, in seconds or as a date (RFC 9110 §10.2.3). */
+export function retryTime(header: string | undefined, now: Date): Date | undefined {
+  if (!header) return undefined;
+  const time = /^\d+$/.test(header) ? later(now, Number(header) * SECOND) : new Date(header);
+  return Number.isNaN(time.getTime()) ? undefined : time;
+}
+
+function linkTargets(header: string, relation: string, base: string): string[] {
+  return [...header.matchAll(/<([^>]*)>[^<]*?;\s*rel="?([\w-]+)/g)]
+    .filter(([, , rel]) => rel === relation)
+    .map(([, target = ""]) => new URL(target, base).href);
+}
+
+function jsonOf(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

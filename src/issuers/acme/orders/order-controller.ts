@@ -1,0 +1,211 @@
+import { Challenge } from "../../../api/acme/challenge.js";
+import { Order, type OrderStatus } from "../../../api/acme/order.js";
+import { base64 } from "../../../api/kubernetes/core.js";
+import { keyOf, type ObjectRef } from "../../../api/object.js";
+import { parseRequest } from "../../../pki/index.js";
+import type { Cache, Index } from "../../../runtime/cache.js";
+import type { Again, Outcome } from "../../../runtime/controller.js";
+import type { Runtime } from "../../../runtime/runtime.js";
+import { watch } from "../../../runtime/watch.js";
+import { HOUR, later, timestamp } from "../../../time/clock.js";
+import type { Account, Accounts } from "../accounts.js";
+import { isFinalRefusal, problemText } from "../client/acme-error.js";
+import type { Fetched } from "../client/client.js";
+import type { ServerOrder } from "../client/messages.js";
+import { hasEnded, hasFailed, ownerOfKind, ownerUids } from "../states.js";
+import { nextPoll, setback, waitIn } from "../waits.js";
+import { writeStatus } from "../write-status.js";
+import { downloadChain } from "./chain-choice.js";
+import { planChallenges } from "./challenge-plan.js";
+import { authorizationStatus, type Placement } from "./placement.js";
+
+/** What is remembered of an open Order between two looks. */
+interface Progress {
+  failures: number;
+  polls: number;
+  /** The next poll. A change that comes sooner does not bring it forward. */
+  poll?: Again;
+  /** When to ask the server whether an order that waits for its Challenges still stands. */
+  staleAt: Date;
+}
+
+/** Takes each Order from its creation to a certificate. Every step can be the last before a crash. */
+export class OrderController {
+  readonly #runtime: Runtime;
+  readonly #accounts: Accounts;
+  readonly #placement: Placement;
+  readonly #orders: Cache<Order>;
+  readonly #challengesOf: Index<Challenge>;
+  readonly #progress = new Map<string, Progress>();
+
+  constructor(runtime: Runtime, accounts: Accounts, placement: Placement) {
+    const challenges = runtime.cache(Challenge);
+    this.#runtime = runtime;
+    this.#accounts = accounts;
+    this.#placement = placement;
+    this.#orders = runtime.cache(Order);
+    this.#challengesOf = challenges.index(ownerUids);
+
+    runtime.controller({
+      name: "orders",
+      watches: [
+        watch(this.#orders, undefined, { when: (before, after) => isFinished(before) !== isFinished(after) }),
+        watch(challenges, ownerOfKind("Order")),
+        ...accounts.watches(this.#orders, (order) => !hasEnded(order)),
+      ],
+      reconcile: (ref, signal) => this.#reconcile(ref, signal),
+      // Each issuer's client limits its own requests, so a slow server holds up only its own orders.
+      concurrency: Number.POSITIVE_INFINITY,
+    });
+  }
+
+  async #reconcile(ref: ObjectRef, signal: AbortSignal): Promise<Outcome> {
+    const order = this.#orders.get(ref);
+    if (!order?.spec || order.metadata.deletionTimestamp || isFinished(order)) {
+      this.#progress.delete(keyOf(ref));
+      if (order) await this.#removeChallenges(order);
+      return undefined;
+    }
+
+    const now = this.#runtime.clock.now();
+    const progress = this.#progress.get(keyOf(ref)) ?? { failures: 0, polls: 0, staleAt: later(now, HOUR) };
+    this.#progress.set(keyOf(ref), progress);
+    const wait =
+      progress.poll && progress.poll.againAt > now ? progress.poll : waitIn(order.status?.reason, now);
+    if (wait) return wait;
+
+    try {
+      const outcome = await this.#advance(order, await this.#accounts.of(order), progress);
+      progress.failures = 0;
+      return outcome;
+    } catch (error) {
+      signal.throwIfAborted();
+      const latest = this.#orders.get(ref) ?? order;
+      const mayRecover = this.#accounts.noticeLoss(order, error) || !isFinalRefusal(error);
+      if (!mayRecover) return this.#fail(latest, "errored", error.message);
+
+      const { reason, ...again } = setback(error, ++progress.failures, this.#runtime.clock.now());
+      await this.#write(latest, { reason });
+      return again;
+    }
+  }
+
+  async #advance(stored: Order, account: Account, progress: Progress): Promise<Outcome> {
+    const { client, acme } = account;
+    const order = await this.#withAuthorizations(await this.#placed(stored, account), account);
+    const plan = planChallenges({
+      order,
+      challenges: this.#challengesOf(order.metadata.uid ?? ""),
+      solvers: acme.solvers ?? [],
+      keyAuthorization: (token) => client.keyAuthorization(token),
+    });
+    if (plan.failure) return this.#fail(order, "invalid", plan.failure);
+
+    const { store, clock } = this.#runtime;
+    const isPastProof = plan.proved || order.status?.state !== "pending";
+    if (isPastProof || progress.staleAt < clock.now()) {
+      const current = await client.order(order.status?.url ?? "");
+      progress.staleAt = later(clock.now(), HOUR);
+      if (plan.proved || current.status !== "pending")
+        return this.#conclude(order, current, account, progress);
+    }
+
+    await Promise.all([
+      ...plan.remove.map(({ metadata }) => store.delete(Challenge, metadata)),
+      ...plan.create.map((challenge) => store.create(Challenge, challenge)),
+    ]);
+    await this.#write(order, { state: "pending", reason: plan.trouble });
+    return { againAt: later(progress.staleAt, 1) };
+  }
+
+  async #placed(order: Order, { client }: Account): Promise<Order> {
+    if (order.status?.url) return order;
+    const { url, finalize, status, authorizations } = await this.#placement.place(order, client);
+    return this.#write(order, {
+      url,
+      finalizeURL: finalize,
+      state: status === "pending" ? "pending" : "ready",
+      reason: undefined,
+      authorizations: authorizations.map((url) => ({ url })),
+    });
+  }
+
+  async #withAuthorizations(order: Order, { client }: Account): Promise<Order> {
+    const known = order.status?.authorizations ?? [];
+    if (known.every(({ identifier }) => identifier)) return order;
+    const fetched = await Promise.all(known.map(({ url }) => client.authorization(url)));
+    return this.#write(order, { authorizations: fetched.map(authorizationStatus) });
+  }
+
+  /** What is left once the names are proved: hand in the request, wait, and fetch the certificate. */
+  async #conclude(
+    order: Order,
+    seen: Fetched<ServerOrder>,
+    account: Account,
+    progress: Progress,
+  ): Promise<Outcome> {
+    const current = seen.status === "ready" ? await this.#finalize(order, seen, account) : seen;
+
+    if (current.status === "valid" && current.certificate) {
+      const chain = await downloadChain(account.client, current.certificate, account.acme.preferredChain);
+      await this.#write(order, { state: "valid", certificate: base64(chain), reason: undefined });
+      return undefined;
+    }
+    if (current.status === "invalid" || current.status === "expired" || current.status === "deactivated") {
+      const reason = current.error
+        ? problemText(current.error)
+        : `The server says that the order is ${current.status}`;
+      return this.#fail(order, current.status === "expired" ? "expired" : "invalid", reason);
+    }
+
+    progress.poll = nextPoll(++progress.polls, current.retryAt, this.#runtime.clock.now());
+    if (progress.polls > QUIET_POLLS || current.retryAt) {
+      const reason = `The server says that the order is still ${current.status}`;
+      await this.#write(order, { state: current.status === "pending" ? "pending" : "processing", reason });
+    }
+    return progress.poll;
+  }
+
+  async #finalize(
+    order: Order,
+    seen: Fetched<ServerOrder>,
+    { client }: Account,
+  ): Promise<Fetched<ServerOrder>> {
+    const { der } = parseRequest(Buffer.from(order.spec.request, "base64"), { verify: false });
+    try {
+      return await client.finalize(seen.url, seen.finalize ?? order.status?.finalizeURL ?? "", der);
+    } catch (error) {
+      if (!isFinalRefusal(error)) throw error;
+      // An earlier try may have got through.
+      const current = await client.order(seen.url);
+      if (error.type === "orderNotReady" || current.status === "processing" || current.status === "valid")
+        return current;
+      throw error;
+    }
+  }
+
+  async #fail(order: Order, state: "invalid" | "expired" | "errored", reason: string): Promise<undefined> {
+    await this.#write(order, { state, reason, failureTime: timestamp(this.#runtime.clock.now()) });
+    this.#runtime.events.warning(order, "Failed", reason);
+  }
+
+  /** A failed Challenge stays for as long as its failed Order does, to be looked at. */
+  async #removeChallenges(order: Order): Promise<void> {
+    const spent = this.#challengesOf(order.metadata.uid ?? "").filter(
+      (challenge) => !challenge.metadata.deletionTimestamp && !(hasFailed(challenge) && hasFailed(order)),
+    );
+    await Promise.all(spent.map(({ metadata }) => this.#runtime.store.delete(Challenge, metadata)));
+  }
+
+  #write(order: Order, fields: OrderStatus): Promise<Order> {
+    return writeStatus(this.#runtime.store, Order, order, fields);
+  }
+}
+
+/** A wait of a few polls is not worth a write. */
+const QUIET_POLLS = 6;
+
+/** cert-manager may leave an Order `valid` before it has fetched the certificate. */
+function isFinished(order: Order): boolean {
+  return hasFailed(order) || (hasEnded(order) && Boolean(order.status?.certificate));
+}

@@ -1,0 +1,35 @@
+import { controllerOf, type KubeObject } from "../../api/object.js";
+
+interface WithState {
+  readonly status?: { readonly state?: string };
+}
+
+/** Whether an Order or a Challenge has ended badly. */
+export function hasFailed({ status }: WithState): boolean {
+  return status?.state === "invalid" || status?.state === "expired" || status?.state === "errored";
+}
+
+/** Whether an Order or a Challenge has ended, well or badly. */
+export function hasEnded(object: WithState): boolean {
+  return object.status?.state === "valid" || hasFailed(object);
+}
+
+/** For an index of objects by the uid of their controlling owner. */
+export function ownerUids(object: KubeObject): string[] {
+  const owner = controllerOf(object);
+  return owner ? [owner.uid] : [];
+}
+
+/** For a watch that wakes an object's controlling owner, if that is of one kind. */
+export function ownerOfKind(kind: string): (object: KubeObject) => { name: string; namespace?: string }[] {
+  return (object) => {
+    const owner = controllerOf(object);
+    return owner?.kind === kind ? [{ name: owner.name, namespace: object.metadata.namespace }] : [];
+  };
+}
+
+/** Holds a Challenge until its record or route is gone. */
+export const FINALIZER = "acme.cert-manager.io/finalizer";
+
+/** The reason of a Challenge with which nothing is wrong. */
+export const UNDER_WAY = "The answer is in place; waiting for it to be validated";
