@@ -1,7 +1,9 @@
 import type { Kind, Problem } from "../../api/kind.js";
 import type { KubeObject } from "../../api/object.js";
 import { KEY_PATTERN, metadata as metadataSchema } from "../../api/schema/metadata.js";
+import { fieldName } from "../../api/schema/problems.js";
 import { closestWord } from "../../api/schema/suggestion.js";
+import { builtInShapeProblems } from "./built-in-shapes.js";
 import { isRecord } from "./merge.js";
 
 const MOST_DATA_BYTES = 1024 * 1024;
@@ -26,7 +28,15 @@ const DATA_FIELDS: Record<string, Record<string, "base64" | "utf8">> = {
 type Rule = (object: KubeObject & Record<string, unknown>, kind: Kind) => Iterable<Problem>;
 
 /** What the API server asks of every object. Names and keys become paths, so these also guard the disk. */
-const rules: readonly Rule[] = [names, metadataShape, labelsAndAnnotations, data, tlsKeys, size];
+const rules: readonly Rule[] = [
+  names,
+  metadataShape,
+  labelsAndAnnotations,
+  data,
+  tlsKeys,
+  size,
+  builtInShapeProblems,
+];
 
 /** Everything that keeps `object` out of a folder store. No message holds a value of its data. */
 export function objectProblems(kind: Kind, object: KubeObject): Problem[] {
@@ -53,7 +63,7 @@ function dataFieldsOf({ apiVersion, kind }: KubeObject): (typeof DATA_FIELDS)[st
 }
 
 function problem(path: Problem["path"], complaint: string): Problem {
-  return { path, message: `${path.join(".")} ${complaint}` };
+  return { path, message: `${fieldName(path)} ${complaint}` };
 }
 
 function* names({ metadata: { name, namespace } }: KubeObject, kind: Kind): Iterable<Problem> {

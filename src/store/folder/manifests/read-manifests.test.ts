@@ -24,6 +24,8 @@ spec:
   issuerRef:
     name: ca
 `;
+const ingress = (spec: string) =>
+  `apiVersion: networking.k8s.io/v1\nkind: Ingress\nmetadata: {name: i}\nspec:\n  ${spec}`;
 const secret = (body: string) => `apiVersion: v1\nkind: Secret\nmetadata:\n  name: s\n${body}`;
 
 describe("a file as people save it", () => {
@@ -115,7 +117,9 @@ describe("a wrong manifest", () => {
     [secret("stringData:\n  ..data: a\n"), /^a.yaml:6: .*no valid key/],
     [secret("stringData:\n  pin: 1234\n"), /^a.yaml:6: .*stringData.pin must be text; put it in quotes$/],
     [secret("stringdata:\n  a: b\n"), /^a.yaml:5: .*did you mean stringData/],
-    [secret("type: kubernetes.io/tls\nstringData: {tls.crt: a}\n"), /tls.key is required/],
+    [secret("type: kubernetes.io/tls\nstringData: {tls.crt: a}\n"), /tls.key.. is required/],
+    [ingress("tls:\n  - secretname: a"), /^a.yaml:6: .*did you mean spec.tls\[0\].secretName/],
+    [ingress("rules: {host: a.test}"), /^a.yaml:5: .*spec.rules must be a list/],
     ["just words", /^a.yaml:1: not a Kubernetes object/],
     [Buffer.from(`\ufeff${certificate}`, "utf16le"), /save it as UTF-8/],
   ])("is refused with its line and cause (%#)", (text, expected) => {
