@@ -1,23 +1,105 @@
+import type { Certificate } from "../api/cert-manager/certificate.js";
+import { Secret } from "../api/kubernetes/core.js";
+import type { ObjectRef } from "../api/object.js";
+import type { Outcome } from "../runtime/controller.js";
 import type { Runtime } from "../runtime/runtime.js";
+import type { Backoff } from "../time/backoff.js";
+import { assess } from "./assessment.js";
 import { certificateMetrics } from "./metrics.js";
-import { CertificateReconciler, type IssuanceOptions } from "./reconciler.js";
-import { Surroundings } from "./surroundings.js";
+import { NextKeys } from "./next-keys.js";
+import { nextStep } from "./next-step.js";
+import type { Observed } from "./observed.js";
+import { refusalOf } from "./refusals.js";
+import { Allowances } from "./reissue-limit.js";
+import { reportRefusal } from "./reporter.js";
+import { nextRevision, readRequest, revisionOf } from "./request.js";
+import { SecretWriter } from "./secret-writer.js";
+import { type Means, Steps } from "./steps.js";
+import { Surroundings, secretOf } from "./surroundings.js";
+import { wantedBy } from "./wanted.js";
 
-/** How the Certificate controller works. */
-export interface CertificateOptions extends IssuanceOptions {
+/** How Certificates are issued. */
+export interface CertificateOptions {
   readonly clusterResourceNamespace: string;
+  /** The waits between failed attempts. */
+  readonly backoff: Backoff;
+  /** Whether a Secret is deleted with its Certificate. */
+  readonly ownSecrets: boolean;
+  readonly copiedAnnotationPrefixes: readonly string[];
 }
 
 /** Adds the controller that keeps each Certificate's Secret valid. */
 export function addCertificateController(runtime: Runtime, options: CertificateOptions): void {
   const around = new Surroundings(runtime, options.clusterResourceNamespace);
-  const reconciler = new CertificateReconciler(runtime, around, options);
+  const passwords = runtime.reader(Secret, (secret) => secret);
+  const means: Means = {
+    runtime,
+    around,
+    keys: new NextKeys(runtime.store, runtime.clock, around.secrets),
+    writer: new SecretWriter(runtime.store, passwords, options.ownSecrets),
+    allowances: new Allowances(),
+    copiedAnnotationPrefixes: options.copiedAnnotationPrefixes,
+  };
 
   runtime.controller({
     name: "certificates",
     concurrency: 32,
     watches: around.watches(),
-    reconcile: (ref, signal) => reconciler.reconcile(ref, signal),
+    reconcile: (ref, signal) => reconcile(means, options.backoff, ref, signal),
   });
   certificateMetrics(runtime.metrics, around.certificates, around.issuers.caches);
+}
+
+async function reconcile(
+  means: Means,
+  backoff: Backoff,
+  ref: ObjectRef,
+  signal: AbortSignal,
+): Promise<Outcome> {
+  const { runtime, around, keys, allowances } = means;
+  const certificate = around.certificates.get(ref);
+  if (!certificate || certificate.metadata.deletionTimestamp) {
+    keys.forget(ref);
+    allowances.forget(ref);
+    return undefined;
+  }
+
+  const refusal = refusalOf(around.standingOf(certificate));
+  if (refusal) {
+    await keys.release(certificate);
+    await reportRefusal(runtime, certificate, refusal);
+    return undefined;
+  }
+
+  const seen = await observe(means, certificate);
+  const now = runtime.clock.now();
+  const assessment = assess(seen, now);
+  const step = nextStep(seen, assessment.cause, backoff, now);
+  const outcome = await new Steps(means, seen, assessment, signal).take(step);
+
+  const coming = [assessment.renewal?.time, seen.secret?.pair?.firstToExpire.notAfter].filter(
+    (time) => time && time > now,
+  );
+  const [againAt] = [outcome?.againAt, ...coming].flatMap((time) => time ?? []).sort((a, b) => +a - +b);
+  return againAt && { againAt, busy: outcome?.busy };
+}
+
+async function observe({ around, keys, allowances }: Means, certificate: Certificate): Promise<Observed> {
+  const requests = around.requestsOf(certificate);
+  const [current, next] = [nextRevision(certificate) - 1, nextRevision(certificate)].map((revision) => {
+    const request = requests.find((each) => revisionOf(each) === revision);
+    return request && readRequest(request);
+  });
+  const secret = await around.secrets.read(secretOf(certificate));
+
+  return {
+    certificate,
+    wanted: wantedBy(certificate.spec),
+    secret,
+    issuer: await around.issuers.stateFor(certificate),
+    current,
+    next,
+    nextKey: next && (await keys.find(certificate, next, secret)),
+    allowanceUsedUntil: allowances.usedUntil(certificate.metadata),
+  };
 }

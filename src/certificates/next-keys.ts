@@ -7,6 +7,7 @@ import { encodePrivateKey, generateKey, keyMatches, type PrivateKey } from "../p
 import type { Index } from "../runtime/cache.js";
 import type { Reader } from "../runtime/reader.js";
 import type { Store } from "../store/store.js";
+import type { Clock } from "../time/clock.js";
 import type { Observed } from "./observed.js";
 import { nextRevision, type ReadRequest } from "./request.js";
 import type { StoredSecret } from "./stored-secret.js";
@@ -32,12 +33,14 @@ export function nextKeySecretName(certificate: Certificate): string {
  */
 export class NextKeys {
   readonly #store: Store;
+  readonly #clock: Clock;
   readonly #secrets: Reader<Secret, StoredSecret>;
   readonly #storedFor: Index<KubeObject>;
   readonly #held = new Map<string, Held>();
 
-  constructor(store: Store, secrets: Reader<Secret, StoredSecret>) {
+  constructor(store: Store, clock: Clock, secrets: Reader<Secret, StoredSecret>) {
     this.#store = store;
+    this.#clock = clock;
     this.#secrets = secrets;
     this.#storedFor = secrets.cache.index((secret) => {
       const owner =
@@ -49,7 +52,7 @@ export class NextKeys {
   /** The key for a new request: the same one for as long as the spec and the revision stay. */
   async obtain(
     { certificate, wanted, secret }: Observed,
-    now: () => Date,
+
     signal: AbortSignal,
   ): Promise<PrivateKey> {
     const issuance = JSON.stringify([nextKeySecretName(certificate), certificate.metadata.generation]);
@@ -63,7 +66,7 @@ export class NextKeys {
       key?.spec.algorithm === wanted.key.algorithm && key.spec.size === wanted.key.size;
     const key = candidates.find(fits) ?? (await generateKey(wanted.key, signal));
 
-    this.#held.set(keyOf(certificate.metadata), { key, issuance, since: now() });
+    this.#held.set(keyOf(certificate.metadata), { key, issuance, since: this.#clock.now() });
     return key;
   }
 

@@ -1,3 +1,4 @@
+import { keyOf, type ObjectRef } from "../api/object.js";
 import { later, MINUTE } from "../time/clock.js";
 import type { Cause } from "./cause.js";
 
@@ -40,7 +41,21 @@ export function limitedUntil(usedUntil: Date | undefined, cause: Cause, now: Dat
   return allowedAt > now ? allowedAt : undefined;
 }
 
-/** How far ahead the allowance is used up after a re-issue for `cause`. */
-export function afterReissue(usedUntil: Date | undefined, cause: Cause, now: Date): Date {
-  return later(usedUntil && usedUntil > now ? usedUntil : now, costOf(cause));
+/** How far ahead each Certificate has used up its allowance. A restart forgives it. */
+export class Allowances {
+  readonly #usedUntil = new Map<string, Date>();
+
+  usedUntil(certificate: ObjectRef): Date | undefined {
+    return this.#usedUntil.get(keyOf(certificate));
+  }
+
+  charge(certificate: ObjectRef, cause: Cause, now: Date): void {
+    const used = this.usedUntil(certificate) ?? now;
+    if (costOf(cause) > 0)
+      this.#usedUntil.set(keyOf(certificate), later(used > now ? used : now, costOf(cause)));
+  }
+
+  forget(certificate: ObjectRef): void {
+    this.#usedUntil.delete(keyOf(certificate));
+  }
 }

@@ -9,12 +9,10 @@ import { keystoresFor } from "./keystores.js";
 import { FIELD_OWNER, holdsContent, type SecretContent, secretContent, staleKeys } from "./secret-content.js";
 import type { KeyPair } from "./stored-secret.js";
 
-/** How a write went. Without a `secret`, the store refused it. */
-export interface Written {
-  readonly secret?: Secret;
-  /** What the Secret lacks, and why. */
-  readonly problem?: Cause;
-}
+/** How a write went: the Secret and what it lacks, or why the store refused it. */
+export type Written =
+  | { readonly secret: Secret; readonly problem?: Cause }
+  | { readonly secret?: undefined; readonly problem: Cause };
 
 /** Writes the Secrets of Certificates. A key and its certificate always go in one write. */
 export class SecretWriter {

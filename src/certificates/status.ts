@@ -9,7 +9,12 @@ import type { KeyPair } from "./stored-secret.js";
 export type Progress =
   | { readonly kind: "none"; readonly revision?: number }
   | { readonly kind: "held"; readonly obstacle: Cause }
-  | { readonly kind: "requested"; readonly message: string; readonly keySecretName?: string }
+  | {
+      readonly kind: "requested";
+      readonly message: string;
+      readonly keySecretName?: string;
+      readonly obstacle?: Cause;
+    }
   | { readonly kind: "failed"; readonly failure: Cause; readonly attempts: number }
   /** As the last failure left it. */
   | { readonly kind: "unchanged" };

@@ -12,6 +12,7 @@ import { type Watch, watch } from "../runtime/watch.js";
 import { type BuiltInIssuer, builtInIssuerOf, Issuers } from "./issuers.js";
 import { passwordSecretNames } from "./keystores.js";
 import type { Standing } from "./refusals.js";
+import { nextRevision, revisionOf } from "./request.js";
 import { readStoredSecret, type StoredSecret } from "./stored-secret.js";
 
 /** Where a Certificate's Secret is. */
@@ -64,6 +65,16 @@ export class Surroundings {
   requestsOf({ metadata }: Certificate): CertificateRequest[] {
     return this.#requestsByOwner(keyOf(metadata)).filter(
       (request) => controllerOf(request)?.uid === metadata.uid,
+    );
+  }
+
+  /** Whether a request of this name exists that is not the one for the Certificate's next revision. */
+  isRequestNameTaken(certificate: Certificate, name: string): boolean {
+    const request = this.requests.get({ namespace: certificate.metadata.namespace, name });
+    if (!request) return false;
+    return (
+      controllerOf(request)?.uid !== certificate.metadata.uid ||
+      revisionOf(request) !== nextRevision(certificate)
     );
   }
 

@@ -1,4 +1,5 @@
 import type { CertificateSpec } from "../api/cert-manager/certificate.js";
+import { DEFAULT_DURATION } from "../api/cert-manager/certificate-renewal.js";
 import {
   buildNames,
   type CertificateProfile,
@@ -8,7 +9,6 @@ import {
   subjectFromFields,
   subjectFromLiteral,
 } from "../pki/index.js";
-import { DAY } from "../time/clock.js";
 import { parseDuration } from "../time/duration.js";
 
 /** The parts of a spec that end up in the certificate, defaults filled in. */
@@ -21,7 +21,7 @@ export interface Wanted {
 
 /** The lifetime that a `duration` field asks for. */
 export function lifetimeAskedFor(duration: string | undefined): number {
-  return duration ? parseDuration(duration) : 90 * DAY;
+  return parseDuration(duration || DEFAULT_DURATION);
 }
 
 /** What a valid spec asks for. */

@@ -1,0 +1,53 @@
+import { isDeepStrictEqual } from "node:util";
+import { Certificate, type CertificateStatus } from "../api/cert-manager/certificate.js";
+import type { Runtime } from "../runtime/runtime.js";
+import type { Cause } from "./cause.js";
+import { type Report, refusedStatus, statusOf } from "./status.js";
+
+const MISSES_WINDOWS: Cause = {
+  reason: "WindowError",
+  message:
+    "No window of spec.renewal.windows is open before the certificate expires, so it will be renewed outside them",
+};
+
+type Reporting = Pick<Runtime, "store" | "clock" | "events">;
+
+/** Tells how a Certificate stands: in its status, and in Warnings for whatever is amiss when that changes. */
+export async function report(runtime: Reporting, certificate: Certificate, found: Report): Promise<void> {
+  const { progress, problem, renewal } = found;
+  const trouble =
+    "obstacle" in progress ? progress.obstacle : progress.kind === "failed" ? progress.failure : undefined;
+  const warnings = [trouble, problem, renewal?.missesWindows ? MISSES_WINDOWS : undefined];
+  await publish(runtime, certificate, statusOf(certificate, found, runtime.clock.now()), warnings);
+}
+
+/** Tells why a Certificate is not acted on. */
+export async function reportRefusal(
+  runtime: Reporting,
+  certificate: Certificate,
+  refusal: Cause,
+): Promise<void> {
+  await publish(runtime, certificate, refusedStatus(certificate, refusal, runtime.clock.now()), [refusal]);
+}
+
+/** It patches the version that was read, where an apply could not remove the `Issuing` that others set. */
+async function publish(
+  { store, events }: Reporting,
+  certificate: Certificate,
+  status: CertificateStatus,
+  warnings: readonly (Cause | undefined)[],
+): Promise<void> {
+  const before: Record<string, unknown> = certificate.status ?? {};
+  const after: Record<string, unknown> = JSON.parse(JSON.stringify(status));
+  const changed = Object.keys({ ...before, ...after }).filter(
+    (field) => !isDeepStrictEqual(before[field], after[field]),
+  );
+  if (changed.length === 0) return;
+
+  const patch = {
+    metadata: { resourceVersion: certificate.metadata.resourceVersion },
+    status: Object.fromEntries(changed.map((field) => [field, after[field] ?? null])),
+  };
+  await store.patch(Certificate, certificate.metadata, patch, { subresource: "status" });
+  for (const warning of warnings) if (warning) events.warning(certificate, warning.reason, warning.message);
+}

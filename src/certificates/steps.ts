@@ -1,0 +1,217 @@
+import { annotations } from "../api/cert-manager/annotations.js";
+import type { Certificate } from "../api/cert-manager/certificate.js";
+import { CertificateRequest } from "../api/cert-manager/certificate-request.js";
+import { Secret } from "../api/kubernetes/core.js";
+import { createRequest } from "../pki/index.js";
+import type { Outcome } from "../runtime/controller.js";
+import type { Runtime } from "../runtime/runtime.js";
+import { failedWith } from "../store/store-error.js";
+import { later, MINUTE, SECOND } from "../time/clock.js";
+import { type Assessment, assess } from "./assessment.js";
+import type { Cause } from "./cause.js";
+import { type NextKeys, nextKeySecretName } from "./next-keys.js";
+import type { Step } from "./next-step.js";
+import type { Observed } from "./observed.js";
+import type { Allowances } from "./reissue-limit.js";
+import { report } from "./reporter.js";
+import { draftRequest, nextRevision, type ReadRequest, requestName, revisionOf } from "./request.js";
+import type { SecretWriter } from "./secret-writer.js";
+import { namesGranted } from "./spec-changes.js";
+import type { Progress } from "./status.js";
+import type { KeyPair } from "./stored-secret.js";
+import { type Surroundings, secretOf } from "./surroundings.js";
+import { temporaryPair } from "./temporary-certificate.js";
+
+/** What steps are taken with. */
+export interface Means {
+  readonly runtime: Runtime;
+  readonly around: Surroundings;
+  readonly keys: NextKeys;
+  readonly writer: SecretWriter;
+  readonly allowances: Allowances;
+  readonly copiedAnnotationPrefixes: readonly string[];
+}
+
+/**
+ * An issuer in this process answers within milliseconds. For this long, such an issuance is
+ * not announced in the status, and a CA's key stays in memory: that saves three writes in nine.
+ */
+const QUIET_PERIOD = 3 * SECOND;
+
+/** Nothing tells us when a quota or a policy lets a write through again. */
+const RETRY_REFUSED_WRITE = MINUTE;
+
+/** The writes of one reconcile of one Certificate. */
+export class Steps {
+  readonly #means: Means;
+  readonly #seen: Observed;
+  readonly #certificate: Certificate;
+  readonly #assessment: Assessment;
+  readonly #signal: AbortSignal;
+  /** What the Secret lacks, apart from its key pair. */
+  #problem: Cause | undefined;
+
+  constructor(means: Means, seen: Observed, assessment: Assessment, signal: AbortSignal) {
+    this.#means = means;
+    this.#seen = seen;
+    this.#certificate = seen.certificate;
+    this.#assessment = assessment;
+    this.#signal = signal;
+  }
+
+  async take(step: Step): Promise<Outcome> {
+    if (step.kind === "store") return await this.#store(step.request, step.pair);
+    this.#problem = await this.#tendSecret();
+    const outcome = await this.#advance(step);
+    return outcome ?? (this.#problem?.reason === "SecretRefused" ? this.#tryLater() : undefined);
+  }
+
+  async #advance(step: Exclude<Step, { kind: "store" }>): Promise<Outcome> {
+    const { keys, around } = this.#means;
+    switch (step.kind) {
+      case "rest":
+        await keys.release(this.#certificate);
+        await this.#pruneHistory();
+        await this.#report({ kind: "none" });
+        around.secrets.forget(secretOf(this.#certificate));
+        return undefined;
+      case "hold":
+        await this.#report({ kind: "held", obstacle: step.obstacle });
+        return step.until && { againAt: step.until };
+      case "backOff":
+        await keys.release(this.#certificate);
+        await this.#report({ kind: "unchanged" });
+        return { againAt: step.until };
+      case "request":
+        return await this.#request();
+      case "await":
+        return await this.#await(step.request, step.message);
+      case "discard":
+        await keys.release(this.#certificate);
+        await this.#deleteRequest(step.request.object);
+        return undefined;
+      case "fail":
+        await this.#report({ kind: "failed", failure: step.failure, attempts: step.request.attempt });
+        return undefined;
+    }
+  }
+
+  async #request(): Promise<Outcome> {
+    const { runtime, around, keys, copiedAnnotationPrefixes } = this.#means;
+    const { certificate, wanted, issuer } = this.#seen;
+    if (await this.#secretIsOnItsWay()) return undefined;
+
+    const key = await keys.obtain(this.#seen, this.#signal);
+    const keySecretName = nextKeySecretName(certificate);
+    const draft = draftRequest(certificate, {
+      name: requestName(certificate, (name) => around.isRequestNameTaken(certificate, name)),
+      csr: createRequest(wanted.profile, key, { encodeUsages: certificate.spec.encodeUsagesInRequest }),
+      keySecretName,
+      copiedAnnotationPrefixes,
+    });
+
+    try {
+      // A second signature from our own CA costs nothing. Any other issuer is asked only for a key that survives a crash.
+      if (issuer.localType !== "ca") await keys.store(certificate, key, keySecretName);
+      await runtime.store.create(CertificateRequest, draft);
+      return undefined;
+    } catch (error) {
+      if (!failedWith(error, "Invalid", "Forbidden")) throw error;
+      const message = `The CertificateRequest cannot be made: ${error.message}`;
+      await this.#report({ kind: "held", obstacle: { reason: "RequestRefused", message } });
+      return this.#tryLater();
+    }
+  }
+
+  async #await(request: ReadRequest, message: string): Promise<Outcome> {
+    const { runtime, keys } = this.#means;
+    const { certificate, issuer, nextKey } = this.#seen;
+    const since = issuer.localType && !issuer.obstacle ? keys.heldSince(certificate) : undefined;
+    const quietUntil = since && later(since, QUIET_PERIOD);
+    if (quietUntil && runtime.clock.now() < quietUntil) return { againAt: quietUntil, busy: true };
+
+    const keySecretName = request.object.metadata.annotations?.[annotations.privateKeySecretName];
+    if (nextKey && keySecretName) await keys.store(certificate, nextKey, keySecretName);
+    const { obstacle } = issuer;
+    await this.#report({ kind: "requested", keySecretName, obstacle, message: obstacle?.message ?? message });
+    return undefined;
+  }
+
+  async #store(request: ReadRequest, pair: KeyPair): Promise<Outcome> {
+    const { runtime, keys, writer, allowances } = this.#means;
+    const certificate = this.#certificate;
+    const written = await writer.replace(certificate, pair, this.#seen.secret?.object);
+    if (!written.secret) {
+      await this.#report({ kind: "held", obstacle: written.problem });
+      return this.#tryLater();
+    }
+
+    const now = runtime.clock.now();
+    const revision = nextRevision(certificate);
+    const after = assess(
+      { ...this.#seen, secret: { object: written.secret, pair }, current: request, next: undefined },
+      now,
+    );
+    await report(runtime, certificate, {
+      ...after,
+      pair,
+      problem: written.problem,
+      progress: { kind: "none", revision },
+    });
+    keys.forget(certificate.metadata);
+
+    const { cause } = this.#assessment;
+    if (cause && revision > 1) allowances.charge(certificate.metadata, cause, now);
+    const why = cause ? ` (${cause.reason}): ${cause.message}` : "";
+    runtime.events.normal(certificate, "Issuing", `Issued revision ${revision}${why}`);
+
+    const { missing } = namesGranted(this.#seen.wanted.profile.names, pair.leaf);
+    if (missing.length > 0)
+      runtime.events.warning(certificate, "NamesMissing", `The issuer left out ${missing.join(", ")}`);
+    return undefined;
+  }
+
+  /** Does for the Secret what needs no issuer. Resolves to what it lacks nonetheless. */
+  async #tendSecret(): Promise<Cause | undefined> {
+    const { runtime, keys, writer } = this.#means;
+    const { certificate, secret, wanted, nextKey } = this.#seen;
+    if (secret?.pair) {
+      return this.#assessment.defect
+        ? undefined
+        : (await writer.tend(certificate, secret.pair, secret.object)).problem;
+    }
+
+    const wantsStandIn = certificate.metadata.annotations?.[annotations.issueTemporaryCertificate] === "true";
+    if (!wantsStandIn || (await this.#secretIsOnItsWay())) return undefined;
+    const key = nextKey ?? (await keys.obtain(this.#seen, this.#signal));
+    const standIn = await temporaryPair(wanted, key, runtime.clock.now());
+    return (await writer.replace(certificate, standIn, secret?.object)).problem;
+  }
+
+  /** A Secret that seems missing may only be late in its watch, which will then wake us. */
+  async #secretIsOnItsWay(): Promise<boolean> {
+    if (this.#seen.secret) return false;
+    return (await this.#means.runtime.store.get(Secret, secretOf(this.#certificate))) !== undefined;
+  }
+
+  async #pruneHistory(): Promise<void> {
+    const newestFirst = this.#means.around
+      .requestsOf(this.#certificate)
+      .sort((a, b) => revisionOf(b) - revisionOf(a));
+    for (const request of newestFirst.slice(this.#certificate.spec.revisionHistoryLimit ?? 1))
+      await this.#deleteRequest(request);
+  }
+
+  async #deleteRequest({ metadata }: CertificateRequest): Promise<void> {
+    await this.#means.runtime.store.delete(CertificateRequest, metadata, { uid: metadata.uid });
+  }
+
+  #report(progress: Progress): Promise<void> {
+    const found = { ...this.#assessment, pair: this.#seen.secret?.pair, problem: this.#problem, progress };
+    return report(this.#means.runtime, this.#certificate, found);
+  }
+
+  #tryLater(): Outcome {
+    return { againAt: later(this.#means.runtime.clock.now(), RETRY_REFUSED_WRITE) };
+  }
+}
