@@ -76,13 +76,19 @@ describe("the renewal time", () => {
       60 * DAY,
     ],
     ["stays when a window is open then", windows("0 11 * * *", "2h"), {}, 60 * DAY],
-    ["moves to the last window before", windows("0 2 * * sun", "1h"), {}, 54 * DAY + 14 * HOUR],
-    ["reads a window in its time zone", windows("0 2 * * sun", "1h", "Asia/Tokyo"), {}, 54 * DAY + 5 * HOUR],
+    ["moves to the first window after", windows("0 2 * * sun", "1h"), {}, 61 * DAY + 14 * HOUR],
+    [
+      "moves to the last window before when the next is too late",
+      { renewBefore: "24h", ...windows("0 2 * * fri", "1h") },
+      {},
+      87 * DAY + 14 * HOUR,
+    ],
+    ["reads a window in its time zone", windows("0 2 * * sun", "1h", "Asia/Tokyo"), {}, 61 * DAY + 5 * HOUR],
     [
       "moves to the next window when one was missed",
       windows("0 2 * * sun", "1h"),
-      { now: 56 * DAY },
-      61 * DAY + 14 * HOUR,
+      { now: 63 * DAY },
+      68 * DAY + 14 * HOUR,
     ],
   ])("%s", (_, spec, issued, after) => {
     expect(renewal(spec, issued)).toEqual({ after, missesWindows: false });

@@ -12,8 +12,8 @@ export interface RenewalBounds {
 }
 
 /**
- * When to renew so as to be inside a window: when due if one is open then, else in the last before,
- * else in the first after. A window that was missed gives way to the next. Nothing, if none opens in time.
+ * When to renew so as to be inside a window: when due if one is open then, else in the first after,
+ * else in the last before. A window that was missed gives way to the next. Nothing, if none opens in time.
  */
 export function fitToWindows(
   windows: readonly RenewalWindow[],
@@ -24,7 +24,8 @@ export function fitToWindows(
   const earlier = atDue.latest
     .filter(({ end }) => +end > earliest)
     .map(({ start }) => Math.max(+start, earliest));
-  const planned = atDue.isOpen ? due : earlier.length > 0 ? Math.max(...earlier) : atDue.nextStart;
+  const outside = atDue.nextStart < expiry || earlier.length === 0 ? atDue.nextStart : Math.max(...earlier);
+  const planned = atDue.isOpen ? due : outside;
 
   const atNow = around(windows, now);
   const time = planned > now || atNow.isOpen ? planned : atNow.nextStart;

@@ -29,7 +29,7 @@ export function localCommand(): Command {
 
 async function local(manifests: string, flags: LocalFlags): Promise<void> {
   const { state, once = false } = flags;
-  const signal = terminationSignal();
+  const termination = terminationSignal();
   // A single run ends with a report. What the log would say on the way there is mostly cured by then.
   const log = createLog(flags.logLevel ?? (once ? "error" : "info"));
   const kinds = [
@@ -42,6 +42,7 @@ async function local(manifests: string, flags: LocalFlags): Promise<void> {
     },
   );
   try {
+    const signal = AbortSignal.any([termination, store.lost]);
     const runtime = await setUpOperator({ store, log }, flags, { mode: "folder", stateFolder: state });
     if (once) {
       const isWell = await runOnce(runtime, store, { kinds, state, timeout: flags.timeout, signal });
@@ -50,6 +51,7 @@ async function local(manifests: string, flags: LocalFlags): Promise<void> {
       log.info({ manifests, state }, "started");
       await runtime.run(signal);
     }
+    store.lost.throwIfAborted();
   } finally {
     await store.close();
   }
