@@ -4,6 +4,7 @@ import type { Command } from "commander";
 export const commands: Record<string, () => Promise<Command>> = {
   run: async () => (await import("./run.js")).runCommand(),
   local: async () => (await import("./local.js")).localCommand(),
+  ingress: async () => (await import("./ingress.js")).ingressCommand(),
   status: async () => (await import("./status.js")).statusCommand(),
   renew: async () => (await import("./renew.js")).renewCommand(),
   inspect: async () => (await import("./inspect.js")).inspectCommand(),

@@ -1,6 +1,7 @@
 import type { Feature } from "./feature.js";
 import { certificatesFeature } from "./features/certificates.js";
 import { issuersFeature } from "./features/issuers.js";
+import { serveFeature } from "./features/serve.js";
 
 /** What `certloom run` and `certloom local` are made of. */
-export const features: readonly Feature[] = [certificatesFeature, issuersFeature];
+export const features: readonly Feature[] = [certificatesFeature, issuersFeature, serveFeature];

@@ -1,0 +1,79 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { isIP } from "node:net";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { Option } from "commander";
+import { Ingress, IngressClass } from "../../api/kubernetes/networking.js";
+import { EndpointSlice, Endpoints, Service } from "../../api/kubernetes/services.js";
+import { Pod } from "../../api/kubernetes/workloads.js";
+import { flagValue } from "../exit.js";
+import type { Feature } from "../feature.js";
+import { type ServingFlags, servingFlags } from "../ingress-flags.js";
+
+interface Flags extends ServingFlags {
+  readonly serve?: boolean;
+  readonly serveAddress: string;
+  readonly httpPort: number;
+  readonly httpsPort: number;
+}
+
+function parsePort(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) < 1 || Number(text) > 65535)
+    throw new Error("It must be from 1 to 65535.");
+  return Number(text);
+}
+
+function parseAddress(text: string): string {
+  if (!isIP(text)) throw new Error("It must be an IP address, such as 0.0.0.0 for all.");
+  return text;
+}
+
+function serveFlags(): Option[] {
+  return [
+    new Option("--serve", "serve the folder's Ingresses through HAProxy").conflicts("once"),
+    new Option("--serve-address <ip>", "where HAProxy listens")
+      .argParser(flagValue(parseAddress))
+      .default("127.0.0.1"),
+    new Option("--http-port <port>", "its port for HTTP").argParser(flagValue(parsePort)).default(8080),
+    new Option("--https-port <port>", "its port for HTTPS").argParser(flagValue(parsePort)).default(8443),
+    ...servingFlags("folder"),
+  ].map((option) => option.helpGroup("Serving:"));
+}
+
+/** A folder that lasts as long as this process. The state folder's path may be too long for a socket. */
+function temporaryFolder(): string {
+  const folder = mkdtempSync(join(tmpdir(), "certloom-"));
+  process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+/** `certloom local --serve`. On a cluster, serving is a process of its own: `certloom ingress`. */
+export const serveFeature: Feature<Flags> = {
+  kinds: [Ingress, IngressClass, Service, EndpointSlice, Endpoints, Pod],
+  flags: (mode) => (mode === "folder" ? serveFlags() : []),
+
+  async setUp(runtime, flags) {
+    if (!flags.serve) return;
+    const { checkedLayout, setUpServing } = await import("../ingress-setup.js");
+    const { serveAddress, localFilesystemPrefix } = flags;
+    const addressKeys = ["http", "tcp", "stats", "healthz", "prometheus"].map((use) => [
+      `bind-ip-addr-${use}`,
+      serveAddress,
+    ]);
+
+    setUpServing(runtime, flags, {
+      mode: "folder",
+      layout: checkedLayout(localFilesystemPrefix ? resolve(localFilesystemPrefix) : temporaryFolder()),
+      external: false,
+      controllerNamespace: "default",
+      presetKeys: {
+        ...Object.fromEntries(addressKeys),
+        "http-port": String(flags.httpPort),
+        "https-port": String(flags.httpsPort),
+        "stats-port": "0",
+        "healthz-port": "0",
+      },
+      status: { addresses: [serveAddress] },
+    });
+  },
+};

@@ -1,0 +1,113 @@
+import type { ObjectRef } from "../api/object.js";
+import { PublishedAddresses } from "../ingress/addresses.js";
+import { adminSocket, type Layout, layoutUnder } from "../ingress/haproxy/layout.js";
+import type { SourceOptions } from "../ingress/options.js";
+import { serveIngresses } from "../ingress/serve.js";
+import { addIngressStatus } from "../ingress/status.js";
+import type { Runtime } from "../runtime/runtime.js";
+import { SECOND } from "../time/clock.js";
+import { UsageError } from "./exit.js";
+import type { Mode } from "./feature.js";
+import type { ServingFlags } from "./ingress-flags.js";
+
+/** What `certloom ingress` and `certloom local --serve` decide each in its own way. */
+export interface ServingPlace {
+  readonly mode: Mode;
+  readonly layout: Layout;
+  /** Whether HAProxy runs in a sidecar. */
+  readonly external: boolean;
+  readonly controllerNamespace: string;
+  readonly presetKeys: SourceOptions["presetKeys"];
+  /** Gives a port on 127.0.0.1 to which ACME challenges for every host are sent. */
+  readonly challengePort?: () => Promise<number | undefined>;
+  /** Missing if no status is written. */
+  readonly status?: {
+    readonly addresses: readonly string[];
+    readonly service?: ObjectRef;
+    readonly pod?: ObjectRef;
+    readonly internalNodeAddress?: boolean;
+    readonly withdrawOnStop?: boolean;
+  };
+}
+
+/** The system's limit on the path of a socket, less what HAProxy adds to it while binding. */
+const LONGEST_SOCKET_PATH = 94;
+
+/** HAProxy's folders under an absolute prefix. */
+export function checkedLayout(prefix: string, masterSocket?: string): Layout {
+  const layout = layoutUnder(prefix, masterSocket);
+  if (!/^[\w./@+=-]*$/.test(prefix) || adminSocket(layout).length > LONGEST_SOCKET_PATH) {
+    throw new UsageError(
+      `HAProxy cannot keep its files under "${prefix}"; give --local-filesystem-prefix a short path without blanks`,
+    );
+  }
+  return layout;
+}
+
+function sourceOptions(flags: ServingFlags, place: ServingPlace): SourceOptions {
+  const { sortEndpointsBy = "endpoint", controllerClass } = flags;
+  return {
+    ingressClass: flags.ingressClass,
+    controllerName: `haproxy-ingress.github.io/controller${controllerClass ? `/${controllerClass.replace(/^\/+/, "")}` : ""}`,
+    classPrecedence: flags.ingressClassPrecedence,
+    withoutClass: flags.watchIngressWithoutClass,
+    classByName: place.mode === "folder",
+    ingressClassApi: !flags.disableIngressClassApi,
+    controllerNamespace: place.controllerNamespace,
+    annotationPrefixes: flags.annotationsPrefix,
+    configMap: flags.configmap,
+    presetKeys: place.presetKeys,
+    tcpServices: flags.tcpServicesConfigmap,
+    defaultBackend: flags.defaultBackendService,
+    defaultCertificate: flags.defaultSslCertificate,
+    endpointSlices: flags.enableEndpointslicesApi,
+    sortEndpointsBy: sortEndpointsBy === "ep" ? "endpoint" : sortEndpointsBy,
+    allowCrossNamespace: flags.allowCrossNamespace,
+    externalNames: !flags.disableExternalName,
+    podList: !flags.disablePodList,
+    verifyHostname: flags.verifyHostname,
+    disabledKeywords: flags.disableConfigKeywords,
+    dataFolder: place.layout.dataFolder,
+  };
+}
+
+/** Has a runtime serve traffic, and write statuses. It gives what keeps this replica from serving. */
+export function setUpServing(
+  runtime: Runtime,
+  flags: ServingFlags,
+  place: ServingPlace,
+): { notReady(): string[] } {
+  const sources = sourceOptions(flags, place);
+  const { status } = place;
+  if (status) {
+    const addresses = new PublishedAddresses(runtime, {
+      fixed: status.addresses,
+      service: status.service,
+      pod: status.pod,
+      internalNodeAddress: status.internalNodeAddress ?? false,
+      podList: sources.podList,
+    });
+    const withdrawOnStop = status.withdrawOnStop ? { podName: status.pod?.name } : undefined;
+    addIngressStatus(runtime, { sources, addresses, withdrawOnStop });
+  }
+
+  return serveIngresses(runtime, {
+    sources,
+    layout: place.layout,
+    challengePort: place.challengePort,
+    process: {
+      external: place.external,
+      reloadInterval: flags.reloadInterval,
+      reloadRetry: flags.reloadRetry,
+      validateConfig: flags.validateConfig,
+      oldConfigsKept: Math.floor(flags.maxOldConfigFiles),
+      trackOldWorkers: flags.trackOldInstances,
+      gracePeriod: flags.haproxyGracePeriod,
+    },
+    waitBeforeUpdate: flags.waitBeforeUpdate,
+    updateInterval: flags.rateLimitUpdate ? SECOND / flags.rateLimitUpdate : 0,
+    syncPeriod: flags.syncPeriod,
+    processingPeriod: flags.statsCollectProcessingPeriod,
+    responseTimeBuckets: flags.bucketsResponseTime,
+  });
+}

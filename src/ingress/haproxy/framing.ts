@@ -1,0 +1,140 @@
+import { fingerprint, type KeyPair } from "../model/material.js";
+import type { Model } from "../model/model.js";
+import { ANY_HOST, type Listener, type ProxySettings, type Warn } from "../model/routing.js";
+import { checkFiles } from "./check.js";
+import { type Frame, renderConfiguration } from "./configuration.js";
+import type { Layout } from "./layout.js";
+import { bindProblem, boundAddresses } from "./ports.js";
+import { renderSite } from "./site.js";
+
+/** What choosing a frame takes. */
+export interface FramingOptions {
+  readonly layout: Layout;
+  readonly generatedCertificate: KeyPair;
+  readonly challengePort: number | undefined;
+  readonly warn: Warn;
+}
+
+/** A frame that HAProxy takes, with its files when it has no sites. */
+export interface Framed {
+  readonly frame: Frame;
+  readonly files: ReadonlyMap<string, string>;
+  /** It changes exactly when a reload is needed. */
+  readonly id: string;
+  /** Whether something was left out for a port that may be free later. */
+  readonly waitsForPort: boolean;
+}
+
+/** Chooses the settings and listeners to run: those that are asked for, less what HAProxy cannot take. */
+export class Framing {
+  #lastGood: ProxySettings | undefined;
+  /** The reason for each configuration's refusal at the last choice; empty if it passed. */
+  #verdicts = new Map<string, string>();
+
+  constructor(private readonly options: FramingOptions) {}
+
+  /** `holds` says whether a port is HAProxy's own already. It throws if no settings can be used. */
+  async choose(model: Model, holds: (port: number) => boolean): Promise<Framed> {
+    const { warn, layout } = this.options;
+    const known = this.#verdicts;
+    this.#verdicts = new Map();
+    let waitsForPort = false;
+
+    const problemOf = async (
+      settings: ProxySettings,
+      listeners: readonly Listener[],
+    ): Promise<string | undefined> => {
+      const files = this.#filesOf(this.#frameOf(settings, listeners));
+      const config = files.get(layout.configFile) ?? "";
+      const addresses = boundAddresses(config);
+      for (const [index, address] of addresses.entries()) {
+        const isTwice = addresses
+          .slice(0, index)
+          .some(({ host, port }) => port === address.port && host === address.host);
+        if (isTwice) return `the port ${address.port} is given twice`;
+        const problem = holds(address.port) ? undefined : await bindProblem(address);
+        waitsForPort ||= problem !== undefined;
+        if (problem) return problem;
+      }
+      const verdict = known.get(config) ?? (await checkFiles(files, layout)) ?? "";
+      this.#verdicts.set(config, verdict);
+      return verdict || undefined;
+    };
+
+    const settings = await this.#chooseSettings(
+      model,
+      (candidate) => problemOf(candidate, []),
+      () => waitsForPort,
+    );
+    const listeners: Listener[] = [];
+    for (const listener of model.listeners) {
+      const taken = [...settings.listeners, ...listeners].some(({ port }) => port === listener.port);
+      const problem = taken ? undefined : await problemOf(settings, [listener]);
+      if (problem)
+        warn(listener.owner, "RefusedByProxy", `the port ${listener.port} is not served: ${problem}`);
+      else if (!taken) listeners.push(listener);
+    }
+
+    const frame = this.#frameOf(
+      settings,
+      listeners.sort((a, b) => a.port - b.port),
+    );
+    const files = this.#filesOf(frame);
+    return { frame, files, id: fingerprint(JSON.stringify([...files])), waitsForPort };
+  }
+
+  async #chooseSettings(
+    { proxy }: Model,
+    problemOf: (settings: ProxySettings) => Promise<string | undefined>,
+    lacksPort: () => boolean,
+  ): Promise<ProxySettings> {
+    if (!proxy) throw new Error("the global settings could not be read");
+    const problem = await problemOf(proxy.settings);
+    if (!problem) {
+      this.#lastGood = proxy.settings;
+      return proxy.settings;
+    }
+
+    const tell = (outcome: string): void =>
+      this.options.warn(
+        proxy.settings.owner,
+        "RefusedByProxy",
+        `HAProxy refuses the global settings, so ${outcome}: ${problem}`,
+      );
+    if (this.#lastGood) {
+      tell("the last good ones stay");
+      return this.#lastGood;
+    }
+    for (const fallback of lacksPort() ? [] : proxy.fallbacks) {
+      if (await problemOf(fallback)) continue;
+      tell("it runs without some of them");
+      this.#lastGood = fallback;
+      return fallback;
+    }
+    throw new Error(`HAProxy cannot start: ${problem}`);
+  }
+
+  #frameOf(settings: ProxySettings, others: readonly Listener[]): Frame {
+    const listeners = new Map(
+      [...settings.listeners, ...others].map((listener) => [listener.port, listener]),
+    );
+    return { settings, listeners, expected: [], challengePort: this.options.challengePort };
+  }
+
+  #filesOf(frame: Frame): ReadonlyMap<string, string> {
+    const { layout, generatedCertificate } = this.options;
+    const sites = [...frame.listeners.values()].flatMap((listener) => {
+      const empty = { port: listener.port, host: ANY_HOST, routes: [], stream: undefined, tls: undefined };
+      const context = {
+        listener,
+        dataFolder: layout.dataFolder,
+        defaultCertificate: generatedCertificate,
+        generatedCertificate,
+        accepts: () => true,
+        loaded: () => undefined,
+      };
+      return renderSite(empty, context) ?? [];
+    });
+    return renderConfiguration(frame, sites, layout).files;
+  }
+}

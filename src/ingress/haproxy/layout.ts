@@ -1,0 +1,31 @@
+import { join } from "node:path";
+
+/** Where HAProxy's files and sockets are. */
+export interface Layout {
+  readonly configFile: string;
+  /** Certificates, the route map and other files that the configuration names. */
+  readonly dataFolder: string;
+  readonly runFolder: string;
+  readonly masterSocket: string;
+}
+
+/** The folders that haproxy-ingress uses, and shares with a HAProxy in a sidecar, under `prefix`. */
+export function layoutUnder(prefix: string, masterSocket?: string): Layout {
+  const runFolder = join(prefix, "/var/run/haproxy");
+  return {
+    configFile: join(prefix, "/etc/haproxy/haproxy.cfg"),
+    dataFolder: join(prefix, "/var/lib/haproxy/certloom"),
+    runFolder,
+    masterSocket: masterSocket ?? join(runFolder, "master.sock"),
+  };
+}
+
+/** The socket of the runtime API. */
+export const adminSocket = ({ runFolder }: Layout): string => `${runFolder}/admin.sock`;
+
+/** The one map through which all routing goes. */
+export const routeMap = ({ dataFolder }: Layout): string => `${dataFolder}/routes.map`;
+
+/** The list of the certificates that a port serves. */
+export const certificateList = ({ dataFolder }: Layout, port: number): string =>
+  `${dataFolder}/port-${port}.list`;

@@ -1,0 +1,109 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { connect } from "node:net";
+import { createInterface } from "node:readline";
+import { text } from "node:stream/consumers";
+import type { Logger } from "../../runtime/log.js";
+import { MINUTE, sleep, systemClock } from "../../time/clock.js";
+import { reasonIn } from "./check.js";
+import type { Layout } from "./layout.js";
+
+const POLL = 10;
+const LONGEST_LOAD = 5 * MINUTE;
+
+/** What the master says of itself. */
+export interface Processes {
+  readonly master: number;
+  readonly reloads: number;
+  readonly lastFailed: boolean;
+  /** The newest worker. */
+  readonly worker: number | undefined;
+}
+
+/** HAProxy's master process: our child, or one in a sidecar. */
+export class Master {
+  #child: ChildProcess | undefined;
+  #alerts: string[] = [];
+
+  constructor(
+    private readonly layout: Layout,
+    /** Whether somebody else starts and stops it. */
+    private readonly external: boolean,
+    private readonly log: Logger,
+    private readonly exited: () => void,
+  ) {}
+
+  /** Runs a command of the master's. It gives nothing while there is no master, or it is starting anew. */
+  ask(command: string): Promise<string> {
+    const socket = connect(this.layout.masterSocket);
+    socket.setTimeout(LONGEST_LOAD, () => socket.destroy()).end(`${command}\n`);
+    return text(socket).catch(() => "");
+  }
+
+  async processes(): Promise<Processes | undefined> {
+    const answer = await this.ask("show proc");
+    const [, master, reloads, failed] = /^(\d+) +master +(\d+) \[failed: ?(\d+)\]/m.exec(answer) ?? [];
+    const [, worker] = /^# workers\n(\d+) /m.exec(answer) ?? [];
+    if (!master) return undefined;
+    return {
+      master: Number(master),
+      reloads: Number(reloads),
+      lastFailed: failed !== "0",
+      worker: Number(worker) || undefined,
+    };
+  }
+
+  /** Has a new worker read the files, starting HAProxy if need be. It gives the worker's process ID. */
+  async load(signal: AbortSignal): Promise<number> {
+    this.#alerts = [];
+    const before = await this.processes();
+    if (before) await this.ask("reload");
+    else if (this.external) throw new Error(`no HAProxy answers at ${this.layout.masterSocket}`);
+    else if (!this.#child) this.#start();
+
+    // The master answers a reload with nothing, whether it works or not.
+    const isOurChild = this.#child !== undefined;
+    const deadline = performance.now() + LONGEST_LOAD;
+    while (!signal.aborted && performance.now() < deadline && (this.#child || !isOurChild)) {
+      const now = await this.processes();
+      const isDone = now && (now.master !== before?.master || now.reloads !== before.reloads);
+      if (isDone && now.lastFailed) break;
+      if (isDone && now.worker) return now.worker;
+      await sleep(systemClock, POLL);
+    }
+    throw new Error(reasonIn(this.#alerts.join("\n")));
+  }
+
+  /** Lets HAProxy finish the requests in hand, for at most `grace` milliseconds, and ends it. */
+  async stop(grace: number): Promise<void> {
+    const child = this.#child;
+    if (!child) {
+      // One that an earlier run left behind, and that we have been using.
+      const adopted = this.external ? undefined : await this.processes();
+      if (adopted) process.kill(adopted.master, "SIGUSR1");
+      return;
+    }
+    const closed = new Promise((resolve) => child.once("close", resolve));
+    const timer = setTimeout(() => child.kill("SIGTERM"), grace);
+    child.kill("SIGUSR1");
+    await closed;
+    clearTimeout(timer);
+  }
+
+  #start(): void {
+    const { masterSocket, configFile } = this.layout;
+    const child = spawn("haproxy", ["-W", "-S", `${masterSocket},mode,600`, "-f", configFile], {
+      stdio: ["ignore", "inherit", "pipe"],
+    });
+    this.#child = child;
+    createInterface({ input: child.stderr }).on("line", (line) => {
+      const isAlert = line.startsWith("[ALERT]");
+      if (isAlert && this.#alerts.length < 10) this.#alerts.push(line);
+      this.log[isAlert ? "warn" : "debug"]({ from: "haproxy" }, line);
+    });
+    child.on("error", (error) => this.#alerts.push(error.message));
+    child.on("close", () => {
+      this.#child = undefined;
+      this.exited();
+    });
+  }
+}

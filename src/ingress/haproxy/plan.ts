@@ -1,0 +1,124 @@
+import { type Model, siteKey } from "../model/model.js";
+import { ANY_HOST } from "../model/routing.js";
+import { renderBackend, type Shape } from "./backend.js";
+import { type Configuration, renderConfiguration } from "./configuration.js";
+import { type Framed, Framing, type FramingOptions } from "./framing.js";
+import { backendPiece } from "./pieces.js";
+import { Screening } from "./screening.js";
+import { type RenderedSite, renderSite } from "./site.js";
+
+/** What planning needs to know of the HAProxy that runs. */
+export interface Running {
+  holds(port: number): boolean;
+  loaded(path: string): string | undefined;
+}
+
+/** What HAProxy should serve: the model, rendered site by site, less what HAProxy refuses. */
+export class Plan {
+  readonly sites = new Map<string, RenderedSite>();
+  /** The sites that may differ from what runs. Whoever applies one takes it out. */
+  readonly pending = new Set<string>();
+
+  readonly #framing: Framing;
+  readonly #screening: Screening;
+  #framed: Framed | undefined;
+  #expected: Shape[] = [];
+  #frameIsStale = true;
+  #staleSites = new Set<string>();
+
+  constructor(
+    private readonly model: Model,
+    private readonly running: Running,
+    private readonly options: FramingOptions,
+  ) {
+    this.#framing = new Framing(options);
+    this.#screening = new Screening(options.layout, options.warn);
+  }
+
+  /** It changes when more than sites have changed. */
+  get frameId(): string {
+    return [this.#framed?.id, ...this.#expected.map(({ id }) => id)].join();
+  }
+
+  /** Whether something is left out until a port is free. */
+  get waitsForPort(): boolean {
+    return this.#framed?.waitsForPort ?? false;
+  }
+
+  /** Has the next `update` choose the frame anew. */
+  reconsiderFrame(): void {
+    this.#frameIsStale = true;
+  }
+
+  /** Takes in the model's changes. */
+  async update(): Promise<void> {
+    const changes = this.model.takeChanges();
+    for (const key of changes.sites) this.#staleSites.add(key);
+    this.#frameIsStale ||= changes.frame;
+    if (this.#frameIsStale) await this.#updateFrame();
+
+    await this.#renderScreened([...this.#staleSites]);
+    this.#staleSites = new Set();
+  }
+
+  /** After a failure, checks all that these sites hold. It says whether that has changed the plan. */
+  suspect(keys: readonly string[]): Promise<boolean> {
+    this.#screening.beWary();
+    return this.#renderScreened(keys);
+  }
+
+  render(): Configuration {
+    if (!this.#framed) throw new Error("there is no plan yet");
+    const frame = { ...this.#framed.frame, expected: this.#expected };
+    return renderConfiguration(frame, [...this.sites.values()], this.options.layout);
+  }
+
+  async #updateFrame(): Promise<void> {
+    const framed = await this.#framing.choose(this.model, (port) => this.running.holds(port));
+    if (framed.id !== this.#framed?.id) {
+      this.#screening.standOn(framed.files);
+      for (const key of [...this.model.siteKeys(), ...this.sites.keys()]) this.#staleSites.add(key);
+    }
+    // These hold the default certificate.
+    for (const port of framed.frame.listeners.keys()) this.#staleSites.add(siteKey({ port, host: ANY_HOST }));
+    this.#framed = framed;
+
+    const expected = this.model.expected.map((backend) =>
+      renderBackend(backend, this.options.layout.dataFolder),
+    );
+    const accepted = (): Shape[] =>
+      expected.filter((backend) => this.#screening.accepts(backendPiece(backend))).map(({ shape }) => shape);
+    accepted();
+    await this.#screening.run();
+    this.#expected = accepted();
+    this.#frameIsStale = false;
+  }
+
+  async #renderScreened(keys: readonly string[]): Promise<boolean> {
+    for (const key of keys) this.#renderSite(key);
+    const someRefused = await this.#screening.run();
+    if (someRefused) for (const key of keys) this.#renderSite(key);
+    return someRefused;
+  }
+
+  #renderSite(key: string): void {
+    const { layout, generatedCertificate } = this.options;
+    const site = this.model.site(key);
+    const listener = this.#framed?.frame.listeners.get(site.port);
+    const rendered =
+      listener &&
+      renderSite(site, {
+        listener,
+        dataFolder: layout.dataFolder,
+        defaultCertificate: this.model.proxy?.defaultCertificate ?? generatedCertificate,
+        generatedCertificate,
+        accepts: (piece) => this.#screening.accepts(piece),
+        loaded: (path) => this.running.loaded(path),
+      });
+
+    // The latest goes last, where it is believed.
+    this.sites.delete(key);
+    if (rendered) this.sites.set(key, rendered);
+    this.pending.add(key);
+  }
+}

@@ -1,0 +1,221 @@
+import { type Logger, messageOf } from "../../runtime/log.js";
+import { backoffDelay } from "../../time/backoff.js";
+import { SECOND, sleep, systemClock } from "../../time/clock.js";
+import type { Model } from "../model/model.js";
+import { Admin } from "./admin.js";
+import { checkFile } from "./check.js";
+import { Disk } from "./disk.js";
+import type { FramingOptions } from "./framing.js";
+import { adminSocket } from "./layout.js";
+import { Master } from "./master.js";
+import type { ProxyMetrics } from "./metrics.js";
+import { closeSessionsGradually } from "./old-workers.js";
+import { Plan } from "./plan.js";
+import { Worker } from "./worker.js";
+
+/** How HAProxy is run. Times are in milliseconds. */
+export interface ProcessOptions {
+  /** Whether HAProxy runs in a sidecar. */
+  readonly external: boolean;
+  /** The least time from the end of one reload to the start of the next. */
+  readonly reloadInterval: number;
+  /** The longest wait before what has failed is tried again. */
+  readonly reloadRetry: number;
+  readonly validateConfig: boolean;
+  readonly oldConfigsKept: number;
+  readonly trackOldWorkers: boolean;
+  /** How long a stop waits for requests in hand. */
+  readonly gracePeriod: number;
+}
+
+/** Files are written once changes have paused for this long, or have gone on for the second. */
+const WRITE_AFTER_PAUSE = 500;
+const WRITE_AT_LATEST = 30 * SECOND;
+const UPKEEP_PERIOD = SECOND;
+
+/**
+ * Keeps a HAProxy serving a model. Its caller runs one `step` at a time, so reloads and runtime commands
+ * share one queue: a command sent during a reload would go to the old worker and be lost.
+ */
+export class HAProxy {
+  readonly #plan: Plan;
+  readonly #disk: Disk;
+  readonly #master: Master;
+
+  #worker: Worker | undefined;
+  #frameId = "";
+  /** HAProxy may hold something other than we think, which only a reload puts right. */
+  #diverged = false;
+  /** At the start, a HAProxy that runs already may hold any port. */
+  #inherited = false;
+  #failures = 0;
+  /** When each kind of work is next due, on the monotonic clock. */
+  readonly #due = { reload: 0, upkeep: 0, ports: 0, write: Infinity, writeAtLatest: Infinity };
+
+  constructor(
+    model: Model,
+    private readonly options: ProcessOptions & FramingOptions,
+    private readonly log: Logger,
+    private readonly metrics: ProxyMetrics,
+    wake: () => void,
+  ) {
+    const running = {
+      holds: (port: number) => this.#worker?.ports.has(port) ?? this.#inherited,
+      loaded: (path: string) => this.#worker?.certificates.contentOf(path),
+    };
+    this.#plan = new Plan(model, running, options);
+    this.#disk = new Disk(options.layout, options.oldConfigsKept);
+    this.#master = new Master(options.layout, options.external, log, wake);
+  }
+
+  /** The runtime API of the worker that serves, if one does. */
+  get admin(): Admin | undefined {
+    return this.#worker?.admin.closed === false ? this.#worker.admin : undefined;
+  }
+
+  /** Does what is due, and says in how many milliseconds more will be. It throws if HAProxy cannot start. */
+  async step(signal: AbortSignal): Promise<number> {
+    const due = this.#due;
+    if (!this.#worker)
+      this.#inherited = this.options.external || (await this.#master.processes()) !== undefined;
+    if (this.#plan.waitsForPort && performance.now() >= due.ports) {
+      this.#plan.reconsiderFrame();
+      due.ports = performance.now() + this.options.reloadRetry;
+    }
+
+    await this.#plan.update();
+    await this.#applyPending();
+    if (this.#needsReload() && performance.now() >= due.reload) await this.#reload(signal);
+    if (performance.now() >= Math.min(due.write, due.writeAtLatest)) await this.#writeFiles();
+    if (performance.now() >= due.upkeep) await this.#upkeep();
+
+    const reload = this.#needsReload() ? due.reload : Infinity;
+    return Math.min(reload, due.write, due.upkeep) - performance.now();
+  }
+
+  /** Leaves the files as HAProxy's state is, and drains HAProxy unless it is a sidecar's. */
+  async stop(): Promise<void> {
+    try {
+      if (this.#worker && this.#due.write < Infinity) this.#disk.write(this.#worker.files());
+    } finally {
+      this.#worker?.admin.close();
+      await this.#master.stop(this.options.gracePeriod);
+    }
+  }
+
+  #needsReload(): boolean {
+    return (
+      !this.admin || this.#diverged || this.#plan.frameId !== this.#frameId || this.#plan.pending.size > 0
+    );
+  }
+
+  /** Applies what needs no reload. The rest stays pending. */
+  async #applyPending(): Promise<void> {
+    const { pending, sites } = this.#plan;
+    const worker = this.#worker;
+    const reloadsNow = this.#plan.frameId !== this.#frameId && performance.now() >= this.#due.reload;
+    if (!worker || reloadsNow) return;
+
+    let applied = false;
+    for (const key of pending) {
+      if (worker.admin.closed || !worker.canTake(key, sites.get(key))) continue;
+      try {
+        await worker.apply(key, sites.get(key));
+        applied = true;
+      } catch (error) {
+        this.log.info({ site: key, err: error }, "a change takes a reload after all");
+        this.#diverged = true;
+        await this.#plan.suspect([key]);
+      }
+      pending.delete(key);
+    }
+    if (!applied) return;
+
+    this.metrics.updates.inc({ status: "dynamic" });
+    this.#due.write = performance.now() + WRITE_AFTER_PAUSE;
+    this.#due.writeAtLatest = Math.min(this.#due.writeAtLatest, performance.now() + WRITE_AT_LATEST);
+  }
+
+  async #reload(signal: AbortSignal): Promise<void> {
+    const { reloadInterval, reloadRetry, external } = this.options;
+    try {
+      await this.#load(signal).catch(async (error: unknown) => {
+        if (this.#worker) this.#disk.write(this.#worker.files());
+        if (signal.aborted || !(await this.#plan.suspect([...this.#plan.sites.keys()]))) throw error;
+        await this.#load(signal);
+      });
+      this.#failures = 0;
+    } catch (error) {
+      if (signal.aborted) return;
+      if (!this.#worker && !external) throw new Error(`HAProxy cannot start: ${messageOf(error)}`);
+      this.log.error({ err: error }, "HAProxy did not take the new configuration; trying again");
+      this.#failures++;
+      this.#due.write = 0;
+      this.#plan.reconsiderFrame();
+    }
+    const retry = this.#failures > 0 ? backoffDelay({ first: 250, longest: reloadRetry }, this.#failures) : 0;
+    this.#due.reload = performance.now() + Math.max(reloadInterval, retry);
+    this.metrics.success.set(Number(this.#failures === 0));
+  }
+
+  async #load(signal: AbortSignal): Promise<void> {
+    const { layout, trackOldWorkers } = this.options;
+    const start = performance.now();
+    const configuration = this.#plan.render();
+    this.#disk.write(configuration.files);
+    const pid = await this.#master.load(signal);
+    const admin = await this.#connect(pid);
+
+    const old = this.#worker;
+    old?.admin.close();
+    const closing = trackOldWorkers && old?.frame.settings.closeSessions;
+    if (closing) void closeSessionsGradually(this.#master, old.pid, closing, signal);
+
+    this.#worker = new Worker(pid, admin, layout, configuration);
+    this.#frameId = this.#plan.frameId;
+    this.#diverged = false;
+    this.#plan.pending.clear();
+    this.#due.write = this.#due.writeAtLatest = Infinity;
+    this.metrics.updates.inc({ status: "full" });
+    const ports = [...configuration.frame.listeners.keys()];
+    this.log.info(
+      { ports, milliseconds: Math.round(performance.now() - start) },
+      old ? "HAProxy reloaded" : "HAProxy started",
+    );
+  }
+
+  /** For a moment after a reload, the old worker still takes connections. */
+  async #connect(pid: number): Promise<Admin> {
+    const timed = (command: string, seconds: number): void =>
+      this.metrics.responseTime.observe({ command }, seconds);
+    for (let tries = 0; tries < 500; tries++) {
+      const admin = await Admin.open(adminSocket(this.options.layout), timed).catch(() => undefined);
+      const info = await admin?.ask(["show", "info"]).catch(() => "");
+      if (admin && info?.includes(`\nPid: ${pid}\n`)) return admin;
+      admin?.close();
+      await sleep(systemClock, 10);
+    }
+    throw new Error("the new worker does not answer on its runtime API");
+  }
+
+  async #writeFiles(): Promise<void> {
+    this.#due.write = this.#due.writeAtLatest = Infinity;
+    if (!this.#worker) return;
+    this.#disk.write(this.#worker.files());
+    if (!this.options.validateConfig) return;
+
+    const reason = await checkFile(this.options.layout.configFile);
+    if (reason)
+      this.log.error(`the files that stand for the running HAProxy do not pass its check: ${reason}`);
+    this.metrics.success.set(Number(!reason && this.#failures === 0));
+  }
+
+  /** Deletes drained servers, and notices a worker that somebody else has replaced. */
+  async #upkeep(): Promise<void> {
+    this.#due.upkeep = performance.now() + UPKEEP_PERIOD;
+    if (!this.#worker || !this.admin) return;
+    const processes = await this.#master.processes();
+    if (processes && processes.worker !== this.#worker.pid) this.admin?.close();
+    else await this.#worker.backends.tidy().catch(() => undefined);
+  }
+}

@@ -1,0 +1,167 @@
+import { type Backend, closedBackend, respondingBackend } from "../model/backend.js";
+import { contentFile, fingerprint, type KeyPair, type ProxyFile } from "../model/material.js";
+import { type Site, siteKey } from "../model/model.js";
+import { ANY_HOST, type HostPattern, type Listener, type Share, type TlsHost } from "../model/routing.js";
+import { authorityOptions, type RenderedBackend, renderBackend } from "./backend.js";
+import { backendPiece, certificatePiece, type Piece, testPiece, tlsOptionsPiece } from "./pieces.js";
+import { addRouteEntries, addSplitEntries, type Chains, testOf } from "./route-map.js";
+
+/** The kinds of host pattern, in the order in which a request tries them. */
+export type Level = "exact" | "wildcard" | "deep" | "any";
+
+/** Something that a site needs of its port's frontend, which only a reload can add. */
+export type Need =
+  | { readonly type: "listener"; readonly protocol: Listener["protocol"] }
+  | { readonly type: "chain"; readonly level: Level; readonly id: string; readonly tests: readonly string[] }
+  | { readonly type: "serverName" | "deepWildcards" }
+  /** The first line of the port's certificate list. */
+  | { readonly type: "defaultLine"; readonly line: string };
+
+/** A site in HAProxy's terms. */
+export interface RenderedSite {
+  readonly key: string;
+  readonly port: number;
+  /** Entries of the route map, each after those that it points to. Backends are named by their IDs. */
+  readonly entries: ReadonlyMap<string, string>;
+  readonly backends: ReadonlyMap<string, RenderedBackend>;
+  /** Lines of the port's certificate list. */
+  readonly certificateLines: readonly string[];
+  /** The files that those lines name. */
+  readonly files: readonly ProxyFile[];
+  readonly needs: readonly Need[];
+}
+
+/** What rendering a site takes. */
+export interface SiteContext {
+  readonly listener: Listener;
+  readonly dataFolder: string;
+  readonly defaultCertificate: KeyPair;
+  /** One that HAProxy is sure to take. */
+  readonly generatedCertificate: KeyPair;
+  /** Whether HAProxy takes a piece, as far as is known. */
+  accepts(piece: Piece): boolean;
+  /** What the running HAProxy holds under a file's name. */
+  loaded(path: string): string | undefined;
+}
+
+/** The backend that ends TLS on a port where some hosts pass through. */
+export const terminatingBackend = (port: number): string => `_end_tls_${port}`;
+
+function levelOf(host: HostPattern): Level {
+  if (host === ANY_HOST) return "any";
+  if (host.startsWith("**.")) return "deep";
+  return host.startsWith("*.") ? "wildcard" : "exact";
+}
+
+/** Renders a site, leaving out or closing what HAProxy refuses. It gives nothing for one that serves nothing. */
+export function renderSite(site: Site, context: SiteContext): RenderedSite | undefined {
+  const { port, host } = site;
+  const { protocol } = context.listener;
+  const key = siteKey(site);
+  const level = levelOf(host);
+  const entries = new Map<string, string>();
+  const backends = new Map<string, RenderedBackend>();
+  const needs: Need[] = [{ type: "listener", protocol }];
+
+  function backendId(backend: Backend): string {
+    const wanted = renderBackend(backend, context.dataFolder);
+    const accepted = context.accepts(backendPiece(wanted));
+    const rendered = accepted ? wanted : renderBackend(closedBackend(backend.mode), context.dataFolder);
+    backends.set(rendered.id, rendered);
+    return rendered.id;
+  }
+
+  function targetOf(shares: readonly Share[], otherwise: () => Backend): string {
+    const taking = shares.filter(({ weight }) => weight > 0);
+    if (taking.length === 0) return backendId(otherwise());
+    const targets = taking.map(({ backend, weight }) => ({ target: backendId(backend), weight }));
+    return addSplitEntries(key, targets, entries);
+  }
+
+  if (protocol === "http" || protocol === "https") {
+    const candidates = site.routes.flatMap((route) => {
+      const test = testOf(route);
+      if (test && !context.accepts(testPiece(test, route.owner))) return [];
+      return [{ path: route.path, test, target: targetOf(route.backends, () => respondingBackend(500)) }];
+    });
+    const chains: Chains = new Map();
+    addRouteEntries(key, candidates, entries, chains);
+    for (const [id, tests] of chains) needs.push({ type: "chain", level, id, tests });
+  }
+
+  const streamKey = `${port}!${host}?`;
+  if (site.stream && protocol !== "http") {
+    entries.set(
+      streamKey,
+      targetOf(site.stream.backends, () => closedBackend("tcp")),
+    );
+    if (protocol === "https" || (protocol === "tcp" && level !== "any")) needs.push({ type: "serverName" });
+  } else if (site.tls && protocol === "https" && level !== "any") {
+    entries.set(streamKey, terminatingBackend(port));
+  }
+  if (level === "deep") needs.push({ type: "deepWildcards" });
+
+  const endsTls = (protocol === "https" || protocol === "tls") && level !== "deep";
+  const { lines, files } =
+    endsTls && (site.tls || level === "any") ? renderTls(site, context) : { lines: [], files: [] };
+  const defaultLine = level === "any" && lines.shift();
+  if (defaultLine) needs.push({ type: "defaultLine", line: defaultLine });
+
+  if (entries.size === 0 && lines.length === 0 && files.length === 0) return undefined;
+  return { key, port, entries, backends, certificateLines: lines, files, needs };
+}
+
+/** A site's lines of the certificate list. For `ANY_HOST`, the first is the port's default. */
+function renderTls({ port, host, tls }: Site, context: SiteContext): { lines: string[]; files: ProxyFile[] } {
+  const { dataFolder, defaultCertificate } = context;
+  const options = optionsOf(tls, context);
+  const line = (path: string, filter: string): string =>
+    [path, options.text, filter].filter(Boolean).join(" ");
+
+  /** A certificate's file. One that HAProxy refuses keeps the content that it has, if any. */
+  function fileOf({ pem }: KeyPair, path: string): ProxyFile[] {
+    const accepted = context.accepts(certificatePiece(pem, dataFolder, tls?.owner));
+    const content = accepted ? pem : context.loaded(path);
+    return content ? [{ type: "cert", path, content }] : [];
+  }
+  const named = (certificates: readonly KeyPair[]): ProxyFile[] =>
+    certificates.flatMap((pair) => fileOf(pair, `${dataFolder}/secret-${fingerprint(pair.id)}.pem`));
+
+  const defaultPath = `${dataFolder}/default-${port}.pem`;
+  if (host !== ANY_HOST) {
+    const files = named(tls?.certificates ?? []);
+    const paths = files.length > 0 ? files.map(({ path }) => path) : [defaultPath];
+    return {
+      lines: [...new Set(paths)].map((path) => line(path, host)),
+      files: [...files, ...options.files],
+    };
+  }
+
+  const all = tls?.certificates ?? [];
+  const [defaultFile] = [...all, defaultCertificate].flatMap((pair) => fileOf(pair, defaultPath));
+  // With several, each is also served for the names that it holds.
+  const others = all.length > 1 ? named(all) : [];
+  return {
+    lines: [line(defaultPath, "!*"), ...others.map(({ path }) => line(path, ""))],
+    files: [
+      defaultFile ?? { type: "cert", path: defaultPath, content: context.generatedCertificate.pem },
+      ...others,
+      ...options.files,
+    ],
+  };
+}
+
+/** Options that HAProxy refuses are left out. Routes that need a client's certificate then refuse everyone. */
+function optionsOf(tls: TlsHost | undefined, context: SiteContext): { text: string; files: ProxyFile[] } {
+  const client = tls?.clientAuthority;
+  const trust = client && authorityOptions(client.authority, context.dataFolder);
+  const words = [...(trust ? [...trust.words, "verify", client.verify] : []), ...(tls?.options ?? [])];
+  const none = { text: "", files: [] };
+  if (words.length === 0 || words.some((word) => !/^[!-~]+$/.test(word) || /[[\]]|<</.test(word)))
+    return none;
+
+  const text = `[${words.join(" ")}]`;
+  const files = trust?.files ?? [];
+  const sample = contentFile(context.dataFolder, "cert", context.generatedCertificate.pem);
+  return context.accepts(tlsOptionsPiece(text, sample, files, tls?.owner)) ? { text, files } : none;
+}

@@ -1,0 +1,85 @@
+import type { Admin } from "./admin.js";
+import { type Configuration, type Frame, needKey, renderConfiguration, withNames } from "./configuration.js";
+import { type Layout, routeMap } from "./layout.js";
+import { LiveBackends } from "./live-backends.js";
+import { LiveCertificates } from "./live-certificates.js";
+import { boundAddresses } from "./ports.js";
+import type { RenderedSite } from "./site.js";
+
+/** One HAProxy worker process: what it serves, and the commands that change that without a reload. */
+export class Worker {
+  readonly frame: Frame;
+  readonly ports: ReadonlySet<number>;
+  readonly backends: LiveBackends;
+  readonly certificates: LiveCertificates;
+
+  readonly #sites: Map<string, RenderedSite>;
+  readonly #met: ReadonlySet<string>;
+
+  constructor(
+    readonly pid: number,
+    readonly admin: Admin,
+    private readonly layout: Layout,
+    configuration: Configuration,
+  ) {
+    this.frame = configuration.frame;
+    this.ports = new Set(
+      boundAddresses(configuration.files.get(layout.configFile) ?? "").map(({ port }) => port),
+    );
+    this.backends = new LiveBackends(admin, configuration);
+    this.certificates = new LiveCertificates(admin, layout, configuration);
+    this.#sites = new Map(configuration.sites.map((site) => [site.key, site]));
+    this.#met = configuration.met;
+  }
+
+  /** Whether a site can be given this state without a reload. */
+  canTake(key: string, site: RenderedSite | undefined): boolean {
+    // A port's default certificate goes only with the port.
+    if (!site) return !this.#sites.get(key)?.needs.some(({ type }) => type === "defaultLine");
+    return (
+      site.needs.every((need) => this.#met.has(needKey(site.port, need))) &&
+      this.backends.haveRoomFor(site.backends.values())
+    );
+  }
+
+  /** Brings a site to a state, such that every request meanwhile finds the old one or the new. */
+  async apply(key: string, site: RenderedSite | undefined): Promise<void> {
+    const before = this.#sites.get(key);
+    if (site) {
+      const backends = [...site.backends.values()];
+      for (const file of [...site.files, ...backends.flatMap(({ files }) => files)])
+        await this.certificates.load(file);
+      for (const backend of backends) await this.backends.use(backend, key);
+      await this.certificates.addLines(site);
+    }
+    await this.#changeEntries(before?.entries ?? new Map(), site?.entries ?? new Map());
+    this.#sites.delete(key);
+    if (site) this.#sites.set(key, site);
+    if (!before) return;
+
+    await this.certificates.removeLines(before, site);
+    for (const id of before.backends.keys()) {
+      if (!site?.backends.has(id)) await this.backends.release(id, key);
+    }
+  }
+
+  /** The files from which a new HAProxy would serve what this one does. */
+  files(): ReadonlyMap<string, string> {
+    return renderConfiguration(this.frame, [...this.#sites.values()], this.layout).files;
+  }
+
+  async #changeEntries(
+    before: ReadonlyMap<string, string>,
+    after: ReadonlyMap<string, string>,
+  ): Promise<void> {
+    const map = routeMap(this.layout);
+    for (const [key, value] of after) {
+      if (before.get(key) === value) continue;
+      const named = withNames(value, (id) => this.backends.nameOf(id));
+      await this.admin.run([before.has(key) ? "set" : "add", "map", map, key, named]);
+    }
+    for (const key of [...before.keys()].reverse()) {
+      if (!after.has(key)) await this.admin.run(["del", "map", map, key]);
+    }
+  }
+}

@@ -1,0 +1,98 @@
+import type { Service, ServicePort } from "../../api/kubernetes/services.js";
+import type { KubeObject } from "../../api/object.js";
+import type { Backend } from "../model/backend.js";
+import type { HostPattern, HttpRoute, Listener, ProxySettings, TlsHost } from "../model/routing.js";
+import type { ListedEndpoint } from "../sources/endpoints.js";
+import type { View } from "../sources/source.js";
+import type { Settings } from "./settings.js";
+
+/** What a key applies to, which decides where it may be set. */
+export type Scope = "global" | "frontend" | "host" | "backend" | "path" | "tcp";
+
+/** A kind of value. */
+export interface ValueType<T> {
+  /** What to write, to follow "must be": `true or false`. */
+  readonly expects: string;
+  /** Reads trimmed text. It gives nothing for text that is no such value. */
+  parse(text: string): T | undefined;
+}
+
+/** One configuration key. */
+export interface Key<T = unknown> {
+  readonly name: string;
+  readonly scope: Scope;
+  readonly type: ValueType<T>;
+  readonly default?: string;
+  /** For the reference page. */
+  readonly meaning: string;
+  /** It limits access, so a value that cannot be read closes the route. */
+  readonly guards?: boolean;
+  /** An empty value goes to the parser. For other keys it stands for the default. */
+  readonly takesEmpty?: boolean;
+}
+
+/** A key that always has a value. */
+export interface KeyWithDefault<T> extends Key<T> {
+  readonly default: string;
+}
+
+/** Declares a key. */
+export function key<T>(declared: KeyWithDefault<T>): KeyWithDefault<T>;
+export function key<T>(declared: Key<T>): Key<T>;
+export function key<T>(declared: Key<T>): Key<T> {
+  return declared;
+}
+
+/** Thrown by a topic when a route cannot be served as safely as was asked. The route is closed. */
+export class Refusal extends Error {
+  constructor(
+    readonly object: KubeObject | undefined,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** What a topic works from. */
+export interface Context {
+  readonly settings: Settings;
+  readonly view: View;
+  /** For a backend whose Service exists: that, and all its endpoints, ready or not. */
+  readonly service?: {
+    readonly object: Service;
+    readonly port: ServicePort;
+    readonly listed: readonly ListedEndpoint[];
+  };
+}
+
+/** One host of the Ingresses. */
+export interface Host {
+  readonly name: HostPattern;
+  /** Its oldest Ingress. */
+  readonly owner: KubeObject | undefined;
+  /** The ports on which it is served, without and with TLS. */
+  httpPorts: number[];
+  httpsPorts: number[];
+  /** How TLS is ended, if it is served with TLS. `port` is filled in later. */
+  tls: TlsHost | undefined;
+  /** Whether an Ingress lists it under `tls`. */
+  readonly listedForTls: boolean;
+}
+
+/** Keys that belong together, and how they reach the model. Each step is optional. */
+export interface Topic {
+  readonly title: string;
+  readonly keys: readonly Key[];
+  /** Once. It may add listeners, which Ingresses are then served on. */
+  proxy?(proxy: ProxySettings, context: Context): void;
+  /** For every listener, whichever source asked for it. */
+  listener?(listener: Listener, context: Context): void;
+  /** For every host, before its routes. A `Refusal` closes them all. */
+  host?(host: Host, context: Context): void;
+  /** For every backend, HTTP or TCP, with its endpoints filled in. */
+  backend?(backend: Backend, context: Context): void;
+  /** For every path of an Ingress, after `backend`. `route.port` is filled in later. */
+  route?(route: HttpRoute, backend: Backend, host: Host, context: Context): void;
+  /** For every host, last: it may add routes and TLS hosts, under this name or others. Ports are set. */
+  served?(served: { routes: HttpRoute[]; tlsHosts: TlsHost[] }, host: Host, context: Context): void;
+}

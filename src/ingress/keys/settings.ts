@@ -1,0 +1,68 @@
+import type { KubeObject } from "../../api/object.js";
+import type { Warn } from "../model/routing.js";
+import { type Key, type KeyWithDefault, Refusal, type Scope } from "./key.js";
+
+/** The keys that one object sets. */
+export interface Layer {
+  /** Missing for what flags set. */
+  readonly object: KubeObject | undefined;
+  readonly values: ReadonlyMap<string, string>;
+  /** The scopes of the keys that count here. */
+  readonly scopes: readonly Scope[];
+  /** Whether the cluster's operator wrote it, rather than a tenant. */
+  readonly trusted: boolean;
+}
+
+const parsedDefaults = new WeakMap<Key, unknown>();
+
+/** The values of keys at one place: that of the first layer that sets each, else its default. */
+export class Settings {
+  constructor(
+    readonly layers: readonly Layer[],
+    private readonly warn: Warn,
+  ) {}
+
+  /** These settings, overridden by `layers`. */
+  under(...layers: Layer[]): Settings {
+    return new Settings([...layers, ...this.layers], this.warn);
+  }
+
+  /** These settings, with the keys of some scopes at their defaults. */
+  without(dropped: readonly Scope[]): Settings {
+    const kept = (layer: Layer): Scope[] => layer.scopes.filter((scope) => !dropped.includes(scope));
+    return new Settings(
+      this.layers.map((layer) => ({ ...layer, scopes: kept(layer) })),
+      this.warn,
+    );
+  }
+
+  /** A key's value. One that cannot be read is warned of and passed over, or refused if the key guards. */
+  get<T>(key: KeyWithDefault<T>): T;
+  get<T>(key: Key<T>): T | undefined;
+  get<T>(key: Key<T>): T | undefined {
+    for (const layer of this.layers) {
+      const text = textOf(layer, key);
+      if (text === undefined) continue;
+      if (text === "" && !key.takesEmpty) break;
+
+      const value = key.type.parse(text);
+      if (value !== undefined) return value;
+      const message = `${key.name} must be ${key.type.expects}`;
+      if (key.guards) throw new Refusal(layer.object, message);
+      this.warn(layer.object, "InvalidKey", `${message}; it is ignored`);
+    }
+    if (key.default === undefined) return undefined;
+    if (!parsedDefaults.has(key)) parsedDefaults.set(key, key.type.parse(key.default));
+    return parsedDefaults.get(key) as T;
+  }
+
+  /** The layer that sets a key, if any does. */
+  origin(key: Key): Layer | undefined {
+    return this.layers.find((layer) => textOf(layer, key) !== undefined);
+  }
+}
+
+function textOf(layer: Layer, key: Key): string | undefined {
+  const text = layer.values.get(key.name);
+  return text !== undefined && layer.scopes.includes(key.scope) ? text.trim() : undefined;
+}

@@ -1,0 +1,33 @@
+import type { Warn } from "../model/routing.js";
+import { type Key, Refusal } from "./key.js";
+import type { Layer } from "./settings.js";
+import { topics } from "./topics.js";
+
+/** Keys that limit access. Passing over one of these would leave open what its author meant to close. */
+const GUARDING = /^(auth-|oauth|waf$|(allow|deny|white|black)list-)/;
+
+const known = new Map<string, Key>(topics.flatMap((topic) => topic.keys).map((key) => [key.name, key]));
+
+/** Warns of each key of a layer that has no effect there. */
+export function warnOfUnknownKeys({ object, values, scopes }: Layer, warn: Warn): void {
+  for (const name of values.keys()) {
+    const key = known.get(name);
+    if (!key) {
+      warn(object, "UnsupportedKey", `${name} is not a key that Certloom supports`);
+    } else if (!scopes.includes(key.scope)) {
+      const cure = key.scope === "global" ? "the global ConfigMap" : "the Ingress";
+      warn(object, "MisplacedKey", `${name} has no effect here; set it in ${cure}`);
+    }
+  }
+}
+
+/** Throws a `Refusal` if a layer asks for a guard that we lack. */
+export function refuseUnknownGuards(layers: readonly Layer[]): void {
+  for (const { object, values, scopes } of layers) {
+    for (const [name, value] of scopes.includes("path") ? values : []) {
+      if (!known.has(name) && GUARDING.test(name) && value.trim() !== "") {
+        throw new Refusal(object, `${name} guards access, and Certloom does not support it`);
+      }
+    }
+  }
+}

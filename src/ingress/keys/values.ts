@@ -1,0 +1,74 @@
+import { isIP } from "node:net";
+import { DAY, HOUR, MINUTE, SECOND } from "../../time/clock.js";
+import type { ValueType } from "./key.js";
+
+/** Text that matches a pattern. */
+export function matching(pattern: RegExp, expects: string): ValueType<string> {
+  return { expects, parse: (text) => (pattern.test(text) ? text : undefined) };
+}
+
+/** One of some words, in any case. */
+export function oneOf<const T extends string>(...words: T[]): ValueType<T> {
+  return {
+    expects: `one of ${words.join(", ")}`,
+    parse: (text) => words.find((word) => word.toLowerCase() === text.toLowerCase()),
+  };
+}
+
+/** A whole number within bounds. */
+export function integer(least = 0, most = 2 ** 31 - 1): ValueType<number> {
+  return {
+    expects: `a whole number from ${least} to ${most}`,
+    parse: (text) =>
+      /^-?\d+$/.test(text) && Number(text) >= least && Number(text) <= most ? Number(text) : undefined,
+  };
+}
+
+/** Values with commas or line breaks between them. */
+export function listOf<T>(item: ValueType<T>, separator = /[,\n]/): ValueType<T[]> {
+  return {
+    expects: `a list in which each is ${item.expects}`,
+    parse(text) {
+      const texts = text.split(separator).map((part) => part.trim());
+      const items = texts.filter(Boolean).map((part) => item.parse(part));
+      return items.every((parsed) => parsed !== undefined) ? items : undefined;
+    },
+  };
+}
+
+export const boolean: ValueType<boolean> = {
+  expects: "true or false",
+  parse(text) {
+    if (/^(true|t|1)$/i.test(text)) return true;
+    return /^(false|f|0)$/i.test(text) ? false : undefined;
+  },
+};
+
+export const port = integer(1, 65535);
+
+export const oneLine = matching(/^\P{Cc}*$/u, "one line of text");
+
+/** Lines, trimmed, without the empty ones. */
+export const lines = listOf(matching(/^[\t\P{Cc}]*$/u, "a line of text"), /\r?\n/);
+
+export const hostname = matching(/^(?=.{1,253}$)(\*\.)?[\w-]+(\.[\w-]+)*$/, "a host name");
+
+export const ipAddress: ValueType<string> = {
+  expects: "an IP address",
+  parse: (text) => (isIP(text) && !text.includes("%") ? text : undefined),
+};
+
+const UNITS: Record<string, number> = { us: 0.001, ms: 1, s: SECOND, m: MINUTE, h: HOUR, d: DAY };
+
+/** A length of time as HAProxy writes it, read as milliseconds. */
+export const time: ValueType<number> = {
+  expects: "a time of at most 24d, such as 500ms, 30s or 5m",
+  parse(text) {
+    const [, amount, unit = "ms"] = /^(\d+)(us|ms|s|m|h|d)?$/.exec(text) ?? [];
+    const milliseconds = Math.ceil(Number(amount) * (UNITS[unit] ?? 1));
+    return milliseconds < 2 ** 31 ? milliseconds : undefined;
+  },
+};
+
+/** The name of an object, with or without its namespace. */
+export const objectName = matching(/^(secret:\/\/)?([a-z0-9-]+\/)?[a-z0-9.-]+$/, "NAME or NAMESPACE/NAME");

@@ -1,0 +1,157 @@
+import type { KubeObject } from "../../api/object.js";
+import type { Backend } from "./backend.js";
+import type { Authority, KeyPair, ProxyFile } from "./material.js";
+
+/** Where ACME servers fetch HTTP-01 tokens. */
+export const CHALLENGE_PATH = "/.well-known/acme-challenge/";
+
+/**
+ * A name in lower case; `*.a.test` for one more label; `**.a.test` for two or more; or `ANY_HOST`.
+ * A request that matches no route of one is tried on the next.
+ */
+export type HostPattern = string;
+export const ANY_HOST: HostPattern = "";
+
+/** A port that the proxy listens on. */
+export interface Listener {
+  readonly port: number;
+  /**
+   * `http` and `https` serve routes, and `https` passes streams through beside them. `tcp` serves streams
+   * as they come, and `tls` serves them after it has ended TLS.
+   */
+  readonly protocol: "http" | "https" | "tcp" | "tls";
+  readonly owner: KubeObject | undefined;
+  /** Such as `127.0.0.1:80`. */
+  addresses: string[];
+  acceptsProxyProtocol: boolean;
+
+  /** What keys add in the proxy's own language: words for `bind`, ... */
+  readonly bindOptions: string[];
+  /** ... lines before a route is chosen, where `txn.host` and `txn.path` are not yet set, ... */
+  readonly early: string[];
+  /** ... lines after those, where they are, ... */
+  readonly late: string[];
+  /** ... and lines for the TCP frontend that stands before an `https` listener with passthrough hosts. */
+  readonly passthrough: string[];
+}
+
+/** A listener on one address, which may be empty for all of IPv4. */
+export function newListener(
+  protocol: Listener["protocol"],
+  address: string,
+  port: number,
+  owner?: KubeObject,
+): Listener {
+  return {
+    port,
+    protocol,
+    owner,
+    addresses: [`${address}:${port}`],
+    acceptsProxyProtocol: false,
+    bindOptions: [],
+    early: [],
+    late: [],
+    passthrough: [],
+  };
+}
+
+/** `prefix` goes by whole segments; `begin` by characters, in any case; `regex` from the path's start. */
+export interface PathMatch {
+  readonly type: "exact" | "prefix" | "begin" | "regex";
+  readonly value: string;
+}
+
+/** Something more that a request must meet. */
+export type Condition =
+  | { readonly type: "method"; readonly value: string }
+  | {
+      readonly type: "header" | "query";
+      readonly name: string;
+      readonly value: string;
+      readonly regex?: boolean;
+    }
+  | { readonly type: "hostRegex"; readonly value: string };
+
+/** A backend and its share of the traffic. */
+export interface Share {
+  readonly backend: Backend;
+  readonly weight: number;
+}
+
+/** What everything that is served under a host name on a port has. */
+export interface Placed {
+  port: number;
+  host: HostPattern;
+  /** The oldest owner wins a conflict. */
+  readonly owner: KubeObject | undefined;
+}
+
+/** Sends the requests that match to its backends. Among equals of one owner, the first given wins. */
+export interface HttpRoute extends Placed {
+  path: PathMatch;
+  conditions: Condition[];
+  /** Goes before all other precedence within a host: the lowest first. Most routes have 0. */
+  rank: number;
+  backends: Share[];
+}
+
+/** A route for every request that no route of a lower rank takes. */
+export function catchAll(place: Placed, backend: Backend, rank: number): HttpRoute {
+  return {
+    ...place,
+    path: { type: "prefix", value: "/" },
+    conditions: [],
+    rank,
+    backends: [{ backend, weight: 1 }],
+  };
+}
+
+/** Sends whole connections to its backends, by the TLS server name unless its host is `ANY_HOST`. */
+export interface StreamRoute extends Placed {
+  backends: Share[];
+}
+
+/** How TLS is ended for a host. That of `ANY_HOST` serves clients that ask for no known name. */
+export interface TlsHost extends Placed {
+  /** With none, the default certificate is served. */
+  certificates: KeyPair[];
+  clientAuthority?: { readonly authority: Authority; readonly verify: "required" | "optional" };
+  /** What keys add in the proxy's own language: the words of a `crt-list` line's options. */
+  readonly options: string[];
+}
+
+/** What holds for the whole proxy. Its lines are in the proxy's own language. */
+export interface ProxySettings {
+  readonly owner: KubeObject | undefined;
+  readonly global: string[];
+  readonly defaults: string[];
+  /** Whole sections, such as the statistics page. */
+  readonly sections: string[];
+  readonly files: ProxyFile[];
+  readonly listeners: Listener[];
+  /** Milliseconds over which a replaced process's connections are closed, before `stopTimeout` is up. */
+  closeSessions?: { readonly over: number; readonly stopTimeout: number };
+}
+
+/** What one part of a source adds to the model. */
+export interface Fragment {
+  /** One fragment has these. */
+  readonly proxy?: {
+    readonly settings: ProxySettings;
+    /** The settings to use if the proxy refuses those and has none that it took before, best first. */
+    readonly fallbacks: readonly ProxySettings[];
+    readonly defaultCertificate: KeyPair;
+  };
+  /** Of several on one port, one is kept: that of the proxy's settings, else `https`, else the oldest. */
+  readonly listeners?: readonly Listener[];
+  readonly routes?: readonly HttpRoute[];
+  readonly streams?: readonly StreamRoute[];
+  readonly tlsHosts?: readonly TlsHost[];
+  /** Backends like these are common, so the proxy keeps many ready for routes to come. */
+  readonly expected?: readonly Backend[];
+  /** Called when this fragment has taken the place of the part's last. */
+  adopted?(): void;
+}
+
+/** Tells an object's owner what is wrong with it. */
+export type Warn = (object: KubeObject | undefined, reason: string, message: string) => void;

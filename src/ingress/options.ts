@@ -1,0 +1,32 @@
+import type { ObjectRef } from "../api/object.js";
+
+/** What decides which objects are served, and what they may ask for. */
+export interface SourceOptions {
+  readonly ingressClass: string;
+  /** The `spec.controller` of our IngressClasses. */
+  readonly controllerName: string;
+  readonly classPrecedence: boolean;
+  readonly withoutClass: boolean;
+  /** An `ingressClassName` equal to `ingressClass` needs no IngressClass. */
+  readonly classByName: boolean;
+  readonly ingressClassApi: boolean;
+  /** Where the ConfigMaps that IngressClasses name are, unless they say. */
+  readonly controllerNamespace: string;
+  readonly annotationPrefixes: readonly string[];
+  readonly configMap?: ObjectRef;
+  /** Keys that hold unless the ConfigMap says otherwise. */
+  readonly presetKeys: Readonly<Record<string, string>>;
+  readonly tcpServices?: ObjectRef;
+  readonly defaultBackend?: ObjectRef;
+  readonly defaultCertificate?: ObjectRef | { readonly file: string };
+  readonly endpointSlices: boolean;
+  readonly sortEndpointsBy: "endpoint" | "ip" | "name" | "random";
+  readonly allowCrossNamespace: boolean;
+  readonly externalNames: boolean;
+  readonly podList: boolean;
+  readonly verifyHostname: boolean;
+  /** The keywords that snippets in annotations may not use. `*` stands for all. */
+  readonly disabledKeywords: readonly string[];
+  /** The folder of the files that the proxy's configuration names. */
+  readonly dataFolder: string;
+}

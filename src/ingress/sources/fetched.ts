@@ -1,0 +1,98 @@
+import { type Logger, messageOf } from "../../runtime/log.js";
+import { type Backoff, backoffDelay } from "../../time/backoff.js";
+import { type Clock, later, SECOND } from "../../time/clock.js";
+
+const RETRY: Backoff = { first: 200, longest: 30 * SECOND };
+const MOST_AT_ONCE = 16;
+
+/** How to get one value. */
+export interface Fetch<T> {
+  get(last: T | undefined): Promise<T | undefined>;
+  /** For a value that nothing announces changes of: how often to get it again. */
+  readonly every?: number;
+  /** Called when nothing needs the value any more. */
+  dropped?(): void;
+}
+
+interface Entry {
+  readonly fetch: Fetch<unknown>;
+  known: boolean;
+  value: unknown;
+  failures: number;
+  cancelTimer?: () => void;
+}
+
+/** Values that take a call to get. Each keeps its last value while a new one is fetched, or cannot be. */
+export class Fetched {
+  readonly #entries = new Map<string, Entry>();
+  readonly #waiting = new Set<string>();
+  readonly #active = new Set<string>();
+
+  constructor(
+    private readonly clock: Clock,
+    private readonly log: Logger,
+    private readonly changed: (topic: string) => void,
+  ) {}
+
+  /** The value under `topic`, once the first try to fetch it has ended. */
+  read<T>(topic: string, fetch: () => Fetch<T>): { known: boolean; value: T | undefined } {
+    let entry = this.#entries.get(topic);
+    if (!entry) {
+      entry = { fetch: fetch(), known: false, value: undefined, failures: 0 };
+      this.#entries.set(topic, entry);
+      this.refresh(topic);
+    }
+    return { known: entry.known, value: entry.value as T | undefined };
+  }
+
+  /** Fetches a value again, if it is in use. */
+  refresh(topic: string): void {
+    if (!this.#entries.has(topic)) return;
+    this.#waiting.add(topic);
+    this.#startWaiting();
+  }
+
+  drop(topic: string): void {
+    const entry = this.#entries.get(topic);
+    entry?.cancelTimer?.();
+    entry?.fetch.dropped?.();
+    this.#entries.delete(topic);
+    this.#waiting.delete(topic);
+  }
+
+  stop(): void {
+    for (const topic of this.#entries.keys()) this.drop(topic);
+  }
+
+  #startWaiting(): void {
+    for (const topic of this.#waiting) {
+      if (this.#active.size >= MOST_AT_ONCE) return;
+      const entry = this.#entries.get(topic);
+      if (!entry || this.#active.has(topic)) continue;
+      this.#waiting.delete(topic);
+      this.#active.add(topic);
+      void this.#fetch(topic, entry).finally(() => {
+        this.#active.delete(topic);
+        this.#startWaiting();
+      });
+    }
+  }
+
+  async #fetch(topic: string, entry: Entry): Promise<void> {
+    const { known, value } = entry;
+    let again = entry.fetch.every;
+    entry.cancelTimer?.();
+    try {
+      entry.value = await entry.fetch.get(value);
+      entry.failures = 0;
+    } catch (error) {
+      if (entry.failures === 0) this.log.warn(`cannot read ${topic}: ${messageOf(error)}`);
+      again = backoffDelay(RETRY, ++entry.failures);
+    }
+    if (this.#entries.get(topic) !== entry) return;
+
+    entry.known = true;
+    if (again) entry.cancelTimer = this.clock.at(later(this.clock.now(), again), () => this.refresh(topic));
+    if (!known || entry.value !== value) this.changed(topic);
+  }
+}

@@ -1,0 +1,73 @@
+import {
+  CLASS_ANNOTATION,
+  type Ingress,
+  IngressClass,
+  isDefaultClass,
+} from "../../api/kubernetes/networking.js";
+import { keyOf } from "../../api/object.js";
+import { annotationLayer, configMapLayer, INGRESS_SCOPES } from "../keys/layers.js";
+import type { Layer } from "../keys/settings.js";
+import { warnOfUnknownKeys } from "../keys/unknown-keys.js";
+import { byAge } from "../model/precedence.js";
+import type { SourceOptions } from "../options.js";
+import type { Lookup, View } from "./source.js";
+
+/** An Ingress that we serve, with the keys of its annotations and of its class. */
+export interface Served {
+  readonly ingress: Ingress;
+  readonly own: Layer;
+  readonly inherited: readonly Layer[];
+}
+
+const allClasses: Lookup<IngressClass> = { kind: IngressClass, keysOf: () => ["all"] };
+
+/** The IngressClass of an Ingress: the one that it names, or a default one if it names none in any way. */
+function classOf(
+  { metadata, spec }: Ingress,
+  classes: readonly IngressClass[],
+  controller: string,
+): IngressClass | undefined {
+  const ours = classes.filter((ingressClass) => ingressClass.spec?.controller === controller);
+  if (spec?.ingressClassName)
+    return ours.find((ingressClass) => ingressClass.metadata.name === spec.ingressClassName);
+  return metadata.annotations?.[CLASS_ANNOTATION] ? undefined : ours.find(isDefaultClass);
+}
+
+/** Whether an Ingress is ours to serve. */
+export function isOurs(ingress: Ingress, classes: readonly IngressClass[], options: SourceOptions): boolean {
+  const annotated = ingress.metadata.annotations?.[CLASS_ANNOTATION];
+  const named = ingress.spec?.ingressClassName;
+  if (annotated && !(named && options.classPrecedence)) return annotated === options.ingressClass;
+  if (classOf(ingress, classes, options.controllerName)) return true;
+  if (!named) return options.withoutClass;
+  // A folder seldom holds an IngressClass, so there the name is enough.
+  return options.classByName && named === options.ingressClass;
+}
+
+/** Those of these Ingresses that are ours, the oldest first. */
+export function servedAmong(ingresses: readonly Ingress[], view: View): Served[] {
+  const { options } = view;
+  const classes = options.ingressClassApi ? view.find(allClasses, "all") : [];
+  const ours = ingresses.filter((ingress) => isOurs(ingress, classes, options)).sort(byAge);
+
+  return ours.map((ingress) => {
+    const own = annotationLayer(ingress, INGRESS_SCOPES, view);
+    const inherited = parametersOf(classOf(ingress, classes, options.controllerName), view);
+    for (const layer of [own, ...inherited]) warnOfUnknownKeys(layer, view.warn);
+    return { ingress, own, inherited };
+  });
+}
+
+function parametersOf(ingressClass: IngressClass | undefined, view: View): Layer[] {
+  const parameters = ingressClass?.spec?.parameters;
+  if (!parameters) return [];
+  if (parameters.kind !== "ConfigMap" || parameters.apiGroup) {
+    view.warn(ingressClass, "InvalidParameters", "spec.parameters must name a ConfigMap; it is ignored");
+    return [];
+  }
+
+  const ref = { name: parameters.name, namespace: parameters.namespace ?? view.options.controllerNamespace };
+  const contents = view.configMap(ref);
+  if (!contents) view.warn(ingressClass, "InvalidParameters", `the ConfigMap ${keyOf(ref)} does not exist`);
+  return contents ? [configMapLayer(contents, INGRESS_SCOPES)] : [];
+}

@@ -1,0 +1,203 @@
+import type { Ingress } from "../../api/kubernetes/networking.js";
+import { keyOf } from "../../api/object.js";
+import { type Context, type Host, Refusal } from "../keys/key.js";
+import { globalSettings } from "../keys/layers.js";
+import type { Layer } from "../keys/settings.js";
+import { passthroughHttpPort, sslPassthrough } from "../keys/topics/passthrough.js";
+import { pathType } from "../keys/topics/paths.js";
+import { topics } from "../keys/topics.js";
+import { closedBackend, newBackend } from "../model/backend.js";
+import { withoutTrailingSlash } from "../model/precedence.js";
+import {
+  ANY_HOST,
+  CHALLENGE_PATH,
+  catchAll,
+  type Fragment,
+  type HttpRoute,
+  type PathMatch,
+} from "../model/routing.js";
+import type { Served } from "./ingress-class.js";
+import { certificateFor, type PathRule, pathsOf, targetOf, tlsEntriesOf } from "./ingress-rules.js";
+import { proxySettings } from "./proxy-settings.js";
+import { type ServiceTarget, serviceBackend } from "./service-backend.js";
+import type { View } from "./source.js";
+
+/** What a host's Ingresses, the oldest first, add to the model. */
+export function buildHost(name: string, members: readonly Served[], view: View): Fragment {
+  const host = describeHost(name, members, view);
+  const layers = [...members.map(({ own }) => own), ...members.flatMap(({ inherited }) => inherited)];
+  // Keys of the host hold for all its routes, whichever Ingress sets them.
+  const hostLayers = layers.map((layer): Layer => ({ ...layer, scopes: ["frontend", "host"] }));
+  const context = { view, settings: globalSettings(view).under(...hostLayers) };
+
+  const hostIsOpen = succeeds(view, () => {
+    for (const topic of topics) topic.host?.(host, context);
+  });
+  if (hostIsOpen && context.settings.get(sslPassthrough)) return buildPassthrough(host, members, context);
+
+  const ingresses = members.map(({ ingress }) => ingress);
+  const certificate = host.tls && certificateFor(name, ingresses, view);
+  if (certificate) host.tls?.certificates.push(certificate);
+
+  const { tls, httpPorts } = host;
+  const httpsPorts = tls ? host.httpsPorts : [];
+  const routes = routesOf(host, members, context);
+  const served = {
+    routes: [...httpPorts, ...httpsPorts].flatMap((port) => routes.map((route) => ({ ...route, port }))),
+    tlsHosts: tls ? httpsPorts.map((port) => ({ ...tls, port })) : [],
+  };
+  const isOpen = succeeds(view, () => {
+    for (const topic of topics) topic.served?.(served, host, context);
+  });
+  return hostIsOpen && isOpen ? served : { ...served, routes: served.routes.map(closed) };
+}
+
+function describeHost(name: string, members: readonly Served[], view: View): Host {
+  const { listeners } = view.shared(proxySettings);
+  const portsOf = (protocol: string): number[] =>
+    listeners.filter((listener) => listener.protocol === protocol).map(({ port }) => port);
+  const owner = members[0]?.ingress;
+  const tlsOwner = members.find(({ ingress }) => tlsEntriesOf(ingress, name).length > 0)?.ingress;
+  const hasTls = tlsOwner !== undefined || name === ANY_HOST;
+
+  return {
+    name,
+    owner,
+    httpPorts: portsOf("http"),
+    httpsPorts: portsOf("https"),
+    tls: hasTls
+      ? { port: 0, host: name, owner: tlsOwner ?? owner, certificates: [], options: [] }
+      : undefined,
+    listedForTls: tlsOwner !== undefined,
+  };
+}
+
+function succeeds(view: View, step: () => void): boolean {
+  try {
+    step();
+    return true;
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    view.warn(error.object, "RouteClosed", `${error.message}; the host is closed`);
+    return false;
+  }
+}
+
+function isChallenge({ type, value }: PathMatch): boolean {
+  return type !== "regex" && `${value}/`.startsWith(CHALLENGE_PATH);
+}
+
+function closed(route: HttpRoute): HttpRoute {
+  return isChallenge(route.path)
+    ? route
+    : { ...route, backends: [{ backend: closedBackend("http"), weight: 1 }] };
+}
+
+/** The settings of one Ingress's routes. The other Ingresses of the host lend only their host keys. */
+function contextOf({ own, inherited }: Served, { view, settings }: Context): Context {
+  const layers = [own, ...inherited].map((layer): Layer => ({ ...layer, scopes: ["backend", "path"] }));
+  return { view, settings: settings.under(...layers) };
+}
+
+function routesOf(host: Host, members: readonly Served[], hostContext: Context): HttpRoute[] {
+  const { view } = hostContext;
+  const routes = new Map<string, HttpRoute>();
+
+  for (const member of members) {
+    const { ingress } = member;
+    const context = contextOf(member, hostContext);
+    for (const rule of pathsOf(ingress, host.name)) {
+      const path = pathMatchOf(rule, ingress, context);
+      if (!path) continue;
+      const route: HttpRoute = {
+        port: 0,
+        host: host.name,
+        owner: ingress,
+        path,
+        conditions: [],
+        rank: rule.isDefault ? 1 : 0,
+        backends: [],
+      };
+      fillRoute(route, targetOf(ingress, rule.backend, "http", view.warn), host, context);
+
+      const value = path.type === "prefix" ? withoutTrailingSlash(path.value) : path.value;
+      const identity = JSON.stringify([path.type, value, route.rank, route.conditions]);
+      const winner = routes.get(identity)?.owner;
+      if (winner) {
+        const what = rule.isDefault ? "the default backend" : `the path ${path.value}`;
+        view.warn(
+          ingress,
+          "RouteConflict",
+          `${what} of ${host.name || "any host"} is taken by the Ingress ${keyOf(winner.metadata)}`,
+        );
+      } else {
+        routes.set(identity, route);
+      }
+    }
+  }
+  return [...routes.values()];
+}
+
+function pathMatchOf(rule: PathRule, ingress: Ingress, { settings, view }: Context): PathMatch | undefined {
+  const value = rule.path || "/";
+  const type =
+    rule.pathType === "Exact" ? "exact" : rule.pathType === "Prefix" ? "prefix" : settings.get(pathType);
+  if (type === "regex" || value.startsWith("/")) return { type, value };
+  view.warn(ingress, "InvalidPath", `the path ${value} must begin with /; it is ignored`);
+  return undefined;
+}
+
+/** Gives a route its backend, with the keys applied. */
+export function fillRoute(route: HttpRoute, target: ServiceTarget, host: Host, outer: Context): void {
+  // A route of an ACME solver must work whatever the annotations and the ConfigMap ask for.
+  const solves = isChallenge(route.path);
+  const context = solves
+    ? { view: outer.view, settings: outer.settings.without(["backend", "path"]) }
+    : outer;
+
+  const backend = serviceBackend(target, context, (draft, inner) => {
+    if (solves) return;
+    for (const topic of topics) topic.route?.(route, draft, host, inner);
+  });
+  if (solves) backend.lines.guard.length = 0;
+  route.backends = [{ backend, weight: 1 }];
+}
+
+/** TLS goes unopened to the backend of the root path. Plain HTTP is served as usual, but for the root. */
+function buildPassthrough(host: Host, members: readonly Served[], hostContext: Context): Fragment {
+  const { view, settings } = hostContext;
+  const rules = members.flatMap((member) =>
+    pathsOf(member.ingress, host.name).map((rule) => ({ member, rule })),
+  );
+  const root = rules.find(({ rule }) => (rule.path || "/") === "/");
+  if (!root) {
+    view.warn(
+      settings.origin(sslPassthrough)?.object,
+      "InvalidPath",
+      `ssl-passthrough needs the path / on ${host.name}`,
+    );
+    return {};
+  }
+
+  const { ingress } = root.member;
+  const context = contextOf(root.member, hostContext);
+  const target = targetOf(ingress, root.rule.backend, "tcp", view.warn);
+  const place = { port: 0, host: host.name, owner: ingress };
+  const backends = [{ backend: serviceBackend(target, context), weight: 1 }];
+
+  const redirect = newBackend("_redirect_https");
+  redirect.filters.push({ type: "redirect", status: 302, scheme: "https" });
+  const plain = catchAll(place, redirect, 0);
+  const plainHost = { ...host, tls: undefined, listedForTls: false };
+  const httpPort = settings.get(passthroughHttpPort);
+  if (httpPort) fillRoute(plain, { ...target, port: httpPort, mode: "http" }, plainHost, context);
+  const routes = [
+    plain,
+    ...routesOf(plainHost, members, hostContext).filter(({ path }) => path.value !== "/"),
+  ];
+
+  return {
+    streams: host.httpsPorts.map((port) => ({ ...place, port, backends })),
+    routes: host.httpPorts.flatMap((port) => routes.map((route) => ({ ...route, port }))),
+  };
+}

@@ -1,0 +1,69 @@
+import { keyOf } from "../../api/object.js";
+import { globalSettings } from "../keys/layers.js";
+import { tcpAddress } from "../keys/topics/binds.js";
+import { clientAuthorityOf } from "../keys/topics/client-certificates.js";
+import { tcpServicePort } from "../keys/topics/tcp-services.js";
+import { hostname } from "../keys/values.js";
+import { ANY_HOST, type Fragment, newListener, type StreamRoute, type TlsHost } from "../model/routing.js";
+import type { Served } from "./ingress-class.js";
+import { certificateFor, hostsOf, pathsOf, targetOf } from "./ingress-rules.js";
+import { proxySettings, withListenerKeys } from "./proxy-settings.js";
+import { serviceBackend } from "./service-backend.js";
+import type { View } from "./source.js";
+
+/** What the Ingresses with one `tcp-service-port`, the oldest first, add to the model. */
+export function buildTcpPort(members: readonly Served[], view: View): Fragment {
+  const global = globalSettings(view);
+  const settings = global.under(
+    ...members.map(({ own }) => own),
+    ...members.flatMap(({ inherited }) => inherited),
+  );
+  const port = settings.get(tcpServicePort);
+  if (!port) return {};
+  if (view.shared(proxySettings).listeners.some((listener) => listener.port === port)) {
+    for (const { ingress } of members)
+      view.warn(ingress, "PortConflict", `the port ${port} serves HTTP; choose another`);
+    return {};
+  }
+
+  const ingresses = members.map(({ ingress }) => ingress);
+  const endsTls = ingresses.some(({ spec }) => spec?.tls?.length);
+  const streams = new Map<string, StreamRoute>();
+  const tlsHosts: TlsHost[] = [];
+
+  for (const { ingress, own, inherited } of members) {
+    const context = { view, settings: global.under(own, ...inherited) };
+    const hosts = hostsOf(ingress).filter((host) => host === ANY_HOST || hostname.parse(host));
+
+    for (const host of hosts) {
+      const [rule] = pathsOf(ingress, host);
+      const winner = streams.get(host)?.owner;
+      if (rule && winner) {
+        view.warn(
+          ingress,
+          "RouteConflict",
+          `${host || "any host"} on port ${port} is taken by the Ingress ${keyOf(winner.metadata)}`,
+        );
+      }
+      if (!rule || winner) continue;
+
+      const place = { port, host, owner: ingress };
+      const certificate = endsTls ? certificateFor(host, ingresses, view) : undefined;
+      const tls: TlsHost = { ...place, certificates: certificate ? [certificate] : [], options: [] };
+      const backend = serviceBackend(targetOf(ingress, rule.backend, "tcp", view.warn), context, (draft) => {
+        tls.clientAuthority = clientAuthorityOf(context);
+        if (tls.clientAuthority?.verify === "required")
+          draft.lines.guard.push("tcp-request content reject unless { ssl_c_used }");
+      });
+      streams.set(host, { ...place, backends: [{ backend, weight: 1 }] });
+      if (endsTls) tlsHosts.push(tls);
+    }
+  }
+
+  const listener = newListener(endsTls ? "tls" : "tcp", settings.get(tcpAddress) ?? "", port, ingresses[0]);
+  return {
+    listeners: [withListenerKeys(listener, { view, settings })],
+    streams: [...streams.values()],
+    tlsHosts,
+  };
+}

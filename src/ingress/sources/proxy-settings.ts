@@ -1,0 +1,52 @@
+import type { Context } from "../keys/key.js";
+import { Refusal } from "../keys/key.js";
+import { globalSettings } from "../keys/layers.js";
+import type { Layer } from "../keys/settings.js";
+import { Settings } from "../keys/settings.js";
+import { topics } from "../keys/topics.js";
+import type { Listener, ProxySettings } from "../model/routing.js";
+import type { View } from "./source.js";
+
+/** Applies the keys to a listener. Every source does this for the listeners that it asks for. */
+export function withListenerKeys(listener: Listener, context: Context): Listener {
+  for (const topic of topics) topic.listener?.(listener, context);
+  return listener;
+}
+
+function build(context: Context): ProxySettings {
+  const owner = context.settings.layers[0]?.object;
+  const proxy: ProxySettings = { owner, global: [], defaults: [], sections: [], files: [], listeners: [] };
+  for (const topic of topics) {
+    try {
+      topic.proxy?.(proxy, context);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      context.view.warn(error.object, "InvalidKey", `${error.message}; it is ignored`);
+    }
+  }
+  for (const listener of proxy.listeners) withListenerKeys(listener, context);
+  return proxy;
+}
+
+/** What the global keys come to. Read it with `view.shared`. */
+export function proxySettings(view: View): ProxySettings {
+  return build({ view, settings: globalSettings(view) });
+}
+
+/** The keys to leave out if the proxy refuses its settings: first the snippets, then all but where it listens. */
+const fallbackFilters: readonly ((name: string) => boolean)[] = [
+  (name) => !name.startsWith("config-"),
+  (name) => /^bind-ip-addr-|-port$|^use-proxy-protocol$|^stats-auth$/.test(name),
+];
+
+/** Plainer settings, for a start at which the proxy refuses those of the global ConfigMap. */
+export function fallbackSettings(view: View): ProxySettings[] {
+  const { layers } = globalSettings(view);
+  return fallbackFilters.map((isKept) => {
+    const filter = (layer: Layer): Layer =>
+      layer.object
+        ? { ...layer, values: new Map([...layer.values].filter(([name]) => isKept(name))) }
+        : layer;
+    return build({ view, settings: new Settings(layers.map(filter), view.warn) });
+  });
+}

@@ -1,0 +1,78 @@
+import { Service } from "../../api/kubernetes/services.js";
+import { type KubeObject, keyOf, type ObjectRef } from "../../api/object.js";
+import { type Context, Refusal } from "../keys/key.js";
+import { annotationLayer, SERVICE_SCOPES } from "../keys/layers.js";
+import { topics } from "../keys/topics.js";
+import { refuseUnknownGuards, warnOfUnknownKeys } from "../keys/unknown-keys.js";
+import { type Backend, closedBackend, newBackend } from "../model/backend.js";
+import { listEndpoints, servicePort, servingEndpoints } from "./endpoints.js";
+
+/** A port of a Service, and who asks for it. */
+export interface ServiceTarget {
+  /** Missing for a backend that stands for any Service. */
+  readonly service: ObjectRef | undefined;
+  /** Its first port unless given. */
+  readonly port?: string | number;
+  readonly mode: Backend["mode"];
+  readonly owner: KubeObject | undefined;
+}
+
+/**
+ * The backend for a port of a Service, with the backend keys applied and then `finish`. The Service's
+ * annotations override those of `context`. If anything refuses, the backend is closed, with a warning.
+ */
+export function serviceBackend(
+  target: ServiceTarget,
+  outer: Context,
+  finish?: (backend: Backend, context: Context) => void,
+): Backend {
+  const { view } = outer;
+  try {
+    const { backend, context } = locate(target, outer);
+    refuseUnknownGuards(context.settings.layers);
+    for (const topic of topics) topic.backend?.(backend, context);
+    finish?.(backend, context);
+    return backend;
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    view.warn(error.object ?? target.owner, "RouteClosed", `${error.message}; the route is closed`);
+    return closedBackend(target.mode);
+  }
+}
+
+/** A Service that is missing gives a backend with no endpoints, which needs no reload once it appears. */
+function locate(target: ServiceTarget, context: Context): { backend: Backend; context: Context } {
+  const { service: ref, owner, mode } = target;
+  const { view, settings } = context;
+  const service = ref && view.get(Service, ref);
+  const wanted = target.port ?? service?.spec?.ports?.[0]?.port;
+  const port = service && servicePort(service, wanted);
+  const backend = newBackend(
+    `${ref?.namespace}_${ref?.name}_${port?.targetPort ?? port?.port ?? wanted}`,
+    owner,
+    mode,
+  );
+
+  if (!ref) return { backend, context };
+  if (!service || !port) {
+    const lack = service ? `has no TCP port ${wanted}` : "does not exist";
+    view.warn(owner, "BackendNotFound", `the Service ${keyOf(ref)} ${lack}`);
+    return { backend, context };
+  }
+  if (service.spec?.type === "ExternalName" && !view.options.externalNames) {
+    throw new Refusal(
+      owner,
+      `the Service ${keyOf(ref)} is an ExternalName, which --disable-external-name forbids`,
+    );
+  }
+
+  const layer = annotationLayer(service, SERVICE_SCOPES, view);
+  warnOfUnknownKeys(layer, view.warn);
+  const listed = listEndpoints(service, port, view);
+  backend.endpoints = servingEndpoints(listed);
+  if (mode === "http" && port.appProtocol === "kubernetes.io/h2c") backend.protocol = "h2";
+  return {
+    backend,
+    context: { view, settings: settings.under(layer), service: { object: service, port, listed } },
+  };
+}

@@ -1,0 +1,51 @@
+import type { Kind } from "../../api/kind.js";
+import type { KubeObject, ObjectRef } from "../../api/object.js";
+import type { Fragment, Warn } from "../model/routing.js";
+import type { SourceOptions } from "../options.js";
+
+/** Files the objects of a kind under keys. Make each once: it is known by its identity. */
+export interface Lookup<T extends KubeObject = KubeObject> {
+  readonly kind: Kind<T>;
+  keysOf(object: T): readonly string[];
+}
+
+/** A Secret or a ConfigMap, with its values as text. */
+export interface Contents {
+  /** Its metadata alone, for Events. */
+  readonly object: KubeObject;
+  readonly data: ReadonlyMap<string, string>;
+  /** What was last read under this name and found usable, by kind of use. It outlives changes. */
+  readonly lastGood: Map<string, unknown>;
+}
+
+/**
+ * What a source sees. All that is read through it is noted, and the part is built again when any of
+ * that changes. What has not been fetched yet reads as missing, and such a build is thrown away.
+ */
+export interface View {
+  readonly options: SourceOptions;
+  get<T extends KubeObject>(kind: Kind<T>, ref: ObjectRef): T | undefined;
+  /** Give `namespace` if the objects may lie outside the one that is watched. */
+  find<T extends KubeObject>(lookup: Lookup<T>, key: string, namespace?: string): T[];
+  secret(ref: ObjectRef): Contents | undefined;
+  configMap(ref: ObjectRef): Contents | undefined;
+  /** A file that the operator named, under the key `content`. It is read again from time to time. */
+  file(path: string): Contents | undefined;
+  /** The IP addresses of a DNS name. It is looked up again from time to time. */
+  addresses(name: string): readonly string[];
+  /** What `compute` gives, worked out once for all parts until something that it read changes. */
+  shared<T>(compute: (view: View) => T): T;
+  /** Records a Warning Event. */
+  readonly warn: Warn;
+}
+
+/** Turns resources into the routing model, in parts that are small enough to build again on any change. */
+export interface Source {
+  readonly name: string;
+  /** There is a part for each key under which one of these files an object. */
+  readonly parts: readonly Lookup[];
+  /** Parts that are always there. */
+  readonly fixedParts?: readonly string[];
+  /** A pure function of what it reads. If it throws, the part stays as it was. */
+  build(part: string, view: View): Fragment;
+}

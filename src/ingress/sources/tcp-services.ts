@@ -1,0 +1,108 @@
+import { refOf } from "../../api/object.js";
+import { Refusal } from "../keys/key.js";
+import { globalSettings } from "../keys/layers.js";
+import { tcpAddress } from "../keys/topics/binds.js";
+import { port as portNumber, time } from "../keys/values.js";
+import { ANY_HOST, type Fragment, newListener, type TlsHost } from "../model/routing.js";
+import { type Usable, usableAuthority, usableKeyPair } from "./certificates.js";
+import { proxySettings, withListenerKeys } from "./proxy-settings.js";
+import { serviceBackend } from "./service-backend.js";
+import type { Contents, Source, View } from "./source.js";
+
+const FORM = "NAMESPACE/SERVICE:PORT[:PROXY[:PROXY-V1|PROXY-V2[:TLS-SECRET[:CHECK-INTERVAL[:CA-SECRET]]]]]";
+const PROXY_OPTIONS = new Map([
+  ["", []],
+  ["PROXY", ["send-proxy-v2"]],
+  ["PROXY-V2", ["send-proxy-v2"]],
+  ["PROXY-V1", ["send-proxy"]],
+]);
+
+/** The ports of `--tcp-services-configmap`. */
+export const tcpServicesSource: Source = {
+  name: "tcp-services",
+  parts: [],
+  fixedParts: ["all"],
+
+  build(_part, view) {
+    const configMap = view.options.tcpServices && view.configMap(view.options.tcpServices);
+    if (!configMap) return {};
+
+    const fragments = [...configMap.data].flatMap(([port, entry]) => {
+      try {
+        return [buildPort(port, entry, configMap, view)];
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw error;
+        view.warn(configMap.object, "InvalidTcpService", `the port ${port} is not served: ${error.message}`);
+        return [];
+      }
+    });
+    return {
+      listeners: fragments.flatMap(({ listeners = [] }) => listeners),
+      streams: fragments.flatMap(({ streams = [] }) => streams),
+      tlsHosts: fragments.flatMap(({ tlsHosts = [] }) => tlsHosts),
+    };
+  },
+};
+
+function buildPort(portText: string, entry: string, { object: owner }: Contents, view: View): Fragment {
+  const fields = entry.split(/:(?!\/\/)/).map((field) => field.trim());
+  const [service = "", servicePort, proxyIn = "", proxyOut = "", tlsSecret, check, caSecret] = fields;
+  const port = portNumber.parse(portText);
+  const proxyOptions = PROXY_OPTIONS.get(proxyOut.toUpperCase());
+  const interval = check === "-" ? 0 : time.parse(check || "2s");
+  if (!port) throw new Refusal(owner, "its key must be a port number");
+  if (
+    !service.includes("/") ||
+    !servicePort ||
+    !proxyOptions ||
+    interval === undefined ||
+    (caSecret && !tlsSecret)
+  ) {
+    throw new Refusal(owner, `write it as ${FORM}`);
+  }
+  if (view.shared(proxySettings).listeners.some((listener) => listener.port === port)) {
+    throw new Refusal(owner, "it serves HTTP");
+  }
+
+  const context = { view, settings: globalSettings(view) };
+  const place = { port, host: ANY_HOST, owner };
+  const target = { service: refOf(service), port: servicePort, mode: "tcp", owner } as const;
+  const backend = serviceBackend(target, context, ({ serverOptions }) => {
+    const checks = interval > 0 ? ["check", "inter", String(interval)] : [];
+    serverOptions.splice(0, serverOptions.length, ...checks, ...proxyOptions);
+  });
+
+  const listener = newListener(
+    tlsSecret ? "tls" : "tcp",
+    context.settings.get(tcpAddress) ?? "",
+    port,
+    owner,
+  );
+  withListenerKeys(listener, context).acceptsProxyProtocol = proxyIn.toUpperCase() === "PROXY";
+  return {
+    listeners: [listener],
+    streams: [{ ...place, backends: [{ backend, weight: 1 }] }],
+    tlsHosts: tlsSecret ? [{ ...place, options: [], ...tlsOf(tlsSecret, caSecret, view) }] : [],
+  };
+}
+
+function tlsOf(
+  tlsSecret: string,
+  caSecret: string | undefined,
+  view: View,
+): Pick<TlsHost, "certificates" | "clientAuthority"> {
+  function read<T>(name: string, use: (secret: Contents) => Usable<T>): T {
+    const secret = name.startsWith("file://")
+      ? view.file(name.slice("file://".length))
+      : view.secret(refOf(name));
+    const { value, problem = "it does not exist" } = secret ? use(secret) : { value: undefined };
+    if (value === undefined) throw new Refusal(undefined, `${name} cannot be used: ${problem}`);
+    return value;
+  }
+  return {
+    certificates: [read(tlsSecret, usableKeyPair)],
+    clientAuthority: caSecret
+      ? { authority: read(caSecret, usableAuthority), verify: "required" }
+      : undefined,
+  };
+}
