@@ -34,6 +34,7 @@ const FIELD_VALUES = [
   "0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec",
   "0?[0-7]|sun|mon|tue|wed|thu|fri|sat",
 ];
+const WEEKDAY = 4;
 
 function fieldPattern(value: string): string {
   const range = `([*?]|(${value})(-(${value}))?)(/[1-9][0-9]?)?`;
@@ -70,20 +71,37 @@ function every(interval: number): Schedule {
   return { latest, after: (time) => later(latest(time), interval) };
 }
 
-function calendar(fields: string, tz: string): Schedule {
-  // Refuses a range that runs backwards, or a day that its month lacks, now rather than at first use.
-  CronExpressionParser.parse(fields, { tz });
+/** One field as cron-parser takes it: it refuses ranges that overlap, and sees no wildcard in a step of 1. */
+function plainField(field: string, position: number): string {
+  const ranges = field.split(",");
+  if (ranges.some((range) => /^[*?](\/1)?$/.test(range))) return "*";
 
-  function step(direction: "next" | "prev", from: Date): Date | undefined {
+  const values = ranges.flatMap((range) => {
+    const alone = FIELD_VALUES.map((_, index) => (index === position ? range : "*")).join(" ");
+    const { minute, hour, dayOfMonth, month, dayOfWeek } = CronExpressionParser.parse(alone).fields;
+    const found = [minute, hour, dayOfMonth, month, dayOfWeek][position]?.values ?? [];
+    // Sunday is both 0 and 7.
+    return found.map((value) => (position === WEEKDAY ? Number(value) % 7 : value));
+  });
+  return [...new Set(values)].join(",");
+}
+
+function calendar(text: string, tz: string): Schedule {
+  const fields = text.split(/\s+/).map(plainField).join(" ");
+  const whole = CronExpressionParser.parse(fields, { tz });
+
+  function step(direction: 1 | -1, from: Date): Date | undefined {
     const bounds = { startDate: later(from, -HORIZON), endDate: later(from, HORIZON) };
     const expression = CronExpressionParser.parse(fields, { tz, currentDate: from, ...bounds });
-    return expression.take(direction === "next" ? 1 : -1)[0]?.toDate();
+    const moment = expression.take(direction)[0]?.toDate();
+    // cron-parser moves a time that summer time skips to the next hour, but only from some starting points.
+    return !moment || whole.includesDate(moment) ? moment : step(direction, moment);
   }
 
   const wholeSecond = (time: Date): Date => new Date(Math.floor(time.getTime() / SECOND) * SECOND);
   return {
-    after: (time) => step("next", wholeSecond(time)),
-    latest: (time) => step("prev", later(wholeSecond(time), SECOND)),
+    after: (time) => step(1, wholeSecond(time)),
+    latest: (time) => step(-1, later(wholeSecond(time), SECOND)),
   };
 }
 

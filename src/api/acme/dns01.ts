@@ -8,7 +8,7 @@ const TSIG_ALGORITHMS = ["HMACMD5", "HMACSHA1", "HMACSHA256", "HMACSHA512"];
 
 const nameserver = withRules(z.string().max(300), [
   matching(
-    String.raw`^(\[[0-9A-Fa-f:.]+\]|[-\w.]+)(:[0-9]{0,5})?$`,
+    String.raw`^(\[[0-9A-Fa-f:.]+\]|[^\s:/]+)(:[0-9]{0,5})?$`,
     "must be a host with an optional port, such as 192.0.2.1:53 or [2001:db8::1]:53",
   ),
 ]);

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { among, anyOf, implies, not, type Predicate, present } from "../schema/predicate.js";
+import { allOf, among, anyOf, implies, not, type Predicate, present } from "../schema/predicate.js";
 import { type Rule, withRules } from "../schema/rule.js";
 
 const keyOptions = z.object({
@@ -54,14 +54,18 @@ function keyIs(algorithm: string): Predicate {
   return algorithm === "RSA" ? anyOf(named, not(present("privateKey.algorithm"))) : named;
 }
 
-/** The rules that tie the key to the rest of the spec. */
-export const keyRules: readonly Rule<unknown>[] = Object.entries(SIGNATURES).map(
-  ([algorithm, signatures]) => ({
-    field: "signatureAlgorithm",
-    message: `needs spec.privateKey.algorithm to be ${algorithm}`,
-    ...implies(among("signatureAlgorithm", signatures), keyIs(algorithm)),
-  }),
+const suitableSignatures = Object.entries(SIGNATURES).map(([algorithm, signatures]) =>
+  allOf(keyIs(algorithm), among("signatureAlgorithm", signatures)),
 );
+
+/** The rules that tie the key to the rest of the spec. */
+export const keyRules: readonly Rule<unknown>[] = [
+  {
+    field: "signatureAlgorithm",
+    message: "must be one for the type of key in spec.privateKey.algorithm, which is RSA by default",
+    ...implies(present("signatureAlgorithm"), anyOf(...suitableSignatures)),
+  },
+];
 
 /** The fields of a Certificate's spec that say what key it has. */
 export const keyFields = {

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { HOUR, MINUTE } from "../../time/clock.js";
 import { CRON_PATTERN, isTimeZone, parseCron } from "../../time/cron.js";
 import { durationOf, parseDuration } from "../../time/duration.js";
 import { celIsDuration, duration } from "../schema/fields.js";
@@ -13,7 +14,7 @@ function atLeast(shortest: string): z.ZodString {
   return withRules(duration, [
     {
       message: `must be at least ${shortest}`,
-      cel: `!${celIsDuration("self")} || duration(self) >= duration("${shortest}")`,
+      cel: `duration(self) >= duration("${shortest}") || !${celIsDuration("self")}`,
       holds: (value) => (durationOf(value) ?? limit) >= limit,
     },
   ]);
@@ -99,7 +100,7 @@ function comparing(
   const lifetime = `(has(self.duration) ? self.duration : "${DEFAULT_DURATION}")`;
   const comparison = cel("duration(self.renewBefore)", `duration(${lifetime})`);
   return {
-    cel: `!has(self.renewBefore) || !${celIsDuration("self.renewBefore")} || !${celIsDuration(lifetime)} || ${comparison}`,
+    cel: `!has(self.renewBefore) || ${comparison} || !${celIsDuration("self.renewBefore")} || !${celIsDuration(lifetime)}`,
     holds(spec) {
       const margin = durationOf(spec.renewBefore);
       if (margin === undefined) return true;
@@ -126,7 +127,7 @@ export const renewalRules: readonly Rule<Lifetime>[] = [
     message: "must be at least 5m, unless spec.duration is under 1h",
     ...comparing(
       (margin, lifetime) => `${margin} >= duration("5m") || ${lifetime} < duration("1h")`,
-      (margin, lifetime) => margin >= parseDuration("5m") || lifetime < parseDuration("1h"),
+      (margin, lifetime) => margin >= 5 * MINUTE || lifetime < HOUR,
     ),
   },
   {

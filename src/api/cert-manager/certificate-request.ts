@@ -2,7 +2,7 @@ import * as z from "zod";
 import { parseRequest } from "../../pki/index.js";
 import { defineKind, type Resource } from "../define-kind.js";
 import { ageColumn, conditionColumn, statusColumn } from "../schema/crd.js";
-import { bytes, conditions, duration, flag, text, textList, time } from "../schema/fields.js";
+import { bytes, duration, fixedSpecConditions, flag, text, textList, time } from "../schema/fields.js";
 import { readableBy, withRules } from "../schema/rule.js";
 import { CERT_MANAGER_GROUP, issuerRef, issuerRefSelectors } from "./issuer-ref.js";
 import { usages } from "./usages.js";
@@ -41,7 +41,7 @@ const spec = z
 
 const status = z
   .object({
-    conditions: conditions
+    conditions: fixedSpecConditions
       .optional()
       .describe(
         "`Approved` or `Denied`, set by an approver; `Ready` and `InvalidRequest`, set by the issuer.",

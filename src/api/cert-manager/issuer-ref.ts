@@ -6,7 +6,7 @@ import { withRules } from "../schema/rule.js";
 export const CERT_MANAGER_GROUP = "cert-manager.io";
 
 const fields = z.object({
-  name: requiredText("The issuer's name. One that has a namespace must be in this object's."),
+  name: requiredText("The issuer's name. An Issuer must be in the same namespace."),
   kind: text("`Issuer` (the default), `ClusterIssuer`, or the kind of an external issuer."),
   group: text("The API group of an external issuer. The default is `cert-manager.io`."),
 });

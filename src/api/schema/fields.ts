@@ -35,7 +35,10 @@ export const bytes = withRules(z.string().meta({ format: "byte" }), [
 /** A time in RFC 3339. */
 export const time = z.string().meta({ format: "date-time" });
 
-/** CEL for "`expression` is a duration", to stand before any use of `duration()`. */
+/**
+ * CEL for "`expression` is a duration". Write `comparison || !celIsDuration(…)`: CEL's `||` swallows
+ * the error of `duration()` when its other side is true, and a good value is spared the regular expression.
+ */
 export function celIsDuration(expression: string): string {
   return `${expression}.matches(r"${DURATION_PATTERN}")`;
 }
@@ -69,20 +72,25 @@ export const serviceAccountRef = z.object({
   audiences: textList("Audiences for the token."),
 });
 
+const condition = z.object({
+  type: z.string().describe("What the condition is about."),
+  status: z.enum(["True", "False", "Unknown"]).describe("Whether it holds."),
+  reason: text("The cause, as one word for programs."),
+  message: text("The cause, for people."),
+  observedGeneration: z
+    .int()
+    .meta({ format: "int64" })
+    .optional()
+    .describe("The `metadata.generation` that the condition speaks of."),
+  lastTransitionTime: time.optional().describe("When `status` last changed."),
+});
+
+const ONE_ENTRY_A_TYPE = { "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"] };
+
 /** `status.conditions`, one entry a type. */
-export const conditions = z
-  .array(
-    z.object({
-      type: z.string().describe("What the condition is about."),
-      status: z.enum(["True", "False", "Unknown"]).describe("Whether it holds."),
-      reason: text("The cause, as one word for programs."),
-      message: text("The cause, for people."),
-      observedGeneration: z
-        .int()
-        .meta({ format: "int64" })
-        .optional()
-        .describe("The `metadata.generation` that the condition speaks of."),
-      lastTransitionTime: time.optional().describe("When `status` last changed."),
-    }),
-  )
-  .meta({ "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"] });
+export const conditions = z.array(condition).meta(ONE_ENTRY_A_TYPE);
+
+/** `status.conditions` of an object whose spec never changes, and which so has one generation. */
+export const fixedSpecConditions = z
+  .array(condition.omit({ observedGeneration: true }))
+  .meta(ONE_ENTRY_A_TYPE);

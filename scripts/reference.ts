@@ -1,0 +1,10 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { definedKinds } from "../src/api/definitions.js";
+import { referencePages } from "./reference-pages.js";
+
+const folder = new URL("../docs/reference/", import.meta.url);
+mkdirSync(folder, { recursive: true });
+
+for (const [file, text] of referencePages(definedKinds.map((kind) => kind.crd()))) {
+  writeFileSync(new URL(file, folder), text);
+}
