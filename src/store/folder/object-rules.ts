@@ -42,8 +42,8 @@ const rules: readonly Rule[] = [
 export function objectProblems(kind: Kind, object: KubeObject): Problem[] {
   const general = rules.flatMap((rule) => [...rule({ ...object }, kind)]);
   const particular = kind.validate?.(object) ?? [];
-  const reported = new Set(particular.map(({ path }) => path.join(".")));
-  return [...general.filter(({ path }) => !reported.has(path.join("."))), ...particular];
+  const reported = new Set(general.map(({ path }) => path.join(".")));
+  return [...general, ...particular.filter(({ path }) => !reported.has(path.join(".")))];
 }
 
 /** The files that stand for a Secret or ConfigMap. Other kinds have none. */

@@ -33,6 +33,7 @@ describe("a file as people save it", () => {
 
   it.each([
     ["CRLF", certificate.replaceAll("\n", "\r\n")],
+    ["lone CRs", certificate.replaceAll("\n", "\r")],
     ["a BOM", `\ufeff${certificate}`],
     ["empty documents", `---\n---\n# nothing\n---\n${certificate}---\n\n...\n`],
     ["blanks at the ends of lines", certificate.replaceAll("\n", " \t\n")],
@@ -120,6 +121,14 @@ describe("a wrong manifest", () => {
     [secret("type: kubernetes.io/tls\nstringData: {tls.crt: a}\n"), /tls.key.. is required/],
     [ingress("tls:\n  - secretname: a"), /^a.yaml:6: .*did you mean spec.tls\[0\].secretName/],
     [ingress("rules: {host: a.test}"), /^a.yaml:5: .*spec.rules must be a list/],
+    [
+      certificate.replace("kind: Certificate", "kind: Cert"),
+      /^a.yaml:2: kind "Cert" is unknown in cert-manager.io/,
+    ],
+    [`\`\`\`yaml\n${certificate}`, /^a.yaml:1: .*Markdown fence/],
+    [certificate.replace("apiVersion: ", "apiVersion:\u00a0"), /^a.yaml:1: .*no-break space/],
+    ["\n", /^a.yaml: warning: the file is empty/],
+    [certificate.replace("name: web", "labels: {}"), /^a.yaml:3: .*metadata.name is required$/],
     ["just words", /^a.yaml:1: not a Kubernetes object/],
     [Buffer.from(`\ufeff${certificate}`, "utf16le"), /save it as UTF-8/],
   ])("is refused with its line and cause (%#)", (text, expected) => {

@@ -97,8 +97,10 @@ export function readManifests(
   if (!isUtf8(bytes) || bytes.includes(0)) return refusedFile({ file }, "not UTF-8 text; save it as UTF-8");
 
   const result: ManifestFile = { manifests: [], problems: [], passedOver: 0, isLegible: true };
+  const text = new TextDecoder().decode(bytes);
+  if (text.trim() === "") result.problems.push({ file, severity: "warning", message: "the file is empty" });
   try {
-    for (const document of yamlDocuments(new TextDecoder().decode(bytes))) {
+    for (const document of yamlDocuments(text)) {
       readValue(document.value, [], { file, document, kinds, namespace, result });
       for (const { key, line } of document.repeatedKeys) {
         result.problems.push({

@@ -4,6 +4,9 @@ import { editDistance } from "../../../api/schema/suggestion.js";
 /** Groups that once served kinds of ours, under other schemas. */
 const FORMER_GROUPS = ["certmanager.k8s.io", "extensions"];
 
+/** Groups of which we serve every kind, so that an unknown one is a mistake. */
+const WHOLE_GROUPS = ["cert-manager.io", "acme.cert-manager.io"];
+
 /** Which of `kinds` an object is; else the slip that keeps it from being one; else nothing. */
 export function recogniseKind(
   { apiVersion, kind: name }: Record<string, unknown>,
@@ -37,9 +40,9 @@ export function recogniseKind(
   const misspelt = kinds.find(
     (kind) => kind.group === group && (isSlip(name, kind.kind) || name.toLowerCase() === kind.plural),
   );
-  return (
-    misspelt && { path: ["kind"], message: `kind "${name}" is unknown; did you mean "${misspelt.kind}"?` }
-  );
+  if (!misspelt && !WHOLE_GROUPS.includes(group)) return undefined;
+  const cure = misspelt ? `; did you mean "${misspelt.kind}"?` : ` in ${group}`;
+  return { path: ["kind"], message: `kind "${name}" is unknown${cure}` };
 }
 
 /** `cert-manager.io` for `trust.cert-manager.io`, and the reverse. */

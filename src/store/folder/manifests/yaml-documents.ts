@@ -39,8 +39,18 @@ const syntaxErrors: Partial<Record<ErrorCode, string>> = {
   TAB_AS_INDENT: "a tab is used to indent; use spaces",
 };
 
+/** Marks of text that was pasted, merged or never rendered. They say more than the parser can. */
+const telltales: readonly (readonly [RegExp, string])[] = [
+  [/^```/, "a Markdown fence; remove it"],
+  [/^(<{7}|={7}|>{7})/, "the marks of a merge conflict; resolve it"],
+  [/\u00a0/, "a no-break space, as copied from a web page; type a plain space"],
+  [/\{\{/, "a {{ template }}; render it first"],
+];
+
 /** The documents of `text`, read as kubectl does: YAML 1.1, with dates as text. Throws `YamlError`. */
-export function* yamlDocuments(text: string): Generator<YamlDocument> {
+export function* yamlDocuments(written: string): Generator<YamlDocument> {
+  // A lone CR ends a line too in YAML, which the library does not know.
+  const text = written.replace(/\r\n?/g, "\n");
   checkBulk(text);
   const lines = new LineCounter();
   const lineAt = (offset = 0): number => lines.linePos(offset).line;
@@ -50,7 +60,7 @@ export function* yamlDocuments(text: string): Generator<YamlDocument> {
     const [error] = document.errors;
     if (error) {
       const cause = syntaxErrors[error.code] ?? `this does not belong here; ${MISPLACED}`;
-      throw new YamlError(lineAt(error.pos[0]), `not valid YAML: ${cause}`);
+      throw syntaxError(text, lineAt(error.pos[0]), cause);
     }
     const reader = new ValueReader(lineAt, budget);
     yield {
@@ -59,6 +69,12 @@ export function* yamlDocuments(text: string): Generator<YamlDocument> {
       lineOf: (path) => lineAt(offsetOf(document.contents, path)),
     };
   }
+}
+
+function syntaxError(text: string, line: number, cause: string): YamlError {
+  const written = text.split("\n", line).at(-1) ?? "";
+  const telltale = telltales.find(([mark]) => mark.test(written));
+  return new YamlError(line, `not valid YAML: ${telltale?.[1] ?? cause}`);
 }
 
 /** Counts the marks that start documents and entries, which takes a moment where parsing would take a minute. */
@@ -89,7 +105,7 @@ function* compose(text: string, lines: LineCounter): Generator<Document.Parsed> 
   for (const lexeme of new Lexer().lex(text)) {
     for (const token of parser.next(lexeme)) {
       if (token.type === "error") {
-        throw new YamlError(lines.linePos(token.offset).line, `not valid YAML: ${MISPLACED}`);
+        throw syntaxError(text, lines.linePos(token.offset).line, MISPLACED);
       }
       yield* composer.next(token);
     }
