@@ -70,7 +70,7 @@ it.each([
   [config("a").replace("user: me,", "user: you,"), 'has no user "you"'],
   [config("a").replace("https://a.test", "https://a b"), "is not a URL"],
   ["users: {a: b}", "users must be a list"],
-  ["users:\n  - token: private: x", /is not valid YAML at line 2$/],
+  ["users:\n  - token: private: x", /is not valid YAML at line 2 \(block as implicit key\)$/],
 ])("names what is wrong with a kubeconfig (%#)", (text, message) => {
   expect(() => findAccess({ kubeconfig: file("wrong", text), env: {} })).toThrow(message);
 });

@@ -153,7 +153,10 @@ function readKubeconfig(file: string): Kubeconfig {
   const document = parseDocument(readFileSync(file, "utf8"), { version: "1.1", uniqueKeys: false });
   const [problem] = document.errors;
   // The parser's own message quotes the line, which may hold a key or a token.
-  if (problem) throw new Error(`kubeconfig ${file} is not valid YAML at line ${problem.linePos?.[0].line}`);
+  if (problem) {
+    const cause = problem.code.toLowerCase().replaceAll("_", " ");
+    throw new Error(`kubeconfig ${file} is not valid YAML at line ${problem.linePos?.[0].line} (${cause})`);
+  }
 
   const config: Kubeconfig = document.toJS() ?? {};
   for (const list of ["clusters", "users", "contexts"] as const) {
