@@ -97,6 +97,16 @@ export class Ingresses {
     });
   }
 
+  /** Waits for the log of a Warning Event with this reason, about the object of this name. Gives its message. */
+  warning(name: string, reason: string): Promise<string> {
+    return this.program.until(() => {
+      const isIt = (line: Manifest) => line.reason === reason && line.object?.split("/").at(-1) === name;
+      const line = this.program.logs().findLast(isIt);
+      if (!line) throw new Error(`No ${reason} about ${name} in:\n${this.program.tail()}`);
+      return String(line.msg);
+    });
+  }
+
   /** Runs a command of HAProxy's runtime API, such as `show stat`. */
   admin(command: string): Promise<string> {
     return text(connect(`${this.prefix}/var/run/haproxy/admin.sock`).end(`${command}\n`));

@@ -1,7 +1,7 @@
 import { byText } from "../model/precedence.js";
 import type { Listener, ProxySettings } from "../model/routing.js";
 import { backendSection, type RenderedBackend, type Shape } from "./backend.js";
-import { CHALLENGE_BACKEND, NOT_FOUND_BACKEND, renderFrontend } from "./frontend.js";
+import { CHALLENGE_BACKEND, NOT_FOUND_BACKEND, renderFrontend, VERIFIED_CLIENTS } from "./frontend.js";
 import { adminSocket, certificateList, type Layout, routeMap } from "./layout.js";
 import type { Need, RenderedSite } from "./site.js";
 import { section } from "./text.js";
@@ -152,6 +152,7 @@ function fixedSections({ settings, challengePort }: Frame, layout: Layout): stri
       ...settings.defaults,
     ]),
     ...settings.sections,
+    section(`backend ${VERIFIED_CLIENTS}`, ["stick-table type binary len 32 size 200k expire 1d"]),
     section(`backend ${NOT_FOUND_BACKEND}`, ["http-request return status 404 default-errorfiles"]),
     ...(challengePort
       ? [section(`backend ${CHALLENGE_BACKEND}`, [`server local 127.0.0.1:${challengePort}`])]

@@ -12,6 +12,20 @@ export const CHALLENGE_BACKEND = "_acme_challenges";
 const MOST_LABELS = 8;
 const UNROUTED = `if { var(txn.route) -m str ${NO_ROUTE} }`;
 
+/** Which client certificates have passed a full handshake, and for which server name. */
+export const VERIFIED_CLIENTS = "_verified_clients";
+
+/**
+ * TLS 1.3 lets a session be resumed under another server name, with no new look at its client
+ * certificate. One host's CA would then open every other host of the port.
+ */
+const CLIENT_AND_NAME = "ssl_c_der,sha2,hex,concat(,sess.name),sha2";
+const RESUMPTION_RULES = [
+  "tcp-request session set-var(sess.name) ssl_fc_sni,lower if { ssl_c_used }",
+  `tcp-request session reject if { ssl_c_used } { ssl_fc_is_resumed } !{ ${CLIENT_AND_NAME},in_table(${VERIFIED_CLIENTS}) }`,
+  `tcp-request session track-sc2 ${CLIENT_AND_NAME} table ${VERIFIED_CLIENTS} if { ssl_c_used }`,
+];
+
 /** What a frontend is rendered from. */
 export interface FrontendContext {
   readonly layout: Layout;
@@ -106,10 +120,11 @@ function streamRouting({ port, protocol }: Listener, { layout, needs }: Frontend
 
 /** The sections that serve a port. */
 export function renderFrontend(listener: Listener, context: FrontendContext): string[] {
-  const { port, protocol, early, late } = listener;
+  const { port, protocol, late } = listener;
   const { layout, needs } = context;
   const name = `_front_${protocol}_${port}`;
   const endsTls = protocol === "https" || protocol === "tls";
+  const early = [...(endsTls ? RESUMPTION_RULES : []), ...listener.early];
   const options = [
     ...(endsTls ? ["ssl", "crt-list", certificateList(layout, port)] : []),
     ...listener.bindOptions,

@@ -51,7 +51,7 @@ function keepingLastGood<T>(use: string, read: (secret: Contents) => T): (secret
 
 /** Parses one key of a Secret, or the whole of a file. */
 function field<T>({ data, object }: Contents, name: string, parse: (pem: string) => T): T {
-  const text = data.get(object.kind === "file" ? "content" : name);
+  const text = data.get(name) ?? (object.kind === "file" ? data.get("content") : undefined);
   if (!text) throw new PkiError(`it has no ${name}`);
   try {
     return parse(text);

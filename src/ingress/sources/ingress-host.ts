@@ -22,6 +22,9 @@ import { proxySettings } from "./proxy-settings.js";
 import { type ServiceTarget, serviceBackend } from "./service-backend.js";
 import type { View } from "./source.js";
 
+/** The one guard of a solver's route, which would otherwise be an open way to the rest of its Service. */
+const STAYS_IN_PATH = "http-request deny if { path_sub -i .. %2e }";
+
 /** What a host's Ingresses, the oldest first, add to the model. */
 export function buildHost(name: string, members: readonly Served[], view: View): Fragment {
   const host = describeHost(name, members, view);
@@ -36,7 +39,9 @@ export function buildHost(name: string, members: readonly Served[], view: View):
   if (hostIsOpen && context.settings.get(sslPassthrough)) return buildPassthrough(host, members, context);
 
   const ingresses = members.map(({ ingress }) => ingress);
-  const certificate = host.tls && certificateFor(name, ingresses, view);
+  // The certificate of ANY_HOST is everybody's default, which no tenant may take from the operator.
+  const mayChoose = host.tls && !(name === ANY_HOST && view.options.defaultCertificate);
+  const certificate = mayChoose && certificateFor(name, ingresses, view);
   if (certificate) host.tls?.certificates.push(certificate);
 
   const { tls, httpPorts } = host;
@@ -159,7 +164,7 @@ export function fillRoute(route: HttpRoute, target: ServiceTarget, host: Host, o
     if (solves) return;
     for (const topic of topics) topic.route?.(route, draft, host, inner);
   });
-  if (solves) backend.lines.guard.length = 0;
+  if (solves) backend.lines.guard = [STAYS_IN_PATH];
   route.backends = [{ backend, weight: 1 }];
 }
 

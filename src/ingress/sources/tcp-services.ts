@@ -86,15 +86,26 @@ function buildPort(portText: string, entry: string, { object: owner }: Contents,
   };
 }
 
+/** A Secret, or `file://PATH`. After a comma may come a file of revocation lists. */
+function contentsOf(name: string, view: View): Contents | undefined {
+  if (!name.startsWith("file://")) return view.secret(refOf(name));
+  const [file, lists] = name
+    .slice("file://".length)
+    .split(",")
+    .map((path) => view.file(path));
+  if (!name.includes(",")) return file;
+  return (
+    file && lists && { ...file, data: new Map([...file.data, ["ca.crl", lists.data.get("content") ?? ""]]) }
+  );
+}
+
 function tlsOf(
   tlsSecret: string,
   caSecret: string | undefined,
   view: View,
 ): Pick<TlsHost, "certificates" | "clientAuthority"> {
   function read<T>(name: string, use: (secret: Contents) => Usable<T>): T {
-    const secret = name.startsWith("file://")
-      ? view.file(name.slice("file://".length))
-      : view.secret(refOf(name));
+    const secret = contentsOf(name, view);
     const { value, problem = "it does not exist" } = secret ? use(secret) : { value: undefined };
     if (value === undefined) throw new Refusal(undefined, `${name} cannot be used: ${problem}`);
     return value;
