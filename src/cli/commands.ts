@@ -10,4 +10,6 @@ export const commands: Record<string, () => Promise<Command>> = {
   inspect: async () => (await import("./inspect.js")).inspectCommand(),
   check: async () => (await import("./check.js")).checkCommand(),
   crds: async () => (await import("./crds.js")).crdsCommand(),
+  approve: async () => (await import("./approve.js")).decisionCommand("Approved"),
+  deny: async () => (await import("./approve.js")).decisionCommand("Denied"),
 };

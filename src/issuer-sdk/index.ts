@@ -1,3 +1,4 @@
+export { z } from "zod";
 export type { RunOptions } from "../runtime/open-runtime.js";
 export {
   IssuerError,

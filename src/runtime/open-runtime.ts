@@ -34,11 +34,13 @@ export interface Program {
   setUp(runtime: Runtime, where: { readonly cluster: boolean }): void | Promise<void>;
 }
 
+type OpenStore = Store & { readonly defaultNamespace?: string };
+
 async function openStore(
   { state, kubeconfig, context }: RunOptions,
   kinds: readonly Kind[],
   log: Logger,
-): Promise<Store & { readonly defaultNamespace?: string }> {
+): Promise<OpenStore> {
   if (state === undefined) {
     const { openKubernetesStore } = await import("../store/kubernetes/kubernetes-store.js");
     return await openKubernetesStore({ kubeconfig, context, log });
@@ -48,15 +50,29 @@ async function openStore(
   return await visitState({ state, kinds, log });
 }
 
+/** Opens the cluster or the state folder that `options` name, for as long as `work` runs. */
+export async function withStore(
+  options: RunOptions,
+  kinds: readonly Kind[],
+  log: Logger,
+  work: (store: OpenStore) => Promise<void>,
+): Promise<void> {
+  const store = await openStore(options, kinds, log);
+  try {
+    await work(store);
+  } finally {
+    await store.close();
+  }
+}
+
 /** Runs a library's controllers, on a cluster or on a state folder. It resolves once they have stopped. */
 export async function runProgram(program: Program, options: RunOptions): Promise<void> {
   const { namespace, leaderElection = true, clock = systemClock } = options;
   const address = options.listen === undefined ? undefined : parseListenAddress(options.listen);
   const cluster = options.state === undefined;
   const log = createLog(options.logLevel);
-  const store = await openStore(options, program.kinds, log);
 
-  try {
+  await withStore(options, program.kinds, log, async (store) => {
     const chosen = typeof leaderElection === "object" ? leaderElection : {};
     const lease = {
       name: chosen.name ?? program.name,
@@ -67,7 +83,5 @@ export async function runProgram(program: Program, options: RunOptions): Promise
     await program.setUp(runtime, { cluster });
     if (address) runtime.task({ everyReplica: true, run: (signal) => serveHealth(runtime, address, signal) });
     await runtime.run(options.signal ?? terminationSignal());
-  } finally {
-    await store.close();
-  }
+  });
 }

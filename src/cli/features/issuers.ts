@@ -7,6 +7,7 @@ import { PermanentError } from "../../issuer-sdk/errors.js";
 import type { Signer } from "../../issuer-sdk/signer.js";
 import { addAcmeIssuer } from "../../issuers/acme/index.js";
 import { caSigner } from "../../issuers/ca/index.js";
+import { addPodCertificateSigner } from "../../issuers/pod-certificates/index.js";
 import { selfSignedSigner } from "../../issuers/self-signed/index.js";
 import type { Feature } from "../feature.js";
 import { type AcmeFlags, acmeFlags, acmeKinds, acmeOptions } from "./acme.js";
@@ -67,6 +68,9 @@ export const issuersFeature: Feature<AcmeFlags> = {
   setUp(runtime, flags, setting) {
     const { mode, clusterResourceNamespace } = setting;
     addApprover(runtime);
+    if (mode === "cluster" && runtime.namespace === undefined) {
+      addPodCertificateSigner(runtime, clusterResourceNamespace);
+    }
     addIssuerControllers(
       runtime,
       {
