@@ -5,6 +5,7 @@ import { CertificateRequest } from "./cert-manager/certificate-request.js";
 import { ClusterIssuer, Issuer } from "./cert-manager/issuer.js";
 import type { DefinedKind } from "./define-kind.js";
 import type { KubeObject } from "./object.js";
+import { requestPolicies } from "./request-policies.js";
 
 /** The kinds that we bring a CRD for. Each gets a reference page. */
 export const definedKinds: readonly DefinedKind[] = [
@@ -17,7 +18,7 @@ export const definedKinds: readonly DefinedKind[] = [
 ];
 
 /** Admission policies and their bindings, for the rules that a CRD cannot hold. */
-export const admissionPolicies: readonly KubeObject[] = [];
+export const admissionPolicies: readonly KubeObject[] = [...requestPolicies];
 
 /** All that a cluster needs before the operator runs. */
 export function definitions(): KubeObject[] {
