@@ -20,7 +20,7 @@ import {
   splitChain,
 } from "../../pki/index.js";
 import { messageOf } from "../../runtime/log.js";
-import { DAY, SECOND } from "../../time/clock.js";
+import { DAY, MINUTE, SECOND } from "../../time/clock.js";
 import { VaultError } from "./client.js";
 import { readCredentials } from "./credentials.js";
 import { Session, type Token } from "./session.js";
@@ -42,6 +42,13 @@ const KEEP_UNUSED_FOR = 32 * DAY;
 /** Statuses of Vault, or of a proxy before it, that say nothing about the request. */
 const OUTAGE = [502, 503, 504];
 
+/**
+ * Vault locks an AppRole out, for all its users, after five failed logins that are each within
+ * 15 minutes of the last. A mended Secret is tried at once all the same.
+ */
+const WRONG_SECRET_ID = /invalid (role or )?secret id/i;
+const PAST_LOCKOUT = 16 * MINUTE;
+
 interface Kept {
   readonly session: Session;
   readonly madeFrom: unknown;
@@ -60,7 +67,10 @@ async function blamingIssuer<T>(work: Promise<T>): Promise<T> {
   try {
     return await work;
   } catch (error) {
-    throw error instanceof PermanentError ? error : new IssuerError(messageOf(error), { reason });
+    if (error instanceof PermanentError) throw error;
+    const retryAfter =
+      error instanceof VaultError && WRONG_SECRET_ID.test(error.message) ? PAST_LOCKOUT : undefined;
+    throw new IssuerError(messageOf(error), { reason, retryAfter });
   }
 }
 
