@@ -7,7 +7,12 @@ export {
   PermanentError,
   RetryableError,
 } from "./errors.js";
-export { defineIssuerKinds, type IssuerKind, type IssuerKindsDefinition } from "./issuer-kinds.js";
+export {
+  defineIssuerKinds,
+  type IssuerKind,
+  type IssuerKindsDefinition,
+  issuerCrds,
+} from "./issuer-kinds.js";
 export type { IssuerOptions } from "./options.js";
 export { runIssuer } from "./run-issuer.js";
 export type {

@@ -61,6 +61,15 @@ export function defineIssuerKinds<Spec extends z.ZodType>(
   });
 }
 
+/** The CRDs of kinds from `defineIssuerKinds`, as text for `kubectl apply --server-side -f -`. */
+export function issuerCrds(kinds: readonly Kind[]): string {
+  const items = kinds.map((kind: Kind & Partial<DefinedKind>) => {
+    if (!kind.crd) throw new Error(`${kind.kind} has no schema: make it with defineIssuerKinds`);
+    return kind.crd();
+  });
+  return JSON.stringify({ apiVersion: "v1", kind: "List", items }, null, 2);
+}
+
 const checked = new WeakMap<IssuerObject, IssuerObject>();
 
 /** An issuer as its author sees it: valid, with defaults filled in. Its CRD may be older than its schema. */

@@ -13,6 +13,7 @@ import {
   readPem,
   writePem,
 } from "../../pki/index.js";
+import { failedWith } from "../../store/store-error.js";
 import { HOUR, later, SECOND, systemClock } from "../../time/clock.js";
 import type { ConformanceOptions, Feature } from "./options.js";
 import { type Asked, Requester, type Wish } from "./requester.js";
@@ -66,7 +67,11 @@ async function issue(requester: Requester, wish?: Wish): Promise<ParsedCertifica
 }
 
 async function refuse(requester: Requester, wish: Wish, decision: "Approved" | "Denied"): Promise<void> {
-  const asked = await requester.ask(wish);
+  const asked = await requester.ask(wish).catch((error: unknown) => {
+    // `certloom local` turns a damaged request away before any issuer sees it.
+    if (!wish.spoil || !failedWith(error, "Invalid")) throw error;
+  });
+  if (!asked) return;
   await requester.decide(asked, decision);
   const request = await requester.outcome(asked);
   assert(!request.status?.certificate, "the request was signed");

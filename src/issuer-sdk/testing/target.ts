@@ -12,7 +12,11 @@ import type { Store } from "../../store/store.js";
 import { addIssuerControllers } from "../controllers.js";
 import type { ConformanceOptions } from "./options.js";
 
-const KINDS: readonly Kind[] = [CertificateRequest, Secret, ConfigMap, Event];
+/** A cluster stores a damaged request and leaves it to the issuer, so the suite's own folder does too. */
+const { group, versions, kind, plural, namespaced } = CertificateRequest;
+const UncheckedRequest: Kind = { group, versions, kind, plural, namespaced };
+
+const KINDS: readonly Kind[] = [UncheckedRequest, Secret, ConfigMap, Event];
 
 /** Runs `work` on the store where the issuer is, starting the issuer first if it is given as code. */
 export async function withTarget(
