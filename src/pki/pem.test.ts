@@ -75,7 +75,9 @@ describe("PEM", () => {
   it("reads every public root, and writes the same bytes again", () => {
     const roots = parseCertificates(rootCertificates.join("\n"));
     expect(roots).toHaveLength(rootCertificates.length);
-    expect(parseCertificates(encodeCertificates(roots))).toEqual(roots);
+    expect(encodeCertificates(roots).replaceAll("\n", "")).toBe(
+      rootCertificates.join("").replaceAll("\n", ""),
+    );
   });
 
   it("answers a damaged certificate with a PkiError and no other", () => {
