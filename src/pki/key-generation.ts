@@ -1,6 +1,7 @@
 import { generateKeyPair, generateKeyPairSync } from "node:crypto";
 import { availableParallelism } from "node:os";
 import { promisify } from "node:util";
+import { Turnstile } from "../time/turnstile.js";
 import { PkiError } from "./pki-error.js";
 import { type PrivateKey, toPrivateKey } from "./private-key.js";
 import type { KeyAlgorithm, KeySpec } from "./public-key.js";
@@ -22,33 +23,10 @@ export function keySpec(wanted: { algorithm?: KeyAlgorithm; size?: number } = {}
   return { algorithm, size };
 }
 
-/** Runs a bounded number of jobs at once, first come first served. */
-class Slots {
-  #free: number;
-  readonly #waiting: (() => void)[] = [];
-
-  constructor(count: number) {
-    this.#free = count;
-  }
-
-  async run<T>(job: () => Promise<T>): Promise<T> {
-    if (this.#free > 0) this.#free -= 1;
-    else await new Promise<void>((resolve) => this.#waiting.push(resolve));
-
-    try {
-      return await job();
-    } finally {
-      const next = this.#waiting.shift();
-      if (next) next();
-      else this.#free += 1;
-    }
-  }
-}
-
 // An RSA key takes a thread of libuv's pool for up to seconds. File access and DNS look-ups share
 // that pool, so one thread stays free. The pool belongs to the process, and so does this bound.
 const poolSize = Number(process.env.UV_THREADPOOL_SIZE) || 4;
-const rsaSlots = new Slots(Math.max(1, Math.min(availableParallelism(), poolSize - 1)));
+const rsaSlots = new Turnstile(Math.max(1, Math.min(availableParallelism(), poolSize - 1)));
 
 function generatePair({ algorithm, size }: KeySpec, signal?: AbortSignal) {
   // A key on a curve costs less than handing the job to another thread would.

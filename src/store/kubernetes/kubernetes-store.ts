@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import type { Kind } from "../../api/kind.js";
 import { type KubeObject, keyOf, type ObjectRef } from "../../api/object.js";
 import { type Clock, SECOND, systemClock } from "../../time/clock.js";
+import { Turnstile } from "../../time/turnstile.js";
 import type {
   ApplyOptions,
   Draft,
@@ -22,7 +23,6 @@ import { type Access, type AccessOptions, findAccess, inlineOrFile } from "./kub
 import { Login } from "./login.js";
 import { collectionPath, isAddressable, objectPath } from "./paths.js";
 import { Refusal } from "./refusal.js";
-import { Turnstile } from "./turnstile.js";
 import { type WatchLog, type WatchParts, watchKind } from "./watch.js";
 
 /** How to reach a cluster, and how to behave there. */
