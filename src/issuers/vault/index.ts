@@ -67,10 +67,20 @@ async function blamingIssuer<T>(work: Promise<T>): Promise<T> {
   try {
     return await work;
   } catch (error) {
-    if (error instanceof PermanentError) throw error;
-    const retryAfter =
-      error instanceof VaultError && WRONG_SECRET_ID.test(error.message) ? PAST_LOCKOUT : undefined;
-    throw new IssuerError(messageOf(error), { reason, retryAfter });
+    throw error instanceof PermanentError ? error : new IssuerError(messageOf(error), { reason });
+  }
+}
+
+/** Only `check` waits so long: after a refusal in `sign` it looks once more, as the Secret may be new. */
+async function checkLogin(session: Session, context: IssuerContext): Promise<void> {
+  try {
+    await session.token(context);
+  } catch (error) {
+    const message = messageOf(error);
+    throw new IssuerError(message, {
+      reason,
+      retryAfter: WRONG_SECRET_ID.test(message) ? PAST_LOCKOUT : undefined,
+    });
   }
 }
 
@@ -151,7 +161,7 @@ export function vaultSigner(): Signer<Issuer> {
     async check(issuer, context) {
       const session = await blamingIssuer(sessionOf(issuer, context));
       await blamingIssuer(session.client.requireHealth(context.signal));
-      await blamingIssuer(session.token(context));
+      await checkLogin(session, context);
       return { reason: "VaultVerified", message: "Vault verified" };
     },
 
