@@ -1,5 +1,8 @@
 export { z } from "zod";
+export type { Kind } from "../api/kind.js";
+export type { EventRecorder } from "../runtime/events.js";
 export type { RunOptions } from "../runtime/open-runtime.js";
+export type { Clock } from "../time/clock.js";
 export {
   IssuerError,
   type IssuerErrorOptions,

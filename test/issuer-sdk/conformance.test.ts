@@ -1,9 +1,10 @@
-import { describe, expect, it } from "vitest";
+import { beforeAll, describe, expect, it } from "vitest";
 import { Issuer } from "../../src/api/cert-manager/issuer.js";
 import { conformanceCases } from "../../src/issuer-sdk/testing/index.js";
 import { caSigner } from "../../src/issuers/ca/index.js";
 import { selfSignedSigner } from "../../src/issuers/self-signed/index.js";
-import { makeCA } from "../harness/index.js";
+import { dnsIssuer, startSetting } from "../acme/setting.js";
+import { makeCA, makeFolder } from "../harness/index.js";
 import { issuer, keyPairSecret } from "./requests.js";
 
 const [root, stranger] = await Promise.all([makeCA(), makeCA({ subject: "/CN=Stranger" })]);
@@ -22,6 +23,24 @@ describe.concurrent("the CA issuer", () => {
 
 describe.concurrent("the SelfSigned issuer", () => {
   for (const { name, run } of casesFor(selfSignedSigner, { selfSigned: {} })) it(name, run);
+});
+
+describe.concurrent("the ACME issuer, running on a folder", () => {
+  const folder = makeFolder();
+
+  beforeAll(async () => {
+    const setting = await startSetting({ "example.test": "" });
+    folder.write("issuer.yaml", dnsIssuer(setting));
+    await folder.start(...setting.flags, "--controllers=*,-certificaterequests-approver");
+  });
+
+  const cases = conformanceCases({
+    issuerRef: { name: "acme" },
+    target: { state: folder.state },
+    // ACME with DNS-01 proves DNS names alone, and the server chooses the rest.
+    unsupported: ["commonName", "ipAddresses", "uris", "emailAddresses", "duration", "usages", "isCA"],
+  });
+  for (const { name, run } of cases) it(name, run);
 });
 
 describe.concurrent("the suite catches an issuer that", () => {

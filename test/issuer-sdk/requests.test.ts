@@ -268,4 +268,27 @@ describe("the operator", () => {
     const [request] = await cluster.apply(far, namespace);
     await reaches(cluster, request, { reason: "Failed", message: expect.stringContaining("--namespace") });
   });
+
+  it("approves only for the signers that it is granted, and says so of the others", async () => {
+    const namespace = await cluster.namespace();
+    await cluster.grant("approver", [
+      rule(group, "signers", ["approve"], `issuers.${group}/*`),
+      rule(group, "certificaterequests", ["list", "watch"]),
+      rule(group, "certificaterequests/status", ["patch"]),
+    ]);
+    const approver = await startOperator(
+      cluster,
+      ["--namespace", namespace, "--controllers=certificaterequests-approver"],
+      { kubeconfig: await cluster.userKubeconfig("approver") },
+    );
+    const outside = { name: "ca", kind: "MyIssuer", group: "ca.test" };
+    const [ours, theirs] = await cluster.apply(
+      [certificateRequest("ours", csr, { name: "ca" }), certificateRequest("theirs", csr, outside)],
+      namespace,
+    );
+
+    await reaches(cluster, ours, { type: "Approved", status: "True" });
+    await approver.waitForOutput(`named myissuers.ca.test/${namespace}.ca`);
+    expect((await reread(cluster, theirs)).status).toBeUndefined();
+  });
 });
