@@ -1,0 +1,49 @@
+import { createServer } from "node:net";
+import { beforeAll, describe } from "vitest";
+import { gatewayCrds } from "../harness/gateway-crds.js";
+import { freeAddress, listen, startCluster, startOperator } from "../harness/index.js";
+import { accountTests } from "./cluster/accounts.js";
+import { dns01Tests } from "./cluster/dns01.js";
+import { http01Tests } from "./cluster/http01.js";
+import { orderTests } from "./cluster/orders.js";
+import { renewalTests } from "./cluster/renewal-information.js";
+import { startRouter } from "./router.js";
+import { startSetting } from "./setting.js";
+import type { World } from "./tenant.js";
+
+const world = {} as World;
+
+beforeAll(async () => {
+  const [web, silent, operator] = [freeAddress(), freeAddress(), freeAddress()];
+  const zones = {
+    "example.test": "",
+    "delegated.test": "",
+    "web.test": `* A ${web}`,
+    "silent.test": `* A ${silent}`,
+  };
+  const pebble = {
+    config: { domainBlocklist: ["forbidden.example.test"] },
+    env: { PEBBLE_ALTERNATE_ROOTS: "1" },
+  };
+  const [cluster, setting] = await Promise.all([startCluster(), startSetting(zones, pebble)]);
+  Object.assign(world, { ...setting, cluster, web });
+
+  await cluster.apply(gatewayCrds());
+  cluster.startControllerManager();
+  await cluster.namespace("cert-manager");
+  await startRouter(cluster, web);
+  await listen(
+    createServer((socket) => socket.on("error", () => {})),
+    silent,
+    80,
+  );
+  await startOperator(cluster, [...setting.flags, `--acme-http01-listen=${operator}:8089`]);
+});
+
+describe.concurrent("ACME on a cluster", () => {
+  renewalTests(world);
+  accountTests(world);
+  orderTests(world);
+  dns01Tests(world);
+  http01Tests(world);
+});

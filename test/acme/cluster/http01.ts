@@ -1,0 +1,128 @@
+import { expect, it } from "vitest";
+import { describeCertificate, type Manifest } from "../../harness/index.js";
+import { certificate, rfc2136 } from "../setting.js";
+import { newTenant, type Tenant, type World } from "../tenant.js";
+
+const ROUTES = ["challenges", "ingresses", "httproutes", "services", "endpointslices"];
+
+function solving(http01: Manifest, more: Manifest = {}): Manifest {
+  return { solvers: [{ http01, ...more }] };
+}
+
+/** Resolves to the objects of some kinds as they were when the CA was first asked to validate. */
+function atValidation(tenant: Tenant, ...plurals: string[]): Promise<Manifest[][]> {
+  return new Promise((resolve) => {
+    let lists: Promise<Manifest[][]> | undefined;
+    tenant.proxy.intercept = async ({ path }, forward) => {
+      if (path.startsWith("/chalZ")) {
+        lists ??= Promise.all(plurals.map((plural) => tenant.list(plural)));
+        resolve(await lists);
+      }
+      return forward();
+    };
+  });
+}
+
+export function http01Tests(world: World): void {
+  it("is reached through another controller's Ingress, made from the template, and cleans up", async () => {
+    const tenant = await newTenant(world);
+    const metadata = { labels: { team: "a" }, annotations: { "proxy.test/entry": "web" } };
+    const ingress = { ingressClassName: "other", serviceType: "ClusterIP", ingressTemplate: { metadata } };
+    const seen = atValidation(tenant, "ingresses", "services");
+    await tenant.apply(
+      tenant.issuer(solving({ ingress })),
+      certificate("web", [`${tenant.namespace}.web.test`]),
+    );
+
+    await tenant.issued("web");
+    expect(await seen).toMatchObject([[{ metadata }], [{ spec: { type: "ClusterIP" } }]]);
+    await tenant.hasNo(...ROUTES);
+  });
+
+  it("proves an IP address, and chooses a solver for each name by its selector", async () => {
+    const tenant = await newTenant(world);
+    const solvers = [
+      { http01: { ingress: { class: "nobody" } } },
+      { http01: { ingress: { class: "other" } }, selector: { matchLabels: { edge: "yes" } } },
+      { ...rfc2136(world.bind), selector: { dnsZones: ["EXAMPLE.test"] } },
+    ];
+    await tenant.apply(
+      tenant.issuer({ solvers }),
+      certificate("web", [tenant.domain], { ipAddresses: [world.web] }, { labels: { edge: "yes" } }),
+    );
+    const names = await describeCertificate(await tenant.issued("web"), "-ext", "subjectAltName");
+    expect(names).toContain(`DNS:${tenant.domain}, IP Address:${world.web}`);
+  });
+
+  it("adds its paths to the Ingress that a Certificate names, and leaves it as it was", async () => {
+    const tenant = await newTenant(world);
+    const [host, other] = ["a", "b"].map((label) => `${label}.${tenant.namespace}.web.test`);
+    const backend = { service: { name: "app", port: { number: 80 } } };
+    const spec = {
+      ingressClassName: "other",
+      rules: [{ host, http: { paths: [{ path: "/", pathType: "Prefix", backend }] } }],
+    };
+    const annotations = { "acme.cert-manager.io/http01-override-ingress-name": "app" };
+    const seen = atValidation(tenant, "ingresses");
+    await tenant.apply(
+      { apiVersion: "networking.k8s.io/v1", kind: "Ingress", metadata: { name: "app" }, spec },
+      tenant.issuer(solving({ ingress: { class: "nobody" } })),
+      certificate("web", [host, other], {}, { annotations }),
+    );
+
+    await tenant.issued("web");
+    expect(await seen).toMatchObject([[{ metadata: { name: "app" } }]]);
+    await tenant.hasNo("challenges", "services");
+    expect((await tenant.get("ingresses", "app")).spec).toEqual(spec);
+  });
+
+  it("is reached through an HTTPRoute", async () => {
+    const tenant = await newTenant(world);
+    const gatewayHTTPRoute = { parentRefs: [{ name: "edge", sectionName: "http" }], labels: { team: "a" } };
+    const seen = atValidation(tenant, "httproutes");
+    await tenant.apply(
+      tenant.issuer(solving({ gatewayHTTPRoute })),
+      certificate("web", [`${tenant.namespace}.web.test`]),
+    );
+
+    await tenant.issued("web");
+    const { parentRefs, labels } = gatewayHTTPRoute;
+    expect(await seen).toMatchObject([[{ metadata: { labels }, spec: { parentRefs } }]]);
+    await tenant.hasNo(...ROUTES);
+  });
+
+  it("shows a failing self-check on the Certificate, and does not trouble the CA", async () => {
+    const tenant = await newTenant(world);
+    await tenant.apply(
+      tenant.issuer(solving({ ingress: { class: "nobody" } })),
+      certificate("web", [`${tenant.namespace}.web.test`]),
+    );
+    await tenant.shows("certificates", "web", /HTTP-01 self-check to pass: GET http:\S+ gave HTTP 404/);
+    expect(tenant.proxy.requests.filter(({ path }) => path.startsWith("/chalZ"))).toEqual([]);
+
+    await tenant.delete("certificates", "web");
+    await tenant.hasNo(...ROUTES);
+  });
+
+  it("shows what the CA found when the self-check is skipped, and takes the route away", async () => {
+    const tenant = await newTenant(world);
+    await tenant.apply(
+      tenant.issuer(solving({ ingress: { class: "nobody" } }, { waitInsteadOfSelfCheck: "0s" })),
+      certificate("web", [`${tenant.namespace}.web.test`]),
+    );
+    await tenant.shows("certificates", "web", /Issuing=False.*Non-200 status code.*404.*unauthorized/);
+    await tenant.hasNo("ingresses", "services", "endpointslices");
+    expect(await tenant.list("challenges")).toMatchObject([{ status: { state: "invalid" } }]);
+  });
+
+  it("completes a good challenge behind sixty whose self-check hangs", async () => {
+    const tenant = await newTenant(world);
+    const stuck = Array.from({ length: 60 }, (_, index) => `host-${index}.silent.test`);
+    const ingress = { class: "other", serviceType: "ClusterIP" };
+    await tenant.apply(tenant.issuer(solving({ ingress })), certificate("stuck", stuck));
+    await tenant.presented(60);
+
+    await tenant.apply(certificate("web", [`${tenant.namespace}.web.test`]));
+    await tenant.issued("web");
+  });
+}
