@@ -1,5 +1,6 @@
 import { createServer } from "node:net";
-import { beforeAll, describe } from "vitest";
+import { beforeAll, describe, it } from "vitest";
+import { conformanceCases } from "../../src/issuer-sdk/testing/index.js";
 import { gatewayCrds } from "../harness/gateway-crds.js";
 import { freeAddress, listen, startCluster, startOperator } from "../harness/index.js";
 import { accountTests } from "./cluster/accounts.js";
@@ -8,8 +9,8 @@ import { http01Tests } from "./cluster/http01.js";
 import { orderTests } from "./cluster/orders.js";
 import { renewalTests } from "./cluster/renewal-information.js";
 import { startRouter } from "./router.js";
-import { startSetting } from "./setting.js";
-import type { World } from "./tenant.js";
+import { dnsIssuer, startSetting } from "./setting.js";
+import { accountSecret, type World } from "./tenant.js";
 
 const world = {} as World;
 
@@ -46,4 +47,21 @@ describe.concurrent("ACME on a cluster", () => {
   orderTests(world);
   dns01Tests(world);
   http01Tests(world);
+});
+
+describe.concurrent("the ACME issuer under the SDK's conformance suite", () => {
+  const target = { kubeconfig: "" };
+  beforeAll(async () => {
+    target.kubeconfig = world.cluster.kubeconfig;
+    await world.cluster.apply([accountSecret(), ...dnsIssuer(world, { enableDurationFeature: true })]);
+  });
+
+  const cases = conformanceCases({
+    issuerRef: { name: "acme" },
+    target,
+    autoApproved: true,
+    // The suite's IP addresses are not ours to prove; Pebble chooses the usages, and ACME has none of the rest.
+    unsupported: ["ipAddresses", "usages", "uris", "emailAddresses", "isCA"],
+  });
+  for (const { name, run } of cases) it(name, run);
 });

@@ -1,14 +1,26 @@
 import { beforeAll, describe, expect, it } from "vitest";
-import { describeCertificate, freeAddress, keyMatches, makeFolder, verifyChain } from "../harness/index.js";
+import { ingress, service, startEcho } from "../harness/haproxy.js";
+import {
+  describeCertificate,
+  eventually,
+  freeAddress,
+  keyMatches,
+  makeFolder,
+  run,
+  tempFile,
+  verifyChain,
+} from "../harness/index.js";
 import { certificate, dnsIssuer, issuer, type Setting, startSetting } from "./setting.js";
 
 describe.concurrent("ACME from a folder", () => {
   let setting: Setting;
   let web: string;
 
+  let proxy: string;
+
   beforeAll(async () => {
-    web = freeAddress();
-    setting = await startSetting({ "example.test": `www A ${web}` });
+    [web, proxy] = [freeAddress(), freeAddress()];
+    setting = await startSetting({ "example.test": `www A ${web}\nserved A ${proxy}` });
   });
 
   it("issues a wildcard with its apex through BIND, leaves no record, and orders nothing more", async () => {
@@ -40,5 +52,46 @@ describe.concurrent("ACME from a folder", () => {
     });
     const names = await describeCertificate(folder.secret("www")["tls.crt"], "-ext", "subjectAltName");
     expect(names).toContain(`DNS:www.example.test, IP Address:${web}`);
+  });
+
+  it("answers HTTP-01 through --serve, past a redirect and a list of clients, and then serves HTTPS", async () => {
+    const host = "served.example.test";
+    const keys = { "ssl-redirect": "true", "allowlist-source-range": proxy };
+    const folder = makeFolder({
+      "all.yaml": [
+        issuer(setting.pebble, { solvers: [{ http01: { ingress: {} } }] }),
+        certificate("served", [host]),
+        ingress("app", { [host]: "app" }, { tls: "served", keys }),
+        service("app", await startEcho("app")),
+      ],
+    });
+    await folder.start(
+      ...setting.flags,
+      "--serve",
+      `--serve-address=${proxy}`,
+      "--http-port=80",
+      "--https-port=443",
+    );
+
+    const trust = ["--cacert", tempFile(await setting.pebble.root()), "--resolve", `${host}:443:${proxy}`];
+    const answer = await eventually(() =>
+      run("curl", ["-sSfi", "--interface", proxy, ...trust, `https://${host}/`]),
+    );
+    expect(answer).toContain("x-echo: app");
+  });
+
+  it("ends with 1 and the server's words when an order is refused", async () => {
+    const folder = makeFolder({
+      "all.yaml": [...dnsIssuer(setting), certificate("bad", ["a_b.example.test"])],
+    });
+    const { status, stdout, stderr } = await folder.once(...setting.flags);
+    expect(status).toBe(1);
+    expect(stdout + stderr).toContain("illegal character");
+  });
+
+  it("refuses a nameserver flag that is no host and port", async () => {
+    const { status, stderr } = await makeFolder().once("--dns01-recursive-nameservers=192.0.2.1:dns");
+    expect(status).toBe(2);
+    expect(stderr).toContain("write HOST or HOST:PORT");
   });
 });

@@ -1,5 +1,6 @@
 import { createServer, get } from "node:http";
-import { type Cluster, listen, type Manifest } from "../harness/index.js";
+import { ServedCluster } from "../harness/haproxy.js";
+import { type Cluster, isListening, listen, type Manifest } from "../harness/index.js";
 
 /**
  * Stands in for somebody else's ingress controller on port 80 of `address`. It knows only what the API says:
@@ -49,4 +50,13 @@ export async function startRouter(cluster: Cluster, address: string): Promise<vo
     }
   });
   await listen(server, address, 80);
+}
+
+/** Starts `certloom ingress` on ports 80 and 443 of `address`, where a CA can reach it. */
+export async function serveOnPort80(cluster: Cluster, address: string): Promise<ServedCluster> {
+  const served = new ServedCluster(cluster);
+  await served.configure({ "bind-ip-addr-http": address, "http-port": "80", "https-port": "443" });
+  served.launch();
+  await served.program.until(() => isListening(80, address), { timeout: 180_000 });
+  return served;
 }

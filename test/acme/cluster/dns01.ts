@@ -13,7 +13,8 @@ export function dns01Tests(world: World): void {
     await world.bind.update(`add ${name} 60 TXT theirs`);
     let seenFirst: Promise<string[]> | undefined;
     tenant.proxy.intercept = async ({ path }, forward) => {
-      if (path.startsWith("/chalZ")) await (seenFirst ??= world.bind.txt(name));
+      if (path.startsWith("/chalZ")) seenFirst ??= world.bind.txt(name);
+      await seenFirst;
       return forward();
     };
     await tenant.apply(tenant.issuer(), certificate("web", [tenant.domain, `*.${tenant.domain}`]));

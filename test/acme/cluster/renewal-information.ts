@@ -1,6 +1,7 @@
 import { expect, it } from "vitest";
 import { problem } from "../../harness/acme-proxy.js";
 import { describeCertificate, eventually } from "../../harness/index.js";
+import { startPebble } from "../../harness/pebble.js";
 import { certificate } from "../setting.js";
 import { newTenant, type World } from "../tenant.js";
 
@@ -16,28 +17,38 @@ async function identifierOf(chain: string): Promise<string> {
 }
 
 export function renewalTests(world: World): void {
-  it("renews once when the CA moves its window into the past, and names the certificate it replaces", async () => {
+  it("plans the renewal inside the window that the CA suggests", async () => {
     const tenant = await newTenant(world);
+    await tenant.apply(tenant.issuer(), certificate("web", [tenant.domain]));
+
+    await eventually(async () => {
+      const { renewalTime, acme } = (await tenant.get("certificates", "web")).status;
+      const { start, end } = acme.ari.suggestedWindow;
+      expect([end, renewalTime, start].sort()).toEqual([start, renewalTime, end]);
+      expect(acme.ari.explanationURL).toBe("https://ca.example.test/why");
+      expect((Date.parse(acme.ari.nextCheck) - Date.parse(acme.ari.lastChecked)) / 3_600_000).toBeCloseTo(6);
+    });
+  });
+
+  it("renews once when the CA moves its window into the past, and names the certificate it replaces", async () => {
+    // A certificate is kept for a tenth of its life at least. Unasked, this one is renewed later than the test waits.
+    const config = { certificateValidityPeriod: 150 };
+    const pebble = await startPebble({ nameserver: world.bind.nameserver, config });
+    const tenant = await newTenant({ ...world, pebble });
     tenant.proxy.renewalRetryAfter = 1;
     await tenant.apply(tenant.issuer(), certificate("web", [tenant.domain]));
-    const first = await identifierOf(await tenant.issued("web"));
-
-    const renewsInsideWindow = () =>
+    const windowIsAhead = () =>
       eventually(async () => {
-        const { renewalTime, acme } = (await tenant.get("certificates", "web")).status;
-        const { start, end } = acme.ari.suggestedWindow;
-        expect([end, renewalTime, start].sort()).toEqual([start, renewalTime, end]);
-        expect(Date.parse(start)).toBeGreaterThan(Date.now());
-        expect(acme.ari.explanationURL).toBe("https://ca.example.test/why");
+        const { ari } = (await tenant.get("certificates", "web")).status.acme;
+        expect(Date.parse(ari.suggestedWindow.start)).toBeGreaterThan(Date.now());
       });
-    await renewsInsideWindow();
+    const first = await identifierOf(await tenant.issued("web"));
+    await windowIsAhead();
 
-    tenant.proxy.windows.set(first, {
-      start: new Date(Date.now() - 7_200_000),
-      end: new Date(Date.now() - 3_600_000),
-    });
+    const hoursAgo = (hours: number) => new Date(Date.now() - hours * 3_600_000);
+    tenant.proxy.windows.set(first, { start: hoursAgo(2), end: hoursAgo(1) });
     await tenant.issued("web", 2);
-    await renewsInsideWindow();
+    await windowIsAhead();
     expect(tenant.proxy.orders().map(({ replaces }) => replaces)).toEqual([undefined, first]);
   });
 

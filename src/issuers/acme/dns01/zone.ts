@@ -6,7 +6,11 @@ export async function findZone(resolver: Resolver, name: string): Promise<string
   const labels = name.split(".");
   for (const start of labels.keys()) {
     const candidate = labels.slice(start).join(".");
-    const records = await resolver.query(candidate, "SOA");
+    const records = await resolver.query(candidate, "SOA").catch(async (error) => {
+      // A resolver follows a CNAME, and fails if its target does. But an alias is never a zone's apex.
+      if (aliasIn(await resolver.query(candidate, "CNAME"), candidate)) return [];
+      throw error;
+    });
     if (records.some(({ type, name }) => type === "SOA" && canonicalName(name) === candidate))
       return candidate;
   }

@@ -1,0 +1,118 @@
+import { createServer } from "node:net";
+import { Challenge } from "../src/api/acme/challenge.js";
+import { Certificate } from "../src/api/cert-manager/certificate.js";
+import { Issuer } from "../src/api/cert-manager/issuer.js";
+import { isTrue } from "../src/api/condition.js";
+import { serveOnPort80 } from "../test/acme/router.js";
+import { certificate, dnsIssuer, issuer, startSetting } from "../test/acme/setting.js";
+import { accountSecret } from "../test/acme/tenant.js";
+import {
+  type Cluster,
+  eventually,
+  freeAddress,
+  listen,
+  type Manifest,
+  onCleanup,
+  startCluster,
+  startOperator,
+} from "../test/harness/index.js";
+import { startBareClient } from "./acme/bare-client.js";
+import { inParallel, type Scenarios, secondsFor } from "./frame/benchmark.js";
+
+const ROUNDS = 5;
+
+const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1];
+
+/** Gives a function that applies Certificates and resolves to the seconds until a watch shows them all Ready. */
+async function timeIssuance(cluster: Cluster): Promise<(certificates: Manifest[]) => Promise<number>> {
+  const ready = new Set<string>();
+  const stop = new AbortController();
+  onCleanup(() => stop.abort());
+  void cluster.store.watch(
+    Certificate,
+    {},
+    (event) => "object" in event && isTrue(event.object, "Ready") && ready.add(event.object.metadata.name),
+    stop.signal,
+  );
+  await eventually(async () => (await cluster.store.list(Issuer)).every((each) => isTrue(each, "Ready")));
+
+  return (certificates) =>
+    secondsFor(async () => {
+      await inParallel(certificates.length, 16, (index) => cluster.apply(certificates[index]));
+      const allReady = () => certificates.every(({ metadata }) => ready.has(metadata.name));
+      await eventually(allReady, { interval: 5, timeout: 600_000 });
+    });
+}
+
+export const scenarios: Scenarios = {
+  async http01({ small, report }) {
+    const [proxy, bare, silent] = [freeAddress(), freeAddress(), freeAddress()];
+    const zones = { "ours.test": `* A ${proxy}`, "bare.test": `* A ${bare}`, "silent.test": `* A ${silent}` };
+    const [cluster, { pebble, flags }] = await Promise.all([startCluster(), startSetting(zones)]);
+    await listen(
+      createServer((socket) => socket.on("error", () => {})),
+      silent,
+      80,
+    );
+
+    const solvers = [{ http01: { ingress: { class: "haproxy" } } }];
+    await cluster.apply([accountSecret(), issuer(pebble, { solvers })]);
+    await serveOnPort80(cluster, proxy);
+    await startOperator(cluster, [...flags, `--acme-http01-listen=${freeAddress()}:8089`]);
+    const issue = await timeIssuance(cluster);
+    const issueBare = await startBareClient(pebble, bare);
+    const many = (stem: string, count: number, zone = "ours.test") =>
+      Array.from({ length: count }, (_, index) =>
+        certificate(`${stem}-${index}`, [`${stem}-${index}.${zone}`]),
+      );
+
+    const singles = { ours: [] as number[], bare: [] as number[] };
+    for (const [round, one] of many("one", ROUNDS).entries()) {
+      singles.bare.push(await secondsFor(() => issueBare(`one-${round}.bare.test`)));
+      singles.ours.push(await issue([one]));
+    }
+    report({ what: "one certificate, bare client", value: median(singles.bare), unit: "s" });
+    report({ what: "one certificate by HTTP-01 through HAProxy", value: median(singles.ours), unit: "s" });
+    report({
+      what: "the difference",
+      value: median(singles.ours) - median(singles.bare),
+      unit: "s",
+      atMost: 1,
+    });
+
+    const [count, stuck] = small ? [20, 6] : [200, 60];
+    await cluster.apply(many("stuck", stuck, "silent.test"));
+    await eventually(async () => {
+      const challenges = await cluster.store.list(Challenge);
+      return challenges.filter(({ status }) => status?.presented).length === stuck;
+    });
+
+    const bareSeconds = await secondsFor(() =>
+      inParallel(count, count, (n) => issueBare(`many-${n}.bare.test`)),
+    );
+    let seconds = 0;
+    const writes = await cluster.writesDuring(async () => {
+      seconds = await issue(many("many", count));
+    });
+    const total = Object.values(writes).reduce((sum, each) => sum + each);
+    report({ what: `${count} at once, bare client`, value: count / bareSeconds, unit: "/s" });
+    report({
+      what: `${count} at once, behind ${stuck} unsolvable challenges`,
+      value: count / seconds,
+      unit: "/s",
+    });
+    report({ what: "share of the bare client's rate", value: bareSeconds / seconds, atLeast: 0.5 });
+    report({ what: "API writes a certificate", value: total / count });
+    console.log(writes);
+  },
+
+  async wildcard({ report }) {
+    const [cluster, setting] = await Promise.all([startCluster(), startSetting({ "example.test": "" })]);
+    await cluster.apply([accountSecret(), ...dnsIssuer(setting)]);
+    await startOperator(cluster, setting.flags);
+    const issue = await timeIssuance(cluster);
+
+    const value = await issue([certificate("both", ["example.test", "*.example.test"])]);
+    report({ what: "a wildcard with its apex through BIND", value, unit: "s", atMost: 10 });
+  },
+};
