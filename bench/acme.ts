@@ -103,7 +103,6 @@ export const scenarios: Scenarios = {
     });
     report({ what: "share of the bare client's rate", value: bareSeconds / seconds, atLeast: 0.5 });
     report({ what: "API writes a certificate", value: total / count });
-    console.log(writes);
   },
 
   async wildcard({ report }) {

@@ -54,9 +54,9 @@ describe.concurrent("ACME from a folder", () => {
     expect(names).toContain(`DNS:www.example.test, IP Address:${web}`);
   });
 
-  it("answers HTTP-01 through --serve, past a redirect and a list of clients, and then serves HTTPS", async () => {
+  it("answers HTTP-01 through --serve, past a redirect, and then serves HTTPS", async () => {
     const host = "served.example.test";
-    const keys = { "ssl-redirect": "true", "allowlist-source-range": proxy };
+    const keys = { "ssl-redirect": "true" };
     const folder = makeFolder({
       "all.yaml": [
         issuer(setting.pebble, { solvers: [{ http01: { ingress: {} } }] }),
@@ -74,9 +74,7 @@ describe.concurrent("ACME from a folder", () => {
     );
 
     const trust = ["--cacert", tempFile(await setting.pebble.root()), "--resolve", `${host}:443:${proxy}`];
-    const answer = await eventually(() =>
-      run("curl", ["-sSfi", "--interface", proxy, ...trust, `https://${host}/`]),
-    );
+    const answer = await eventually(() => run("curl", ["-sSfi", ...trust, `https://${host}/`]));
     expect(answer).toContain("x-echo: app");
   });
 

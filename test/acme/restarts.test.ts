@@ -40,7 +40,9 @@ describe("ACME across restarts", () => {
     );
     const limited = await newTenant(world);
     limited.proxy.intercept = ({ path }, forward) =>
-      path === "/order-plz" ? problem(429, "rateLimited", "no more today", { "retry-after": "86400" }) : forward();
+      path === "/order-plz"
+        ? problem(429, "rateLimited", "no more today", { "retry-after": "86400" })
+        : forward();
     await limited.apply(limited.issuer(), certificate("web", [limited.domain]));
 
     const first = await startOperator(world.cluster, world.flags);
@@ -64,7 +66,9 @@ describe("ACME across restarts", () => {
     const callsBefore = calls();
     const writes = await world.cluster.writesDuring(async () => {
       const third = await startOperator(world.cluster, world.flags);
-      await eventually(async () => /controller="acme-renewal-information"} ([6-9]|\d\d)/.test(await third.metrics()));
+      await eventually(async () =>
+        /controller="acme-renewal-information"} ([6-9]|\d\d)/.test(await third.metrics()),
+      );
       await third.stop();
     });
     expect(writes).toEqual({});
@@ -75,7 +79,9 @@ describe("ACME across restarts", () => {
     const tenant = await newTenant(world);
     const addresses = [freeAddress(), freeAddress()];
     const start = (address: string) =>
-      startOperator(world.cluster, [...world.flags, `--acme-http01-listen=${address}:8089`], { leaderElect: true });
+      startOperator(world.cluster, [...world.flags, `--acme-http01-listen=${address}:8089`], {
+        leaderElect: true,
+      });
     const host = `${tenant.namespace}.web.test`;
     const leader = await start(addresses[0]);
     await tenant.apply(
@@ -87,13 +93,20 @@ describe("ACME across restarts", () => {
 
     for (const address of addresses) {
       const url = `http://${address}:8089/.well-known/acme-challenge/${spec.token}`;
-      await eventually(async () => expect(await run("curl", ["-sf", "-H", `Host: ${host}`, url])).toBe(spec.key));
+      await eventually(async () =>
+        expect(await run("curl", ["-sf", "-H", `Host: ${host}`, url])).toBe(spec.key),
+      );
     }
 
     await leader.stop();
     const [{ metadata }] = await tenant.list("ingresses");
     const change = { spec: { ingressClassName: "other" } };
-    await world.cluster.send("PATCH", tenant.path("ingresses", metadata.name), change, "application/merge-patch+json");
+    await world.cluster.send(
+      "PATCH",
+      tenant.path("ingresses", metadata.name),
+      change,
+      "application/merge-patch+json",
+    );
     await tenant.issued("web");
     expect(tenant.proxy.orders()).toHaveLength(1);
     await standby.stop();
@@ -115,11 +128,24 @@ describe("ACME across restarts", () => {
     // cert-manager names its Orders and Challenges otherwise; only the owner references tie them together.
     const send = world.cluster.send.bind(world.cluster);
     const merge = "application/merge-patch+json";
-    const rename = async (plural: string, object: typeof challenge, name: string, ownerReferences: unknown) => {
+    const rename = async (
+      plural: string,
+      object: typeof challenge,
+      name: string,
+      ownerReferences: unknown,
+    ) => {
       const { annotations, finalizers } = object.metadata;
-      await send("PATCH", tenant.path(plural, object.metadata.name), { metadata: { finalizers: null } }, merge);
+      await send(
+        "PATCH",
+        tenant.path(plural, object.metadata.name),
+        { metadata: { finalizers: null } },
+        merge,
+      );
       await tenant.delete(plural, object.metadata.name);
-      await send("POST", tenant.path(plural), { ...object, metadata: { name, annotations, finalizers, ownerReferences } });
+      await send("POST", tenant.path(plural), {
+        ...object,
+        metadata: { name, annotations, finalizers, ownerReferences },
+      });
       return send("PATCH", `${tenant.path(plural, name)}/status`, { status: object.status }, merge);
     };
     const [order] = await tenant.list("orders");

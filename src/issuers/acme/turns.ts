@@ -1,24 +1,22 @@
-/** Lets a limited number of tasks with the same key run at once. The rest wait in line. */
-export class Turns {
-  readonly #limit: number;
-  readonly #lines = new Map<string, { running: number; waiting: (() => void)[] }>();
+import { Turnstile } from "../../time/turnstile.js";
 
-  constructor(limit: number) {
-    this.#limit = limit;
+/** A turnstile for each key, kept for as long as a task is at it. */
+export class Turns {
+  readonly #places: number;
+  readonly #lines = new Map<string, { readonly turnstile: Turnstile; tasks: number }>();
+
+  constructor(places: number) {
+    this.#places = places;
   }
 
   async take<T>(key: string, task: () => Promise<T>): Promise<T> {
-    const line = this.#lines.get(key) ?? { running: 0, waiting: [] };
+    const line = this.#lines.get(key) ?? { turnstile: new Turnstile(this.#places), tasks: 0 };
     this.#lines.set(key, line);
-    if (line.running < this.#limit) line.running++;
-    else await new Promise<void>((resolve) => line.waiting.push(resolve));
-
+    line.tasks++;
     try {
-      return await task();
+      return await line.turnstile.run(task);
     } finally {
-      const next = line.waiting.shift();
-      if (next) next();
-      else if (--line.running === 0) this.#lines.delete(key);
+      if (--line.tasks === 0) this.#lines.delete(key);
     }
   }
 }

@@ -1,7 +1,7 @@
 import { type Dispatcher, EnvHttpProxyAgent, request } from "undici";
 import { z } from "zod";
 import { type Clock, HOUR, later, SECOND } from "../../../time/clock.js";
-import { Turns } from "../turns.js";
+import { Turnstile } from "../../../time/turnstile.js";
 import { AcmeError } from "./acme-error.js";
 import { Directory, Problem } from "./messages.js";
 
@@ -43,7 +43,7 @@ export class Connection {
   readonly #server: string;
   readonly #clock: Clock;
   readonly #agent: Dispatcher;
-  readonly #turns = new Turns(CONNECTIONS);
+  readonly #turns = new Turnstile(CONNECTIONS);
   readonly #nonces: string[] = [];
   #directory?: { readonly value: Promise<Directory>; readonly until: Date };
 
@@ -79,7 +79,7 @@ export class Connection {
    * so each uses the one that came with an earlier answer, and a burst asks for few new ones.
    */
   post(url: string, sign: (nonce: string) => Promise<object>): Promise<Reply> {
-    return this.#turns.take(this.#server, async () => {
+    return this.#turns.run(async () => {
       const nonce = this.#nonces.pop() ?? (await this.#newNonce());
       return this.send("POST", url, await sign(nonce));
     });
