@@ -1,0 +1,150 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Certificate, CertificateSpec } from "../../api/cert-manager/certificate.js";
+import { fullIssuerRef } from "../../api/cert-manager/issuer-ref.js";
+import { controllerOf, type KubeObject } from "../../api/object.js";
+import type { MergePatch } from "../../store/store.js";
+import { durationOf } from "../../time/duration.js";
+import { fieldAnnotations } from "./fields.js";
+import type { Source } from "./sources.js";
+import { annotationsFrom, type Defaults, MADE_FOR, originOf, wantedCertificates } from "./wanted.js";
+
+/** One thing to do for a source. */
+export type Step =
+  | { readonly kind: "create" | "delete"; readonly certificate: Certificate }
+  | { readonly kind: "update"; readonly certificate: Certificate; readonly patch: MergePatch<Certificate> }
+  | { readonly kind: "warn"; readonly message: string };
+
+/** The fields that annotations decide. Others, such as `keystores`, may be added by hand and stay. */
+const DECIDED_FIELDS = [
+  ...new Set(["secretName", "issuerRef", ...fieldAnnotations.map(({ path }) => path[0])]),
+];
+
+/** What brings the Certificates that concern a source in step with it. */
+export function plan(source: Source, existing: readonly Certificate[], defaults: Defaults): Step[] {
+  const { certificates, faults } = wantedCertificates(source, defaults);
+  const warnings = [...new Set(faults)].map((message): Step => ({ kind: "warn", message }));
+  const removals = existing
+    .filter((certificate) => isLeftOver(certificate, source))
+    .map((certificate): Step => ({ kind: "delete", certificate }));
+
+  const changes = certificates.flatMap((wanted): Step[] => {
+    const { name } = wanted.metadata;
+    const current =
+      existing.find(({ metadata }) => metadata.name === name) ??
+      existing.find(({ spec }) => spec.secretName === name);
+    if (!current) return [{ kind: "create", certificate: wanted }];
+    if (current.metadata.deletionTimestamp) return [];
+    if (!belongsTo(current, source.object) && !isRestored(current, wanted))
+      return leaveAlone(current, wanted);
+
+    const patch = difference(current, wanted, Object.keys(annotationsFrom(source, defaults)));
+    return patch ? [{ kind: "update", certificate: current, patch }] : [];
+  });
+  return [...warnings, ...removals, ...changes];
+}
+
+/** By name, not by uid: an object that was restored or made again is still the owner. */
+function belongsTo(certificate: Certificate, owner: KubeObject): boolean {
+  const controller = controllerOf(certificate);
+  if (!controller) return certificate.metadata.annotations?.[MADE_FOR] === originOf(owner);
+  const groupOf = (apiVersion: string): string | undefined => apiVersion.split("/")[0];
+  return (
+    controller.kind === owner.kind &&
+    controller.name === owner.metadata.name &&
+    groupOf(controller.apiVersion) === groupOf(owner.apiVersion)
+  );
+}
+
+/** An ownerless Certificate that is just what cert-manager makes of the source, spelt-out usages and all. */
+function isRestored(current: Certificate, wanted: Certificate): boolean {
+  const { name, labels = {}, annotations = {}, ownerReferences = [] } = current.metadata;
+  return (
+    ownerReferences.length === 0 &&
+    name === wanted.metadata.name &&
+    !(MADE_FOR in annotations) &&
+    Object.entries(wanted.metadata.labels ?? {}).every(([label, value]) => labels[label] === value) &&
+    Object.keys(current.spec).every((field) => DECIDED_FIELDS.includes(field)) &&
+    sameSpec(current.spec, wanted.spec)
+  );
+}
+
+/** cert-manager goes on renewing after the annotation is gone, so those that it made outlast it here too. */
+function isLeftOver(certificate: Certificate, source: Source): boolean {
+  const { name, annotations = {}, deletionTimestamp } = certificate.metadata;
+  if (deletionTimestamp || !controllerOf(certificate) || !belongsTo(certificate, source.object)) return false;
+  const inUse = source.entries.some(({ secretName }) => secretName === name);
+  return !inUse || (source.asks === false && MADE_FOR in annotations);
+}
+
+/** Several objects may share one Secret. That is worth a word only if it lacks a name. */
+function leaveAlone({ metadata, spec }: Certificate, wanted: Certificate): Step[] {
+  const { secretName, dnsNames = [], ipAddresses = [] } = wanted.spec;
+  const held = spec.secretName === secretName ? [...(spec.dnsNames ?? []), ...(spec.ipAddresses ?? [])] : [];
+  const lacking = [...dnsNames, ...ipAddresses].filter(
+    (name) => !held.includes(name) && !held.includes(name.replace(/^[^.]+/, "*")),
+  );
+  if (lacking.length === 0) return [];
+
+  const owner = metadata.ownerReferences?.[0];
+  const whose = owner ? `belongs to ${owner.kind} ${owner.name}` : "was not made for this object";
+  const message = `The Certificate ${metadata.name} ${whose} and is left alone, so the Secret ${secretName} lacks ${lacking.join(", ")}: choose another Secret`;
+  return [{ kind: "warn", message }];
+}
+
+function difference(
+  current: Certificate,
+  wanted: Certificate,
+  decided: string[],
+): MergePatch<Certificate> | undefined {
+  const { labels = {}, annotations, ownerReferences = [], resourceVersion } = current.metadata;
+  const inStep =
+    controllerOf(current)?.uid === controllerOf(wanted)?.uid &&
+    isDeepStrictEqual(labels, wanted.metadata.labels) &&
+    isDeepStrictEqual(pick(annotations, decided), pick(wanted.metadata.annotations, decided)) &&
+    sameSpec(current.spec, wanted.spec);
+  if (inStep) return undefined;
+
+  const otherOwners = ownerReferences.filter(({ controller }) => !controller);
+  return {
+    metadata: {
+      resourceVersion,
+      labels: replacement(labels, wanted.metadata.labels),
+      annotations: replacement(pick(annotations, decided), wanted.metadata.annotations),
+      ownerReferences: [...(wanted.metadata.ownerReferences ?? []), ...otherOwners],
+    },
+    spec: replacement(pick(current.spec, DECIDED_FIELDS), wanted.spec),
+  };
+}
+
+function sameSpec(first: CertificateSpec, second: CertificateSpec): boolean {
+  const meaning = (spec: CertificateSpec): object => ({
+    ...pick(spec, DECIDED_FIELDS),
+    issuerRef: fullIssuerRef(spec.issuerRef),
+    dnsNames: new Set(spec.dnsNames),
+    ipAddresses: new Set(spec.ipAddresses),
+    duration: spec.duration && durationOf(spec.duration),
+    renewBefore: spec.renewBefore && durationOf(spec.renewBefore),
+  });
+  return isDeepStrictEqual(meaning(first), meaning(second));
+}
+
+function pick<T extends object>(object: T | undefined, fields: readonly string[]): Partial<T> {
+  return Object.fromEntries(
+    Object.entries(object ?? {}).filter(([field]) => fields.includes(field)),
+  ) as Partial<T>;
+}
+
+/** The merge patch that turns `before` into `after`. */
+function replacement<T>(before: unknown, after: T): MergePatch<T> {
+  if (!isMap(before) || !isMap(after)) return after as MergePatch<T>;
+  const fields = Object.keys({ ...before, ...after });
+  const changes = fields.map((field) => [
+    field,
+    Object.hasOwn(after, field) ? replacement(before[field], after[field]) : null,
+  ]);
+  return Object.fromEntries(changes);
+}
+
+function isMap(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}

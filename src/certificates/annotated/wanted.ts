@@ -1,0 +1,146 @@
+import { isIP } from "node:net";
+import { Certificate, type CertificateSpec } from "../../api/cert-manager/certificate.js";
+import type { IssuerRef } from "../../api/cert-manager/issuer-ref.js";
+import { apiVersionOf, type Problem } from "../../api/kind.js";
+import { controllerReference, type KubeObject } from "../../api/object.js";
+import { closestWord } from "../../api/schema/suggestion.js";
+import { messageOf } from "../../runtime/log.js";
+import { fieldAnnotations } from "./fields.js";
+import { type Annotations, chosenIssuer, issuerAnnotations } from "./issuer.js";
+import type { Source } from "./sources.js";
+
+/** On a Certificate: the object that it was made for. Unlike an owner reference, it outlives a backup. */
+export const MADE_FOR = "certloom.dev/made-for";
+
+/** kubectl would prune a Certificate that carried this label. */
+const APPLY_SET = "applyset.kubernetes.io/part-of";
+
+const knownAnnotations = [...issuerAnnotations, ...fieldAnnotations.map(({ name }) => name)];
+
+/** What the operator's flags add to every source. */
+export interface Defaults {
+  readonly issuer?: IssuerRef;
+  /** The annotations that are copied to Certificates. */
+  readonly copiedAnnotations: readonly string[];
+}
+
+/** The Certificates that a source should have, and what stands in the way of others. */
+export interface Wanted {
+  readonly certificates: readonly Certificate[];
+  readonly faults: readonly string[];
+}
+
+/** The value of `MADE_FOR` for an object. */
+export function originOf({ kind, metadata }: KubeObject): string {
+  return `${kind}/${metadata.name}`;
+}
+
+/** The annotations that a source decides for its Certificates. One without a value must be absent. */
+export function annotationsFrom(source: Source, defaults: Defaults): Record<string, string | undefined> {
+  const copied = defaults.copiedAnnotations.map((name) => [
+    name,
+    source.annotations[name] ?? source.solverHints[name],
+  ]);
+  return { ...source.solverHints, ...Object.fromEntries(copied) };
+}
+
+/** One Certificate for each Secret of a source. A wrong annotation gives none, rather than a wrong one. */
+export function wantedCertificates(source: Source, defaults: Defaults): Wanted {
+  const faults = misspellings(source.annotations);
+  if (!source.asks) return { certificates: [], faults };
+
+  const issuerRef = chosenIssuer(source.annotations, defaults.issuer);
+  const { fields, unreadable } = annotatedFields(source.annotations);
+  if (typeof issuerRef === "string")
+    return { certificates: [], faults: [...faults, issuerRef, ...unreadable] };
+  if (unreadable.length > 0) return { certificates: [], faults: [...faults, ...unreadable] };
+
+  const hostsBySecret = new Map<string, string[]>();
+  for (const { field, secretName = "", hosts, fault } of source.entries) {
+    if (fault) faults.push(`${field} gets no certificate: ${fault}`);
+    else hostsBySecret.set(secretName, [...(hostsBySecret.get(secretName) ?? []), ...hosts]);
+  }
+
+  const certificates = [...hostsBySecret].flatMap(([secretName, hosts]) => {
+    const spec = { ...fields, ...namesOf(hosts, fields), secretName, issuerRef };
+    const certificate = certificateFor(source, spec, defaults);
+    const problems = Certificate.validate(certificate);
+    faults.push(...problems.map((problem) => blame(problem, source.annotations, secretName)));
+    return problems.length > 0 ? [] : [certificate];
+  });
+  return { certificates, faults };
+}
+
+function annotatedFields(annotations: Annotations): {
+  fields: Partial<CertificateSpec>;
+  unreadable: string[];
+} {
+  // cert-manager spells these out, and so marks the Certificates that it made.
+  const fields: Record<string, unknown> = { usages: ["digital signature", "key encipherment"] };
+  const unreadable: string[] = [];
+
+  for (const { name, path, parse } of fieldAnnotations) {
+    const text = annotations[name]?.trim();
+    if (!text) continue;
+    try {
+      const [field, inner] = path;
+      fields[field] = inner ? { ...(fields[field] as object), [inner]: parse(text) } : parse(text);
+    } catch (error) {
+      unreadable.push(`The annotation ${name} ${messageOf(error)}`);
+    }
+  }
+  return { fields, unreadable };
+}
+
+function namesOf(hosts: readonly string[], fields: Partial<CertificateSpec>): Partial<CertificateSpec> {
+  return {
+    dnsNames: [...new Set([...hosts.filter((host) => !isIP(host)), ...(fields.dnsNames ?? [])])],
+    ipAddresses: [...new Set([...hosts.filter((host) => isIP(host)), ...(fields.ipAddresses ?? [])])],
+  };
+}
+
+function certificateFor(source: Source, spec: CertificateSpec, defaults: Defaults): Certificate {
+  const { namespace, labels } = source.object.metadata;
+  const { [APPLY_SET]: _, ...inherited } = labels ?? {};
+  const annotations = { ...annotationsFrom(source, defaults), [MADE_FOR]: originOf(source.object) };
+  return {
+    apiVersion: apiVersionOf(Certificate),
+    kind: Certificate.kind,
+    metadata: {
+      name: spec.secretName,
+      namespace,
+      labels: inherited,
+      annotations: withoutBlanks(annotations),
+      ownerReferences: [controllerReference(source.object)],
+    },
+    spec: withoutBlanks(spec),
+  };
+}
+
+/** `object` without the fields that are undefined or empty lists. */
+function withoutBlanks<T extends object>(object: T): T {
+  const isBlank = (value: unknown): boolean =>
+    value === undefined || (Array.isArray(value) && value.length === 0);
+  return Object.fromEntries(Object.entries(object).filter(([, value]) => !isBlank(value))) as T;
+}
+
+/** A problem of the Certificate, laid at the door of the annotation that caused it. */
+function blame({ path, message }: Problem, annotations: Annotations, secretName: string): string {
+  const [, field, inner] = path;
+  const culprit = fieldAnnotations.find(
+    ({ name, path }) => annotations[name] && path[0] === field && (!path[1] || path[1] === inner),
+  );
+  if (culprit) return `The annotation ${culprit.name} is wrong: ${message}`;
+  if (field === "issuerRef") return `The annotation cert-manager.io/issuer-kind is wrong: ${message}`;
+  return `The Secret ${secretName} gets no certificate: ${message}`;
+}
+
+function misspellings(annotations: Annotations): string[] {
+  const prefix = "cert-manager.io/";
+  const words = knownAnnotations.map((name) => name.slice(prefix.length));
+  return Object.keys(annotations).flatMap((name) => {
+    if (!name.startsWith(prefix) || knownAnnotations.includes(name)) return [];
+    const meant = closestWord(name.slice(prefix.length), words);
+    return meant ? [`The annotation ${name} has no effect; did you mean ${prefix}${meant}?`] : [];
+  });
+}
