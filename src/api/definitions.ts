@@ -3,9 +3,11 @@ import { Order } from "./acme/order.js";
 import { Certificate } from "./cert-manager/certificate.js";
 import { CertificateRequest } from "./cert-manager/certificate-request.js";
 import { ClusterIssuer, Issuer } from "./cert-manager/issuer.js";
+import { SecretSync } from "./certloom/secret-sync.js";
 import type { DefinedKind } from "./define-kind.js";
 import type { KubeObject } from "./object.js";
 import { requestPolicies } from "./request-policies.js";
+import { Bundle } from "./trust/bundle.js";
 
 /** The kinds that we bring a CRD for. Each gets a reference page. */
 export const definedKinds: readonly DefinedKind[] = [
@@ -15,6 +17,8 @@ export const definedKinds: readonly DefinedKind[] = [
   ClusterIssuer,
   Order,
   Challenge,
+  Bundle,
+  SecretSync,
 ];
 
 /** Admission policies and their bindings, for the rules that a CRD cannot hold. */

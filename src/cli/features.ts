@@ -2,12 +2,16 @@ import type { Feature } from "./feature.js";
 import { annotationsFeature } from "./features/annotations.js";
 import { certificatesFeature } from "./features/certificates.js";
 import { issuersFeature } from "./features/issuers.js";
+import { secretSyncFeature } from "./features/secret-sync.js";
 import { serveFeature } from "./features/serve.js";
+import { trustFeature } from "./features/trust.js";
 
 /** What `certloom run` and `certloom local` are made of. */
 export const features: readonly Feature[] = [
   certificatesFeature,
   annotationsFeature,
   issuersFeature,
+  trustFeature,
+  secretSyncFeature,
   serveFeature,
 ];

@@ -1,0 +1,82 @@
+import { generatedName } from "../api/generated-name.js";
+import { keyOf, type ObjectRef } from "../api/object.js";
+
+/** How gathered copies are named. */
+export type Naming = "Unique" | "Cilium";
+
+/** One reason for a copy to exist. */
+export interface Claim {
+  /** The SecretSync that makes the claim, if one does. */
+  readonly owner?: string;
+  readonly source: ObjectRef;
+  readonly copy: ObjectRef;
+  /** `Same` is for a Secret that is spread under its own name. */
+  readonly naming: Naming | "Same";
+  /** The source is named outright, so it is a fault if it is missing. */
+  readonly required?: boolean;
+}
+
+const LONGEST_NAME = 253;
+
+/** The name of a Secret's copy: `NAMESPACE.NAME`. A namespace has no dot, so no two Secrets share one. */
+export function copyName({ namespace, name }: Required<ObjectRef>): string {
+  const whole = `${namespace}.${name}`;
+  return whole.length > LONGEST_NAME ? generatedName(whole, [], LONGEST_NAME) : whole;
+}
+
+/** The claim for a copy of `source` in a namespace that gathers Secrets. */
+export function gatherClaim(
+  source: Required<ObjectRef>,
+  namespace: string,
+  naming: Naming = "Unique",
+): Claim {
+  const name = naming === "Cilium" ? `${source.namespace}-${source.name}` : copyName(source);
+  return { source, copy: { namespace, name }, naming };
+}
+
+const filings = {
+  copy: (claim: Claim) => keyOf(claim.copy),
+  source: (claim: Claim) => keyOf(claim.source),
+  owner: (claim: Claim) => claim.owner ?? "",
+};
+type Filing = keyof typeof filings;
+
+/** All present claims, each under the object that makes it. */
+export class Claims {
+  readonly #made = new Map<string, readonly Claim[]>();
+  readonly #filed = new Map<string, Set<Claim>>();
+
+  /** The claims with this copy, this source or this owner. */
+  with(filing: Filing, key: string): Claim[] {
+    return [...(this.#filed.get(`${filing} ${key}`) ?? [])];
+  }
+
+  all(): Claim[] {
+    return [...this.#made.values()].flat();
+  }
+
+  claimants(): string[] {
+    return [...this.#made.keys()];
+  }
+
+  /** Replaces the claims of one claimant. Returns the old and the new ones, unless they are the same. */
+  replace(claimant: string, claims: readonly Claim[]): Claim[] {
+    const before = this.#made.get(claimant) ?? [];
+    if (JSON.stringify(before) === JSON.stringify(claims)) return [];
+
+    for (const [filing, keyFor] of Object.entries(filings)) {
+      for (const claim of before) {
+        const key = `${filing} ${keyFor(claim)}`;
+        this.#filed.get(key)?.delete(claim);
+        if (this.#filed.get(key)?.size === 0) this.#filed.delete(key);
+      }
+      for (const claim of claims) {
+        const key = `${filing} ${keyFor(claim)}`;
+        this.#filed.set(key, (this.#filed.get(key) ?? new Set<Claim>()).add(claim));
+      }
+    }
+    if (claims.length > 0) this.#made.set(claimant, claims);
+    else this.#made.delete(claimant);
+    return [...before, ...claims];
+  }
+}

@@ -1,0 +1,180 @@
+import { COPIED_BY_LABEL } from "../api/certloom/secret-copy.js";
+import { Secret } from "../api/kubernetes/core.js";
+import { type KubeObject, keyOf, type ObjectMeta, type ObjectRef } from "../api/object.js";
+import type { Controller } from "../runtime/controller.js";
+import { messageOf } from "../runtime/log.js";
+import type { Reader } from "../runtime/reader.js";
+import type { Runtime } from "../runtime/runtime.js";
+import { type Watch, watch } from "../runtime/watch.js";
+import { failedWith, StoreError } from "../store/store-error.js";
+import type { Claim } from "./claims.js";
+import { copyStep, digestOf, hasMarks, isOurs, marksOf, type SecretDigest, winningClaim } from "./copy.js";
+import type { Demand } from "./demand.js";
+
+/** What became of a claim. */
+export type Fate =
+  | { readonly kind: "copied" | "missing" }
+  | { readonly kind: "conflict" | "failed"; readonly message: string };
+
+/** What a copier works from. */
+export interface CopierOptions {
+  readonly controller: string;
+  /** The value of its copies' label. It touches no copy with another. */
+  readonly keeper: string;
+  readonly demand: Demand;
+  readonly watches?: readonly Watch[];
+  /** Hears that a claim came, went or has been worked on. */
+  readonly onProgress?: (claim: Claim) => void;
+}
+
+/** The controller that makes, follows and removes copies. Its key is the copy, however many ask for it. */
+export class Copier {
+  readonly #runtime: Runtime;
+  readonly #options: CopierOptions;
+  readonly #secrets: Reader<Secret, SecretDigest>;
+  readonly #controller: Pick<Controller, "wake">;
+  readonly #fates = new WeakMap<Claim, Fate>();
+  /** The uid of each copy, by which it is still known after an edit has taken all its marks. */
+  readonly #uids = new Map<string, string | undefined>();
+
+  constructor(runtime: Runtime, options: CopierOptions) {
+    this.#runtime = runtime;
+    this.#options = options;
+    this.#secrets = runtime.reader(Secret, digestOf);
+    this.#controller = runtime.controller({
+      name: options.controller,
+      watches: [
+        ...(options.watches ?? []),
+        options.demand,
+        watch(this.#secrets.cache, (secret) => this.#concerned(secret)),
+      ],
+      reconcile: (ref) => this.#reconcile(ref),
+    });
+  }
+
+  /** What became of a claim; nothing until it has been worked on. */
+  fateOf(claim: Claim): Fate | undefined {
+    return this.#fates.get(claim);
+  }
+
+  /** Brings the claims up to date, and has the copies looked at whose claims changed. */
+  #refresh(): void {
+    for (const claim of this.#options.demand.refresh()) {
+      this.#controller.wake(claim.copy);
+      this.#options.onProgress?.(claim);
+    }
+  }
+
+  #concerned({ metadata }: KubeObject): ObjectRef[] {
+    const { demand, keeper } = this.#options;
+    const key = keyOf(metadata);
+    const copies = demand.claims.with("source", key).map(({ copy }) => copy);
+    const isCopy =
+      metadata.labels?.[COPIED_BY_LABEL] === keeper || demand.claims.with("copy", key).length > 0;
+    return isCopy ? [metadata, ...copies] : copies;
+  }
+
+  async #reconcile(ref: ObjectRef): Promise<void> {
+    this.#refresh();
+    if (!ref.namespace) return;
+
+    const claims = this.#options.demand.claims.with("copy", keyOf(ref));
+    const live = claims.filter((claim) => this.#admit(claim));
+    const present = this.#secrets.cache.get(ref)?.metadata;
+    const winner = winningClaim(live, present);
+
+    if (present && !this.#isOurs(present, claims)) {
+      const message = `Secret ${keyOf(ref)} is there already and is not our copy; delete or rename it`;
+      for (const claim of live) this.#record(claim, { kind: "conflict", message });
+      return;
+    }
+    if (!winner) return await this.#remove(ref, present);
+
+    const rivals = live.filter(({ source }) => keyOf(source) !== keyOf(winner.source));
+    const message = `the name ${keyOf(ref)} is taken by the copy of ${keyOf(winner.source)}; rename one of them`;
+    for (const claim of rivals) this.#record(claim, { kind: "conflict", message });
+
+    const served = live.filter((claim) => !rivals.includes(claim));
+    try {
+      await this.#copy(winner, present);
+      for (const claim of served) this.#record(claim, { kind: "copied" });
+    } catch (error) {
+      const lasting = !failedWith(error, "Conflict", "AlreadyExists", "Unavailable");
+      for (const claim of lasting ? served : [])
+        this.#record(claim, { kind: "failed", message: messageOf(error) });
+      throw error;
+    }
+  }
+
+  /** Whether a claim has a source that may be copied. If not, that is its fate. */
+  #admit(claim: Claim): boolean {
+    const source = this.#secrets.cache.get(claim.source);
+    if (!source) {
+      this.#record(claim, { kind: "missing" });
+      return false;
+    }
+    // Two copies that were each other's source would outlive the Secret that they came from.
+    if (claim.naming === "Same" && source.metadata.labels?.[COPIED_BY_LABEL] === this.#options.keeper) {
+      this.#record(claim, { kind: "failed", message: "the source is itself a copy; spread its original" });
+      return false;
+    }
+    return true;
+  }
+
+  #isOurs(secret: ObjectMeta, claims: readonly Claim[]): boolean {
+    const known = secret.uid !== undefined && this.#uids.get(keyOf(secret)) === secret.uid;
+    return known || isOurs(secret, this.#options.keeper, claims);
+  }
+
+  async #remove(ref: ObjectRef, present: ObjectMeta | undefined): Promise<void> {
+    if (present && !present.deletionTimestamp) {
+      await this.#runtime.store.delete(Secret, ref, { resourceVersion: present.resourceVersion });
+      this.#runtime.log.info({ copy: keyOf(ref) }, "removed the copy of a Secret");
+    }
+    this.#uids.delete(keyOf(ref));
+  }
+
+  async #copy(claim: Claim, present: ObjectMeta | undefined): Promise<void> {
+    const { store, log } = this.#runtime;
+    const marks = marksOf(claim, this.#options.keeper);
+    const [source, copy] = await Promise.all([
+      this.#secrets.read(claim.source),
+      this.#secrets.read(claim.copy),
+    ]);
+    // The Secret that was judged to be ours must be the one that is written to.
+    if (!source || copy?.resourceVersion !== present?.resourceVersion) throw changedMeanwhile(claim);
+    if (present) this.#uids.set(keyOf(present), present.uid);
+
+    const step = copyStep(source, copy, present !== undefined && hasMarks(present, marks));
+    if (step === "none") return;
+
+    const original = await store.get(Secret, claim.source);
+    if (!original || original.metadata.resourceVersion !== source.resourceVersion)
+      throw changedMeanwhile(claim);
+    const { type, data } = original;
+    const unchanged = { resourceVersion: copy?.resourceVersion };
+
+    if (step === "patch") {
+      const cleared = Object.fromEntries((copy?.keys ?? []).map((key) => [key, null]));
+      const patch = { metadata: { ...marks, ...unchanged }, data: { ...cleared, ...data } };
+      await store.patch(Secret, claim.copy, patch);
+    } else {
+      if (step === "recreate") await store.delete(Secret, claim.copy, unchanged);
+      const made = await store.create(Secret, { metadata: { ...claim.copy, ...marks }, type, data });
+      this.#uids.set(keyOf(claim.copy), made.metadata.uid);
+    }
+    log.info({ source: keyOf(claim.source), copy: keyOf(claim.copy) }, "copied a Secret");
+  }
+
+  #record(claim: Claim, fate: Fate): void {
+    if (fate.kind === "conflict" && this.#fates.get(claim)?.kind !== "conflict") {
+      this.#runtime.log.warn({ source: keyOf(claim.source) }, `not copied: ${fate.message}`);
+    }
+    this.#fates.set(claim, fate);
+    this.#options.onProgress?.(claim);
+  }
+}
+
+function changedMeanwhile({ source }: Claim): StoreError {
+  return new StoreError("Conflict", `Secret ${keyOf(source)} or its copy changed meanwhile`);
+}

@@ -1,0 +1,85 @@
+import { createHash } from "node:crypto";
+import { COPIED_BY_LABEL, COPY_OF_ANNOTATION } from "../api/certloom/secret-copy.js";
+import { generatedName } from "../api/generated-name.js";
+import type { Secret } from "../api/kubernetes/core.js";
+import { keyOf, type ObjectMeta } from "../api/object.js";
+import type { Claim } from "./claims.js";
+
+const CILIUM_NAMESPACE_LABEL = "secretsync.cilium.io/owning-secret-namespace";
+const CILIUM_NAME_LABEL = "secretsync.cilium.io/owning-secret-name";
+const LONGEST_LABEL = 63;
+
+/** What is remembered of a source or a copy: enough to compare them, and none of the data. */
+export interface SecretDigest {
+  readonly resourceVersion: string | undefined;
+  readonly type: string;
+  readonly immutable: boolean;
+  readonly keys: readonly string[];
+  readonly hash: string;
+}
+
+/** The labels and annotations that tell a copy's source. */
+export interface Marks {
+  readonly labels: Record<string, string>;
+  readonly annotations: Record<string, string>;
+}
+
+/** Boils a Secret down to its digest. */
+export function digestOf({ metadata, type = "Opaque", immutable = false, data }: Secret): SecretDigest {
+  const keys = Object.keys(data ?? {}).sort();
+  const content = JSON.stringify(keys.map((key) => [key, data?.[key] ?? ""]));
+  const hash = createHash("sha256").update(content).digest("base64");
+  return { resourceVersion: metadata.resourceVersion, type, immutable, keys, hash };
+}
+
+function ciliumLabels({ source: { namespace = "", name } }: Claim): Record<string, string> {
+  const value = name.length > LONGEST_LABEL ? generatedName(name, []) : name;
+  return { [CILIUM_NAMESPACE_LABEL]: namespace, [CILIUM_NAME_LABEL]: value };
+}
+
+function includes(whole: Record<string, string> | undefined, part: Record<string, string>): boolean {
+  return Object.entries(part).every(([key, value]) => whole?.[key] === value);
+}
+
+/** The marks of a copy that the program `keeper` makes. */
+export function marksOf(claim: Claim, keeper: string): Marks {
+  return {
+    labels: { [COPIED_BY_LABEL]: keeper, ...(claim.naming === "Cilium" && ciliumLabels(claim)) },
+    annotations: { [COPY_OF_ANNOTATION]: keyOf(claim.source) },
+  };
+}
+
+/** Whether a Secret has all these marks. */
+export function hasMarks(secret: ObjectMeta, { labels, annotations }: Marks): boolean {
+  return includes(secret.labels, labels) && includes(secret.annotations, annotations);
+}
+
+/** Whether a Secret says that it is the copy which this claim asks for, in our words or in Cilium's. */
+export function isCopyFor(secret: ObjectMeta, claim: Claim): boolean {
+  if (secret.annotations?.[COPY_OF_ANNOTATION] === keyOf(claim.source)) return true;
+  return claim.naming === "Cilium" && includes(secret.labels, ciliumLabels(claim));
+}
+
+/** Whether `keeper` may write to a Secret: it bears our label, or nobody's and is a copy that is asked for. */
+export function isOurs(secret: ObjectMeta, keeper: string, claims: readonly Claim[]): boolean {
+  const label = secret.labels?.[COPIED_BY_LABEL];
+  return label === undefined ? claims.some((claim) => isCopyFor(secret, claim)) : label === keeper;
+}
+
+/** Of the claims to one name, that of the present copy wins. Without one, the first by name does. */
+export function winningClaim(claims: readonly Claim[], present: ObjectMeta | undefined): Claim | undefined {
+  const ordered = claims.toSorted((one, other) => (keyOf(one.source) < keyOf(other.source) ? -1 : 1));
+  return ordered.find((claim) => present && isCopyFor(present, claim)) ?? ordered[0];
+}
+
+/** How to make a copy like its source. A Secret's type cannot change, nor the data of an immutable one. */
+export function copyStep(
+  source: SecretDigest,
+  copy: SecretDigest | undefined,
+  marked: boolean,
+): "none" | "create" | "patch" | "recreate" {
+  if (!copy) return "create";
+  if (copy.type !== source.type) return "recreate";
+  if (copy.hash !== source.hash) return copy.immutable ? "recreate" : "patch";
+  return marked ? "none" : "patch";
+}

@@ -1,0 +1,170 @@
+import { isDeepStrictEqual } from "node:util";
+import { type Condition, conditionOf, transition } from "../../api/condition.js";
+import { ConfigMap, Namespace, Secret } from "../../api/kubernetes/core.js";
+import { matchesLabels } from "../../api/label-selector.js";
+import type { KubeObject, ObjectRef } from "../../api/object.js";
+import { Bundle } from "../../api/trust/bundle.js";
+import type { Cache } from "../../runtime/cache.js";
+import type { Outcome } from "../../runtime/controller.js";
+import type { Runtime } from "../../runtime/runtime.js";
+import { type Watch, watch } from "../../runtime/watch.js";
+import type { BundleRoots, GatheredRoots } from "../roots/bundle-roots.js";
+import { SourceError } from "../roots/source-error.js";
+import type { Holder } from "../roots/stored-roots.js";
+import { fanOut, type TargetJob } from "./fan-out.js";
+import { type Output, renderOutput } from "./output.js";
+import { failedTargets, refusal, synced, tooLarge, type Verdict } from "./synced.js";
+import { FIELD_OWNER } from "./target-state.js";
+import { isTarget, Targets } from "./targets.js";
+
+/** Where Bundles may write. */
+export interface BundleOptions {
+  readonly secretTargets: boolean;
+  /** All namespaces unless given. */
+  readonly targetNamespaces?: readonly string[];
+}
+
+const HOLDERS = ["configMap", "secret"] as const;
+
+/** Adds the `bundles` controller. */
+export function addBundleController(runtime: Runtime, roots: BundleRoots, options: BundleOptions): void {
+  const reconciler = new BundleReconciler(runtime, roots, options);
+  runtime.controller({
+    name: "bundles",
+    watches: reconciler.watches(),
+    reconcile: (ref, signal) => reconciler.reconcile(ref.name, signal),
+    concurrency: 4,
+  });
+}
+
+class BundleReconciler {
+  readonly #runtime: Runtime;
+  readonly #roots: BundleRoots;
+  readonly #options: BundleOptions;
+  readonly #namespaces: Cache<Namespace>;
+  readonly #targets: Record<Holder, Targets>;
+  /** Each Bundle's latest output, since truststores are slow to make. */
+  readonly #outputs = new Map<string, { readonly input: string; readonly output: Output }>();
+
+  constructor(runtime: Runtime, roots: BundleRoots, options: BundleOptions) {
+    this.#runtime = runtime;
+    this.#roots = roots;
+    this.#options = options;
+    this.#namespaces = runtime.cache(Namespace);
+    this.#targets = { configMap: new Targets(runtime, ConfigMap), secret: new Targets(runtime, Secret) };
+  }
+
+  watches(): Watch[] {
+    const { bundles } = this.#roots;
+    const concerned = (holder: Holder, object: KubeObject): ObjectRef[] => {
+      const namesake = { name: object.metadata.name };
+      const readers = this.#roots.readersOf(holder, object).map(({ metadata }) => metadata);
+      return isTarget(object) || bundles.get(namesake) ? [...readers, namesake] : readers;
+    };
+    return [
+      watch(bundles),
+      watch(this.#namespaces, () => bundles.list().map(({ metadata }) => metadata)),
+      ...HOLDERS.map((holder) => watch(this.#targets[holder].cache, (object) => concerned(holder, object))),
+    ];
+  }
+
+  async reconcile(name: string, signal: AbortSignal): Promise<Outcome> {
+    const bundle = this.#roots.bundles.get({ name });
+    if (!bundle || bundle.metadata.deletionTimestamp) {
+      this.#outputs.delete(name);
+      const [failure] = await fanOut(this.#jobs(name), signal);
+      if (failure) throw failure.error;
+      return undefined;
+    }
+
+    const refused = refusal(bundle, this.#options.secretTargets);
+    if (refused) return await this.#report(bundle, refused);
+
+    try {
+      const gathered = await this.#roots.of(bundle);
+      await this.#distribute(bundle, gathered, signal);
+      return gathered.changeAt && { againAt: gathered.changeAt };
+    } catch (error) {
+      if (!(error instanceof SourceError)) throw error;
+      return await this.#report(bundle, { status: "False", reason: error.reason, message: error.message });
+    }
+  }
+
+  async #distribute(bundle: Bundle, gathered: GatheredRoots, signal: AbortSignal): Promise<void> {
+    const output = await this.#output(bundle, gathered);
+    const oversize = tooLarge(output, gathered);
+    if (oversize) return await this.#report(bundle, oversize);
+
+    const failures = await fanOut(this.#jobs(bundle.metadata.name, { bundle, output }), signal);
+    const failed = failedTargets(failures);
+    if (failed) await this.#report(bundle, failed);
+    if (failures[0]) throw failures[0].error;
+    await this.#report(bundle, synced(bundle, gathered), gathered);
+  }
+
+  async #output({ metadata, spec }: Bundle, { roots }: GatheredRoots): Promise<Output> {
+    const input = JSON.stringify([spec.target, roots.map(({ fingerprint }) => fingerprint)]);
+    const latest = this.#outputs.get(metadata.name);
+    if (latest?.input === input) return latest.output;
+
+    const output = await renderOutput(metadata.name, spec.target ?? {}, roots);
+    this.#outputs.set(metadata.name, { input, output });
+    return output;
+  }
+
+  /** Fills the targets that are wanted, then clears the others. Without `wanted`, the Bundle is gone. */
+  *#jobs(name: string, wanted?: { bundle: Bundle; output: Output }): Generator<TargetJob> {
+    const selected = new Set(wanted && this.#selectedNamespaces(wanted.bundle));
+
+    for (const holder of HOLDERS) {
+      if (holder === "secret" && !this.#options.secretTargets) continue;
+      const targets = this.#targets[holder];
+      const { kind } = targets.kind;
+      const content = wanted?.output.contents.find((each) => each.holder === holder);
+
+      if (wanted && content) {
+        for (const namespace of selected) {
+          yield { kind, namespace, run: () => targets.fill({ namespace, name }, wanted.bundle, content) };
+        }
+      }
+      for (const { metadata } of targets.of(name)) {
+        const { namespace = "", deletionTimestamp } = metadata;
+        if ((content && selected.has(namespace)) || deletionTimestamp || !this.#mayWriteIn(namespace))
+          continue;
+        yield { kind, namespace, run: () => targets.clear(metadata, wanted !== undefined) };
+      }
+    }
+  }
+
+  #selectedNamespaces({ spec }: Bundle): string[] {
+    const selector = spec.target?.namespaceSelector ?? {};
+    return this.#namespaces
+      .list()
+      .filter(({ metadata }) => this.#mayWriteIn(metadata.name) && matchesLabels(selector, metadata.labels))
+      .map(({ metadata }) => metadata.name);
+  }
+
+  #mayWriteIn(name: string): boolean {
+    const terminating = this.#namespaces.get({ name })?.metadata.deletionTimestamp !== undefined;
+    return !terminating && (this.#options.targetNamespaces?.includes(name) ?? true);
+  }
+
+  /** `delivered` is what the targets now hold, if that is known. */
+  async #report(bundle: Bundle, verdict: Verdict, delivered?: GatheredRoots): Promise<undefined> {
+    const { store, events, clock } = this.#runtime;
+    const next: Condition = { type: "Synced", ...verdict, observedGeneration: bundle.metadata.generation };
+    const condition = transition(bundle, next, clock.now());
+    const defaultCAVersion = delivered ? delivered.defaultCaVersion : bundle.status?.defaultCAVersion;
+    const isKnown = isDeepStrictEqual(conditionOf(bundle, "Synced"), condition);
+    if (isKnown && defaultCAVersion === bundle.status?.defaultCAVersion) return;
+
+    const status = { conditions: [condition], defaultCAVersion };
+    await store.apply(
+      Bundle,
+      bundle.metadata,
+      { status },
+      { fieldOwner: FIELD_OWNER, subresource: "status" },
+    );
+    events[verdict.status === "True" ? "normal" : "warning"](bundle, verdict.reason, verdict.message);
+  }
+}

@@ -1,0 +1,31 @@
+/** The work on one target. */
+export interface TargetJob {
+  readonly kind: string;
+  readonly namespace: string;
+  run(): Promise<void>;
+}
+
+/** A target that could not be written. */
+export interface TargetFailure {
+  readonly kind: string;
+  readonly namespace: string;
+  readonly error: unknown;
+}
+
+/** Enough to keep an API server busy. It also bounds how many copies of a bundle are in memory. */
+const IN_FLIGHT = 16;
+
+/** Runs every job, whatever becomes of the others. Resolves to the failures, by namespace. */
+export async function fanOut(jobs: Generator<TargetJob>, signal: AbortSignal): Promise<TargetFailure[]> {
+  const failures: TargetFailure[] = [];
+  const work = async (): Promise<void> => {
+    for (const { kind, namespace, run } of jobs) {
+      if (signal.aborted) return;
+      await run().catch((error: unknown) => failures.push({ kind, namespace, error }));
+    }
+  };
+  await Promise.all(Array.from({ length: IN_FLIGHT }, work));
+
+  signal.throwIfAborted();
+  return failures.sort((a, b) => a.namespace.localeCompare(b.namespace) || a.kind.localeCompare(b.kind));
+}

@@ -1,0 +1,56 @@
+import { Bundle } from "../../api/trust/bundle.js";
+import { messageOf } from "../../runtime/log.js";
+import { failedWith } from "../../store/store-error.js";
+import type { GatheredRoots } from "../roots/bundle-roots.js";
+import type { TargetFailure } from "./fan-out.js";
+import { type Output, TARGET_SIZE_LIMIT } from "./output.js";
+
+/** What a Bundle's `Synced` condition should say. */
+export interface Verdict {
+  readonly status: "True" | "False";
+  readonly reason: string;
+  readonly message: string;
+}
+
+/** Why a Bundle cannot be worked on at all, if there is a reason. */
+export function refusal(bundle: Bundle, secretTargets: boolean): Verdict | undefined {
+  const problems = Bundle.validateSpec(bundle).map(({ message }) => message);
+  if (problems.length > 0) return { status: "False", reason: "InvalidSpec", message: problems.join("; ") };
+  if (secretTargets || !bundle.spec.target?.secret) return undefined;
+
+  const message = "spec.target.secret cannot be used while the operator has --secret-targets-enabled=false";
+  return { status: "False", reason: "SecretTargetsDisabled", message };
+}
+
+/** The verdict on an output that no target can hold. */
+export function tooLarge({ size, contents }: Output, { roots }: GatheredRoots): Verdict | undefined {
+  if (size <= TARGET_SIZE_LIMIT || contents.length === 0) return undefined;
+  return {
+    status: "False",
+    reason: "BundleTooLarge",
+    message:
+      `the size of ${roots.length} certificates in all formats is ${size} bytes, over the limit of 1 MiB ` +
+      "for a ConfigMap or Secret; use fewer sources or formats, or two Bundles",
+  };
+}
+
+/** The verdict on failed writes. A race with another writer gets none: the next try wins it. */
+export function failedTargets(failures: readonly TargetFailure[]): Verdict | undefined {
+  const [first, ...others] = failures.filter(({ error }) => !failedWith(error, "Conflict"));
+  if (!first) return undefined;
+
+  const more = others.length > 0 ? ` (and ${others.length} more)` : "";
+  return {
+    status: "False",
+    reason: `Sync${first.kind}TargetFailed`,
+    message: `cannot write the ${first.kind} in namespace ${first.namespace}${more}: ${messageOf(first.error)}`,
+  };
+}
+
+/** The verdict when all is done. It counts neither roots nor namespaces, so their changes cost no write. */
+export function synced({ spec }: Bundle, { expired }: GatheredRoots): Verdict {
+  const reach = spec.target?.namespaceSelector ? "every selected namespace" : "every namespace";
+  const done = spec.target ? `Synced to ${reach}` : "The sources are in order; there is no spec.target";
+  const leftOut = expired > 0 ? `; expired certificates left out: ${expired}` : "";
+  return { status: "True", reason: "Synced", message: `${done}${leftOut}` };
+}

@@ -1,0 +1,2 @@
+export { fileRoots, type RootSource } from "./publisher/root-source.js";
+export { type PublisherOptions, runPublisher } from "./publisher/run-publisher.js";

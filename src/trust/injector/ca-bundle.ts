@@ -1,0 +1,37 @@
+import { base64 } from "../../api/kubernetes/core.js";
+import { encodeCertificates, PkiError, parseCertificates } from "../../pki/index.js";
+import { distinctRoots, earliest, expiryOf, type Roots } from "../roots/roots.js";
+
+/** What a `caBundle` field should hold, and when a former CA in it expires. */
+export interface CaBundle {
+  readonly value: string;
+  readonly changeAt?: Date;
+}
+
+/** Manifests often come with a placeholder, such as `Cg==`, which counts as nothing. */
+function certificatesIn(field: string): Roots {
+  try {
+    return parseCertificates(Buffer.from(field, "base64"));
+  } catch (error) {
+    if (error instanceof PkiError) return [];
+    throw error;
+  }
+}
+
+/**
+ * The current roots, then those that the field held before and that have not expired: a server keeps
+ * its old certificate for a while after its CA has changed. A field that means this already is kept.
+ */
+export function mergeCaBundle(field: string, roots: Roots, now: Date): CaBundle {
+  const held = certificatesIn(field);
+  const current = new Set(roots.map(({ fingerprint }) => fingerprint));
+  const former = held.filter((root) => !current.has(root.fingerprint) && expiryOf(root) > now);
+  const wanted = distinctRoots([...roots, ...former]);
+
+  const present = new Set(held.map(({ fingerprint }) => fingerprint));
+  const isSo = held.length === wanted.length && wanted.every(({ fingerprint }) => present.has(fingerprint));
+  return {
+    value: isSo ? field : base64(encodeCertificates(wanted)),
+    changeAt: earliest(former.map(expiryOf)),
+  };
+}
