@@ -87,6 +87,7 @@ describe.concurrent("in a folder", () => {
   it.each([
     [["--secret-targets-enabled=false"], 1, "--secret-targets-enabled=false"],
     [["--trust-bundle", "=roots.pem"], 2, "signer name is empty"],
+    [["--trust-bundle", "example.com/a=absent.pem"], 1, "--trust-bundle example.com/a: ENOENT"],
     [["--default-package-location", "absent.json"], 2, "absent.json"],
   ])("with %j, ends with %i and names the cause", async (flags, expected, cause) => {
     const folder = makeFolder({

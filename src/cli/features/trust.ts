@@ -2,6 +2,7 @@ import { InvalidArgumentError, Option } from "commander";
 import { ClusterTrustBundle } from "../../api/kubernetes/cluster-trust-bundle.js";
 import { ConfigMap, Namespace, Secret } from "../../api/kubernetes/core.js";
 import { Bundle } from "../../api/trust/bundle.js";
+import { unlessAborted } from "../../runtime/abort.js";
 import { messageOf } from "../../runtime/log.js";
 import { addBundleController } from "../../trust/bundle/controller.js";
 import { addInjector } from "../../trust/injector/controller.js";
@@ -9,10 +10,11 @@ import { type Injectable, injectables } from "../../trust/injector/injectables.j
 import { annotatedFeed } from "../../trust/publisher/annotated-feed.js";
 import { addPublisher } from "../../trust/publisher/publisher.js";
 import { fileRoots, sourceFeed } from "../../trust/publisher/root-source.js";
-import { signerNameProblem } from "../../trust/publisher/signer.js";
+import { signerNameProblem, trustBundleOf } from "../../trust/publisher/signer.js";
 import { BundleRoots } from "../../trust/roots/bundle-roots.js";
 import { type DefaultCas, loadDefaultCas } from "../../trust/roots/default-cas.js";
 import { InjectedRoots } from "../../trust/roots/injected-roots.js";
+import { parseRoots } from "../../trust/roots/roots.js";
 import { StoredRoots } from "../../trust/roots/stored-roots.js";
 import { booleanFlag } from "../boolean-flag.js";
 import { UsageError } from "../exit.js";
@@ -26,6 +28,7 @@ interface SignerFile {
 
 interface TrustFlags {
   readonly [injectable: string]: unknown;
+  readonly once?: boolean;
   readonly trustBundle?: readonly SignerFile[];
   readonly defaultPackageLocation?: string;
   readonly secretTargetsEnabled?: boolean;
@@ -55,6 +58,18 @@ async function defaultCasAt(path: string | undefined): Promise<DefaultCas | unde
   }
 }
 
+/** A file has no status to tell of its faults, so it fails a single run once all else is done. */
+async function checkAtEnd(files: readonly SignerFile[], signal: AbortSignal): Promise<void> {
+  await unlessAborted(signal);
+  for (const { signerName, path } of files) {
+    try {
+      trustBundleOf(parseRoots(await fileRoots(path).read(), path));
+    } catch (error) {
+      throw new Error(`--trust-bundle ${signerName}: ${messageOf(error)}`);
+    }
+  }
+}
+
 /** Bundles, ClusterTrustBundles and the CA injector, under trust-manager's and cainjector's flags. */
 export const trustFeature: Feature<TrustFlags> = {
   kinds: [Bundle, ClusterTrustBundle, ConfigMap, Namespace, Secret, ...injectables.map(({ kind }) => kind)],
@@ -77,6 +92,7 @@ export const trustFeature: Feature<TrustFlags> = {
     const files = (flags.trustBundle ?? []).map(({ signerName, path }) =>
       sourceFeed(signerName, fileRoots(path), path),
     );
+    if (flags.once) runtime.task({ run: (signal) => checkAtEnd(flags.trustBundle ?? [], signal) });
     // All else here acts on cluster-scoped objects, which an operator kept to one namespace leaves alone.
     if (runtime.namespace) return addPublisher(runtime, files);
 
