@@ -8,18 +8,19 @@ import { dns01Tests } from "./cluster/dns01.js";
 import { http01Tests } from "./cluster/http01.js";
 import { orderTests } from "./cluster/orders.js";
 import { renewalTests } from "./cluster/renewal-information.js";
-import { startRouter } from "./router.js";
+import { serveOnPort80, startRouter } from "./router.js";
 import { dnsIssuer, startSetting } from "./setting.js";
 import { accountSecret, type World } from "./tenant.js";
 
 const world = {} as World;
 
 beforeAll(async () => {
-  const [web, silent, operator] = [freeAddress(), freeAddress(), freeAddress()];
+  const [web, haproxy, silent, operator] = [freeAddress(), freeAddress(), freeAddress(), freeAddress()];
   const zones = {
     "example.test": "",
     "delegated.test": "",
     "web.test": `* A ${web}`,
+    "haproxy.test": `* A ${haproxy}`,
     "silent.test": `* A ${silent}`,
   };
   const pebble = {
@@ -27,7 +28,7 @@ beforeAll(async () => {
     env: { PEBBLE_ALTERNATE_ROOTS: "1" },
   };
   const [cluster, setting] = await Promise.all([startCluster(), startSetting(zones, pebble)]);
-  Object.assign(world, { ...setting, cluster, web });
+  Object.assign(world, { ...setting, cluster, web, haproxy });
 
   await cluster.apply(gatewayCrds());
   cluster.startControllerManager();
@@ -38,7 +39,10 @@ beforeAll(async () => {
     silent,
     80,
   );
-  await startOperator(cluster, [...setting.flags, `--acme-http01-listen=${operator}:8089`]);
+  await Promise.all([
+    serveOnPort80(cluster, haproxy),
+    startOperator(cluster, [...setting.flags, `--acme-http01-listen=${operator}:8089`]),
+  ]);
 });
 
 describe.concurrent("ACME on a cluster", () => {

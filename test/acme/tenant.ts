@@ -8,6 +8,8 @@ import { dnsIssuer, type Setting, secret } from "./setting.js";
 export interface World extends Setting {
   cluster: Cluster;
   web: string;
+  /** The address of names under `haproxy.test`, if `certloom ingress` runs. */
+  haproxy?: string;
 }
 
 const GROUPS: Record<string, string> = {

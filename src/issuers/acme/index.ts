@@ -5,7 +5,7 @@ import { Secret } from "../../api/kubernetes/core.js";
 import type { Signer } from "../../issuer-sdk/index.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import { Accounts } from "./accounts.js";
-import { ChallengeController } from "./challenges/challenge-controller.js";
+import { addChallengeController } from "./challenges/challenge-controller.js";
 import { Dns01, type Dns01Options } from "./dns01/solver.js";
 import { Http01, type Http01Options } from "./http01/solver.js";
 import { TokenServer } from "./http01/token-server.js";
@@ -48,7 +48,7 @@ export function addAcmeIssuer(runtime: Runtime, options: AcmeOptions): Signer<Is
     "DNS-01": new Dns01(runtime, challenges, readSecret, { ...options.dns01, clusterResourceNamespace }),
   };
   new OrderController(runtime, accounts, placement);
-  new ChallengeController(runtime, accounts, solvers, options.concurrentChanges);
+  addChallengeController(runtime, accounts, solvers, options.concurrentChanges);
   if (options.renewalInformation) addRenewalInformation(runtime, accounts);
 
   return orderingSigner(runtime, accounts, placement);

@@ -1,5 +1,13 @@
 import { expect, it } from "vitest";
-import { describeCertificate, type Manifest } from "../../harness/index.js";
+import { ingress, service, startEcho } from "../../harness/haproxy.js";
+import {
+  describeCertificate,
+  eventually,
+  freeAddress,
+  type Manifest,
+  run,
+  tempFile,
+} from "../../harness/index.js";
 import { certificate, rfc2136 } from "../setting.js";
 import { newTenant, type Tenant, type World } from "../tenant.js";
 
@@ -24,6 +32,32 @@ function atValidation(tenant: Tenant, ...plurals: string[]): Promise<Manifest[][
 }
 
 export function http01Tests(world: World): void {
+  it.for(["a route of its own", "edit-in-place"])(
+    "takes one annotated Ingress to HTTPS that curl verifies, through HAProxy by %s",
+    async (way) => {
+      const tenant = await newTenant(world);
+      const host = `${tenant.namespace}.haproxy.test`;
+      const app = ingress("app", { [host]: "app" }, { tls: "app-tls", keys: { "ssl-redirect": "true" } });
+      app.metadata.annotations["cert-manager.io/issuer"] = "acme";
+      if (way === "edit-in-place")
+        app.metadata.annotations["acme.cert-manager.io/http01-edit-in-place"] = "true";
+      const backend = service("app", await startEcho("app", freeAddress()));
+      await tenant.apply(tenant.issuer(solving({ ingress: { class: "haproxy" } })), backend, app);
+
+      const trust = [
+        "--cacert",
+        tempFile(await world.pebble.root()),
+        "--resolve",
+        `${host}:443:${world.haproxy}`,
+      ];
+      expect(await eventually(() => run("curl", ["-sSfi", ...trust, `https://${host}/`]))).toContain(
+        "x-echo: app",
+      );
+      await tenant.hasNo("challenges");
+      expect(await tenant.list("ingresses")).toMatchObject([{ spec: app.spec }]);
+    },
+  );
+
   it("is reached through another controller's Ingress, made from the template, and cleans up", async () => {
     const tenant = await newTenant(world);
     const metadata = { labels: { team: "a" }, annotations: { "proxy.test/entry": "web" } };

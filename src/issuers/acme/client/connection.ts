@@ -1,11 +1,13 @@
 import { type Dispatcher, EnvHttpProxyAgent, request } from "undici";
 import { z } from "zod";
+import { unlessAborted } from "../../../runtime/abort.js";
 import { type Clock, HOUR, later, SECOND } from "../../../time/clock.js";
 import { Turnstile } from "../../../time/turnstile.js";
 import { AcmeError } from "./acme-error.js";
 import { Directory, Problem } from "./messages.js";
 
 const TIMEOUT = 30 * SECOND;
+const CLOSE_GRACE = 3 * SECOND;
 const CONNECTIONS = 16;
 const LARGEST_REPLY = 4 * 1024 * 1024;
 const DIRECTORY_LIFETIME = HOUR;
@@ -111,9 +113,10 @@ export class Connection {
     };
   }
 
-  /** Ends every request and connection. */
-  close(): Promise<void> {
-    return this.#agent.destroy();
+  /** Lets requests under way end, for a short while: the answer to a new order is worth having. */
+  async close(): Promise<void> {
+    await unlessAborted(AbortSignal.timeout(CLOSE_GRACE), this.#agent.close());
+    await this.#agent.destroy();
   }
 
   async #newNonce(): Promise<string> {

@@ -1,14 +1,15 @@
 import type { Challenge } from "../../../api/acme/challenge.js";
+import { Order } from "../../../api/acme/order.js";
 import { keyOf } from "../../../api/object.js";
 import type { Cache, Index } from "../../../runtime/cache.js";
 import type { Runtime } from "../../../runtime/runtime.js";
 import type { Backoff } from "../../../time/backoff.js";
-import { later, MINUTE } from "../../../time/clock.js";
+import { later, MINUTE, SECOND } from "../../../time/clock.js";
 import { canonicalName, type Nameserver } from "../dns/nameserver.js";
 import { Resolver } from "../dns/resolver.js";
 import { entryOf, type ReadSecret } from "../secrets.js";
 import type { ChallengeSolver } from "../solver.js";
-import { hasEnded, ownerUids } from "../states.js";
+import { hasEnded, ownerOfKind, ownerUids } from "../states.js";
 import { Turns } from "../turns.js";
 import { type Published, publishedAtResolvers, publishedAtSource } from "./propagation.js";
 import { type DnsProvider, ProviderSetupError, type TxtRecord } from "./provider.js";
@@ -74,7 +75,10 @@ export class Dns01 implements ChallengeSolver {
       throw new Error(`not every nameserver has the TXT record at ${published.name} yet`);
     }
     const now = this.#runtime.clock.now();
-    if (this.#companions(challenge, now).some((value) => !published.values.includes(value))) {
+    const lacksCompanion = this.#companions(challenge, now).some(
+      (value) => !published.values.includes(value),
+    );
+    if (lacksCompanion || this.#expectsCompanion(challenge, now)) {
       throw new Error(`not every nameserver has this order's other TXT record at ${published.name} yet`);
     }
     return this.#memory.admit(published, challenge.spec.key, now);
@@ -110,6 +114,20 @@ export class Dns01 implements ChallengeSolver {
       .filter((other) => other.spec.type === "DNS-01" && !hasEnded(other))
       .filter((other) => other.spec.dnsName === challenge.spec.dnsName || nameOf(other) === nameOf(challenge))
       .map((other) => other.spec.key);
+  }
+
+  /** Whether the order has another authorization for the same name, whose Challenge is about to be made. */
+  #expectsCompanion(challenge: Challenge, now: Date): boolean {
+    if (later(new Date(challenge.status?.presentedAt ?? 0), 5 * SECOND) < now) return false;
+    const made = ownerUids(challenge)
+      .flatMap(this.#ofOrder)
+      .map(({ spec }) => spec.authorizationURL);
+    return ownerOfKind("Order")(challenge)
+      .flatMap((ref) => this.#runtime.cache(Order).get(ref)?.status?.authorizations ?? [])
+      .filter(
+        ({ identifier, initialState }) => identifier === challenge.spec.dnsName && initialState !== "valid",
+      )
+      .some(({ url }) => !made.includes(url));
   }
 
   #published(name: string, signal: AbortSignal): Promise<Published> {

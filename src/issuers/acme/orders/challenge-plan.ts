@@ -56,10 +56,14 @@ export function planChallenges(proofs: Proofs): ChallengePlan {
     else if (reason && reason !== UNDER_WAY) troubles.push(`${name}: ${reason}`);
 
     if (!existing && wanted) create.push(wanted);
-    const isOutdated = existing && !isDeepStrictEqual(existing.spec.solver, wanted?.spec.solver);
-    if (isOutdated && !existing.metadata.deletionTimestamp) remove.push(existing);
+    if (existing && !existing.metadata.deletionTimestamp && !isSame(existing, wanted)) remove.push(existing);
   }
   return { create, remove, proved: proved === needed.length, failure: failures[0], trouble: troubles[0] };
+}
+
+/** Our names hold a hash of the solver, which stands whatever admission does to it. cert-manager's do not. */
+function isSame({ metadata, spec }: Challenge, wanted: Draft<Challenge> | undefined): boolean {
+  return metadata.name === wanted?.metadata.name || isDeepStrictEqual(spec.solver, wanted?.spec.solver);
 }
 
 function challengeFor(authorization: OrderAuthorization, proofs: Proofs): Draft<Challenge> | undefined {
@@ -74,10 +78,11 @@ function challengeFor(authorization: OrderAuthorization, proofs: Proofs): Draft<
   const offer = solver && offers.find(({ type }) => type === challengeType(solver));
   if (!solver || !offer) return undefined;
 
+  const settings = withOverrides(solver, metadata.annotations);
   const answer = proofs.keyAuthorization(offer.token);
   return {
     metadata: {
-      name: generatedName(metadata.name, [authorization.url]),
+      name: generatedName(metadata.name, [authorization.url, JSON.stringify(settings)]),
       namespace: metadata.namespace,
       ownerReferences: [controllerReference(proofs.order)],
       finalizers: [FINALIZER],
@@ -91,7 +96,7 @@ function challengeFor(authorization: OrderAuthorization, proofs: Proofs): Draft<
       authorizationURL: authorization.url,
       token: offer.token,
       key: solver.dns01 ? createHash("sha256").update(answer).digest("base64url") : answer,
-      solver: withOverrides(solver, metadata.annotations),
+      solver: settings,
     },
   };
 }

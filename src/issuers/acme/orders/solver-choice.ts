@@ -61,10 +61,16 @@ export function withOverrides(solver: AcmeSolver, annotations: Record<string, st
     return { ...solver, http01: { ingress: { ...rest, ...route } } };
   }
 
+  const namespace = annotations[`${PREFIX}parentrefnamespace`];
   const parent = { name: annotations[`${PREFIX}parentrefname`], kind: annotations[`${PREFIX}parentrefkind`] };
   if (gatewayHTTPRoute && !gatewayHTTPRoute.parentRefs?.length && parent.name) {
     const parentRefs = [
-      { group: "gateway.networking.k8s.io", kind: parent.kind || "Gateway", name: parent.name },
+      {
+        group: "gateway.networking.k8s.io",
+        kind: parent.kind || "Gateway",
+        name: parent.name,
+        ...(namespace && { namespace }),
+      },
     ];
     return { ...solver, http01: { gatewayHTTPRoute: { ...gatewayHTTPRoute, parentRefs } } };
   }

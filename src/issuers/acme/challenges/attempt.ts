@@ -1,0 +1,183 @@
+import { isDeepStrictEqual } from "node:util";
+import { Challenge, type ChallengeStatus } from "../../../api/acme/challenge.js";
+import type { Again, Outcome } from "../../../runtime/controller.js";
+import { messageOf } from "../../../runtime/log.js";
+import { backoffDelay } from "../../../time/backoff.js";
+import { later, MINUTE, SECOND, timestamp } from "../../../time/clock.js";
+import { durationOf } from "../../../time/duration.js";
+import type { Account, Accounts } from "../accounts.js";
+import { isFinalRefusal, problemText } from "../client/acme-error.js";
+import { UNDER_WAY } from "../states.js";
+import { nextPoll, setback, waitIn } from "../waits.js";
+import { writeStatus } from "../write-status.js";
+import type { Means } from "./means.js";
+import { verdictOf } from "./verdict.js";
+
+/** A self-check that fails for less than this is the usual wait, and not worth a write. */
+const QUIET_PERIOD = 5 * SECOND;
+/** How often a Challenge that is stuck is presented again, and the server asked whether it still stands. */
+const REFRESH_PERIOD = 2 * MINUTE;
+
+/** This process's work on one open Challenge. All that it remembers can be found out again. */
+export class Attempt {
+  readonly uid: string | undefined;
+  /** Aborts when this process stops leading. */
+  readonly term: AbortSignal;
+
+  readonly #means: Means;
+  readonly #accounts: Accounts;
+  #presented: { readonly first: Date; readonly last: Date } | undefined;
+  /** Whether the server may have been asked to validate, by this process or an earlier one. */
+  #maybeSubmitted: boolean;
+  #submittedAt: Date | undefined;
+  #poll: Again | undefined;
+  #checks = 0;
+  #polls = 0;
+  #failures = 0;
+
+  constructor(means: Means, accounts: Accounts, term: AbortSignal) {
+    const { metadata, status } = means.latest();
+    this.uid = metadata.uid;
+    this.term = term;
+    this.#means = means;
+    this.#accounts = accounts;
+    this.#maybeSubmitted = status?.presented ?? false;
+  }
+
+  /** Goes as far as it can without waiting, and says when to go on. */
+  async step(): Promise<Outcome> {
+    const challenge = this.#means.latest();
+    if (this.#poll && this.#poll.againAt > this.#now()) return this.#poll;
+    const wait = waitIn(challenge.status?.reason, this.#now());
+    if (wait) return wait;
+
+    try {
+      const outcome = await this.#advance(await this.#accounts.of(challenge));
+      this.#failures = 0;
+      return outcome;
+    } catch (error) {
+      this.term.throwIfAborted();
+      const mayRecover = this.#accounts.noticeLoss(challenge, error) || !isFinalRefusal(error);
+      if (!mayRecover) return this.#end({ state: "errored", reason: error.message });
+
+      const { reason, ...again } = setback(error, ++this.#failures, this.#now());
+      await this.#write({ reason });
+      return again;
+    }
+  }
+
+  async #advance(account: Account): Promise<Outcome> {
+    const { url, authorizationURL } = this.#means.latest().spec;
+    const isStale = this.#isLongAgo(this.#presented?.last);
+
+    if (this.#maybeSubmitted || isStale) {
+      const authorization = await account.client.authorization(authorizationURL);
+      const verdict = verdictOf(authorization, url);
+      if (typeof verdict === "object") return this.#end(verdict);
+
+      // Some servers show no sign of work until they are done. One that stays silent is asked again.
+      this.#maybeSubmitted =
+        verdict === "validating" || (!!this.#submittedAt && !this.#isLongAgo(this.#submittedAt));
+      if (this.#maybeSubmitted) {
+        // A new leader takes the route over even if the CA is on its way.
+        if (!this.#presented) await this.#present(account);
+        const problem = authorization.challenges?.find((challenge) => challenge.url === url)?.error;
+        await this.#write({
+          reason: problem ? `The server is trying again: ${problemText(problem)}` : UNDER_WAY,
+        });
+        return this.#pollAgain(authorization.retryAt);
+      }
+    }
+
+    if (!this.#presented || isStale) await this.#present(account);
+    return (await this.#selfCheck()) ?? (await this.#submit(account));
+  }
+
+  async #present({ acme }: Account): Promise<void> {
+    const { latest, solver, inTurn } = this.#means;
+    const { spec, status } = latest();
+    if (spec.type === "DNS-01") {
+      // Whoever may write a Challenge must not choose where a ClusterIssuer's credentials are sent.
+      if (!acme.solvers?.some(({ dns01 }) => isDeepStrictEqual(dns01, spec.solver.dns01))) {
+        throw new Error("spec.solver is not one of the issuer's solvers");
+      }
+      await this.#write({ state: "pending", processing: true });
+    }
+    await inTurn(() => solver.present(latest(), this.term));
+
+    const now = this.#now();
+    const news = status?.presented ? {} : { presentedAt: timestamp(now), reason: UNDER_WAY };
+    await this.#write({ state: "pending", processing: true, presented: true, ...news });
+    this.#presented = { first: this.#presented?.first ?? now, last: now };
+  }
+
+  /** Resolves to nothing once the server may be asked. */
+  async #selfCheck(): Promise<Outcome> {
+    const { latest, solver } = this.#means;
+    const { spec, status } = latest();
+    const since = this.#presented?.first ?? this.#now();
+
+    if (spec.solver.waitInsteadOfSelfCheck) {
+      // `presentedAt` outlives a restart, but has lost its fraction of a second.
+      const stored = later(new Date(status?.presentedAt ?? since), SECOND);
+      const start = new Date(Math.min(stored.getTime(), since.getTime()));
+      const until = later(start, durationOf(spec.solver.waitInsteadOfSelfCheck) ?? 0);
+      return this.#waitUntil(until, "as waitInsteadOfSelfCheck asks");
+    }
+
+    let staleUntil: Date | undefined;
+    try {
+      staleUntil = await solver.check(latest(), this.term);
+    } catch (error) {
+      this.term.throwIfAborted();
+      const now = this.#now();
+      const reason = `Waiting for the ${spec.type} self-check to pass: ${messageOf(error)}`;
+      if (later(since, QUIET_PERIOD) < now) await this.#write({ reason });
+      const againAt = later(now, backoffDelay(solver.checks, ++this.#checks));
+      return { againAt, busy: now < later(since, solver.patience) };
+    }
+    return this.#waitUntil(staleUntil, "as the CA's resolver may hold the records of an earlier validation");
+  }
+
+  async #submit({ client }: Account): Promise<Outcome> {
+    const { url, authorizationURL } = this.#means.latest().spec;
+    this.#maybeSubmitted = true;
+    const answer = await client.accept(url).catch(async (error) => {
+      // Another order may share the authorization, and have had it validated first.
+      const current = isFinalRefusal(error) && (await client.authorization(authorizationURL));
+      if (!current || verdictOf(current, url) === "untouched") throw error;
+      return current;
+    });
+    this.#submittedAt = this.#now();
+    return this.#pollAgain(answer.retryAt);
+  }
+
+  async #waitUntil(againAt: Date | undefined, why: string): Promise<Outcome> {
+    if (!againAt || againAt <= this.#now()) return undefined;
+    await this.#write({ reason: `Waiting until ${timestamp(againAt)}, ${why}` });
+    return { againAt, busy: true };
+  }
+
+  #pollAgain(retryAt: Date | undefined): Again {
+    this.#poll = nextPoll(++this.#polls, retryAt, this.#now());
+    return this.#poll;
+  }
+
+  async #end(status: ChallengeStatus): Promise<undefined> {
+    const challenge = await this.#write({ ...status, processing: false });
+    if (status.state !== "valid")
+      this.#means.runtime.events.warning(challenge, "Failed", status.reason ?? "");
+  }
+
+  #write(fields: ChallengeStatus): Promise<Challenge> {
+    return writeStatus(this.#means.runtime.store, Challenge, this.#means.latest(), fields);
+  }
+
+  #isLongAgo(time: Date | undefined): boolean {
+    return time !== undefined && later(time, REFRESH_PERIOD) < this.#now();
+  }
+
+  #now(): Date {
+    return this.#means.runtime.clock.now();
+  }
+}

@@ -1,0 +1,65 @@
+import { Challenge } from "../../../api/acme/challenge.js";
+import type { Outcome } from "../../../runtime/controller.js";
+import { messageOf } from "../../../runtime/log.js";
+import { HOUR, later } from "../../../time/clock.js";
+import { ProviderSetupError, ThrottledError } from "../dns01/provider.js";
+import { FINALIZER, hasFailed } from "../states.js";
+import { writeStatus } from "../write-status.js";
+import type { Means } from "./means.js";
+
+/** Ours, and the one of cert-manager's older releases. */
+const FINALIZERS = [FINALIZER, "finalizer.acme.cert-manager.io"];
+/** How long a deleted Challenge is held for a service that fails. */
+const PATIENCE = HOUR;
+
+/** Whether a Challenge's record or route may still be there. */
+export function isHeld({ metadata }: Challenge): boolean {
+  return metadata.finalizers?.some((finalizer) => FINALIZERS.includes(finalizer)) ?? false;
+}
+
+/** Cleans up after a Challenge and removes its finalizer. It needs neither the issuer nor the Order. */
+export async function release(
+  { runtime, solver, latest, inTurn }: Means,
+  signal: AbortSignal,
+): Promise<Outcome> {
+  const { clock, events, store } = runtime;
+  try {
+    await inTurn(() => solver.cleanUp(latest(), signal));
+  } catch (error) {
+    signal.throwIfAborted();
+    const challenge = latest();
+    const givingUp = isHopeless(challenge, error, clock.now());
+    const { type, dnsName } = challenge.spec;
+    const fate = givingUp ? "may be left behind" : "could not be removed yet";
+    events.warning(
+      challenge,
+      "CleanUpError",
+      `The ${type} answer for ${dnsName} ${fate}: ${messageOf(error)}`,
+    );
+
+    if (!givingUp && error instanceof ThrottledError) return { againAt: error.retryAt };
+    if (!givingUp) throw error;
+  }
+
+  // A failed Challenge stays to be looked at. Any other is about to be deleted.
+  if (hasFailed(latest()))
+    await writeStatus(store, Challenge, latest(), { presented: false, processing: false });
+
+  const { metadata } = latest();
+  const finalizers = metadata.finalizers?.filter((finalizer) => !FINALIZERS.includes(finalizer));
+  await store.patch(Challenge, metadata, {
+    metadata: { resourceVersion: metadata.resourceVersion, finalizers },
+  });
+  return undefined;
+}
+
+/** Whether holding a Challenge any longer would bring its cleaning no nearer. */
+function isHopeless(
+  { metadata: { deletionTimestamp }, status }: Challenge,
+  error: unknown,
+  now: Date,
+): boolean {
+  if (error instanceof ProviderSetupError) return true;
+  if (!deletionTimestamp) return false;
+  return !status?.presented || later(new Date(deletionTimestamp), PATIENCE) < now;
+}

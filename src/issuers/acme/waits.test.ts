@@ -1,0 +1,49 @@
+import { describe, expect, it } from "vitest";
+import { AcmeError } from "./client/acme-error.js";
+import { retryTime } from "./client/connection.js";
+import { ThrottledError } from "./dns01/provider.js";
+import { nextPoll, setback, waitIn } from "./waits.js";
+
+const now = new Date("2030-01-01T00:00:00.400Z");
+const inSeconds = (seconds) => new Date(now.getTime() + seconds * 1000);
+const refusal = (status, type?, retryAt?) =>
+  new AcmeError(status, { type: type && `urn:ietf:params:acme:error:${type}`, detail: "no" }, retryAt);
+
+describe("waits", () => {
+  it.each([
+    ["120", inSeconds(120)],
+    ["Tue, 01 Jan 2030 03:00:00 GMT", new Date("2030-01-01T03:00:00Z")],
+    ["soon", undefined],
+  ])("reads Retry-After: %s", (header, time) => expect(retryTime(header, now)).toEqual(time));
+
+  it.each([
+    refusal(429, "rateLimited", inSeconds(3600)),
+    refusal(503, undefined, inSeconds(3600)),
+    new ThrottledError("slow down", inSeconds(3600)),
+  ])("finds the wait for $message again in the reason, until it is over", (error) => {
+    const { reason, againAt } = setback(error, 1, now);
+    expect(againAt).toEqual(new Date("2030-01-01T01:00:01Z"));
+    expect(waitIn(reason, now)?.againAt).toEqual(againAt);
+    expect(waitIn(reason, againAt)).toBeUndefined();
+  });
+
+  it("waits longer each time for a rate limit that names no end", () => {
+    const waits = [1, 4, 20].map((failures) => setback(refusal(429), failures, now).againAt);
+    expect(waits).toEqual([10.6, 80.6, 3600.6].map(inSeconds));
+  });
+
+  it("never polls sooner than the server asks", () => {
+    expect(nextPoll(1, inSeconds(3), now).againAt).toEqual(inSeconds(3));
+  });
+
+  it.each([
+    [400, "rejectedIdentifier", true],
+    [404, undefined, true],
+    [403, undefined, false],
+    [400, "badNonce", false],
+    [403, "rateLimited", false],
+    [500, "serverInternal", false],
+  ])("takes HTTP %i with the problem %s for final: %s", (status, type, final) => {
+    expect(refusal(status, type).isFinal).toBe(final);
+  });
+});
