@@ -6,6 +6,8 @@ export const commands: Record<string, () => Promise<Command>> = {
   local: async () => (await import("./local.js")).localCommand(),
   ingress: async () => (await import("./ingress.js")).ingressCommand(),
   status: async () => (await import("./status.js")).statusCommand(),
+  explain: async () => (await import("./explain.js")).explainCommand(),
+  dashboard: async () => (await import("./dashboard.js")).dashboardCommand(),
   renew: async () => (await import("./renew.js")).renewCommand(),
   inspect: async () => (await import("./inspect.js")).inspectCommand(),
   check: async () => (await import("./check.js")).checkCommand(),

@@ -1,6 +1,7 @@
 import type { Feature } from "./feature.js";
 import { annotationsFeature } from "./features/annotations.js";
 import { certificatesFeature } from "./features/certificates.js";
+import { insightFeature } from "./features/insight.js";
 import { issuersFeature } from "./features/issuers.js";
 import { secretSyncFeature } from "./features/secret-sync.js";
 import { serveFeature } from "./features/serve.js";
@@ -14,4 +15,5 @@ export const features: readonly Feature[] = [
   trustFeature,
   secretSyncFeature,
   serveFeature,
+  insightFeature,
 ];

@@ -7,13 +7,12 @@ import { Runtime, type RuntimeOptions } from "../runtime/runtime.js";
 import { flagValue, UsageError } from "./exit.js";
 import type { Mode, Setting } from "./feature.js";
 import { features } from "./features.js";
+import { addNamespaceFlags, type NamespaceFlags } from "./namespace-flags.js";
 import { listFlag } from "./value-flags.js";
 
 /** The flags that `run` and `local` share. Those of the features come beside them. */
-export interface OperatorFlags extends OptionValues {
+export interface OperatorFlags extends OptionValues, NamespaceFlags {
   readonly namespace?: string;
-  readonly clusterResourceNamespace: string;
-  readonly trustNamespace: string;
   readonly controllers: string[];
   readonly listen?: ListenAddress;
   readonly metricsListenAddress?: ListenAddress;
@@ -23,10 +22,8 @@ export interface OperatorFlags extends OptionValues {
 /** Adds the shared flags, and those of every feature. */
 export function addOperatorFlags(command: Command, mode: Mode): Command {
   const address = flagValue(parseListenAddress);
-  command
+  addNamespaceFlags(command)
     .option("--namespace <name>", "look at this namespace only, and serve no ClusterIssuer")
-    .option("--cluster-resource-namespace <name>", "where the Secrets of ClusterIssuers are", "cert-manager")
-    .option("--trust-namespace <name>", "where the sources of Bundles are", "cert-manager")
     .addOption(
       listFlag("controllers", "the controllers to run: * for all, and a leading - to leave one out", "*"),
     )

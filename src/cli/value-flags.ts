@@ -20,6 +20,17 @@ export function listFlag(name: string, description: string, byDefault = ""): Opt
     ]);
 }
 
+/** A flag that takes a TCP port. */
+export function portFlag(name: string, description: string, byDefault: number): Option {
+  return new Option(`--${name} <port>`, description).argParser(flagValue(parsePort)).default(byDefault);
+}
+
+function parsePort(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) < 1 || Number(text) > 65535)
+    throw new Error("It must be from 1 to 65535.");
+  return Number(text);
+}
+
 function parsePositiveDuration(text: string): number {
   const duration = parseDuration(text);
   if (duration <= 0) throw new Error("It must be longer than zero.");

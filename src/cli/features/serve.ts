@@ -9,18 +9,13 @@ import { Pod } from "../../api/kubernetes/workloads.js";
 import { flagValue } from "../exit.js";
 import type { Feature } from "../feature.js";
 import { type ServingFlags, servingFlags } from "../ingress-flags.js";
+import { portFlag } from "../value-flags.js";
 
 interface Flags extends ServingFlags {
   readonly serve?: boolean;
   readonly serveAddress: string;
   readonly httpPort: number;
   readonly httpsPort: number;
-}
-
-function parsePort(text: string): number {
-  if (!/^\d+$/.test(text) || Number(text) < 1 || Number(text) > 65535)
-    throw new Error("It must be from 1 to 65535.");
-  return Number(text);
 }
 
 function parseAddress(text: string): string {
@@ -34,8 +29,8 @@ function serveFlags(): Option[] {
     new Option("--serve-address <ip>", "where HAProxy listens")
       .argParser(flagValue(parseAddress))
       .default("127.0.0.1"),
-    new Option("--http-port <port>", "its port for HTTP").argParser(flagValue(parsePort)).default(8080),
-    new Option("--https-port <port>", "its port for HTTPS").argParser(flagValue(parsePort)).default(8443),
+    portFlag("http-port", "its port for HTTP", 8080),
+    portFlag("https-port", "its port for HTTPS", 8443),
     ...servingFlags("folder"),
   ].map((option) => option.helpGroup("Serving:"));
 }

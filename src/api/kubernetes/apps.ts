@@ -1,0 +1,49 @@
+import type { Kind } from "../kind.js";
+import type { LabelSelector } from "../label-selector.js";
+import type { KubeObject } from "../object.js";
+
+/** Entries of a Secret or ConfigMap as files: all of them, unless `items` chooses. */
+export interface Projection {
+  name?: string;
+  items?: { key: string }[];
+}
+
+/** A volume, as far as it can hold certificates. */
+export interface Volume {
+  secret?: { secretName?: string; items?: { key: string }[] };
+  configMap?: Projection;
+  projected?: {
+    sources?: {
+      secret?: Projection;
+      configMap?: Projection;
+      clusterTrustBundle?: { name?: string; signerName?: string; labelSelector?: LabelSelector };
+    }[];
+  };
+}
+
+/** A container, as far as its environment can hold certificates. */
+export interface Container {
+  env?: { valueFrom?: Partial<Record<"secretKeyRef" | "configMapKeyRef", { name?: string; key: string }>> }[];
+  envFrom?: { secretRef?: { name?: string }; configMapRef?: { name?: string } }[];
+}
+
+/** A Deployment, StatefulSet or DaemonSet, as far as we read it. */
+export interface Workload extends KubeObject {
+  spec?: {
+    template?: {
+      metadata?: { annotations?: Record<string, string> };
+      spec?: { volumes?: Volume[]; containers?: Container[]; initContainers?: Container[] };
+    };
+  };
+}
+
+/** The kinds that replace their Pods when their template changes. */
+export const workloadKinds: readonly Kind<Workload>[] = ["Deployment", "StatefulSet", "DaemonSet"].map(
+  (kind) => ({
+    group: "apps",
+    versions: ["v1"],
+    kind,
+    plural: `${kind.toLowerCase()}s`,
+    namespaced: true,
+  }),
+);

@@ -1,0 +1,64 @@
+import { domainToASCII } from "node:url";
+import { Command } from "commander";
+import { explain, explainedKinds, type Subject, type SubjectKind } from "../insight/explain/explain.js";
+import { Lookup } from "../insight/explain/lookup.js";
+import { systemClock } from "../time/clock.js";
+import { addConnectFlags, type ConnectFlags, withStore } from "./connect.js";
+import { EXIT, UsageError } from "./exit.js";
+import { explanationText } from "./explain-tree.js";
+import { addNamespaceFlags, type NamespaceFlags } from "./namespace-flags.js";
+import { printJson } from "./output.js";
+
+/** The words for each kind, as kubectl takes them. */
+const KIND_WORDS: readonly (readonly [RegExp, SubjectKind])[] = [
+  [/^(certs?|certificates?)(\.cert-manager\.io)?$/i, "certificate"],
+  [/^secrets?$/i, "secret"],
+  [/^(ing|ingress|ingresses)(\.networking\.k8s\.io)?$/i, "ingress"],
+  [/^host$/i, "host"],
+];
+
+/** `certloom explain`. */
+export function explainCommand(): Command {
+  const command = new Command("explain")
+    .description("Show a certificate's chain and its first broken link. Exits with 1 if there is one.")
+    .argument("<subject>", "NAME, or certificate/NAME, secret/NAME, ingress/NAME, host/NAME, or a URL")
+    .argument("[name]", "the name, if the first argument is only the kind");
+  return addNamespaceFlags(addConnectFlags(command)).action(run);
+}
+
+async function run(
+  first: string,
+  second: string | undefined,
+  flags: ConnectFlags & NamespaceFlags,
+): Promise<void> {
+  const asked = parseSubject(second === undefined ? first : `${first}/${second}`);
+  await withStore(flags, explainedKinds, async ({ store, namespace }) => {
+    const { clusterResourceNamespace, trustNamespace, allNamespaces: everywhere } = flags;
+    const scene = {
+      lookup: new Lookup(store),
+      now: systemClock.now(),
+      clusterResourceNamespace,
+      trustNamespace,
+    };
+    const confined = flags.namespace !== undefined && !everywhere;
+    const explanation = await explain(scene, { ...asked, namespace, everywhere, confined });
+
+    if (flags.output === "json") printJson(explanation);
+    else process.stdout.write(explanationText(explanation));
+    process.exitCode = explanation.healthy ? EXIT.ok : EXIT.notWell;
+  });
+}
+
+function parseSubject(text: string): Pick<Subject, "kind" | "name"> {
+  if (/^https?:\/\//.test(text) && URL.canParse(text)) return { kind: "host", name: new URL(text).hostname };
+
+  const [name, word, ...rest] = text.split("/").reverse();
+  const kind = KIND_WORDS.find(([pattern]) => pattern.test(word ?? ""))?.[1];
+  if (!name || rest.length > 0 || (word !== undefined && !kind)) {
+    throw new UsageError(
+      `cannot explain "${text}"; write NAME or KIND/NAME, where KIND is certificate, secret, ingress or host, and give the namespace with -n`,
+    );
+  }
+  const isInternational = /\P{ASCII}/u.test(name);
+  return { kind, name: (isInternational ? domainToASCII(name) || name : name).replace(/\.$/, "") };
+}

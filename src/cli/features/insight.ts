@@ -1,0 +1,63 @@
+import { Option } from "commander";
+import { Gateway, ListenerSet } from "../../api/kubernetes/gateway.js";
+import { Ingress } from "../../api/kubernetes/networking.js";
+import { ReferenceGrant } from "../../api/kubernetes/reference-grant.js";
+import { EndpointSlice, Service } from "../../api/kubernetes/services.js";
+import { addOnChange } from "../../insight/restart/on-change.js";
+import { addWorkloadRestarts } from "../../insight/restart/workloads.js";
+import { addServedController, addServedWithdrawal } from "../../insight/served/controller.js";
+import type { FrontOptions } from "../../insight/served/places.js";
+import { booleanFlag } from "../boolean-flag.js";
+import { EXIT } from "../exit.js";
+import type { Feature, Mode } from "../feature.js";
+import { durationFlag, portFlag } from "../value-flags.js";
+
+interface Flags {
+  readonly servedChecks: boolean;
+  readonly servedCheckInterval: number;
+  readonly servedIngressPort: number;
+  readonly onChange?: string;
+  readonly once?: boolean;
+  readonly serve?: boolean;
+  readonly serveAddress: string;
+  readonly httpsPort: number;
+}
+
+/** A proxy that listens on every address is reached on loopback. */
+const REACHED_AT: Readonly<Record<string, string>> = { "0.0.0.0": "127.0.0.1", "::": "::1" };
+
+/** Served checks, and restarts of what uses a renewed certificate. */
+export const insightFeature: Feature<Flags> = {
+  kinds: [Ingress, Gateway, ListenerSet, ReferenceGrant, Service, EndpointSlice],
+
+  flags: (mode) => [
+    booleanFlag("served-checks", "check by TLS handshakes that the current certificates are served", true),
+    durationFlag("served-check-interval", "the time between such checks while all is well", "1h"),
+    mode === "cluster"
+      ? portFlag("served-ingress-port", "the port on which Ingresses serve HTTPS", 443)
+      : new Option(
+          "--on-change <command>",
+          "a shell command to run after certificates or bundles have changed",
+        ),
+  ],
+
+  async setUp(runtime, flags, { mode, stateFolder }) {
+    if (!flags.servedChecks) addServedWithdrawal(runtime);
+    else addServedController(runtime, { interval: flags.servedCheckInterval, ...frontOptions(flags, mode) });
+
+    if (mode === "cluster") addWorkloadRestarts(runtime);
+    if (!flags.onChange || !stateFolder) return;
+    const command = await addOnChange(runtime, flags.onChange, stateFolder);
+    process.once("exit", () => {
+      if (flags.once && command.isFailing()) process.exitCode = EXIT.notWell;
+    });
+  },
+};
+
+function frontOptions(
+  { serve, serveAddress, httpsPort, servedIngressPort }: Flags,
+  mode: Mode,
+): FrontOptions {
+  if (mode === "cluster") return { ingressPort: servedIngressPort };
+  return { ingressPort: httpsPort, ownProxy: serve ? (REACHED_AT[serveAddress] ?? serveAddress) : false };
+}

@@ -1,0 +1,130 @@
+import { COPIED_BY_LABEL, sourceOfCopy } from "../../api/certloom/secret-copy.js";
+import { SecretSync } from "../../api/certloom/secret-sync.js";
+import { conditionOf } from "../../api/condition.js";
+import { Secret, secretBytes } from "../../api/kubernetes/core.js";
+import { keyOf, type ObjectRef, refOf } from "../../api/object.js";
+import { Bundle } from "../../api/trust/bundle.js";
+import { bundleReads } from "../../api/trust/links.js";
+import {
+  certificateLabel,
+  keyMatches,
+  type ParsedCertificate,
+  PkiError,
+  parsePrivateKey,
+  validityProblem,
+} from "../../pki/index.js";
+import { timestamp } from "../../time/clock.js";
+import { chainIn } from "../secret-chain.js";
+import {
+  broken,
+  type Finding,
+  type Link,
+  link,
+  NOT_VISIBLE,
+  ok,
+  UNATTENDED,
+  unknown,
+  waiting,
+} from "./link.js";
+import { HIDDEN, type Scene } from "./lookup.js";
+
+const MOST_COPIES_READ = 20;
+const BY_HAND = "Put a valid key pair into it, or have a Certificate with this spec.secretName keep it.";
+
+/** A Secret with its copies and the Bundles that read it. In one that a Certificate keeps, a defect is only a symptom. */
+export async function secretLink(
+  scene: Scene,
+  ref: ObjectRef,
+  { isKept }: { isKept: boolean },
+): Promise<Link> {
+  const secret = await scene.lookup.get(Secret, ref);
+  if (secret === HIDDEN) return link(Secret.kind, ref, NOT_VISIBLE);
+
+  const defect = (summary: string, cause: string): Finding =>
+    isKept
+      ? waiting(
+          summary,
+          cause,
+          "It is written when the issuance ends. If none begins, check that Certloom is running.",
+        )
+      : broken(summary, cause, BY_HAND);
+  if (!secret) return link(Secret.kind, ref, defect("does not exist", `There is no Secret ${keyOf(ref)}`));
+
+  const children = [...(await copyLinks(scene, secret)), ...(await bundleLinks(scene, secret))];
+  const chain = chainIn(secret);
+  if ("problem" in chain) return link(Secret.kind, ref, defect("no certificate", chain.problem), children);
+
+  const [leaf] = chain;
+  const problem =
+    keyProblem(secret, leaf) ?? chain.map((each) => validityProblem(each, scene.now)).find(Boolean);
+  const summary = `${certificateLabel(leaf)}, serial ${leaf.serialNumber}, until ${timestamp(leaf.notAfter)}`;
+  return link(Secret.kind, ref, problem ? defect(summary, problem) : ok(summary), children);
+}
+
+/** The first certificate of a Secret, if there is one to be read. */
+export async function leafIn({ lookup }: Scene, ref: ObjectRef): Promise<ParsedCertificate | undefined> {
+  const secret = await lookup.find(Secret, ref);
+  const chain = secret && chainIn(secret);
+  return chain && !("problem" in chain) ? chain[0] : undefined;
+}
+
+/** The parser's own words are left out, so that nothing of a key can be printed. */
+function keyProblem(secret: Secret, leaf: ParsedCertificate): string | undefined {
+  const pem = secretBytes(secret, "tls.key");
+  if (!pem?.length) return "it has no tls.key";
+  try {
+    return keyMatches(parsePrivateKey(pem), leaf) ? undefined : "tls.key is not the key of tls.crt";
+  } catch (error) {
+    if (error instanceof PkiError) return "tls.key cannot be read as an unencrypted private key";
+    throw error;
+  }
+}
+
+async function copyLinks({ lookup }: Scene, secret: Secret): Promise<Link[]> {
+  const key = keyOf(secret.metadata);
+  const selection = { metadataOnly: true, labels: { [COPIED_BY_LABEL]: "certloom" } };
+  const copies = ((await lookup.list(Secret, selection)) ?? []).filter(
+    (copy) => keyOf(sourceOfCopy(copy) ?? { name: "" }) === key,
+  );
+  const made = await Promise.all(
+    copies.slice(0, MOST_COPIES_READ).map(async ({ metadata }) => {
+      const copy = await lookup.find(Secret, metadata);
+      if (!copy) return link("Copy", metadata, NOT_VISIBLE);
+      if (copy.data?.["tls.crt"] === secret.data?.["tls.crt"])
+        return link("Copy", metadata, ok("up to date"));
+      return link("Copy", metadata, {
+        ...UNATTENDED,
+        summary: "behind",
+        cause: "It differs from its source",
+      });
+    }),
+  );
+  const more = copies.length - made.length;
+  if (more > 0) made.push(link("Copy", { name: `${more} more` }, unknown("not read")));
+
+  const unmade = ((await lookup.list(SecretSync)) ?? []).flatMap(({ metadata, status }) =>
+    [...(status?.conflicts ?? []), ...(status?.failures ?? [])]
+      .filter(({ source }) => source === key)
+      .map(({ copy, message }) => {
+        const next = `Remove what is in the way, or leave that namespace out of SecretSync ${metadata.name}.`;
+        return link("Copy", refOf(copy), broken("not made", message, next));
+      }),
+  );
+  return [...made, ...unmade];
+}
+
+async function bundleLinks({ lookup, trustNamespace }: Scene, { metadata }: Secret): Promise<Link[]> {
+  if (metadata.namespace !== trustNamespace) return [];
+  const bundles = ((await lookup.list(Bundle)) ?? []).filter((bundle) =>
+    bundleReads(bundle, "secret", metadata),
+  );
+  return bundles.map((bundle) => link(Bundle.kind, bundle.metadata, bundleFinding(bundle)));
+}
+
+function bundleFinding(bundle: Bundle): Finding {
+  const synced = conditionOf(bundle, "Synced");
+  if (!synced) return UNATTENDED;
+  if (synced.status === "True") return ok("Synced");
+  const next = "Mend the source or target that is named. The targets keep their last good content meanwhile.";
+  return broken("not synced", synced.message ?? synced.reason ?? "", next);
+}

@@ -1,0 +1,125 @@
+import type { Certificate } from "../../api/cert-manager/certificate.js";
+import { SERVED, SERVED_BY_ANNOTATION, servedState } from "../../api/certloom/served.js";
+import { type Condition, conditionOf } from "../../api/condition.js";
+import { Gateway, ListenerSet } from "../../api/kubernetes/gateway.js";
+import { Ingress } from "../../api/kubernetes/networking.js";
+import { ReferenceGrant } from "../../api/kubernetes/reference-grant.js";
+import { keyOf, type ObjectRef } from "../../api/object.js";
+import type { ParsedCertificate } from "../../pki/index.js";
+import { type Front, frontLabel, ingressFronts, isPermitted, listenerFronts, parentOf } from "../fronts.js";
+import { covers } from "../host-names.js";
+import { servedBy } from "../served/served-by.js";
+import { broken, type Finding, type Link, link, ok, unknown, waiting } from "./link.js";
+import type { Scene } from "./lookup.js";
+import { leafIn } from "./secret.js";
+
+const RELOAD_SERVER =
+  'Have the server load its files again, or annotate its workload with certloom.dev/restart-on-renewal: "true". A mounted Secret takes about a minute to change.';
+const RELOAD_PROXY =
+  "Look in the proxy's log for why it does not load the Secret, and for another object that claims the same host.";
+
+/** Every use of a Secret by a Gateway that the user can see. Those of any namespace may refer to `home`. */
+export async function gatewayFronts({ lookup }: Scene, home: string | undefined): Promise<Front[]> {
+  const gateways = await lookup.listWidely(Gateway, home);
+  const byKey = new Map(gateways.map((gateway) => [keyOf(gateway.metadata), gateway]));
+  const sets = await lookup.listWidely(ListenerSet, home);
+  return [
+    ...gateways.flatMap((gateway) => listenerFronts(gateway, gateway)),
+    ...sets.flatMap((set) => listenerFronts(set, byKey.get(keyOf(parentOf(set))))),
+  ];
+}
+
+/** Where a Secret is served. The verdicts are the operator's: Pods can seldom be reached from a user's machine. */
+export async function servedLinks(
+  scene: Scene,
+  secret: ObjectRef,
+  certificate?: Certificate,
+): Promise<Link[]> {
+  const { namespace } = secret;
+  const ingresses = (await scene.lookup.list(Ingress, { namespace })) ?? [];
+  const fronts = [...ingresses.flatMap(ingressFronts), ...(await gatewayFronts(scene, namespace))].filter(
+    (front) => keyOf(front.secret) === keyOf(secret),
+  );
+  const leaf = await leafIn(scene, secret);
+  const isOutdated = certificate && leaf && servedState(certificate, leaf.serialNumber) === "unchecked";
+  const served = isOutdated ? undefined : conditionOf(certificate, SERVED);
+
+  const places = await Promise.all(
+    fronts.map(async (front) =>
+      link(front.kind, front.owner, await frontFinding(scene, front, leaf, served)),
+    ),
+  );
+  for (const { service, port } of certificate ? servedBy(certificate).entries : []) {
+    const ref = { namespace, name: `${service}:${port}` };
+    places.push(link("Service", ref, verdictOn(`Service ${keyOf(ref)}`, served, "its endpoints")));
+  }
+
+  // The condition may speak of a place that the user cannot see, or of the annotation itself.
+  const isTold = places.some(({ state }) => state === "broken");
+  if (served?.reason === "Misconfigured") {
+    const next = `Correct the annotation ${SERVED_BY_ANNOTATION}, or create the Service.`;
+    places.push(
+      link(
+        "Annotation",
+        { name: SERVED_BY_ANNOTATION },
+        broken("cannot be followed", served.message ?? "", next),
+      ),
+    );
+  } else if (served?.status === "False" && !isTold) {
+    places.push(link("Server", { name: "elsewhere" }, broken("stale", served.message ?? "", RELOAD_PROXY)));
+  }
+  return places;
+}
+
+async function frontFinding(
+  { lookup }: Scene,
+  front: Front,
+  leaf: ParsedCertificate | undefined,
+  served: Condition | undefined,
+): Promise<Finding> {
+  const { secret, owner, hosts, addresses } = front;
+  const grants =
+    owner.namespace === secret.namespace
+      ? []
+      : await lookup.list(ReferenceGrant, { namespace: secret.namespace });
+  if (grants && !isPermitted(front, grants)) {
+    const next = `Create a ReferenceGrant in ${secret.namespace}, from ${front.kind} in ${owner.namespace} to this Secret.`;
+    return broken(
+      "may not use the Secret",
+      "No ReferenceGrant lets it refer to a Secret of another namespace",
+      next,
+    );
+  }
+
+  const uncovered = leaf && hosts.find((host) => !leaf.names.dnsNames.some((name) => covers(name, host)));
+  if (uncovered) {
+    const cause = `It serves ${uncovered}, but the certificate is for ${leaf.names.dnsNames.join(", ") || "no DNS name"}`;
+    return broken(
+      "wrong name",
+      cause,
+      `Add ${uncovered} to the Certificate's spec.dnsNames, or name another Secret.`,
+    );
+  }
+  if (addresses.length === 0) return unknown("has no address: no controller serves it yet");
+  return verdictOn(frontLabel(front), served, `${hosts.join(", ") || "any host"} at ${addresses.join(", ")}`);
+}
+
+/** The part of the condition that is about one object. */
+function verdictOn(source: string, served: Condition | undefined, where: string): Finding {
+  if (!served) return unknown(`${where}, not checked`);
+  if (served.status === "True") return ok(`the current certificate is served by ${where}`);
+
+  const mentions = [`(${source},`, `(${source})`, `${source} has`];
+  const cause = served.message
+    ?.split("; ")
+    .filter((part) => mentions.some((mention) => part.includes(mention)))
+    .join("; ");
+  if (!cause) return unknown(`${where}, nothing reported`);
+  if (served.status === "False")
+    return broken("stale", cause, source.startsWith("Service") ? RELOAD_SERVER : RELOAD_PROXY);
+  return waiting(
+    "not reached",
+    cause,
+    "Check that the server is up, speaks TLS on that port, and lets the operator connect.",
+  );
+}

@@ -1,0 +1,26 @@
+import type { Issuer } from "../api/cert-manager/issuer.js";
+import { conditionOf } from "../api/condition.js";
+
+/** A CA rotation in progress. */
+export interface Rotation {
+  readonly kind: string;
+  readonly namespace?: string;
+  readonly name: string;
+  readonly step: string;
+  /** How far the step has come, and what holds it up. */
+  readonly message: string;
+}
+
+/** The rotation that an issuer is going through, if any. */
+export function rotationOf(issuer: Issuer): Rotation | undefined {
+  const condition = conditionOf(issuer, "Rotating");
+  if (condition?.status !== "True") return undefined;
+  const { namespace, name } = issuer.metadata;
+  return {
+    kind: issuer.kind,
+    namespace,
+    name,
+    step: condition.reason ?? "",
+    message: condition.message ?? "",
+  };
+}
