@@ -1,0 +1,47 @@
+import type { Issuer } from "../cert-manager/issuer.js";
+import type { ObjectRef } from "../object.js";
+
+/** The annotations of a CA issuer that govern its rotation. */
+export const rotationAnnotations = {
+  /** `staged` switches it on. */
+  mode: "certloom.dev/rotation",
+  /** How long pods get to pick up a change, as a Go duration. */
+  soak: "certloom.dev/rotation-soak",
+  /** How many certificates are re-issued in a second. */
+  rate: "certloom.dev/rotation-rate",
+  /** The SHA-256 fingerprints of CA certificates to be dropped without any wait. */
+  distrust: "certloom.dev/rotation-distrust",
+} as const;
+
+/** The type of the issuer's condition. Its message gives the progress, and what is waited for. */
+export const ROTATING = "Rotating";
+
+/** The reasons of `Rotating`, each with the status that goes with it. */
+export const rotatingReasons = {
+  Idle: "False",
+  Trust: "True",
+  Reissue: "True",
+  Retire: "True",
+  /** An annotation or a Secret is at fault, and nothing moves until it is mended. */
+  Blocked: "Unknown",
+} as const;
+export type RotatingReason = keyof typeof rotatingReasons;
+
+/** The reason of `Issuing` on a Certificate that a rotation re-issues. */
+export const CA_ROTATED = "CARotated";
+
+/** The type of a Certificate's condition that is there, and `True`, while its issuer signs with another CA. */
+export const CA_CHANGED = "CAChanged";
+
+/** Whether an issuer is a CA issuer that rotates in stages. */
+export function isStaged({ metadata, spec }: Issuer): boolean {
+  return spec?.ca !== undefined && metadata.annotations?.[rotationAnnotations.mode]?.trim() === "staged";
+}
+
+/** Where the Secret of a CA issuer is. */
+export function caSecretOf(
+  { metadata, spec }: Issuer,
+  clusterResourceNamespace: string,
+): ObjectRef | undefined {
+  return spec?.ca && { namespace: metadata.namespace ?? clusterResourceNamespace, name: spec.ca.secretName };
+}
