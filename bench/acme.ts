@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { createServer } from "node:net";
 import { Challenge } from "../src/api/acme/challenge.js";
 import { Certificate } from "../src/api/cert-manager/certificate.js";
@@ -12,6 +13,7 @@ import {
   freeAddress,
   listen,
   type Manifest,
+  makeFolder,
   onCleanup,
   startCluster,
   startOperator,
@@ -22,6 +24,9 @@ import { inParallel, type Scenarios, secondsFor } from "./frame/benchmark.js";
 const ROUNDS = 5;
 
 const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1];
+
+const many = (stem: string, count: number, zone = "ours.test") =>
+  Array.from({ length: count }, (_, index) => certificate(`${stem}-${index}`, [`${stem}-${index}.${zone}`]));
 
 /** Gives a function that applies Certificates and resolves to the seconds until a watch shows them all Ready. */
 async function timeIssuance(cluster: Cluster): Promise<(certificates: Manifest[]) => Promise<number>> {
@@ -61,10 +66,6 @@ export const scenarios: Scenarios = {
     await startOperator(cluster, [...flags, `--acme-http01-listen=${freeAddress()}:8089`]);
     const issue = await timeIssuance(cluster);
     const issueBare = await startBareClient(pebble, bare);
-    const many = (stem: string, count: number, zone = "ours.test") =>
-      Array.from({ length: count }, (_, index) =>
-        certificate(`${stem}-${index}`, [`${stem}-${index}.${zone}`]),
-      );
 
     const singles = { ours: [] as number[], bare: [] as number[] };
     for (const [round, one] of many("one", ROUNDS).entries()) {
@@ -103,6 +104,34 @@ export const scenarios: Scenarios = {
     });
     report({ what: "share of the bare client's rate", value: bareSeconds / seconds, atLeast: 0.5 });
     report({ what: "API writes a certificate", value: total / count });
+  },
+
+  async folder({ small, report }) {
+    const [ours, bare] = [freeAddress(), freeAddress()];
+    const { pebble, flags } = await startSetting({ "ours.test": `* A ${ours}`, "bare.test": `* A ${bare}` });
+    const count = small ? 20 : 200;
+    const issueBare = await startBareClient(pebble, bare);
+    const bareSeconds = await secondsFor(() =>
+      inParallel(count, count, (n) => issueBare(`many-${n}.bare.test`)),
+    );
+
+    const folder = makeFolder({
+      "issuer.yaml": [accountSecret(), issuer(pebble, { solvers: [{ http01: { ingress: {} } }] })],
+    });
+    await folder.start(...flags, `--acme-http01-listen=${ours}:80`);
+    const certificates = many("many", count);
+    const isIssued = ({ metadata }: Manifest) => existsSync(folder.secretFile(metadata.name, "tls.crt"));
+    const seconds = await secondsFor(() => {
+      folder.write("certificates.yaml", certificates);
+      return eventually(() => certificates.every(isIssued), { interval: 20, timeout: 600_000 });
+    });
+    report({ what: `${count} at once, bare client`, value: count / bareSeconds, unit: "/s" });
+    report({
+      what: `${count} at once from a folder, on a port of its own`,
+      value: count / seconds,
+      unit: "/s",
+    });
+    report({ what: "share of the bare client's rate", value: bareSeconds / seconds });
   },
 
   async wildcard({ report }) {

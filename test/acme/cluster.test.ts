@@ -15,7 +15,7 @@ import { accountSecret, type World } from "./tenant.js";
 const world = {} as World;
 
 beforeAll(async () => {
-  const [web, haproxy, silent, operator] = [freeAddress(), freeAddress(), freeAddress(), freeAddress()];
+  const [web, haproxy, silent] = [freeAddress(), freeAddress(), freeAddress()];
   const zones = {
     "example.test": "",
     "delegated.test": "",
@@ -39,10 +39,7 @@ beforeAll(async () => {
     silent,
     80,
   );
-  await Promise.all([
-    serveOnPort80(cluster, haproxy),
-    startOperator(cluster, [...setting.flags, `--acme-http01-listen=${operator}:8089`]),
-  ]);
+  await Promise.all([serveOnPort80(cluster, haproxy), startOperator(cluster, setting.flags)]);
 });
 
 describe.concurrent("ACME on a cluster", () => {

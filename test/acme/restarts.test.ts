@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, it } from "vitest";
 import { problem } from "../harness/acme-proxy.js";
 import { gatewayCrds } from "../harness/gateway-crds.js";
-import { eventually, freeAddress, run, startCluster, startOperator } from "../harness/index.js";
+import { eventually, freeAddress, freePort, run, startCluster, startOperator } from "../harness/index.js";
 import { startRouter } from "./router.js";
 import { certificate, startSetting } from "./setting.js";
 import { gate, newTenant, type World } from "./tenant.js";
@@ -78,8 +78,9 @@ describe("ACME across restarts", () => {
   it("answers tokens on every replica, and a new leader points the route at itself", async () => {
     const tenant = await newTenant(world);
     const addresses = [freeAddress(), freeAddress()];
+    const port = freePort();
     const start = (address: string) =>
-      startOperator(world.cluster, [...world.flags, `--acme-http01-listen=${address}:8089`], {
+      startOperator(world.cluster, [...world.flags, `--acme-http01-listen=${address}:${port}`], {
         leaderElect: true,
       });
     const host = `${tenant.namespace}.web.test`;
@@ -92,7 +93,7 @@ describe("ACME across restarts", () => {
     const standby = await start(addresses[1]);
 
     for (const address of addresses) {
-      const url = `http://${address}:8089/.well-known/acme-challenge/${spec.token}`;
+      const url = `http://${address}:${port}/.well-known/acme-challenge/${spec.token}`;
       await eventually(async () =>
         expect(await run("curl", ["-sf", "-H", `Host: ${host}`, url])).toBe(spec.key),
       );

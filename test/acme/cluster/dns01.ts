@@ -1,5 +1,7 @@
+import { connect, createServer } from "node:net";
+import { pipeline } from "node:stream";
 import { expect, it } from "vitest";
-import { eventually, verifyChain } from "../../harness/index.js";
+import { eventually, listen, verifyChain } from "../../harness/index.js";
 import { certificate, rfc2136, secret } from "../setting.js";
 import { gate, newTenant, type World } from "../tenant.js";
 
@@ -124,6 +126,30 @@ export function dns01Tests(world: World): void {
     await tenant.delete("issuers", "acme");
     await tenant.delete("secrets", "tsig");
     await tenant.delete("orders", challenge.metadata.ownerReferences[0].name);
+    await tenant.hasNo("challenges");
+    expect(await world.bind.txt(`_acme-challenge.${tenant.domain}`)).toEqual([]);
+  });
+
+  it("holds a deleted Challenge while the nameserver is down, and then removes its record", async () => {
+    const tenant = await newTenant(world);
+    let down = false;
+    const relay = createServer((socket) => {
+      if (down) socket.destroy();
+      else pipeline(socket, connect(53, world.bind.address), socket, () => {});
+    });
+    const [solver] = never().solvers;
+    Object.assign(solver.dns01.rfc2136, { nameserver: `127.0.0.1:${await listen(relay)}`, protocol: "TCP" });
+    await tenant.apply(tenant.issuer({ solvers: [solver] }), certificate("web", [tenant.domain]));
+    await tenant.presented();
+
+    down = true;
+    await tenant.delete("certificates", "web");
+    await eventually(async () =>
+      (await tenant.list("events")).some(({ reason }) => reason === "CleanUpError"),
+    );
+    expect(await tenant.list("challenges")).toHaveLength(1);
+
+    down = false;
     await tenant.hasNo("challenges");
     expect(await world.bind.txt(`_acme-challenge.${tenant.domain}`)).toEqual([]);
   });

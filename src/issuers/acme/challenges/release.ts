@@ -1,6 +1,8 @@
 import { Challenge } from "../../../api/acme/challenge.js";
 import type { Outcome } from "../../../runtime/controller.js";
 import { messageOf } from "../../../runtime/log.js";
+import type { Store } from "../../../store/store.js";
+import { failedWith } from "../../../store/store-error.js";
 import { HOUR, later } from "../../../time/clock.js";
 import { ProviderSetupError, ThrottledError } from "../dns01/provider.js";
 import { FINALIZER, hasFailed } from "../states.js";
@@ -45,12 +47,21 @@ export async function release(
   if (hasFailed(latest()))
     await writeStatus(store, Challenge, latest(), { presented: false, processing: false });
 
-  const { metadata } = latest();
-  const finalizers = metadata.finalizers?.filter((finalizer) => !FINALIZERS.includes(finalizer));
-  await store.patch(Challenge, metadata, {
-    metadata: { resourceVersion: metadata.resourceVersion, finalizers },
-  });
+  await removeFinalizer(store, latest());
   return undefined;
+}
+
+/** The Order deletes a Challenge at about this time. That conflict is no reason to clean up again. */
+async function removeFinalizer(store: Store, { metadata }: Challenge): Promise<void> {
+  const { resourceVersion, uid } = metadata;
+  const finalizers = metadata.finalizers?.filter((finalizer) => !FINALIZERS.includes(finalizer));
+  try {
+    await store.patch(Challenge, metadata, { metadata: { resourceVersion, finalizers } });
+  } catch (error) {
+    if (!failedWith(error, "Conflict", "NotFound")) throw error;
+    const current = await store.get(Challenge, metadata);
+    if (current && current.metadata.uid === uid && isHeld(current)) await removeFinalizer(store, current);
+  }
 }
 
 /** Whether holding a Challenge any longer would bring its cleaning no nearer. */

@@ -6,10 +6,11 @@ import { canonicalName, type Nameserver, nameserverText, parseHostAndPort } from
 
 type QuestionType = "A" | "AAAA" | "CNAME" | "NS" | "SOA" | "TXT";
 
-/** Asks a list of DNS servers, in order, until one gives a clear answer. It remembers nothing. */
+/** Asks a list of DNS servers, in order, until one gives a clear answer. Each piece of work makes its own. */
 export class Resolver {
   readonly #servers: readonly Nameserver[];
   readonly #signal: AbortSignal;
+  readonly #addresses = new Map<string, Promise<string[]>>();
 
   /** With no servers, it asks those of `/etc/resolv.conf`. */
   constructor(servers: readonly Nameserver[], signal: AbortSignal) {
@@ -35,8 +36,14 @@ export class Resolver {
     throw failure;
   }
 
-  /** A host's IPv4 addresses, then its IPv6 ones. */
-  async addresses(host: string): Promise<string[]> {
+  /** A host's IPv4 addresses, then its IPv6 ones. They are asked for once. */
+  addresses(host: string): Promise<string[]> {
+    const addresses = this.#addresses.get(host) ?? this.#lookUp(host);
+    this.#addresses.set(host, addresses);
+    return addresses;
+  }
+
+  async #lookUp(host: string): Promise<string[]> {
     const results = await Promise.allSettled([this.query(host, "A"), this.query(host, "AAAA")]);
     const addresses = results
       .flatMap((result) => (result.status === "fulfilled" ? result.value : []))
