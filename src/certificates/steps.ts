@@ -1,12 +1,14 @@
 import { annotations } from "../api/cert-manager/annotations.js";
 import type { Certificate } from "../api/cert-manager/certificate.js";
 import { CertificateRequest } from "../api/cert-manager/certificate-request.js";
+import { conditionOf } from "../api/condition.js";
 import { Secret } from "../api/kubernetes/core.js";
 import { createRequest } from "../pki/index.js";
 import type { Outcome } from "../runtime/controller.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { failedWith } from "../store/store-error.js";
 import { later, MINUTE, SECOND } from "../time/clock.js";
+import { APPROVER } from "./approver.js";
 import { type Assessment, assess } from "./assessment.js";
 import type { Cause } from "./cause.js";
 import { type NextKeys, nextKeySecretName } from "./next-keys.js";
@@ -33,10 +35,10 @@ export interface Means {
 }
 
 /**
- * An issuer in this process answers within milliseconds. For this long, such an issuance is
- * not announced in the status, and a CA's key stays in memory: that saves three writes in nine.
+ * An issuer in this process answers within milliseconds, or seconds in a rush. For this long, such an issuance
+ * is not announced in the status, and a CA's key stays in memory: that saves three writes in nine.
  */
-const QUIET_PERIOD = 3 * SECOND;
+const QUIET_PERIOD = 20 * SECOND;
 
 /** Nothing tells us when a quota or a policy lets a write through again. */
 const RETRY_REFUSED_WRITE = MINUTE;
@@ -126,7 +128,12 @@ export class Steps {
   async #await(request: ReadRequest, message: string): Promise<Outcome> {
     const { runtime, keys } = this.#means;
     const { certificate, issuer, nextKey } = this.#seen;
-    const since = issuer.localType && !issuer.obstacle ? keys.heldSince(certificate) : undefined;
+    const isOnlyQueued =
+      issuer.localType &&
+      !issuer.obstacle &&
+      runtime.enabled(APPROVER) &&
+      !conditionOf(request.object, "Ready");
+    const since = isOnlyQueued ? keys.heldSince(certificate) : undefined;
     const quietUntil = since && later(since, QUIET_PERIOD);
     if (quietUntil && runtime.clock.now() < quietUntil) return { againAt: quietUntil, busy: true };
 
