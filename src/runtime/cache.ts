@@ -2,6 +2,7 @@ import type { Kind } from "../api/kind.js";
 import { type KubeObject, keyOf, type ObjectRef } from "../api/object.js";
 import { isSelected } from "../store/selection.js";
 import type { Selection, WatchEvent } from "../store/store.js";
+import { SharedStrings } from "./shared-strings.js";
 
 /** Hears of a change. `before` is missing for a new object, `after` for a deleted one. */
 export type Listener<T> = (before: T | undefined, after: T | undefined) => void;
@@ -26,6 +27,7 @@ export class Cache<T extends KubeObject> {
 
   readonly #startWatch: () => void;
   readonly #objects = new Map<string, T>();
+  readonly #strings = new SharedStrings();
   readonly #listeners = new Set<Listener<T>>();
   /** The uids of objects that we deleted and the watch still knows. */
   readonly #deleted = new Set<string | undefined>();
@@ -75,20 +77,27 @@ export class Cache<T extends KubeObject> {
 
   /** Files each object under the keys that `keysOf` gives for it. Make indexes before the runtime runs. */
   index(keysOf: (object: T) => readonly string[]): Index<T> {
-    const filed = new Map<string, Set<string>>();
+    // Most keys have one object, and a set for each would weigh more than the key.
+    const filed = new Map<string, T | Set<T>>();
     const refile: Listener<T> = (before, after) => {
       for (const key of before ? keysOf(before) : []) {
         const members = filed.get(key);
-        if (before) members?.delete(keyOf(before.metadata));
-        if (members?.size === 0) filed.delete(key);
+        if (before && members instanceof Set) members.delete(before);
+        if (members instanceof Set ? members.size === 0 : members === before) filed.delete(key);
       }
-      for (const key of after ? keysOf(after) : []) {
-        if (after) filed.set(key, (filed.get(key) ?? new Set<string>()).add(keyOf(after.metadata)));
+      if (!after) return;
+      for (const key of keysOf(after)) {
+        const members = filed.get(key);
+        if (members instanceof Set) members.add(after);
+        else filed.set(key, members ? new Set([members, after]) : after);
       }
     };
     for (const object of this.#objects.values()) refile(undefined, object);
     this.subscribe(refile);
-    return (key) => [...(filed.get(key) ?? [])].flatMap((member) => this.#objects.get(member) ?? []);
+    return (key) => {
+      const members = filed.get(key);
+      return members instanceof Set ? [...members] : members ? [members] : [];
+    };
   }
 
   /** Takes in a report of the watch. */
@@ -175,6 +184,7 @@ export class Cache<T extends KubeObject> {
   #set(key: string, object: T | undefined): void {
     const before = this.#objects.get(key);
     const after = object && this.#slim(object);
+    if (after) this.#strings.shareIn(after);
     if (after) this.#objects.set(key, after);
     else this.#objects.delete(key);
     for (const listener of this.#listeners) listener(before, after);
