@@ -17,8 +17,8 @@ function list(cache, version, ...objects) {
   cache.receive({ type: "synced", resourceVersion: String(version) });
 }
 
-function cacheOf(objects, selection = {}) {
-  const cache = new Cache(Secret, selection, () => list(cache, 5, ...objects));
+function cacheOf(objects, selection = {}, passedOver = undefined) {
+  const cache = new Cache(Secret, selection, { startWatch: () => list(cache, 5, ...objects), passedOver });
   void cache.loaded();
   return cache;
 }
@@ -75,6 +75,14 @@ describe("a cache", () => {
 
     expect(JSON.stringify(cache.get(ref))).not.toMatch(/dmFsdWU=|xxx|kubectl/);
     expect(cache.get(ref)?.metadata.annotations).toEqual({ "cert-manager.io/certificate-name": "web" });
+  });
+
+  it("passes over an object that an index cannot cope with, and files the others", () => {
+    const passedOver = [];
+    const objects = [secret(1, { name: "odd" }), secret(2, { labels: { team: "a" } })];
+    const cache = cacheOf(objects, {}, ({ metadata }) => passedOver.push(metadata.name));
+    const byTeam = cache.index((object) => [object.metadata.labels.team]);
+    expect([byTeam("a").length, passedOver]).toEqual([1, ["odd"]]);
   });
 
   it("refiles an object when its index key changes", () => {

@@ -13,6 +13,13 @@ export type Index<T> = (key: string) => T[];
 /** `unserved`: the store has no such API, so there are no such objects. */
 export type CacheState = "idle" | "loading" | "unserved" | "synced";
 
+/** What a cache needs of its owner. */
+export interface CacheHost {
+  startWatch(): void;
+  /** Hears that an object was passed over because a function could not cope with it. */
+  passedOver(object: KubeObject, error: unknown): void;
+}
+
 /** Annotations that a cache of bare metadata keeps. Others' can be as large as the data itself. */
 const OUR_ANNOTATION = /^([^/]*\.)?(cert-manager\.io|certloom\.dev)\//;
 const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
@@ -25,7 +32,7 @@ export class Cache<T extends KubeObject> {
   readonly kind: Kind<T>;
   readonly selection: Selection;
 
-  readonly #startWatch: () => void;
+  readonly #host: CacheHost;
   readonly #objects = new Map<string, T>();
   readonly #strings = new SharedStrings();
   readonly #listeners = new Set<Listener<T>>();
@@ -36,10 +43,10 @@ export class Cache<T extends KubeObject> {
   #watchedVersion = 0;
   #listing: { readonly listed: Set<string>; readonly written: Set<string> } | undefined;
 
-  constructor(kind: Kind<T>, selection: Selection, startWatch: () => void) {
+  constructor(kind: Kind<T>, selection: Selection, host: CacheHost) {
     this.kind = kind;
     this.selection = selection;
-    this.#startWatch = startWatch;
+    this.#host = host;
   }
 
   get state(): CacheState {
@@ -50,7 +57,7 @@ export class Cache<T extends KubeObject> {
   async loaded(): Promise<void> {
     if (this.#state === "idle") {
       this.#state = "loading";
-      this.#startWatch();
+      this.#host.startWatch();
     }
     while (this.#state === "loading") await this.#nextState();
   }
@@ -75,8 +82,21 @@ export class Cache<T extends KubeObject> {
     return () => this.#listeners.delete(listener);
   }
 
-  /** Files each object under the keys that `keysOf` gives for it. Make indexes before the runtime runs. */
-  index(keysOf: (object: T) => readonly string[]): Index<T> {
+  /** `map`, but giving nothing for an object on which it throws, so that a malformed one holds up no other. */
+  tolerant<R>(map: (object: T) => readonly R[]): (object: T) => readonly R[] {
+    return (object) => {
+      try {
+        return map(object);
+      } catch (error) {
+        this.#host.passedOver(object, error);
+        return [];
+      }
+    };
+  }
+
+  /** Files each object under the keys that `fileUnder` gives for it. Make indexes before the runtime runs. */
+  index(fileUnder: (object: T) => readonly string[]): Index<T> {
+    const keysOf = this.tolerant(fileUnder);
     // Most keys have one object, and a set for each would weigh more than the key.
     const filed = new Map<string, T | Set<T>>();
     const refile: Listener<T> = (before, after) => {
@@ -187,7 +207,14 @@ export class Cache<T extends KubeObject> {
     if (after) this.#strings.shareIn(after);
     if (after) this.#objects.set(key, after);
     else this.#objects.delete(key);
-    for (const listener of this.#listeners) listener(before, after);
+
+    for (const listener of this.#listeners) {
+      try {
+        listener(before, after);
+      } catch (error) {
+        this.#host.passedOver((after ?? before) as T, error);
+      }
+    }
   }
 
   #slim(object: T): T {

@@ -1,5 +1,5 @@
 import { type Kind, resourceName } from "../api/kind.js";
-import type { KubeObject, ObjectRef } from "../api/object.js";
+import { type KubeObject, keyOf, type ObjectRef } from "../api/object.js";
 import type { Selection, Store, WatchEvent } from "../store/store.js";
 import { Cache } from "./cache.js";
 import type { Logger } from "./log.js";
@@ -26,7 +26,15 @@ export class Caches {
     this.#caches.set(resourceName(kind), ofKind);
 
     const cache: Cache<KubeObject> =
-      ofKind.get(identity) ?? new Cache<KubeObject>(kind, selection, () => this.#watch(cache));
+      ofKind.get(identity) ??
+      new Cache<KubeObject>(kind, selection, {
+        startWatch: () => this.#watch(cache),
+        passedOver: ({ metadata }, err) =>
+          this.#log.error(
+            { kind: kind.kind, object: keyOf(metadata), err },
+            "passed over a malformed object",
+          ),
+      });
     ofKind.set(identity, cache);
     return cache as unknown as Cache<T>;
   }

@@ -33,17 +33,18 @@ export function watch<T extends KubeObject>(
   affected: (object: T) => readonly ObjectRef[] = (object) => [object.metadata],
   { optional = false, urgent = false, when }: WatchOptions<T> = {},
 ): Watch {
+  const concerned = cache.tolerant(affected);
   return {
     loaded: () => (optional ? cache.loaded() : cache.served()),
     blocked: () => !optional && cache.state === "unserved",
 
     follow(wake) {
-      for (const ref of cache.list().flatMap((object) => affected(object))) wake(ref);
+      for (const ref of cache.list().flatMap(concerned)) wake(ref);
 
       return cache.subscribe((before, after) => {
         if (before && after && when && !when(before, after)) return;
         for (const object of [before, after]) {
-          for (const ref of object ? affected(object) : []) wake(ref, urgent);
+          for (const ref of object ? concerned(object) : []) wake(ref, urgent);
         }
       });
     },
