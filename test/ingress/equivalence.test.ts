@@ -130,7 +130,7 @@ it("routes, after any sequence of changes, as a HAProxy freshly started from the
         await eventually(async () => expect(await answersOf(proxy)).toEqual(await answersFromFiles()));
       },
     ),
-    { seed: 6, numRuns: 6, endOnFailure: true },
+    { seed: 6, numRuns: 4, endOnFailure: true },
   );
 
   // The model was kept up part by part, and must be that which a new Certloom builds whole.

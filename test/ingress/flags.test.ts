@@ -164,7 +164,7 @@ describe("the flags of what objects may ask for", () => {
 describe("the flags of pace", () => {
   const host = (name: string, keys = {}) => ingress(name, { [`${name}.test`]: "app" }, { keys });
 
-  it("--reload-interval holds back reloads but no other change, and --max-old-config-files keeps the last files", async () => {
+  it("--reload-interval holds back reloads but no other change or restart, and --max-old-config-files keeps the last files", async () => {
     const proxy = await serveFolder(
       { "app.yaml": await app() },
       { flags: ["--reload-interval=1h", "--max-old-config-files=2"] },
@@ -183,6 +183,9 @@ describe("the flags of pace", () => {
     expect((await proxy.get("http://slow.test/")).status).toBe(404);
     expect(await proxy.worker()).toBe(worker);
     expect(readdirSync(dirname(proxy.configFile)).filter((name) => /\.\d+$/.test(name))).toHaveLength(2);
+
+    process.kill(worker, "SIGKILL");
+    await proxy.answers("http://slow.test/", "app");
   });
 
   it("--wait-before-update delays a change, and --rate-limit-update the next", async () => {
@@ -208,6 +211,7 @@ describe("the flags of pace", () => {
     const certificate = `${proxy.prefix}/var/lib/haproxy/certloom/default-${proxy.httpsPort}.pem`;
     expect(existsSync(certificate)).toBe(true);
     writeFileSync(certificate, "damaged");
+    proxy.folder.write("one.yaml", host("one"));
     await eventually(async () =>
       expect(await proxy.program.metrics()).toContain("haproxyingress_update_success 0"),
     );

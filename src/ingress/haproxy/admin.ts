@@ -16,6 +16,9 @@ export type CommandTimer = (command: string, seconds: number) => void;
  * as it might on a new connection around a reload.
  */
 export class Admin {
+  /** How many commands `run` has been given. */
+  changes = 0;
+
   #received = "";
   #awaiting: { resolve(answer: string): void; reject(error: Error): void } | undefined;
   #queue: Promise<unknown> = Promise.resolve();
@@ -57,8 +60,9 @@ export class Admin {
     return answer;
   }
 
-  /** Runs a command, and throws unless the answer is as expected. The API has no status but that. */
+  /** Runs a command that changes something, and throws unless the answer is as expected. The API has no status but that. */
   async run(words: readonly string[], expected = /^$/, payload?: string): Promise<void> {
+    this.changes++;
     const answer = await this.ask(words, payload);
     if (!expected.test(answer))
       throw new Error(`HAProxy answered "${words.slice(0, 3).join(" ")}" with: ${answer}`);

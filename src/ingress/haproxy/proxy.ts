@@ -32,6 +32,7 @@ export interface ProcessOptions {
 const WRITE_AFTER_PAUSE = 500;
 const WRITE_AT_LATEST = 30 * SECOND;
 const UPKEEP_PERIOD = SECOND;
+const RESTART_PAUSE = 250;
 
 /**
  * Keeps a HAProxy serving a model. Its caller runs one `step` at a time, so reloads and runtime commands
@@ -50,7 +51,7 @@ export class HAProxy {
   #inherited = false;
   #failures = 0;
   /** When each kind of work is next due, on the monotonic clock. */
-  readonly #due = { reload: 0, upkeep: 0, ports: 0, write: Infinity, writeAtLatest: Infinity };
+  readonly #due = { reload: 0, restart: 0, upkeep: 0, ports: 0, write: Infinity, writeAtLatest: Infinity };
 
   constructor(
     model: Model,
@@ -85,11 +86,11 @@ export class HAProxy {
 
     await this.#plan.update();
     await this.#applyPending();
-    if (this.#needsReload() && performance.now() >= due.reload) await this.#reload(signal);
+    if (this.#needsReload() && performance.now() >= this.#reloadDue) await this.#reload(signal);
     if (performance.now() >= Math.min(due.write, due.writeAtLatest)) await this.#writeFiles();
     if (performance.now() >= due.upkeep) await this.#upkeep();
 
-    const reload = this.#needsReload() ? due.reload : Infinity;
+    const reload = this.#needsReload() ? this.#reloadDue : Infinity;
     return Math.min(reload, due.write, due.upkeep) - performance.now();
   }
 
@@ -101,6 +102,11 @@ export class HAProxy {
       this.#worker?.admin.close();
       await this.#master.stop(this.options.gracePeriod);
     }
+  }
+
+  /** A HAProxy that has died does not wait for the interval between reloads. */
+  get #reloadDue(): number {
+    return this.admin ? this.#due.reload : this.#due.restart;
   }
 
   #needsReload(): boolean {
@@ -116,12 +122,11 @@ export class HAProxy {
     const reloadsNow = this.#plan.frameId !== this.#frameId && performance.now() >= this.#due.reload;
     if (!worker || reloadsNow) return;
 
-    let applied = false;
+    const changesBefore = worker.admin.changes;
     for (const key of pending) {
       if (worker.admin.closed || !worker.canTake(key, sites.get(key))) continue;
       try {
         await worker.apply(key, sites.get(key));
-        applied = true;
       } catch (error) {
         this.log.info({ site: key, err: error }, "a change takes a reload after all");
         this.#diverged = true;
@@ -129,7 +134,7 @@ export class HAProxy {
       }
       pending.delete(key);
     }
-    if (!applied) return;
+    if (worker.admin.changes === changesBefore) return;
 
     this.metrics.updates.inc({ status: "dynamic" });
     this.#due.write = performance.now() + WRITE_AFTER_PAUSE;
@@ -155,6 +160,7 @@ export class HAProxy {
     }
     const retry = this.#failures > 0 ? backoffDelay({ first: 250, longest: reloadRetry }, this.#failures) : 0;
     this.#due.reload = performance.now() + Math.max(reloadInterval, retry);
+    this.#due.restart = performance.now() + Math.max(RESTART_PAUSE, retry);
     this.metrics.success.set(Number(this.#failures === 0));
   }
 
