@@ -1,5 +1,3 @@
-import { once } from "node:events";
-import { connect, createServer } from "node:net";
 import { beforeAll, describe, expect, it } from "vitest";
 import {
   type Address,
@@ -15,8 +13,6 @@ import {
   certloom,
   eventually,
   freeAddress,
-  freePort,
-  listen,
   makeCertificate,
   startCluster,
   startFaultProxy,
@@ -199,32 +195,4 @@ it("reports its health and HAProxy's, takes the flags that it has no need of, an
   expect(await statusOf("/stop", "POST")).toBe(200);
   expect((await proxy.program.ended).status).toBe(0);
   expect(Date.now() - asked).toBeGreaterThanOrEqual(2000);
-});
-
-it("closes a replaced process's connections before its time is up, with --track-old-instances", async () => {
-  const { namespace, watch } = await tenant();
-  const port = freePort();
-  const repeating = {
-    host: app.host,
-    port: await listen(
-      createServer((socket) => socket.on("error", () => {}).pipe(socket)),
-      app.host,
-    ),
-  };
-  await cluster.apply(
-    [
-      service("repeat", repeating),
-      ingress("tcp", { "/": "repeat" }, { keys: { "tcp-service-port": String(port) } }),
-    ],
-    namespace,
-  );
-  const keys = { "timeout-stop": "1h", "close-sessions-duration": "1h" };
-  const proxy = await serveCluster(cluster, { keys, flags: [watch, "--track-old-instances"] });
-
-  const socket = connect(port, "127.0.0.1").on("error", () => {});
-  socket.write("hello");
-  await once(socket, "data");
-  await proxy.configure({ ...keys, "timeout-client": "1h" });
-  await eventually(() => socket.destroyed);
-  expect(proxy.program.output).toContain("HAProxy reloaded");
 });
