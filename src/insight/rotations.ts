@@ -1,4 +1,5 @@
 import type { Issuer } from "../api/cert-manager/issuer.js";
+import { ROTATING } from "../api/certloom/rotation.js";
 import { conditionOf } from "../api/condition.js";
 
 /** A CA rotation in progress. */
@@ -6,6 +7,7 @@ export interface Rotation {
   readonly kind: string;
   readonly namespace?: string;
   readonly name: string;
+  /** `Trust`, `Reissue`, `Retire`, or `Blocked`. */
   readonly step: string;
   /** How far the step has come, and what holds it up. */
   readonly message: string;
@@ -13,8 +15,8 @@ export interface Rotation {
 
 /** The rotation that an issuer is going through, if any. */
 export function rotationOf(issuer: Issuer): Rotation | undefined {
-  const condition = conditionOf(issuer, "Rotating");
-  if (condition?.status !== "True") return undefined;
+  const condition = conditionOf(issuer, ROTATING);
+  if (!condition || condition.status === "False") return undefined;
   const { namespace, name } = issuer.metadata;
   return {
     kind: issuer.kind,

@@ -1,5 +1,6 @@
 import type { Certificate } from "../../api/cert-manager/certificate.js";
 import { fullIssuerRef } from "../../api/cert-manager/issuer-ref.js";
+import { CA_CHANGED } from "../../api/certloom/rotation.js";
 import { SERVED } from "../../api/certloom/served.js";
 import { conditionOf } from "../../api/condition.js";
 import { HOUR } from "../../time/clock.js";
@@ -43,7 +44,10 @@ export function rowOf(certificate: Certificate, now: Date): Row {
 
 function health(certificate: Certificate, now: Date): Pick<Row, "state" | "reason" | "message"> {
   const trouble = troubleOf(certificate, now);
-  if (trouble?.state === "broken") return trouble;
+  if (trouble?.state === "broken") {
+    // A line has room for a few words, and the missing Secret is only the symptom.
+    return { ...trouble, message: trouble.message.replace(/^Secret \S+ does not exist\. /, "") };
+  }
 
   const served = conditionOf(certificate, SERVED);
   if (served?.status === "False")
@@ -56,6 +60,9 @@ function health(certificate: Certificate, now: Date): Pick<Row, "state" | "reaso
       ? { ...trouble, state: "broken", reason: "Issuance is stuck" }
       : { ...trouble, reason: "Issuing" };
   }
+  const caChanged = conditionOf(certificate, CA_CHANGED);
+  if (caChanged?.status === "True")
+    return { state: "broken", reason: "Signed by a former CA", message: caChanged.message };
   if (served?.status === "Unknown")
     return { state: "waiting", reason: served.reason ?? "", message: served.message };
   return { state: "ok", reason: served ? "Ready and served" : "Ready" };

@@ -1,16 +1,15 @@
 import { Certificate } from "../../api/cert-manager/certificate.js";
-import { SERVED } from "../../api/certloom/served.js";
+import { CA_CHANGED } from "../../api/certloom/rotation.js";
+import { conditionOf } from "../../api/condition.js";
 import { keyOf, type ObjectRef } from "../../api/object.js";
 import { type Trouble, troubleOf } from "../standing.js";
 import { certificateCures, cureFor } from "./cures.js";
 import { issuerLink } from "./issuer.js";
-import { broken, type Finding, type Link, link, ok, unknown } from "./link.js";
+import { broken, type Finding, type Link, link, ok } from "./link.js";
 import type { Scene } from "./lookup.js";
 import { requestLink } from "./request.js";
 import { secretLink } from "./secret.js";
 import { servedLinks } from "./served.js";
-
-const OWN_CONDITIONS = ["Ready", "Issuing", SERVED];
 
 /** A Certificate's whole chain. `above` are the Certificates that wait for this one to become their CA. */
 export async function certificateLink(
@@ -43,7 +42,7 @@ export async function certificateLink(
     secretLink(scene, secret, { isKept: true }),
     servedLinks(scene, secret, certificate),
   ]);
-  return self([issuer, request, stored, ...places, ...otherConditions(certificate)]);
+  return self([issuer, request, stored, ...places]);
 }
 
 /** The Certificates that name a Secret. */
@@ -52,11 +51,17 @@ export async function writersOf({ lookup }: Scene, { namespace, name }: ObjectRe
   return (certificates ?? []).filter(({ spec }) => spec?.secretName === name);
 }
 
-function ownFinding({ status, metadata }: Certificate, trouble: Trouble | undefined): Finding {
+function ownFinding(certificate: Certificate, trouble: Trouble | undefined): Finding {
+  const { status, metadata } = certificate;
+  const renew = `certloom renew -n ${metadata.namespace} ${metadata.name}`;
+  const caChanged = conditionOf(certificate, CA_CHANGED);
+  if (!trouble && caChanged?.status === "True") {
+    const next = `Once its clients trust the new CA, run \`${renew}\`. With certloom.dev/rotation: staged on the issuer, this is done for you.`;
+    return broken("signed by a former CA", caChanged.message ?? "", next);
+  }
   if (!trouble)
     return ok(status?.renewalTime ? `Ready, renews at ${status.renewalTime}` : "Ready, is not renewed");
   const { state, reason, message } = trouble;
-  const renew = `certloom renew -n ${metadata.namespace} ${metadata.name}`;
   // While an issuance waits, its message also tells why it began, which is no fault.
   const general =
     state === "waiting"
@@ -69,13 +74,4 @@ function circle({ metadata }: Certificate): Link {
   const cause = "The issuer's CA is to be signed by way of this same issuer";
   const next = "Have a SelfSigned issuer sign the root, and give each Certificate a Secret of its own.";
   return link(Certificate.kind, metadata, broken("signs itself", cause, next));
-}
-
-/** What other controllers say of a Certificate, such as that its CA is no longer the issuer's. */
-function otherConditions({ status }: Certificate): Link[] {
-  return (status?.conditions ?? [])
-    .filter(({ type }) => !OWN_CONDITIONS.includes(type))
-    .map(({ type, status: value, reason, message }) =>
-      link("Condition", { name: `${type}=${value}` }, unknown(message ?? reason ?? "")),
-    );
 }

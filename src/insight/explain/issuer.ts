@@ -55,10 +55,17 @@ function readiness(issuer: Issuer): Finding {
   );
 }
 
-/** A rotation is no fault of any one certificate. */
+/** A rotation is no fault, unless it is blocked. */
 function rotationLink(issuer: Issuer): Link | undefined {
   const rotation = rotationOf(issuer);
-  return rotation && link("Rotation", { name: rotation.step }, ok(rotation.message));
+  if (!rotation) return undefined;
+  const { step, message } = rotation;
+  const next = "Mend the annotation or Secret that is named. The rotation then goes on by itself.";
+  return link(
+    "Rotation",
+    { name: step },
+    step === "Blocked" ? broken("stands still", message, next) : ok(message),
+  );
 }
 
 /** For an issuer that the user may not read, the Certificate still says what the operator saw. */

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { annotations } from "../../api/cert-manager/annotations.js";
 import { Certificate } from "../../api/cert-manager/certificate.js";
-import { SERVED } from "../../api/certloom/served.js";
+import { SERVED, servedSuffix } from "../../api/certloom/served.js";
 import { type Condition, conditionOf, transition } from "../../api/condition.js";
 import { Secret } from "../../api/kubernetes/core.js";
 import { keyOf, type ObjectRef } from "../../api/object.js";
@@ -67,7 +67,9 @@ export function addServedController(runtime: Runtime, options: ServedOptions): v
       signal.throwIfAborted();
       const condition = servedCondition(current, findings, found.gaps);
       // Endpoints that keep changing must not keep a stale one from being reported.
-      const missedBefore = check?.condition.message?.includes(current.serialNumber) ? check.misses : 0;
+      const missedBefore = check?.condition.message?.endsWith(servedSuffix(current.serialNumber))
+        ? check.misses
+        : 0;
       const misses = condition.status === "True" ? 0 : missedBefore + 1;
       const nextAt = later(runtime.clock.now(), pause(misses, options.interval));
       check = { subject, condition, expiry: servedExpiry(findings), misses, nextAt };

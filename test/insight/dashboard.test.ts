@@ -1,0 +1,130 @@
+import { get } from "node:http";
+import { beforeAll, describe, expect, it } from "vitest";
+import { Certificate } from "../../src/api/cert-manager/certificate.js";
+import { Issuer } from "../../src/api/cert-manager/issuer.js";
+import { startChromium } from "../harness/chromium.js";
+import { certloom, eventually, makeFolder } from "../harness/index.js";
+import { crowdedFolder, startDashboard } from "./dashboard.js";
+import { certificate, issuer } from "./objects.js";
+
+const MARKUP = "<img src=x onerror=alert(1)>";
+
+let browser;
+let folder;
+let url;
+
+async function open(address, options = {}) {
+  const page = await browser.newPage(options);
+  const [requests, errors] = [[], []];
+  page.on("request", (request) => requests.push(request.url()));
+  page.on("pageerror", (error) => errors.push(error.message));
+  page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
+  await page.goto(address);
+  await page.getByText("Live").waitFor();
+  return { page, requests, errors, names: () => page.locator("[role=option] b").allTextContents() };
+}
+
+beforeAll(async () => {
+  folder = makeFolder({
+    "site.yaml": [
+      issuer("ca", { selfSigned: {} }),
+      certificate("long", { duration: "2160h" }),
+      certificate("short", { duration: "24h", commonName: MARKUP }),
+      certificate("typo", { issuerRef: { name: "ac" } }),
+    ],
+  });
+  [browser] = await Promise.all([startChromium(), folder.start()]);
+  ({ url } = await startDashboard(folder));
+});
+
+describe("the status page", () => {
+  it("shows problems first and then by expiry, follows changes, and loads nothing from elsewhere", async () => {
+    const { page, names, requests, errors } = await open(url);
+    await eventually(async () => expect(await names()).toEqual(["typo", "short", "long"]));
+    const widths = await page
+      .locator(".row .valid")
+      .evaluateAll((bars) => bars.map((bar) => bar.offsetWidth));
+    expect(widths[0]).toBeGreaterThan(0);
+    expect(widths[1]).toBeGreaterThan(widths[0]);
+    expect(await page.getByRole("option", { name: /short/ }).textContent()).toContain(MARKUP);
+
+    folder.write("more.yaml", certificate("middle", { duration: "240h" }));
+    await eventually(async () => expect(await names()).toEqual(["typo", "short", "middle", "long"]));
+    folder.remove("more.yaml");
+    await eventually(async () => expect(await names()).toEqual(["typo", "short", "long"]));
+
+    expect(requests.filter((request) => !request.startsWith(url))).toEqual([]);
+    expect(errors).toEqual([]);
+    await page.close();
+  });
+
+  it("searches and opens a chain by keyboard alone, in light and dark", async () => {
+    const { page, names, errors } = await open(url, { colorScheme: "dark" });
+    await page.keyboard.press("/");
+    await page.keyboard.type("TYPO.test");
+    expect(await names()).toEqual(["typo"]);
+
+    await page.keyboard.press("ArrowDown");
+    await page.keyboard.press("Enter");
+    await page.getByText("First broken link: Issuer default/ac").waitFor();
+    expect(await page.locator("#chain").textContent()).toContain('Did you mean "ca"?');
+    await page.keyboard.press("Escape");
+    expect(await page.locator("#chain").isVisible()).toBe(false);
+
+    const red = () =>
+      page.evaluate("Number(getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0])");
+    expect(await red()).toBeLessThan(50);
+    await page.emulateMedia({ colorScheme: "light" });
+    expect(await red()).toBeGreaterThan(200);
+    expect(errors).toEqual([]);
+    await page.close();
+  });
+
+  it("refuses a foreign Host, a write, and an address that is not loopback", async () => {
+    const statusFor = (host) =>
+      new Promise((resolve) =>
+        get(`${url}chain/default/long`, { headers: { host } }, (answer) =>
+          resolve(answer.resume().statusCode),
+        ),
+      );
+    expect(await statusFor("localhost:1234")).toBe(200);
+    for (const host of ["other.test", "localhost.other.test", "127.0.0.1.other.test:80"])
+      expect(await statusFor(host)).toBe(403);
+    expect((await fetch(url, { method: "POST" })).status).toBe(405);
+    expect(await certloom(["dashboard", "--state", folder.state, "--listen", "0.0.0.0:0"])).toMatchObject({
+      status: 2,
+    });
+  });
+
+  it("draws only what is in view of 10,000 certificates, shows a rotation, and tells when it is cut off", async () => {
+    const { store, ...large } = await crowdedFolder(10_000);
+    const report = (kind, name, condition) =>
+      store.patch(
+        kind,
+        { namespace: "default", name },
+        { status: { conditions: [condition] } },
+        { subresource: "status" },
+      );
+
+    const dashboard = await startDashboard(large);
+    const { page, names } = await open(dashboard.url);
+    await page.getByText("10,000 of 10,000 certificates").waitFor();
+    await page.getByRole("listbox").press("End");
+    expect((await names()).at(-1)).toBe("site-9999");
+    expect((await names()).length).toBeLessThan(40);
+
+    await report(Certificate, "site-7777", { type: "Ready", status: "False", reason: "IssuerNotReady" });
+    await report(Issuer, "ca", {
+      type: "Rotating",
+      status: "True",
+      reason: "Trust",
+      message: "3 of 5 have the new root",
+    });
+    await page.getByText("3 of 5 have the new root").waitFor();
+    await page.getByRole("searchbox").fill("site-777");
+    expect((await names()).slice(0, 2)).toEqual(["site-7777", "site-7770"]);
+
+    await dashboard.program.stop();
+    await page.getByText("Disconnected").waitFor();
+  });
+});
