@@ -115,6 +115,8 @@ it("serves only --watch-namespace, records Events, and keeps serving while the A
   await cluster.apply([ingress("secure", { "secure.test": "app" }, { tls: "missing" })], namespace);
   await cluster.apply(tlsSecret("fallback", await makeCertificate({ subject: "/CN=fallback" })));
   const faults = await startFaultProxy(cluster);
+  // A ConfigMap that cannot be read at first must not count as missing, or the proxy would take port 80.
+  faults.inject(({ method, path }) => method === "GET" && path.includes("/configmaps/"), { status: 403 }, 2);
   const flags = [
     watch,
     "--update-status=false",

@@ -28,8 +28,9 @@ export interface ProcessOptions {
   readonly gracePeriod: number;
 }
 
-/** Files are written once changes have paused for this long, or have gone on for the second. */
+/** Files are written once changes have paused. Rendering many hosts holds up changes, so it waits longer. */
 const WRITE_AFTER_PAUSE = 500;
+const PAUSE_PER_SITE = 1;
 const WRITE_AT_LATEST = 30 * SECOND;
 const UPKEEP_PERIOD = SECOND;
 const RESTART_PAUSE = 250;
@@ -137,7 +138,7 @@ export class HAProxy {
     if (worker.admin.changes === changesBefore) return;
 
     this.metrics.updates.inc({ status: "dynamic" });
-    this.#due.write = performance.now() + WRITE_AFTER_PAUSE;
+    this.#due.write = performance.now() + WRITE_AFTER_PAUSE + sites.size * PAUSE_PER_SITE;
     this.#due.writeAtLatest = Math.min(this.#due.writeAtLatest, performance.now() + WRITE_AT_LATEST);
   }
 

@@ -10,6 +10,8 @@ export interface Fetch<T> {
   get(last: T | undefined): Promise<T | undefined>;
   /** For a value that nothing announces changes of: how often to get it again. */
   readonly every?: number;
+  /** How many failures in a row make a value that was never read count as missing. 1 unless given. */
+  readonly tries?: number;
   /** Called when nothing needs the value any more. */
   dropped?(): void;
 }
@@ -34,7 +36,7 @@ export class Fetched {
     private readonly changed: (topic: string) => void,
   ) {}
 
-  /** The value under `topic`, once the first try to fetch it has ended. */
+  /** The value under `topic`, once it has been fetched or given up on. */
   read<T>(topic: string, fetch: () => Fetch<T>): { known: boolean; value: T | undefined } {
     let entry = this.#entries.get(topic);
     if (!entry) {
@@ -91,8 +93,8 @@ export class Fetched {
     }
     if (this.#entries.get(topic) !== entry) return;
 
-    entry.known = true;
+    entry.known ||= entry.failures === 0 || entry.failures >= (entry.fetch.tries ?? 1);
     if (again) entry.cancelTimer = this.clock.at(later(this.clock.now(), again), () => this.refresh(topic));
-    if (!known || entry.value !== value) this.changed(topic);
+    if (entry.known !== known || entry.value !== value) this.changed(topic);
   }
 }

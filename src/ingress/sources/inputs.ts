@@ -23,6 +23,8 @@ type Texts = Omit<Contents, "lastGood">;
 /** Reads the world for builds, and announces the topic of whatever changes. */
 export class Inputs {
   readonly #fetched: Fetched;
+  /** Apart from objects, so that names which are slow to resolve hold up no renewal. */
+  readonly #polled: Fetched;
   readonly #caches = new Map<string, Cache<KubeObject>>();
   readonly #readers = new Map<string, Reader<Secret | ConfigMap, Texts>>();
   readonly #indexes = new Map<Lookup, Map<Cache<KubeObject>, { id: number; index: Index<KubeObject> }>>();
@@ -33,6 +35,7 @@ export class Inputs {
     private readonly changed: (topic: string) => void,
   ) {
     this.#fetched = new Fetched(runtime.clock, runtime.log, changed);
+    this.#polled = new Fetched(runtime.clock, runtime.log, changed);
   }
 
   get<T extends KubeObject>(reading: Reading, kind: Kind<T>, ref: ObjectRef): T | undefined {
@@ -52,9 +55,11 @@ export class Inputs {
   }
 
   contents(reading: Reading, kind: Kind<Secret | ConfigMap>, ref: ObjectRef): Contents | undefined {
-    return this.#read<Contents>(reading, topicOf(kind, ref), () => {
+    return read<Contents>(this.#fetched, reading, topicOf(kind, ref), () => {
       const reader = this.#reader(kind, ref.namespace);
       return {
+        // Without a ConfigMap's keys, routes would lack its guards. Without a Secret they are only closed.
+        tries: kind === Secret ? 5 : Infinity,
         async get(last) {
           const texts = await reader.read(ref);
           if (texts?.data === last?.data) return last;
@@ -66,7 +71,7 @@ export class Inputs {
   }
 
   file(reading: Reading, path: string): Contents | undefined {
-    return this.#read<Contents>(reading, `file ${path}`, () => ({
+    return read<Contents>(this.#polled, reading, `file ${path}`, () => ({
       every: POLL_PERIOD,
       async get(last) {
         const content = await readFile(path, "utf8");
@@ -78,7 +83,7 @@ export class Inputs {
   }
 
   addresses(reading: Reading, name: string): string[] {
-    const addresses = this.#read<string[]>(reading, `the addresses of ${name}`, () => ({
+    const addresses = read<string[]>(this.#polled, reading, `the addresses of ${name}`, () => ({
       every: POLL_PERIOD,
       async get(last) {
         const found = (await lookUpName(name, { all: true })).map(({ address }) => address).sort();
@@ -91,17 +96,12 @@ export class Inputs {
   /** Lets go of what no build reads any more. */
   drop(topic: string): void {
     this.#fetched.drop(topic);
+    this.#polled.drop(topic);
   }
 
   stop(): void {
     this.#fetched.stop();
-  }
-
-  #read<T>(reading: Reading, topic: string, fetch: () => Fetch<T>): T | undefined {
-    const { known, value } = this.#fetched.read(topic, fetch);
-    reading.topics.add(topic);
-    reading.complete &&= known;
-    return value;
+    this.#polled.stop();
   }
 
   /** With one namespace watched, the operator's own objects may lie in another, which gets its own watch. */
@@ -149,6 +149,13 @@ export class Inputs {
     }
     return reader;
   }
+}
+
+function read<T>(from: Fetched, reading: Reading, topic: string, fetch: () => Fetch<T>): T | undefined {
+  const { known, value } = from.read(topic, fetch);
+  reading.topics.add(topic);
+  reading.complete &&= known;
+  return value;
 }
 
 function topicOf(kind: Kind, ref: ObjectRef | undefined): string {
