@@ -157,7 +157,8 @@ function linkTargets(header: string, relation: string, base: string): string[] {
     .map(([, target = ""]) => new URL(target, base).href);
 }
 
-function jsonOf(text: string): unknown {
+/** What a text holds, if it is JSON. */
+export function jsonOf(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {

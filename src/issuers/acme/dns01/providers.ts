@@ -9,6 +9,13 @@ type Providers = {
 /** Each provider by its field of `solvers[].dns01`. Its code loads when it is first used. */
 const providers: Providers = {
   rfc2136: async () => (await import("./providers/rfc2136.js")).openRfc2136,
+  cloudflare: async () => (await import("./providers/cloudflare.js")).openCloudflare,
+  route53: async () => (await import("./providers/route53.js")).openRoute53,
+  cloudDNS: async () => (await import("./providers/cloud-dns.js")).openCloudDns,
+  azureDNS: async () => (await import("./providers/azure-dns.js")).openAzureDns,
+  digitalocean: async () => (await import("./providers/digitalocean.js")).openDigitalOcean,
+  acmeDNS: async () => (await import("./providers/acme-dns.js")).openAcmeDns,
+  webhook: async () => (await import("./providers/webhook.js")).openWebhook,
 };
 
 /** Why a solver's provider cannot be used, if it is not one of ours. */
