@@ -3,6 +3,7 @@ import { PublishedAddresses } from "../ingress/addresses.js";
 import { adminSocket, type Layout, layoutUnder } from "../ingress/haproxy/layout.js";
 import type { SourceOptions } from "../ingress/options.js";
 import { serveIngresses } from "../ingress/serve.js";
+import type { Source } from "../ingress/sources/source.js";
 import { addIngressStatus } from "../ingress/status.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { SECOND } from "../time/clock.js";
@@ -20,6 +21,8 @@ export interface ServingPlace {
   readonly presetKeys: SourceOptions["presetKeys"];
   /** Gives a port on 127.0.0.1 to which ACME challenges for every host are sent. */
   readonly challengePort?: () => Promise<number | undefined>;
+  /** Sources beside those for Ingresses and Gateways. */
+  readonly moreSources?: readonly Source[];
   /** Missing if no status is written. */
   readonly status?: {
     readonly addresses: readonly string[];
@@ -95,6 +98,7 @@ export function setUpServing(
     sources,
     layout: place.layout,
     challengePort: place.challengePort,
+    moreSources: place.moreSources,
     process: {
       external: place.external,
       reloadInterval: flags.reloadInterval,

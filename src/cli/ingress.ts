@@ -12,12 +12,13 @@ import { SECOND, sleep, systemClock } from "../time/clock.js";
 import { parseDuration } from "../time/duration.js";
 import { booleanFlag } from "./boolean-flag.js";
 import { flagValue, UsageError } from "./exit.js";
+import { type AcmeServerFlags, acmeServerFlags, setUpAcmeServer } from "./ingress-acme.js";
 import { numberFlag, objectFlag, type ServingFlags, servingFlags, timeFlag } from "./ingress-flags.js";
 import { ingressHealthServer } from "./ingress-health.js";
 import { checkedLayout, setUpServing } from "./ingress-setup.js";
 import { listFlag } from "./value-flags.js";
 
-interface IngressFlags extends ServingFlags {
+interface IngressFlags extends ServingFlags, AcmeServerFlags {
   readonly kubeconfig?: string;
   readonly context?: string;
   readonly watchNamespace?: string;
@@ -41,6 +42,8 @@ interface IngressFlags extends ServingFlags {
   readonly logLevel?: LogLevel;
   readonly v?: number;
 }
+
+const DEFAULT_ELECTION_ID = "class-%s.haproxy-ingress.github.io";
 
 /** haproxy-ingress's flags that have nothing to do here. docs/ingress-flags.md says why. */
 function needlessFlags(): Option[] {
@@ -84,7 +87,7 @@ function ownFlags(): Option[] {
       false,
     ),
     new Option("--election-id <name>", "the Lease; %s stands for --ingress-class").default(
-      "class-%s.haproxy-ingress.github.io",
+      DEFAULT_ELECTION_ID,
     ),
     new Option("--healthz-addr <host:port>", "where to serve health checks and /metrics")
       .argParser(flagValue(parseListenAddress))
@@ -103,7 +106,7 @@ export function ingressCommand(): Command {
   const command = new Command("ingress").description(
     "Serve Ingresses through HAProxy, in haproxy-ingress's place.",
   );
-  for (const option of [...servingFlags("cluster"), ...ownFlags(), ...needlessFlags()])
+  for (const option of [...servingFlags("cluster"), ...ownFlags(), ...acmeServerFlags(), ...needlessFlags()])
     command.addOption(option);
   return command.action(ingress);
 }
@@ -129,8 +132,8 @@ async function ingress(given: IngressFlags): Promise<void> {
   try {
     const { POD_NAME, POD_NAMESPACE } = process.env;
     const namespace = POD_NAMESPACE || store.defaultNamespace || "default";
-    const lease = { namespace, name: flags.electionId.replace("%s", flags.ingressClass) };
-    const election = flags.updateStatus ? { lease } : undefined;
+    const lease = leaseOf(flags, namespace);
+    const election = flags.updateStatus || flags.acmeServer ? { lease } : undefined;
     runtime = new Runtime({ store, log, election, namespace: flags.watchNamespace || undefined });
 
     const status = {
@@ -140,12 +143,16 @@ async function ingress(given: IngressFlags): Promise<void> {
       internalNodeAddress: flags.reportNodeInternalIpAddress,
       withdrawOnStop: flags.updateStatusOnShutdown,
     };
+    const isServing = (): boolean => serving.notReady().length === 0;
+    const acme = flags.acmeServer ? setUpAcmeServer(runtime, flags, namespace, isServing) : undefined;
     const serving = setUpServing(runtime, flags, {
       mode: "cluster",
       layout,
       external: Boolean(flags.masterSocket),
       controllerNamespace: namespace,
       presetKeys: {},
+      challengePort: acme && (() => acme.tokens.listen()),
+      moreSources: acme && [acme.tracking],
       status: flags.updateStatus ? status : undefined,
     });
 
@@ -166,6 +173,18 @@ async function ingress(given: IngressFlags): Promise<void> {
   } finally {
     await store.close();
   }
+}
+
+/** One Lease serves for statuses and for ACME, and either's flag may name it. */
+function leaseOf(flags: IngressFlags, namespace: string): Required<ObjectRef> {
+  const { electionId, acmeElectionId, ingressClass } = flags;
+  if (flags.acmeServer && acmeElectionId && electionId === DEFAULT_ELECTION_ID) {
+    return {
+      namespace: acmeElectionId.namespace ?? namespace,
+      name: `${acmeElectionId.name}-${ingressClass}`,
+    };
+  }
+  return { namespace, name: electionId.replace("%s", ingressClass) };
 }
 
 /** Settles what some flags mean for others. */

@@ -147,7 +147,10 @@ export function renderFrontend(listener: Listener, context: FrontendContext): st
     ];
   }
 
-  const challenges = `use_backend ${CHALLENGE_BACKEND} if { path_beg ${CHALLENGE_PATH} }`;
+  const unclaimed = listener.sharesChallenges
+    ? ` { var(txn.route) -m str ${NO_ROUTE} ${NOT_FOUND_BACKEND} }`
+    : "";
+  const challenges = `use_backend ${CHALLENGE_BACKEND} if { path_beg ${CHALLENGE_PATH} }${unclaimed}`;
   const rules = [
     ...early,
     // A slash ends the host, or a Host header could bring a path of its own into the key.

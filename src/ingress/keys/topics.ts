@@ -1,5 +1,6 @@
 import type { Topic } from "./key.js";
 import { crossNamespace } from "./references.js";
+import { acme } from "./topics/acme.js";
 import { backendProtocol } from "./topics/backend-protocol.js";
 import { balancing } from "./topics/balancing.js";
 import { binds } from "./topics/binds.js";
@@ -17,6 +18,7 @@ export const topics: readonly Topic[] = [
   timeouts,
   paths,
   https,
+  acme,
   clientCertificates,
   passthrough,
   backendProtocol,

@@ -14,6 +14,8 @@ export const ANY_HOST: HostPattern = "";
 
 /** A port that the proxy listens on. */
 export interface Listener {
+  /** Whether routes take ACME challenges ahead of our own client. */
+  sharesChallenges?: boolean;
   readonly port: number;
   /**
    * `http` and `https` serve routes, and `https` passes streams through beside them. `tcp` serves streams

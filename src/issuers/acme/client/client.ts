@@ -31,7 +31,7 @@ export interface NewOrder {
 
 /** Who an account is. */
 export interface Registration {
-  readonly email?: string;
+  readonly email?: string | readonly string[];
   /** Called only if the server does not know the key yet: such credentials often work once. */
   readonly externalAccount?: () => Promise<ExternalAccount>;
 }
@@ -61,7 +61,7 @@ export class AcmeClient {
   /** Finds or makes the key's account, brings its contact up to date, and resolves to its URL. */
   async register({ email, externalAccount }: Registration): Promise<string> {
     const { newAccount } = await this.directory();
-    const contact = email ? [`mailto:${email}`] : [];
+    const contact = [email || []].flat().map((address) => `mailto:${address}`);
     const create = async (): Promise<Reply> => {
       const externalAccountBinding =
         externalAccount && (await this.#key.bind(await externalAccount(), newAccount));

@@ -1,0 +1,41 @@
+import { annotations } from "../../api/cert-manager/annotations.js";
+import { type Secret, secretText } from "../../api/kubernetes/core.js";
+import { keyMatches, PkiError, parseCertificates, parsePrivateKey } from "../../pki/index.js";
+import { later } from "../../time/clock.js";
+import type { Demand } from "./tracking.js";
+
+/** What is remembered of a Secret. */
+export interface Held {
+  /** The Certificate that keeps it, if one does. */
+  readonly keeper?: string;
+  /** Missing unless it has a certificate and its key. */
+  readonly leaf?: { readonly names: readonly string[]; readonly notAfter: Date };
+}
+
+/** Why a certificate is ordered, in the words of haproxy-ingress's metric. */
+export type Need = "missing" | "outdated" | "expiring";
+
+/** Boils a Secret down. */
+export function heldIn(secret: Secret): Held {
+  const keeper = secret.metadata.annotations?.[annotations.certificateName];
+  try {
+    const [leaf] = parseCertificates(secretText(secret, "tls.crt") ?? "");
+    const usable = leaf && keyMatches(parsePrivateKey(secretText(secret, "tls.key") ?? ""), leaf);
+    return { keeper, leaf: usable ? { names: leaf.names.dnsNames, notAfter: leaf.notAfter } : undefined };
+  } catch (error) {
+    if (error instanceof PkiError) return { keeper };
+    throw error;
+  }
+}
+
+/** Why a Secret needs a certificate now, or when it will. */
+export function needOf(held: Held | undefined, demand: Demand, now: Date): Need | Date {
+  if (!held?.leaf) return "missing";
+  const names = held.leaf.names.map((name) => name.toLowerCase());
+  const covers = (name: string): boolean =>
+    names.includes(name) || names.includes(name.replace(/^[^.]+/, "*"));
+  if (!demand.names.every(covers)) return "outdated";
+
+  const due = later(held.leaf.notAfter, -demand.renewBefore);
+  return due > now ? due : "expiring";
+}

@@ -1,0 +1,202 @@
+import { Counter } from "prom-client";
+import { base64, Secret } from "../../api/kubernetes/core.js";
+import { keyOf, type ObjectRef } from "../../api/object.js";
+import {
+  buildNames,
+  createRequest,
+  encodePrivateKey,
+  generateKey,
+  keyMatches,
+  keySpec,
+  parseCertificates,
+  subjectFromFields,
+} from "../../pki/index.js";
+import { unlessAborted } from "../../runtime/abort.js";
+import type { Outcome } from "../../runtime/controller.js";
+import { messageOf } from "../../runtime/log.js";
+import type { Reader } from "../../runtime/reader.js";
+import type { Runtime } from "../../runtime/runtime.js";
+import { watch } from "../../runtime/watch.js";
+import { type Backoff, backoffDelay } from "../../time/backoff.js";
+import { later, SECOND, timestamp } from "../../time/clock.js";
+import { Accounts, type OpenAccount } from "./accounts.js";
+import { type Held, heldIn, type Need, needOf } from "./need.js";
+import { Tokens } from "./tokens.js";
+import { type Demand, type Tracked, Tracking } from "./tracking.js";
+
+const LONGEST_COMMON_NAME = 64;
+
+/** How `cert-signer: acme` is served. Times are in milliseconds. */
+export interface SignerOptions {
+  readonly accountKey: ObjectRef;
+  readonly tokens: ObjectRef;
+  readonly tracksTlsAnnotation: boolean;
+  readonly checkPeriod: number;
+  readonly failures: Backoff;
+  readonly openAccount: OpenAccount;
+  /** Whether the proxy is up, so that the CA can reach it. */
+  isServing(): boolean;
+}
+
+/** What has happened for one Secret since its names or the account's settings last changed. */
+interface History {
+  readonly identity: string;
+  failures: number;
+  notBefore?: Date;
+  /** When certificates were stored within the last check period. */
+  stored: Date[];
+  /** A certificate that was issued and could not be stored yet. */
+  unstored?: Record<string, string>;
+}
+
+/** Has the leader keep certificates in the Secrets of Ingresses, as haproxy-ingress's own ACME client does. */
+export class AcmeSigner {
+  readonly tracking: Tracking;
+  readonly tokens: Tokens;
+
+  readonly #accounts: Accounts;
+  readonly #secrets: Reader<Secret, Held>;
+  readonly #histories = new Map<string, History>();
+  readonly #signings: Counter<"domains" | "reason" | "success">;
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly options: SignerOptions,
+  ) {
+    this.tracking = new Tracking(runtime, options.tracksTlsAnnotation);
+    this.tokens = new Tokens(runtime, options.tokens);
+    this.#accounts = new Accounts(runtime.store, options.accountKey, options.openAccount);
+    this.#secrets = runtime.reader(Secret, heldIn);
+    this.#signings = new Counter({
+      name: "haproxyingress_cert_signing_count",
+      help: "Attempts to get a certificate by ACME.",
+      labelNames: ["domains", "reason", "success"],
+      registers: [runtime.metrics],
+    });
+
+    runtime.task({ run: (term) => unlessAborted(term).then(() => this.#accounts.close()) });
+    runtime.controller({
+      name: "acme-signer",
+      watches: [
+        this.tracking,
+        watch(this.#secrets.cache, ({ metadata }) => (this.tracking.get(metadata) ? [metadata] : [])),
+      ],
+      reconcile: (ref, signal) => this.#reconcile(ref, signal),
+    });
+  }
+
+  async #reconcile(ref: ObjectRef, signal: AbortSignal): Promise<Outcome> {
+    const { clock, events } = this.runtime;
+    const tracked = this.tracking.get(ref);
+    if (!tracked) {
+      this.#histories.delete(keyOf(ref));
+      this.#secrets.forget(ref);
+      return undefined;
+    }
+    const history = this.#historyOf(ref, tracked.demand);
+    if (history.notBefore && history.notBefore > clock.now()) return { againAt: history.notBefore };
+    if (!this.options.isServing()) return { againAt: later(clock.now(), SECOND / 4) };
+
+    const held = await this.#secrets.read(ref);
+    if (held?.keeper) {
+      const cure = "remove cert-signer, or delete that Certificate and the Secret";
+      events.warning(
+        tracked.ingress,
+        "SecretInUse",
+        `The Certificate ${held.keeper} keeps the Secret ${ref.name}: ${cure}`,
+      );
+      return undefined;
+    }
+
+    const need = this.#paced(needOf(held, tracked.demand, clock.now()), history);
+    try {
+      if (need instanceof Date) await this.#accounts.get(tracked.demand.account);
+      else await this.#renew(ref, tracked, history, need, signal);
+      history.failures = 0;
+    } catch (error) {
+      if (signal.aborted) throw error;
+      return this.#failed(ref, tracked, history, error);
+    }
+    const nextCheck = later(clock.now(), this.options.checkPeriod);
+    return { againAt: need instanceof Date && need < nextCheck ? need : nextCheck };
+  }
+
+  /** Neither a certificate that is born expiring nor another writer of the Secret may use up the CA's limits. */
+  #paced(need: Need | Date, history: History): Need | Date {
+    const { checkPeriod, failures } = this.options;
+    const now = this.runtime.clock.now();
+    history.stored = history.stored.filter((time) => later(time, checkPeriod) > now);
+    const last = history.stored.at(-1);
+    if (need instanceof Date || !last) return need;
+    if (need === "expiring") return later(last, checkPeriod);
+
+    const repeats = history.stored.length - 1;
+    const allowed = later(last, repeats > 0 ? backoffDelay(failures, repeats) : 0);
+    return allowed > now ? allowed : need;
+  }
+
+  async #renew(
+    ref: ObjectRef,
+    { demand, ingress }: Tracked,
+    history: History,
+    reason: Need,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const { store, events, clock } = this.runtime;
+    let success = false;
+    try {
+      history.unstored ??= await this.#order(demand, signal);
+      const data = history.unstored;
+      if (this.#secrets.cache.get(ref)) await store.patch(Secret, ref, { data });
+      else await store.create(Secret, { metadata: ref, type: "kubernetes.io/tls", data });
+      success = true;
+    } finally {
+      this.#signings.inc({ domains: demand.names.join(), reason, success: String(success) });
+    }
+    history.unstored = undefined;
+    history.stored.push(clock.now());
+    events.normal(
+      ingress,
+      "CertificateIssued",
+      `The Secret ${ref.name} has a new certificate for ${demand.names.join(", ")}`,
+    );
+  }
+
+  async #order(
+    { names, preferredChain, account }: Demand,
+    signal: AbortSignal,
+  ): Promise<Record<string, string>> {
+    const key = await generateKey(keySpec({}), signal);
+    const subject = subjectFromFields({
+      commonName: names.find(({ length }) => length <= LONGEST_COMMON_NAME),
+    });
+    const profile = { subject, names: buildNames({ dnsNames: [...names] }), usages: [], isCA: false };
+    const chain = await (await this.#accounts.get(account)).obtain({
+      request: createRequest(profile, key, { encodeUsages: false }),
+      preferredChain,
+      signal,
+      whileAnswering: (answers, work) => this.tokens.whileAnswering(answers, work),
+    });
+
+    const [leaf] = parseCertificates(chain);
+    if (!leaf || !keyMatches(key, leaf)) throw new Error("The server gave a certificate for another key");
+    return { "tls.crt": base64(chain), "tls.key": base64(encodePrivateKey(key, "PKCS1")) };
+  }
+
+  #failed(ref: ObjectRef, { ingress }: Tracked, history: History, error: unknown): Outcome {
+    const ours = later(this.runtime.clock.now(), backoffDelay(this.options.failures, ++history.failures));
+    const { retryAt } = error as { retryAt?: Date };
+    history.notBefore = retryAt && retryAt > ours ? retryAt : ours;
+    const message = `ACME failed for the Secret ${ref.name}, and is tried again at ${timestamp(history.notBefore)}: ${messageOf(error)}`;
+    this.runtime.events.warning(ingress, "SigningFailed", message);
+    return { againAt: history.notBefore };
+  }
+
+  #historyOf(ref: ObjectRef, { names, account }: Demand): History {
+    const identity = JSON.stringify([names, account]);
+    const known = this.#histories.get(keyOf(ref));
+    const history = known?.identity === identity ? known : { identity, failures: 0, stored: [] };
+    this.#histories.set(keyOf(ref), history);
+    return history;
+  }
+}

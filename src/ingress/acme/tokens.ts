@@ -1,0 +1,118 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { ConfigMap } from "../../api/kubernetes/core.js";
+import type { ObjectRef } from "../../api/object.js";
+import { unlessAborted } from "../../runtime/abort.js";
+import type { Runtime } from "../../runtime/runtime.js";
+import { failedWith } from "../../store/store-error.js";
+import { HOUR, later, sleep, systemClock, timestamp } from "../../time/clock.js";
+import { CHALLENGE_PATH } from "../model/routing.js";
+
+/** Requests that come within this many milliseconds share one read. Anyone on the internet can send them. */
+const GATHERING = 100;
+
+/**
+ * HTTP-01 tokens, which the leader keeps in a ConfigMap and every replica answers from. An entry is
+ * `TOKEN: KEY-AUTHORIZATION EXPIRY`. It is read on demand, since a cache could lag behind the CA.
+ */
+export class Tokens {
+  readonly #server = createServer((request, response) => {
+    void this.#answer(request.url ?? "").then(([status, body]) =>
+      response.writeHead(status, { "content-type": "text/plain", "cache-control": "no-store" }).end(body),
+    );
+  });
+  /** How many orders need each token. */
+  readonly #uses = new Map<string, number>();
+  #nextRead: Promise<ConfigMap | undefined> | undefined;
+  #lastRead: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly ref: ObjectRef,
+  ) {
+    runtime.task({
+      everyReplica: true,
+      run: (signal) => unlessAborted(signal).then(() => this.#server.close().closeAllConnections()),
+    });
+  }
+
+  /** Starts to answer on the loopback address, and resolves to the port. */
+  async listen(): Promise<number> {
+    await once(this.#server.listen(0, "127.0.0.1").unref(), "listening");
+    return (this.#server.address() as AddressInfo).port;
+  }
+
+  /** Has every replica answer each token with its key authorization for as long as `work` takes. */
+  async whileAnswering(answers: ReadonlyMap<string, string>, work: () => Promise<void>): Promise<void> {
+    const { clock, log } = this.runtime;
+    const tokens = [...answers.keys()];
+    const expiry = timestamp(later(clock.now(), HOUR));
+    let stored: ConfigMap | undefined;
+
+    this.#count(tokens, 1);
+    try {
+      stored = await this.#add(
+        Object.fromEntries([...answers].map(([token, answer]) => [token, `${answer} ${expiry}`])),
+      );
+      await work();
+    } finally {
+      this.#count(tokens, -1);
+      await this.#remove(tokens, stored).catch((err) => log.warn({ err }, "cannot remove ACME tokens"));
+    }
+  }
+
+  #count(tokens: readonly string[], change: number): void {
+    for (const token of tokens) {
+      const uses = (this.#uses.get(token) ?? 0) + change;
+      if (uses > 0) this.#uses.set(token, uses);
+      else this.#uses.delete(token);
+    }
+  }
+
+  async #add(data: Record<string, string>): Promise<ConfigMap> {
+    const { store } = this.runtime;
+    try {
+      return await store.create(ConfigMap, { metadata: this.ref, data });
+    } catch (error) {
+      if (!failedWith(error, "AlreadyExists")) throw error;
+      return store.patch(ConfigMap, this.ref, { data });
+    }
+  }
+
+  /** What a leader left behind when it crashed goes too. */
+  async #remove(tokens: readonly string[], stored: ConfigMap | undefined): Promise<void> {
+    if (!stored) return;
+    const now = this.runtime.clock.now();
+    const expired = Object.entries(stored.data ?? {}).filter(
+      ([, entry]) => new Date(entry.split(" ")[1] ?? "") < now,
+    );
+    const unused = [...tokens, ...expired.map(([token]) => token)].filter((token) => !this.#uses.has(token));
+    await this.runtime.store.patch(ConfigMap, this.ref, {
+      data: Object.fromEntries(unused.map((token) => [token, null])),
+    });
+  }
+
+  async #answer(url: string): Promise<[status: number, body: string]> {
+    const token = url.slice(CHALLENGE_PATH.length);
+    try {
+      const data = (await this.#read())?.data ?? {};
+      const answer = Object.hasOwn(data, token) && data[token]?.split(" ")[0];
+      return answer ? [200, answer] : [404, "not found\n"];
+    } catch (err) {
+      this.runtime.log.debug({ err }, "cannot read the ACME tokens");
+      return [503, "cannot read the tokens\n"];
+    }
+  }
+
+  /** A read that starts after this call. One is under way at a time. */
+  #read(): Promise<ConfigMap | undefined> {
+    this.#nextRead ??= Promise.allSettled([this.#lastRead, sleep(systemClock, GATHERING)]).then(() => {
+      const read = this.runtime.store.get(ConfigMap, this.ref);
+      this.#nextRead = undefined;
+      this.#lastRead = read;
+      return read;
+    });
+    return this.#nextRead;
+  }
+}
