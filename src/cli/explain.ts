@@ -1,6 +1,7 @@
 import { domainToASCII } from "node:url";
 import { Command } from "commander";
-import { explain, explainedKinds, type Subject, type SubjectKind } from "../insight/explain/explain.js";
+import { explain, type Subject, type SubjectKind } from "../insight/explain/explain.js";
+import { explainedKinds } from "../insight/explain/kinds.js";
 import { Lookup } from "../insight/explain/lookup.js";
 import { systemClock } from "../time/clock.js";
 import { addConnectFlags, type ConnectFlags, withStore } from "./connect.js";

@@ -5,7 +5,7 @@ import { servedState } from "../../src/api/certloom/served.js";
 import { conditionOf, isTrue } from "../../src/api/condition.js";
 import { workloadKinds } from "../../src/api/kubernetes/apps.js";
 import { ConfigMap } from "../../src/api/kubernetes/core.js";
-import { Gateway } from "../../src/api/kubernetes/gateway.js";
+import { Gateway, ListenerSet } from "../../src/api/kubernetes/gateway.js";
 import { Ingress } from "../../src/api/kubernetes/networking.js";
 import { parseCertificates } from "../../src/pki/index.js";
 import { gatewayCrds } from "../harness/gateway-crds.js";
@@ -34,7 +34,7 @@ let other;
 
 beforeAll(async () => {
   [cluster, ca, other] = await Promise.all([
-    startCluster(),
+    startCluster({ apiServerFlags: ["--feature-gates=ClusterTrustBundleProjection=true"] }),
     makeCA(),
     makeCertificate({ subject: "/CN=other", days: 3 }),
   ]);
@@ -134,6 +134,42 @@ describe.concurrent("Served", () => {
     await site.condition("web", "Served", "Current");
   });
 
+  it("finds the listener of an accepted ListenerSet at its Gateway's address", async () => {
+    const site = await issued();
+    const { host, port } = await startTlsServer(other);
+    const object = (kind, spec) => ({
+      apiVersion: "gateway.networking.k8s.io/v1",
+      kind,
+      metadata: { name: "edge" },
+      spec,
+    });
+    const listener = { name: "https", protocol: "HTTPS", port, tls: { certificateRefs: [{ name: "web" }] } };
+    await site.apply([
+      object("Gateway", {
+        gatewayClassName: "any",
+        listeners: [{ name: "http", protocol: "HTTP", port: 80 }],
+      }),
+      object("ListenerSet", { parentRef: { name: "edge" }, listeners: [listener] }),
+    ]);
+    const accepted = {
+      type: "Accepted",
+      status: "True",
+      reason: "Accepted",
+      message: "",
+      lastTransitionTime: "2020-01-01T00:00:00Z",
+    };
+    await site.patch(ListenerSet, "edge", { status: { conditions: [accepted] } }, { subresource: "status" });
+    await site.patch(
+      Gateway,
+      "edge",
+      { status: { addresses: [{ value: host }] } },
+      { subresource: "status" },
+    );
+    expect((await site.condition("web", "Served", "Stale")).message).toContain(
+      `${host}:${port} (ListenerSet`,
+    );
+  });
+
   it("is Unknown, not False, for a closed port, a server without TLS and a missing Service", async () => {
     const site = await issued(servedBy("web:80"));
     expect(await site.condition("web", "Served", "Misconfigured")).toMatchObject({ status: "Unknown" });
@@ -217,6 +253,20 @@ describe.concurrent("restart-on-renewal", () => {
     await site.patch(ConfigMap, "roots", { data: { "ca.pem": ca.cert + other.cert } });
     await site.event("app", /Restarted: Certificates changed in ConfigMap\/roots/);
     expect((await read(site, "DaemonSet", "app")).metadata.generation).toBe(2);
+  });
+
+  it("rolls for a ClusterTrustBundle", async () => {
+    const bundle = (trustBundle) => ({
+      apiVersion: "certificates.k8s.io/v1beta1",
+      kind: "ClusterTrustBundle",
+      metadata: { name: "roots" },
+      spec: { trustBundle },
+    });
+    const volume = { projected: { sources: [{ clusterTrustBundle: { name: "roots", path: "ca.pem" } }] } };
+    const site = await tenant(cluster, [bundle(ca.cert), workload("Deployment", "app", volume)]);
+    await noted(site, "Deployment", "app");
+    await site.apply(bundle(ca.cert + (await makeCA()).cert));
+    await site.event("app", /Restarted: Certificates changed in ClusterTrustBundle\/roots/);
   });
 });
 

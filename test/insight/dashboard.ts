@@ -1,4 +1,4 @@
-import { explainedKinds } from "../../src/insight/explain/explain.js";
+import { explainedKinds } from "../../src/insight/explain/kinds.js";
 import { createLog } from "../../src/runtime/log.js";
 import { openFolderStore } from "../../src/store/folder/folder-store.js";
 import { makeFolder, onCleanup, startCertloom } from "../harness/index.js";

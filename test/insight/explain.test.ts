@@ -2,7 +2,8 @@ import { createServer } from "node:http";
 import { beforeAll, describe, expect, it } from "vitest";
 import { CertificateRequest } from "../../src/api/cert-manager/certificate-request.js";
 import { decide, decisionOn } from "../../src/certificates/approver.js";
-import { explain, explainedKinds } from "../../src/insight/explain/explain.js";
+import { explain } from "../../src/insight/explain/explain.js";
+import { explainedKinds } from "../../src/insight/explain/kinds.js";
 import { Lookup } from "../../src/insight/explain/lookup.js";
 import { createLog } from "../../src/runtime/log.js";
 import { visitState } from "../../src/store/folder/visit-state.js";
@@ -112,8 +113,10 @@ describe("the first broken link", () => {
 });
 
 describe.concurrent("certloom explain", () => {
-  it("prints a sound chain as a tree, and exits with 0", async () => {
-    const { stdout, status } = await folder.command("explain", "secret", "well");
+  it("prints a sound chain as a tree and exits with 0, with no operator running", async () => {
+    const stopped = makeFolder({ "well.yaml": [...caIssuer(await makeCA()), certificate("well")] });
+    await stopped.once();
+    const { stdout, status } = await stopped.command("explain", "secret", "well");
     expect(stdout.replace(/-[a-z0-9-]+(?=: issued)|, (renews|serial).*/g, "")).toBe(
       [
         "✓ Certificate default/well: Ready",

@@ -1,5 +1,4 @@
 import { Certificate } from "../../api/cert-manager/certificate.js";
-import { ClusterIssuer, Issuer } from "../../api/cert-manager/issuer.js";
 import { sourceOfCopy } from "../../api/certloom/secret-copy.js";
 import type { Kind } from "../../api/kind.js";
 import { Secret } from "../../api/kubernetes/core.js";
@@ -41,9 +40,6 @@ export interface Explanation {
 
 /** There is no such thing to explain. */
 export class NoSubjectError extends Error {}
-
-/** The kinds without which a folder could explain nothing. */
-export const explainedKinds: readonly Kind[] = [Certificate, Issuer, ClusterIssuer, Secret];
 
 const finders: Readonly<Record<SubjectKind, (scene: Scene, subject: Subject) => Promise<Link[]>>> = {
   certificate: async (scene, subject) =>
