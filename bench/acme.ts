@@ -83,10 +83,12 @@ export const scenarios: Scenarios = {
 
     const [count, stuck] = small ? [20, 6] : [200, 60];
     await cluster.apply(many("stuck", stuck, "silent.test"));
-    await eventually(async () => {
-      const challenges = await cluster.store.list(Challenge);
-      return challenges.filter(({ status }) => status?.presented).length === stuck;
-    });
+    const allPresented = async () => {
+      const presented = (await cluster.store.list(Challenge)).filter(({ status }) => status?.presented);
+      if (presented.length !== stuck)
+        throw new Error(`${presented.length} Challenges are presented, not ${stuck}`);
+    };
+    await eventually(allPresented, { timeout: 300_000 });
 
     const bareSeconds = await secondsFor(() =>
       inParallel(count, count, (n) => issueBare(`many-${n}.bare.test`)),

@@ -19,7 +19,7 @@ interface Call<T> extends CallSpec<T> {
   readonly ref: ObjectRef;
   abort?: () => void;
   result?: Result<T>;
-  /** Something changed while it ran, which it may not have seen. */
+  /** Something has changed since it began, which it may not have seen. */
   outdated?: boolean;
 }
 
@@ -71,8 +71,19 @@ export class Calls<T> implements Watch {
       this.drop(ref);
       return undefined;
     }
-    if (!call.result) call.outdated = true;
     return call.result ?? "running";
+  }
+
+  /**
+   * `wake` for news that a call may have missed. It is noted at once: by the time the object is
+   * reconciled, the call may have ended, and the two wakes have become one.
+   */
+  noting(wake: Wake): Wake {
+    return (ref, urgent) => {
+      const call = this.#calls.get(keyOf(ref));
+      if (call) call.outdated = true;
+      wake(ref, urgent);
+    };
   }
 
   start(ref: ObjectRef, spec: CallSpec<T>): void {

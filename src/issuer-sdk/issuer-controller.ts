@@ -53,8 +53,8 @@ export class IssuerController {
 
     const when = (before: IssuerObject, after: IssuerObject): boolean =>
       inputsChanged(before, after) || !conditionOf(after, "Ready");
-    this.#handle = addController(setup, kind, {
-      watches: [this.#calls, this.#secrets.watch, watch(this.cache, undefined, { when })],
+    this.#handle = addController(setup, kind, this.#calls, {
+      watches: [this.#secrets.watch, watch(this.cache, undefined, { when })],
       reconcile: (ref) => this.#reconcile(ref),
     });
   }

@@ -55,8 +55,8 @@ export class RequestController<T extends RequestObject> {
       ["Approved", "Denied"].some((type) => isTrue(before, type) !== isTrue(after, type));
     const open = (request: T): ObjectRef[] => (this.#openAddress(request) ? [request.metadata] : []);
 
-    addController(setup, resource.kind, {
-      watches: [this.#calls, this.#secrets.watch, watch(this.#cache, open, { when }), ...issuerWatches],
+    addController(setup, resource.kind, this.#calls, {
+      watches: [this.#secrets.watch, watch(this.#cache, open, { when }), ...issuerWatches],
       reconcile: (ref) => this.#reconcile(ref),
     });
   }

@@ -5,6 +5,7 @@ import type { ControllerSpec } from "../runtime/controller.js";
 import type { EventRecorder } from "../runtime/events.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { type Watch, watch } from "../runtime/watch.js";
+import type { Calls } from "./calls.js";
 import type { IssuerOptions } from "./options.js";
 import type { SecretReader } from "./secret-reads.js";
 import type { ControllerHandle, IssuerObject } from "./signer.js";
@@ -27,6 +28,7 @@ const WORKERS = 32;
 export function addController(
   { runtime, options }: Setup,
   kind: Kind,
+  calls: Calls<unknown>,
   { watches, reconcile }: Pick<ControllerSpec, "watches" | "reconcile">,
 ): ControllerHandle {
   const added: Watch[] = [];
@@ -39,13 +41,18 @@ export function addController(
     },
   });
 
+  const noted = (each: Watch): Watch => ({
+    loaded: () => each.loaded(),
+    blocked: () => each.blocked?.() ?? false,
+    follow: (wake) => each.follow(calls.noting(wake)),
+  });
   const controller = runtime.controller({
     name: kind.plural,
-    watches: [...watches, ...added],
+    watches: [calls, ...[...watches, ...added].map(noted)],
     reconcile,
     concurrency: WORKERS,
   });
-  const handle: ControllerHandle = { kind, wake: (ref) => controller.wake(ref) };
+  const handle: ControllerHandle = { kind, wake: calls.noting((ref) => controller.wake(ref)) };
   options.afterSetup?.(handle);
   return handle;
 }
