@@ -2,6 +2,7 @@ import type { Certificate } from "../api/cert-manager/certificate.js";
 import { conditionOf } from "../api/condition.js";
 import { timestamp } from "../time/clock.js";
 import type { Cause } from "./cause.js";
+import { caChange } from "./issuer-ca.js";
 import type { Observed } from "./observed.js";
 import { defectOf } from "./reissue-checks.js";
 import { isRepair } from "./reissue-limit.js";
@@ -14,6 +15,8 @@ export interface Assessment {
   readonly renewal?: Renewal;
   /** Why it needs a new certificate. */
   readonly cause?: Cause;
+  /** Set when its issuer signs with another CA by now. That is no reason to re-issue. */
+  readonly caChange?: Cause;
 }
 
 /** The reasons that we work out anew each time. `Issuing` with any other stands until it is served. */
@@ -38,7 +41,7 @@ export function assess(seen: Observed, now: Date): Assessment {
     askedFor(seen.certificate) ??
     due(renewal, now) ??
     unfinished(seen.certificate);
-  return { defect, renewal, cause };
+  return { defect, renewal, cause, caChange: defect ? undefined : caChange(seen) };
 }
 
 function askedFor(certificate: Certificate): Cause | undefined {

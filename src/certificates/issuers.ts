@@ -1,25 +1,15 @@
-import type { Certificate } from "../api/cert-manager/certificate.js";
+import { builtInIssuerOf, type Certificate } from "../api/cert-manager/certificate.js";
 import { ClusterIssuer, Issuer } from "../api/cert-manager/issuer.js";
-import { CERT_MANAGER_GROUP, fullIssuerRef } from "../api/cert-manager/issuer-ref.js";
+import { caSecretOf } from "../api/certloom/rotation.js";
 import { conditionOf } from "../api/condition.js";
-import { Secret } from "../api/kubernetes/core.js";
 import { keyOf, type ObjectRef } from "../api/object.js";
 import type { Cache, Index } from "../runtime/cache.js";
-import type { Reader } from "../runtime/reader.js";
 import type { Runtime } from "../runtime/runtime.js";
+import { IssuerCas } from "./issuer-ca.js";
 import type { IssuerState } from "./observed.js";
-import { readStoredSecret } from "./stored-secret.js";
 
 /** An Issuer or a ClusterIssuer. */
 export type BuiltInIssuer = Issuer | ClusterIssuer;
-
-/** Where a Certificate's issuer is, unless it is external. A ClusterIssuer has no namespace. */
-export function builtInIssuerOf({ metadata, spec }: Certificate): ObjectRef | undefined {
-  if (!spec?.issuerRef) return undefined;
-  const { group, kind, name } = fullIssuerRef(spec.issuerRef);
-  if (group !== CERT_MANAGER_GROUP) return undefined;
-  return kind === "ClusterIssuer" ? { name } : { namespace: metadata.namespace, name };
-}
 
 /** The built-in issuers, as Certificates see them. */
 export class Issuers {
@@ -27,7 +17,7 @@ export class Issuers {
   readonly caches: readonly Cache<BuiltInIssuer>[];
 
   readonly #clusterResourceNamespace: string;
-  readonly #caExpiries: Reader<Secret, Date | undefined>;
+  readonly #cas: IssuerCas;
   readonly #bySecret: readonly Index<BuiltInIssuer>[];
 
   constructor(runtime: Runtime, clusterResourceNamespace: string) {
@@ -35,13 +25,10 @@ export class Issuers {
     this.caches = (runtime.namespace ? [Issuer] : [Issuer, ClusterIssuer]).map((kind) =>
       runtime.cache<BuiltInIssuer>(kind),
     );
-    this.#caExpiries = runtime.reader(
-      Secret,
-      (secret) => readStoredSecret(secret, runtime.clock.now()).pair?.firstToExpire.notAfter,
-    );
+    this.#cas = new IssuerCas(runtime);
     this.#bySecret = this.caches.map((cache) =>
       cache.index((issuer) => {
-        const secret = this.#caSecretOf(issuer);
+        const secret = caSecretOf(issuer, clusterResourceNamespace);
         return secret ? [keyOf(secret)] : [];
       }),
     );
@@ -58,10 +45,10 @@ export class Issuers {
     const issuer = this.caches[ref.namespace ? 0 : 1]?.get(ref);
     if (!issuer) return { obstacle: { reason: "IssuerNotFound", message: this.#notFound(ref) } };
 
-    const caSecret = this.#caSecretOf(issuer);
+    const caSecret = caSecretOf(issuer, this.#clusterResourceNamespace);
     const known: IssuerState = {
       localType: caSecret ? "ca" : issuer.spec?.selfSigned ? "selfSigned" : undefined,
-      caExpiry: caSecret && (await this.#caExpiries.read(caSecret)),
+      ...(caSecret && (await this.#cas.stateOf(issuer, caSecret))),
     };
 
     const { generation = 0 } = issuer.metadata;
@@ -86,14 +73,5 @@ export class Issuers {
       ? "a ClusterIssuer of that name does, so set spec.issuerRef.kind to ClusterIssuer"
       : "create it, or correct spec.issuerRef";
     return `${what}; ${cure}`;
-  }
-
-  #caSecretOf({ metadata, spec }: BuiltInIssuer): ObjectRef | undefined {
-    return (
-      spec?.ca && {
-        namespace: metadata.namespace ?? this.#clusterResourceNamespace,
-        name: spec.ca.secretName,
-      }
-    );
   }
 }

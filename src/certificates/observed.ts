@@ -1,5 +1,6 @@
 import type { Certificate } from "../api/cert-manager/certificate.js";
-import type { PrivateKey } from "../pki/index.js";
+import type { TrustChange } from "../api/certloom/rotation-trust.js";
+import type { ParsedCertificate, PrivateKey } from "../pki/index.js";
 import type { Cause } from "./cause.js";
 import type { ReadRequest } from "./request.js";
 import type { StoredSecret } from "./stored-secret.js";
@@ -14,6 +15,10 @@ export interface IssuerState {
   readonly readySince?: Date;
   /** For a CA issuer: when the chain that it signs with now expires. */
   readonly caExpiry?: Date;
+  /** For a CA issuer that is not in a rotation: the certificate that it signs with. */
+  readonly signer?: ParsedCertificate;
+  /** What a staged rotation of its CA, or of one above it, asks of `ca.crt`. */
+  readonly trust?: TrustChange;
 }
 
 /** All that a decision on one valid Certificate rests on. */

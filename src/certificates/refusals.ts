@@ -1,6 +1,5 @@
-import { Certificate } from "../api/cert-manager/certificate.js";
+import { builtInIssuerOf, Certificate } from "../api/cert-manager/certificate.js";
 import type { Cause } from "./cause.js";
-import { builtInIssuerOf } from "./issuers.js";
 
 /** What decides whether a Certificate is acted on at all. */
 export interface Standing {

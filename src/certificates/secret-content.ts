@@ -1,5 +1,6 @@
 import { annotations, labels } from "../api/cert-manager/annotations.js";
 import type { Certificate, CertificateSpec } from "../api/cert-manager/certificate.js";
+import { RETIRED_ROOTS_ANNOTATION } from "../api/certloom/rotation-trust.js";
 import { base64, type Secret, secretText } from "../api/kubernetes/core.js";
 import { appliedKeys } from "../api/object.js";
 import {
@@ -44,6 +45,7 @@ export function secretContent(certificate: Certificate, pair: KeyPair, stored?: 
     annotations: {
       ...secretTemplate?.annotations,
       ...nameAnnotations(pair.leaf),
+      ...(pair.retiredRoots && { [RETIRED_ROOTS_ANNOTATION]: pair.retiredRoots.join() }),
       [annotations.certificateName]: certificate.metadata.name,
       [annotations.issuerName]: noted[annotations.issuerName] ?? issuerRef.name,
       [annotations.issuerKind]: noted[annotations.issuerKind] ?? issuerRef.kind ?? "",
@@ -92,7 +94,8 @@ function pemData(
 
   const key = storedKey && encoding === storedEncoding ? storedKey : encodePrivateKey(pair.key, encoding);
   const chain = secretText(stored, "tls.crt") ?? encodeCertificates(pair.chain);
-  const cas = secretText(stored, "ca.crt") ?? encodeCertificates(pair.cas);
+  const storedCas = pair.retiredRoots ? undefined : secretText(stored, "ca.crt");
+  const cas = storedCas ?? encodeCertificates(pair.cas);
   const formats = additionalOutputFormats.map(({ type }) => type);
 
   return {

@@ -1,4 +1,5 @@
 import type { Certificate, CertificateStatus } from "../api/cert-manager/certificate.js";
+import { CA_CHANGED } from "../api/certloom/rotation.js";
 import { type Condition, conditionOf, transition, withCondition } from "../api/condition.js";
 import { timestamp } from "../time/clock.js";
 import type { Assessment } from "./assessment.js";
@@ -32,13 +33,18 @@ const UP_TO_DATE: Cause = { reason: "Ready", message: "Certificate is up to date
 
 /** The whole status that a Certificate should have. Other writers' fields and conditions are in it too. */
 export function statusOf(certificate: Certificate, report: Report, now: Date): CertificateStatus {
-  const { pair, renewal, progress } = report;
+  const { pair, renewal, progress, caChange } = report;
   const issuing = issuingCondition(certificate, report);
   const stamp = (condition: Condition): Condition =>
     transition(certificate, { observedGeneration: certificate.metadata.generation, ...condition }, now);
 
-  const others = (certificate.status?.conditions ?? []).filter(({ type }) => issuing || type !== "Issuing");
-  const conditions = withCondition(others, stamp(readyCondition(report, issuing)));
+  const others = (certificate.status?.conditions ?? []).filter(
+    ({ type }) => (issuing || type !== "Issuing") && (caChange || type !== CA_CHANGED),
+  );
+  const judged = withCondition(others, stamp(readyCondition(report, issuing)));
+  const conditions = caChange
+    ? withCondition(judged, stamp({ type: CA_CHANGED, status: "True", ...caChange }))
+    : judged;
 
   return {
     ...certificate.status,

@@ -11,6 +11,7 @@ import { later, MINUTE, SECOND } from "../time/clock.js";
 import { APPROVER } from "./approver.js";
 import { type Assessment, assess } from "./assessment.js";
 import type { Cause } from "./cause.js";
+import { withTrust } from "./issuer-ca.js";
 import { type NextKeys, nextKeySecretName } from "./next-keys.js";
 import type { Step } from "./next-step.js";
 import type { Observed } from "./observed.js";
@@ -62,7 +63,8 @@ export class Steps {
   }
 
   async take(step: Step): Promise<Outcome> {
-    if (step.kind === "store") return await this.#store(step.request, step.pair);
+    if (step.kind === "store")
+      return await this.#store(step.request, withTrust(step.pair, this.#seen.issuer.trust));
     this.#problem = await this.#tendSecret();
     const outcome = await this.#advance(step);
     return outcome ?? (this.#problem?.reason === "SecretRefused" ? this.#tryLater() : undefined);
@@ -181,11 +183,11 @@ export class Steps {
   /** Does for the Secret what needs no issuer. Resolves to what it lacks nonetheless. */
   async #tendSecret(): Promise<Cause | undefined> {
     const { runtime, keys, writer } = this.#means;
-    const { certificate, secret, wanted, nextKey } = this.#seen;
+    const { certificate, secret, wanted, nextKey, issuer } = this.#seen;
     if (secret?.pair) {
       return this.#assessment.defect
         ? undefined
-        : (await writer.tend(certificate, secret.pair, secret.object)).problem;
+        : (await writer.tend(certificate, withTrust(secret.pair, issuer.trust), secret.object)).problem;
     }
 
     const wantsStandIn = certificate.metadata.annotations?.[annotations.issueTemporaryCertificate] === "true";

@@ -20,6 +20,8 @@ export interface KeyPair {
   readonly chain: Certificates;
   /** `ca.crt`. */
   readonly cas: readonly ParsedCertificate[];
+  /** Set when a rotation governs `cas`: the fingerprints that it has taken out. */
+  readonly retiredRoots?: readonly string[];
   /** The first to expire on the way from the leaf to its root. */
   readonly firstToExpire: ParsedCertificate;
 }

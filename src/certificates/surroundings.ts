@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { annotations } from "../api/cert-manager/annotations.js";
-import { Certificate } from "../api/cert-manager/certificate.js";
+import { builtInIssuerOf, Certificate } from "../api/cert-manager/certificate.js";
 import { CertificateRequest } from "../api/cert-manager/certificate-request.js";
+import { subjectOfRecord } from "../api/certloom/rotation-record.js";
 import { conditionOf, isTrue } from "../api/condition.js";
 import { Secret } from "../api/kubernetes/core.js";
 import { controllerOf, type KubeObject, keyOf, type ObjectRef } from "../api/object.js";
@@ -9,7 +10,7 @@ import type { Cache, Index } from "../runtime/cache.js";
 import type { Reader } from "../runtime/reader.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { type Watch, watch } from "../runtime/watch.js";
-import { type BuiltInIssuer, builtInIssuerOf, Issuers } from "./issuers.js";
+import { type BuiltInIssuer, Issuers } from "./issuers.js";
 import { passwordSecretNames } from "./keystores.js";
 import type { Standing } from "./refusals.js";
 import { nextRevision, revisionOf } from "./request.js";
@@ -98,15 +99,26 @@ export class Surroundings {
           when: (before, after) => !isDeepStrictEqual(readiness(before), readiness(after)),
         }),
       ),
+      ...this.issuers.caches.map((cache) =>
+        watch(cache, (issuer) => (issuer.spec?.ca ? this.#issuedBy(issuer.metadata) : []), {
+          when: (before, after) => before.spec?.ca?.secretName !== after.spec?.ca?.secretName,
+        }),
+      ),
     ];
+  }
+
+  #issuedBy(issuer: ObjectRef): ObjectRef[] {
+    return refsOf(this.#byIssuer(keyOf(issuer)));
   }
 
   #usersOf(secret: KubeObject): ObjectRef[] {
     const key = keyOf(secret.metadata);
+    const rotating = subjectOfRecord(secret)?.issuer;
     return [
       ...refsOf([...this.#bySecret(key), ...this.#byPassword(key)]),
       ...owningCertificate(secret),
-      ...this.issuers.signingWith(secret.metadata).flatMap((issuer) => this.#waitingFor(issuer)),
+      ...this.issuers.signingWith(secret.metadata).flatMap(({ metadata }) => this.#issuedBy(metadata)),
+      ...(rotating ? this.#issuedBy(rotating) : []),
     ];
   }
 

@@ -9,6 +9,7 @@ export const commands: Record<string, () => Promise<Command>> = {
   explain: async () => (await import("./explain.js")).explainCommand(),
   dashboard: async () => (await import("./dashboard.js")).dashboardCommand(),
   renew: async () => (await import("./renew.js")).renewCommand(),
+  rotate: async () => (await import("./rotate.js")).rotateCommand(),
   inspect: async () => (await import("./inspect.js")).inspectCommand(),
   check: async () => (await import("./check.js")).checkCommand(),
   crds: async () => (await import("./crds.js")).crdsCommand(),

@@ -75,7 +75,7 @@ async function requestAll(store: Store, certificates: readonly Certificate[]): P
 }
 
 /** Sets `Issuing`, as cmctl does. A list is patched whole, so the write holds only if nobody wrote between. */
-async function requestRenewal(store: Store, first: Certificate): Promise<Renewal> {
+export async function requestRenewal(store: Store, first: Certificate): Promise<Renewal> {
   let certificate: Certificate | undefined = first;
   for (let attempt = 1; certificate; attempt++) {
     const { metadata, status }: Certificate = certificate;

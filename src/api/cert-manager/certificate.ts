@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { defineKind, type Resource } from "../define-kind.js";
+import type { ObjectRef } from "../object.js";
 import { ageColumn, conditionColumn, statusColumn } from "../schema/crd.js";
 import { conditions, flag, text, time } from "../schema/fields.js";
 import { withRules } from "../schema/rule.js";
@@ -7,7 +8,7 @@ import { keyFields, keyRules } from "./certificate-key.js";
 import { nameFields, nameRules } from "./certificate-names.js";
 import { renewalFields, renewalRules } from "./certificate-renewal.js";
 import { secretFields } from "./certificate-secret.js";
-import { CERT_MANAGER_GROUP, issuerRef, issuerRefSelectors } from "./issuer-ref.js";
+import { CERT_MANAGER_GROUP, fullIssuerRef, issuerRef, issuerRefSelectors } from "./issuer-ref.js";
 import { usages } from "./usages.js";
 
 const specFields = z
@@ -88,3 +89,11 @@ export const Certificate = defineKind({
   spec,
   status,
 });
+
+/** Where a Certificate's issuer is, unless it is external. A ClusterIssuer has no namespace. */
+export function builtInIssuerOf({ metadata, spec }: Certificate): ObjectRef | undefined {
+  if (!spec?.issuerRef) return undefined;
+  const { group, kind, name } = fullIssuerRef(spec.issuerRef);
+  if (group !== CERT_MANAGER_GROUP) return undefined;
+  return kind === "ClusterIssuer" ? { name } : { namespace: metadata.namespace, name };
+}

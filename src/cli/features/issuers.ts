@@ -7,6 +7,7 @@ import { PermanentError } from "../../issuer-sdk/errors.js";
 import type { Signer } from "../../issuer-sdk/signer.js";
 import { addAcmeIssuer } from "../../issuers/acme/index.js";
 import { caSigner } from "../../issuers/ca/index.js";
+import { addRotationController } from "../../issuers/ca/rotation/controller.js";
 import { addPodCertificateSigner } from "../../issuers/pod-certificates/index.js";
 import { selfSignedSigner } from "../../issuers/self-signed/index.js";
 import type { Feature } from "../feature.js";
@@ -68,6 +69,7 @@ export const issuersFeature: Feature<AcmeFlags> = {
   setUp(runtime, flags, setting) {
     const { mode, clusterResourceNamespace } = setting;
     addApprover(runtime);
+    addRotationController(runtime, setting);
     if (mode === "cluster" && runtime.namespace === undefined) {
       addPodCertificateSigner(runtime, clusterResourceNamespace);
     }

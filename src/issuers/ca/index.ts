@@ -1,4 +1,9 @@
 import type { IssuerSpec } from "../../api/cert-manager/issuer.js";
+import { isStaged } from "../../api/certloom/rotation.js";
+import { readRecord, recordSecretOf } from "../../api/certloom/rotation-record.js";
+import { changeByRecords } from "../../api/certloom/rotation-trust.js";
+import type { Secret } from "../../api/kubernetes/core.js";
+import { keyOf, type ObjectRef } from "../../api/object.js";
 import {
   type IssuerContext,
   IssuerError,
@@ -8,37 +13,58 @@ import {
 } from "../../issuer-sdk/index.js";
 import {
   constraintViolation,
+  distinct,
   earliestExpiry,
   encodeCertificates,
   signCertificate,
   validityProblem,
 } from "../../pki/index.js";
 import { failingPermanently, requestedTemplate } from "../sign-locally.js";
-import { lineageAt, readAuthority } from "./authority.js";
+import { lineageAt, readAuthority, type Unusable } from "./authority.js";
+import { adopt } from "./rotation/record-secret.js";
+
+function cannotSign(secret: ObjectRef, { reason, problem }: Unusable): IssuerError {
+  return new IssuerError(`Secret ${keyOf(secret)} cannot sign: ${problem}`, { reason });
+}
 
 /** The CA's key and lineage. Whatever is wrong with them is the issuer's fault, so requests wait. */
 async function loadAuthority(issuer: IssuerObject<IssuerSpec>, context: IssuerContext) {
   const name = issuer.spec.ca?.secretName;
   if (!name) throw new PermanentError("spec.ca.secretName must name the Secret that holds the CA");
-
-  const where = `Secret ${context.namespace}/${name}`;
-  const unusable = (reason: string, problem: string) =>
-    new IssuerError(`${where} cannot sign: ${problem}`, { reason });
-
-  const authority = await context.secret(name, readAuthority);
-  if (!authority)
-    throw new IssuerError(`${where}, named by spec.ca.secretName, does not exist`, {
-      reason: "ErrGetKeyPair",
-    });
-  if ("problem" in authority) throw unusable(authority.reason, authority.problem);
-
+  const caSecret = { namespace: context.namespace, name };
   const now = context.clock.now();
+
+  // A staged issuer signs only with the key in its record, whatever its Secret holds by now.
+  const recordSecret = isStaged(issuer) ? recordSecretOf(issuer.metadata, caSecret) : undefined;
+  const recorded = recordSecret && (await context.secret(recordSecret, readSigning));
+  const source = recordSecret && recorded ? recordSecret : caSecret;
+  const signing = recorded ?? (await context.secret(caSecret, readSigning));
+  if (!signing) {
+    const message = `Secret ${keyOf(caSecret)}, named by spec.ca.secretName, does not exist`;
+    throw new IssuerError(message, { reason: "ErrGetKeyPair" });
+  }
+
+  const found = usable(signing, source, now);
+  if (!recordSecret || recorded) return found;
+  const adopted = await adopt(context.store, { issuer, caSecret }, found.authority, now);
+  return usable(readSigning(adopted), recordSecret, now);
+}
+
+/** A Secret's CA and, if the Secret is the record of a rotation, the roots that go with it. */
+function readSigning(secret: Secret) {
+  const record = readRecord(secret);
+  return { authority: readAuthority(secret), roots: record ? changeByRecords([record]).add : [] };
+}
+
+function usable({ authority, roots }: ReturnType<typeof readSigning>, source: ObjectRef, now: Date) {
+  if ("problem" in authority) throw cannotSign(source, authority);
   const lineage = lineageAt(authority, now);
   for (const certificate of lineage.path) {
     const problem = validityProblem(certificate, now);
-    if (problem) throw unusable("ErrInvalidKeyPair", `the CA certificate ${problem}`);
+    if (problem)
+      throw cannotSign(source, { reason: "ErrInvalidKeyPair", problem: `the CA certificate ${problem}` });
   }
-  return { key: authority.key, ...lineage };
+  return { authority, key: authority.key, ...lineage, roots: distinct([...roots, lineage.anchor]) };
 }
 
 /** `spec.ca`: certificates are signed by a CA whose key is in a Secret. */
@@ -50,7 +76,7 @@ export const caSigner: Signer<IssuerObject<IssuerSpec>> = {
   },
 
   async sign(request, issuer, context) {
-    const { key, path, intermediates, anchor } = await loadAuthority(issuer, context);
+    const { key, path, intermediates, roots } = await loadAuthority(issuer, context);
     const certificate = failingPermanently(() => {
       const template = requestedTemplate(request, context.clock.now());
       const violation = constraintViolation(template.profile, path);
@@ -58,6 +84,6 @@ export const caSigner: Signer<IssuerObject<IssuerSpec>> = {
       return signCertificate({ ...template, urls: issuer.spec.ca }, { key, certificate: path[0] });
     });
 
-    return { chain: encodeCertificates([certificate, ...intermediates]), ca: encodeCertificates([anchor]) };
+    return { chain: encodeCertificates([certificate, ...intermediates]), ca: encodeCertificates(roots) };
   },
 };

@@ -1,4 +1,6 @@
 import { ClusterIssuer } from "../../api/cert-manager/issuer.js";
+import { isStaged } from "../../api/certloom/rotation.js";
+import { recordSecretOf, subjectOfRecord } from "../../api/certloom/rotation-record.js";
 import { conditionOf, isTrue } from "../../api/condition.js";
 import { Secret } from "../../api/kubernetes/core.js";
 import { PodCertificateRequest } from "../../api/kubernetes/signing-requests.js";
@@ -37,8 +39,10 @@ export function addPodCertificateSigner(runtime: Runtime, clusterResourceNamespa
 
   const waitingFor = (issuer: ClusterIssuer): ObjectRef[] =>
     signerNamesOf(issuer).flatMap((name) => openFor(name).map((request) => request.metadata));
-  const waitingForSecret = ({ metadata }: KubeObject): ObjectRef[] =>
-    metadata.namespace === clusterResourceNamespace ? issuersUsing(metadata.name).flatMap(waitingFor) : [];
+  const waitingForSecret = (secret: KubeObject): ObjectRef[] => {
+    const { namespace, name } = subjectOfRecord(secret)?.caSecret ?? secret.metadata;
+    return namespace === clusterResourceNamespace ? issuersUsing(name).flatMap(waitingFor) : [];
+  };
 
   /** The signer that an issuer makes, or why it makes none. */
   async function signerOf(issuer: ClusterIssuer): Promise<PodSigner | string> {
@@ -51,10 +55,10 @@ export function addPodCertificateSigner(runtime: Runtime, clusterResourceNamespa
     if (!spec.ca || ready?.status !== "True" || ready.observedGeneration !== metadata.generation) {
       return "it is not Ready";
     }
-    const authority = await authorities.read({
-      namespace: clusterResourceNamespace,
-      name: spec.ca.secretName,
-    });
+    const caSecret = { namespace: clusterResourceNamespace, name: spec.ca.secretName };
+    const authority = await authorities.read(
+      isStaged(issuer) ? recordSecretOf(metadata, caSecret) : caSecret,
+    );
     if (!authority || "problem" in authority) return "its Secret holds no usable CA";
     if (!outlivesShortest(authority, runtime.clock.now())) return "its CA expires within the hour";
     return { authority, urls: spec.ca, trustDomain };

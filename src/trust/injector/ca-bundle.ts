@@ -1,5 +1,6 @@
 import { base64 } from "../../api/kubernetes/core.js";
 import { encodeCertificates, PkiError, parseCertificates } from "../../pki/index.js";
+import type { Injected } from "../roots/injected-roots.js";
 import { distinctRoots, earliest, expiryOf, type Roots } from "../roots/roots.js";
 
 /** What a `caBundle` field should hold, and when a former CA in it expires. */
@@ -20,12 +21,15 @@ function certificatesIn(field: string): Roots {
 
 /**
  * The current roots, then those that the field held before and that have not expired: a server keeps
- * its old certificate for a while after its CA has changed. A field that means this already is kept.
+ * its old certificate for a while after its CA has changed. A staged rotation knows when that is over,
+ * and retires the root. A field that means this already is kept.
  */
-export function mergeCaBundle(field: string, roots: Roots, now: Date): CaBundle {
+export function mergeCaBundle(field: string, { roots, retired }: Injected, now: Date): CaBundle {
   const held = certificatesIn(field);
   const current = new Set(roots.map(({ fingerprint }) => fingerprint));
-  const former = held.filter((root) => !current.has(root.fingerprint) && expiryOf(root) > now);
+  const former = held.filter(
+    (root) => !current.has(root.fingerprint) && !retired.includes(root.fingerprint) && expiryOf(root) > now,
+  );
   const wanted = distinctRoots([...roots, ...former]);
 
   const present = new Set(held.map(({ fingerprint }) => fingerprint));

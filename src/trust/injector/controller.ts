@@ -6,8 +6,8 @@ import type { Outcome } from "../../runtime/controller.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import { type Watch, watch } from "../../runtime/watch.js";
 import { failedWith } from "../../store/store-error.js";
-import type { InjectedRoots } from "../roots/injected-roots.js";
-import { earliest, type Roots } from "../roots/roots.js";
+import type { Injected, InjectedRoots } from "../roots/injected-roots.js";
+import { earliest } from "../roots/roots.js";
 import { SourceError } from "../roots/source-error.js";
 import { mergeCaBundle } from "./ca-bundle.js";
 import type { Injectable } from "./injectables.js";
@@ -45,13 +45,14 @@ function injectorFor(runtime: Runtime, injectedRoots: InjectedRoots, injectable:
   const queued = ({ metadata }: KubeObject): ObjectRef => ({ namespace: kind.plural, name: metadata.name });
   const fedByCertificate = (ref: ObjectRef): ObjectRef[] => fedBy(`certificate ${keyOf(ref)}`).map(queued);
 
-  function fedBySecret({ metadata }: KubeObject): ObjectRef[] {
+  function fedBySecret(secret: KubeObject): ObjectRef[] {
+    const { metadata } = injectedRoots.sourceOf(secret);
     const name = metadata.annotations?.[annotations.certificateName];
     const throughCertificate = name ? fedByCertificate({ namespace: metadata.namespace, name }) : [];
     return [...fedBy(`secret ${keyOf(metadata)}`).map(queued), ...throughCertificate];
   }
 
-  async function inject(ref: ObjectRef, roots: Roots): Promise<Outcome> {
+  async function inject(ref: ObjectRef, roots: Injected): Promise<Outcome> {
     const seen = await reader.read(ref);
     if (!seen) return undefined;
 

@@ -44,7 +44,7 @@ export function annotatedFeed(runtime: Runtime, sources: AnnotatedSources): Feed
   }
 
   function secretReaders(secret: KubeObject): KubeObject[] {
-    const { namespace, name } = secret.metadata;
+    const { namespace, name } = stored.sourceOf(secret).metadata;
     const signing = namespace === clusterResourceNamespace ? issuersWithSecret(name) : [];
     return [...signing, ...bundleRoots.readersOf("secret", secret)];
   }

@@ -76,7 +76,8 @@ export class BundleRoots {
   }
 
   /** The Bundles that have this Secret or ConfigMap as a source. */
-  readersOf(holder: Holder, { metadata }: KubeObject): Bundle[] {
+  readersOf(holder: Holder, object: KubeObject): Bundle[] {
+    const { metadata } = this.#stored.sourceOf(object);
     if (metadata.namespace !== this.#options.trustNamespace) return [];
     return this.bundles.list().filter((bundle) => bundleReads(bundle, holder, metadata));
   }

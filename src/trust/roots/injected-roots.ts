@@ -16,6 +16,12 @@ export interface InjectedRootsOptions {
   readonly apiServerCa?: string;
 }
 
+/** What a `caBundle` field must hold, and the fingerprints of what it must not keep. */
+export interface Injected {
+  readonly roots: Roots;
+  readonly retired: readonly string[];
+}
+
 /** The roots that the injection annotations ask for. */
 export class InjectedRoots {
   readonly secrets: Cache<KubeObject>;
@@ -31,22 +37,28 @@ export class InjectedRoots {
     this.#apiServerCa = options.apiServerCa;
   }
 
+  /** The Secret whose roots change with this one. */
+  sourceOf(secret: KubeObject): KubeObject {
+    return this.#stored.sourceOf(secret);
+  }
+
   /** At least one root, or a `SourceError`. */
-  async of(injection: Injection): Promise<Roots> {
+  async of(injection: Injection): Promise<Injected> {
     switch (injection.from) {
       case "certificate":
         return await this.#ofCertificate(injection.ref);
       case "secret":
         return await this.#ofSecret(injection.ref);
       case "apiServer":
-        if (this.#apiServerCa) return parseRoots(this.#apiServerCa, "the API server's CA");
+        if (this.#apiServerCa)
+          return { roots: parseRoots(this.#apiServerCa, "the API server's CA"), retired: [] };
         throw new SourceError("SourceRefused", "the API server's CA is unknown: no kubeconfig names one");
       case "malformed":
         throw new SourceError("SourceRefused", `${injection.annotation} must be NAMESPACE/NAME`);
     }
   }
 
-  async #ofCertificate(ref: ObjectRef): Promise<Roots> {
+  async #ofCertificate(ref: ObjectRef): Promise<Injected> {
     if (!this.certificates) {
       const message = `${injectionAnnotations.certificate} is off: --enable-certificates-data-source=false`;
       throw new SourceError("SourceRefused", message);
@@ -62,15 +74,22 @@ export class InjectedRoots {
         `Secret ${keyOf(secretRef)} was not issued for Certificate ${ref.name}`,
       );
     }
-    return await this.#stored.atKey("secret", secretRef, "ca.crt");
+    return await this.#caOf(secretRef);
   }
 
-  async #ofSecret(ref: ObjectRef): Promise<Roots> {
+  async #ofSecret(ref: ObjectRef): Promise<Injected> {
     const secret = this.secrets.get(ref);
     if (secret && secret.metadata.annotations?.[annotations.allowDirectInjection] !== "true") {
       const message = `Secret ${keyOf(ref)} must be annotated ${annotations.allowDirectInjection}: "true"`;
       throw new SourceError("SourceRefused", message);
     }
-    return await this.#stored.atKey("secret", ref, "ca.crt");
+    return await this.#caOf(ref);
+  }
+
+  async #caOf(ref: ObjectRef): Promise<Injected> {
+    return {
+      roots: await this.#stored.atKey("secret", ref, "ca.crt"),
+      retired: await this.#stored.retiredFrom(ref),
+    };
   }
 }

@@ -1,3 +1,5 @@
+import { subjectOfRecord } from "../../api/certloom/rotation-record.js";
+import { changedRoots } from "../../api/certloom/rotation-trust.js";
 import { ConfigMap, Secret } from "../../api/kubernetes/core.js";
 import { type KubeObject, keyOf, type ObjectRef } from "../../api/object.js";
 import { PkiError, splitChain } from "../../pki/index.js";
@@ -5,6 +7,7 @@ import type { Cache } from "../../runtime/cache.js";
 import type { Reader } from "../../runtime/reader.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import { parseRoots, type Roots } from "./roots.js";
+import { RotatingRoots } from "./rotating-roots.js";
 import { SourceError } from "./source-error.js";
 
 /** The kinds that hold roots, by the name of their field in a Bundle. */
@@ -57,10 +60,12 @@ function rootsIn({ roots }: Entry): Roots {
  */
 export class StoredRoots {
   readonly #runtime: Runtime;
+  readonly #rotations: RotatingRoots;
   readonly #readers: { secret: Reader<Secret, Contents>; configMap: Reader<ConfigMap, Contents> };
 
   constructor(runtime: Runtime) {
     this.#runtime = runtime;
+    this.#rotations = new RotatingRoots(runtime);
     this.#readers = {
       secret: runtime.reader(Secret, (secret) => ({
         type: secret.type,
@@ -77,8 +82,26 @@ export class StoredRoots {
     return this.#readers[holder].cache;
   }
 
-  /** The certificates under one key. */
+  /** The object whose roots change with this one: itself, or for the record of a rotation the CA's Secret. */
+  sourceOf(object: KubeObject): KubeObject {
+    const caSecret = object.kind === Secret.kind ? subjectOfRecord(object)?.caSecret : undefined;
+    return (caSecret && this.cache("secret").get(caSecret)) ?? object;
+  }
+
+  /** The fingerprints of the roots that rotations have taken out of a Secret's `ca.crt`. */
+  async retiredFrom(ref: ObjectRef): Promise<readonly string[]> {
+    return (await this.#rotations.ofAnchors(ref, await this.#asStored("secret", ref, "ca.crt"))).retired;
+  }
+
+  /** The certificates under one key. The Secret of a rotating CA gives the old CA beside the new one. */
   async atKey(holder: Holder, ref: ObjectRef, key: string): Promise<Roots> {
+    const roots = await this.#asStored(holder, ref, key);
+    if (holder === "configMap") return roots;
+    if (key === "ca.crt") return changedRoots(roots, await this.#rotations.ofAnchors(ref, roots));
+    return key === "tls.crt" ? changedRoots(roots, await this.#rotations.ofChain(ref, roots)) : roots;
+  }
+
+  async #asStored(holder: Holder, ref: ObjectRef, key: string): Promise<Roots> {
     const { entries } = await this.#contents(holder, ref);
     const entry = entries.get(key);
     if (entry) return rootsIn(entry);
@@ -100,12 +123,14 @@ export class StoredRoots {
 
   /** What the clients of a CA issuer must trust: the top of the chain in its Secret. */
   async ofCa(ref: ObjectRef): Promise<Roots> {
-    const own = await this.atKey("secret", ref, "tls.crt");
+    const own = await this.#asStored("secret", ref, "tls.crt");
     const above = (await this.#contents("secret", ref)).entries.get("ca.crt");
-    const certificates = [...own, ...(above?.isPem ? rootsIn(above) : [])];
+    const cas = above?.isPem ? rootsIn(above) : [];
+    const certificates = [...own, ...cas];
+    const change = await this.#rotations.ofAnchors(ref, cas);
     try {
       const { chain, ca } = splitChain(certificates, { spki: own[0]?.spki, now: this.#runtime.clock.now() });
-      return ca.length > 0 ? ca : chain;
+      return changedRoots(ca.length > 0 ? ca : chain, change);
     } catch (error) {
       if (!(error instanceof PkiError)) throw error;
       throw new SourceError("SourceBuildError", `Secret ${keyOf(ref)}: ${error.message}`);

@@ -1,0 +1,90 @@
+import type { Issuer } from "../api/cert-manager/issuer.js";
+import { isStaged } from "../api/certloom/rotation.js";
+import { type RotationRecord, readRecord, recordSecretOf } from "../api/certloom/rotation-record.js";
+import {
+  changeByRecords,
+  changedRoots,
+  retiredRootsOf,
+  type TrustChange,
+  underChange,
+} from "../api/certloom/rotation-trust.js";
+import { Secret } from "../api/kubernetes/core.js";
+import type { ObjectRef } from "../api/object.js";
+import {
+  certificateLabel,
+  earliestExpiry,
+  isIssuedBy,
+  type ParsedCertificate,
+  sameSubject,
+} from "../pki/index.js";
+import type { Reader } from "../runtime/reader.js";
+import type { Runtime } from "../runtime/runtime.js";
+import type { Cause } from "./cause.js";
+import type { IssuerState, Observed } from "./observed.js";
+import { type KeyPair, readStoredSecret } from "./stored-secret.js";
+
+type CaState = Pick<IssuerState, "caExpiry" | "signer" | "trust">;
+
+/** The CAs of CA issuers, as Certificates see them. */
+export class IssuerCas {
+  readonly #secrets: Reader<Secret, CaState>;
+  readonly #records: Reader<Secret, RotationRecord | undefined>;
+
+  constructor(runtime: Runtime) {
+    this.#records = runtime.reader(Secret, readRecord);
+    this.#secrets = runtime.reader(Secret, (secret) => {
+      const { pair } = readStoredSecret(secret, runtime.clock.now());
+      const retired = retiredRootsOf(secret);
+      return {
+        caExpiry: pair?.firstToExpire.notAfter,
+        signer: pair?.leaf,
+        trust: pair && retired && { add: pair.cas, retired },
+      };
+    });
+  }
+
+  async stateOf(issuer: Issuer, caSecret: ObjectRef): Promise<CaState> {
+    const inSecret = (await this.#secrets.read(caSecret)) ?? {};
+    const record = isStaged(issuer)
+      ? await this.#records.read(recordSecretOf(issuer.metadata, caSecret))
+      : undefined;
+    if (!record) return inSecret;
+
+    const isIdle = record.step === "Idle";
+    const hasNeverRotated = isIdle && record.retired.length === 0;
+    return {
+      caExpiry: earliestExpiry(record.active),
+      signer: isIdle ? record.active[0] : undefined,
+      trust: hasNeverRotated ? inSecret.trust : underChange(changeByRecords([record]), inSecret.trust),
+    };
+  }
+}
+
+/** A key pair with the roots that a rotation wants beside it. */
+export function withTrust(pair: KeyPair, trust: TrustChange | undefined): KeyPair {
+  return trust ? { ...pair, cas: changedRoots(pair.cas, trust), retiredRoots: trust.retired } : pair;
+}
+
+/** Key identifiers tell without the cost of a signature check, where both have one. */
+function wasSignedBy(leaf: ParsedCertificate, signer: ParsedCertificate): boolean {
+  if (!leaf.authorityKeyId || !signer.subjectKeyId) return isIssuedBy(leaf, signer);
+  return (
+    leaf.authorityKeyId.equals(signer.subjectKeyId) &&
+    sameSubject(leaf.issuer, signer.subject, { ordered: true })
+  );
+}
+
+/** The note on a certificate from another CA than the one that its issuer signs with now. */
+export function caChange({ certificate, secret, issuer: { signer } }: Observed): Cause | undefined {
+  const leaf = secret?.pair?.leaf;
+  // A CA that renews itself through its own issuer is not its own signer.
+  if (!leaf || !signer || leaf.fingerprint === signer.fingerprint || wasSignedBy(leaf, signer))
+    return undefined;
+  const { namespace, name } = certificate.metadata;
+  return {
+    reason: "IssuerHasNewCA",
+    message:
+      `The issuer now signs with ${certificateLabel(signer)} (SHA-256 ${signer.fingerprint.slice(0, 8)}), which did not sign this certificate. ` +
+      `It stays until its renewal, or until: certloom renew -n ${namespace} ${name}`,
+  };
+}

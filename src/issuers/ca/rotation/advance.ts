@@ -1,0 +1,126 @@
+import type { CaPath, RotationRecord } from "../../../api/certloom/rotation-record.js";
+import { earliestExpiry } from "../../../pki/index.js";
+import { later, MINUTE } from "../../../time/clock.js";
+import type { Settings } from "./settings.js";
+
+/** How the work of a step stands. */
+export interface Standing {
+  /** Something that the step waits for is not so yet. */
+  readonly isWaiting: boolean;
+  /** A Certificate's Secret holds a certificate of a CA that signs no more. */
+  readonly hasOldLeaves: boolean;
+}
+
+/** Whoever holds an old root for longer has it from a source of its own. */
+const LONGEST_REMOVAL = 5 * MINUTE;
+
+/** The fingerprints go on every leaf's Secret, so only those of the last few rotations are kept. */
+const MOST_RETIRED = 12;
+
+/** A path that has only lost its top, as when the root above it is retired, is still the same CA. */
+export function isSameCa(candidate: CaPath, known: CaPath | undefined): boolean {
+  return candidate.every(({ fingerprint }, index) => fingerprint === known?.[index]?.fingerprint);
+}
+
+/** Whether a certificate on a CA's path is to be dropped at once. */
+export function isDistrusted(path: CaPath, { distrusted }: Settings): boolean {
+  return path.some(({ fingerprint }) => distrusted.includes(fingerprint));
+}
+
+function enter(record: RotationRecord, step: RotationRecord["step"], now: Date): RotationRecord {
+  return { ...record, step, since: now, soakingSince: undefined };
+}
+
+function retire(record: RotationRecord, paths: readonly CaPath[]): RotationRecord {
+  const fingerprints = paths.flat().map(({ fingerprint }) => fingerprint);
+  const earlier = record.retired.filter((each) => !fingerprints.includes(each));
+  return {
+    ...record,
+    former: record.former.filter((path) => !paths.includes(path)),
+    retired: [...earlier.slice(-MOST_RETIRED), ...new Set(fingerprints)],
+  };
+}
+
+/**
+ * The record after what needs no look at anything else, or nothing if that is the same record.
+ * `candidate` is the CA in the issuer's Secret, if it is fit to sign.
+ */
+export function react(
+  record: RotationRecord,
+  candidate: CaPath | undefined,
+  settings: Settings,
+  now: Date,
+): RotationRecord | undefined {
+  const { active, next } = record;
+  const spent = record.former.filter((path) => isDistrusted(path, settings) || earliestExpiry(path) <= now);
+  if (spent.length > 0) return retire(record, spent);
+  if (!candidate) return undefined;
+
+  // A CA that was only on its way in has signed nothing, so it can go at once.
+  const withoutNext = next ? { ...retire(record, [next]), next: undefined } : record;
+  if (isSameCa(candidate, active)) return next && enter(withoutNext, "Reissue", now);
+  if (!isSameCa(candidate, next)) return enter({ ...withoutNext, next: candidate }, "Trust", now);
+
+  return isDistrusted(active, settings) || now >= trustDeadline(record) ? promote(record, now) : undefined;
+}
+
+/** Trust may take half of the time that the old CA had left. The other half is for re-issuing. */
+export function trustDeadline({ since, active }: RotationRecord): Date {
+  return later(since, (earliestExpiry(active).getTime() - since.getTime()) / 2);
+}
+
+function promote(record: RotationRecord, now: Date): RotationRecord {
+  const { active, next = active } = record;
+  const former = [...record.former, active].filter((path) => !isSameCa(next, path));
+  return enter({ ...record, active: next, next: undefined, former }, "Reissue", now);
+}
+
+/** The record after a look at how its step stands, or nothing if that is the same record. */
+export function advance(
+  record: RotationRecord,
+  standing: Standing,
+  settings: Settings,
+  now: Date,
+): RotationRecord | undefined {
+  switch (record.step) {
+    case "Idle":
+      return undefined;
+    case "Trust":
+      return afterSoak(record, standing, settings, now, promote(record, now));
+    case "Reissue":
+      return standing.hasOldLeaves ? undefined : enter(record, "Retire", now);
+    case "Retire": {
+      if (standing.hasOldLeaves) return enter(record, "Reissue", now);
+      const removing = enter(retire(record, record.former), "Remove", now);
+      return record.former.length === 0 ? removing : afterSoak(record, standing, settings, now, removing);
+    }
+    case "Remove":
+      return standing.isWaiting && now < later(record.since, LONGEST_REMOVAL)
+        ? undefined
+        : enter(record, "Idle", now);
+  }
+}
+
+/** The soak starts when nothing is waited for, and starts again if something falls behind. */
+function afterSoak(
+  record: RotationRecord,
+  { isWaiting }: Standing,
+  { soak }: Settings,
+  now: Date,
+  then: RotationRecord,
+): RotationRecord | undefined {
+  const { soakingSince } = record;
+  if (isWaiting) return soakingSince && { ...record, soakingSince: undefined };
+  if (!soakingSince) return { ...record, soakingSince: now };
+  return now >= later(soakingSince, soak) ? then : undefined;
+}
+
+/** The next moment at which time alone changes a record. */
+export function nextDeadline(record: RotationRecord, { soak }: Settings, now: Date): Date | undefined {
+  const times = [
+    ...[record.active, ...record.former].map((path) => later(earliestExpiry(path), 1)),
+    ...(record.next ? [trustDeadline(record)] : []),
+    ...(record.soakingSince ? [later(record.soakingSince, soak)] : []),
+  ];
+  return times.filter((time) => time > now).sort((a, b) => +a - +b)[0];
+}
