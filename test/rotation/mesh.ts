@@ -3,6 +3,7 @@ import type { AddressInfo } from "node:net";
 import { setTimeout } from "node:timers/promises";
 import { connect, createSecureContext, createServer, type SecureContext, type Server } from "node:tls";
 import { ConfigMap, Secret, secretText } from "../../src/api/kubernetes/core.js";
+import type { ObjectMeta } from "../../src/api/object.js";
 import type { Store } from "../../src/store/store.js";
 
 interface Files {
@@ -68,14 +69,16 @@ export class Mesh {
       if (index < 0) return;
       const version = Number(secret.metadata.resourceVersion);
       const [key, cert, ca] = ["tls.key", "tls.crt", "ca.crt"].map((each) => secretText(secret, each));
-      this.#later(() =>
+      this.#later(secret.metadata, () =>
         this.peers[index].load("pair", version, { key, cert, ...(index % 2 === 0 && { ca }) }),
       );
     };
     const onConfigMap = ({ metadata, data }: ConfigMap) => {
       if (metadata.name !== bundle) return;
       for (const peer of this.peers.filter((_, index) => index % 2 === 1)) {
-        this.#later(() => peer.load("ca", Number(metadata.resourceVersion), { ca: data?.["ca.crt"] }));
+        this.#later(metadata, () =>
+          peer.load("ca", Number(metadata.resourceVersion), { ca: data?.["ca.crt"] }),
+        );
       }
     };
     const { signal } = this.#stop;
@@ -107,8 +110,10 @@ export class Mesh {
     return this.#seed / 2147483647;
   }
 
-  #later(load: () => void) {
-    this.#pending.add({ at: Date.now() + this.#random() * this.#longestDelay, load });
+  /** The delay counts from the write, so that a watch that lags does not lengthen it. */
+  #later({ managedFields }: ObjectMeta, load: () => void) {
+    const written = Math.max(...managedFields.map(({ time }) => Date.parse(time)));
+    this.#pending.add({ at: written + this.#random() * this.#longestDelay, load });
   }
 
   /** Loads that are due come before the next handshake, so a starved test process lengthens no delay. */

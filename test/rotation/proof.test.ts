@@ -23,7 +23,7 @@ import { caIssuer, fingerprints, leaf, root, staged } from "./objects.js";
 
 const NAMES = Array.from({ length: 200 }, (_, index) => `peer-${index}`);
 const MESH = "mesh";
-const LONGEST_DELAY = 2000;
+const LONGEST_DELAY = 4000;
 const SIGNER = { "certloom.dev/signer-name": "example.com/mesh" };
 const PATIENCE = { timeout: 200_000 };
 
