@@ -155,17 +155,70 @@ describe.concurrent("a staged issuer in a folder", () => {
     expect(await versions(folder)).toEqual(before);
   });
 
+  it("moves two issuers to another Secret together, and their copies with them", async () => {
+    const [first, second] = await Promise.all([makeCA(), makeCA({ key: "rsa" })]);
+    const issuers = (secretName: string, soak: string) => [
+      caIssuer("Issuer", "ca", secretName, staged("0s")),
+      caIssuer("Issuer", "slow", secretName, staged(soak)),
+    ];
+    const folder = makeFolder({
+      "issuers.yaml": issuers("root", "1h"),
+      "rest.yaml": [
+        byHand(first),
+        secret("default", "other", { "tls.crt": second.cert, "tls.key": second.key }),
+        secret("shop", "unrelated", {}),
+        web,
+        leaf("api", { name: "slow" }),
+        {
+          apiVersion: "certloom.dev/v1alpha1",
+          kind: "SecretSync",
+          metadata: { name: "web" },
+          spec: { secret: { namespace: "default", name: "web" }, namespaceSelector: {} },
+        },
+      ],
+    });
+    await folder.start(...FLAGS);
+    await issued(folder, "web", "api");
+
+    folder.write("issuers.yaml", issuers("other", "1h"));
+    await reaches(folder, /^Reissue: .*1 of 2 done; waiting for Certificate default\/api/);
+    expect(fingerprints(folder.secret("web", "shop")["ca.crt"])).toEqual(
+      fingerprints(first.cert, second.cert),
+    );
+
+    folder.write("issuers.yaml", issuers("other", "0s"));
+    await reaches(folder, /^Idle/);
+    expect([folder.secret("web", "shop")["ca.crt"], folder.secret("api")["ca.crt"]]).toEqual([
+      second.cert,
+      second.cert,
+    ]);
+  });
+
+  it("swaps a root that was renewed with its key, without re-issuing, and refuses --now for it", async () => {
+    const kept = { privateKey: { algorithm: "ECDSA", rotationPolicy: "Never" } };
+    const folder = makeFolder({
+      "all.yaml": [...root("default", kept), caIssuer("Issuer", "ca", "root", staged("0s")), web],
+    });
+    await folder.start(...FLAGS);
+    await issued(folder, "web");
+    const before = folder.secret("web");
+
+    expect((await folder.command("rotate", "ca", "--now")).stderr).toContain("would keep the stolen key");
+    expect((await folder.command("rotate", "issuer/ca")).status).toBe(0);
+    expect(folder.secret("web")).toEqual({ ...before, "ca.crt": folder.secret("root")["tls.crt"] });
+    expect(folder.secret("web")["ca.crt"]).not.toBe(before["ca.crt"]);
+  });
+
   it("says what is wrong with a new Secret, and does not soak past the old CA's expiry", async () => {
-    const [brief, next] = await Promise.all([issueCA("Brief", { expiresIn: 20_000 }), makeCA()]);
+    const next = await makeCA();
+    const folder = makeFolder({ "rest.yaml": [caIssuer("Issuer", "ca", "root", staged("1h")), web] });
+    await folder.start(...FLAGS);
+    const brief = await issueCA("Brief", { expiresIn: 15_000 });
     const first = {
       cert: encodeCertificates([brief.certificate]),
       key: encodePrivateKey(brief.key, "PKCS8"),
     };
-    const folder = makeFolder({
-      "ca.yaml": byHand(first),
-      "rest.yaml": [caIssuer("Issuer", "ca", "root", staged("1h")), web],
-    });
-    await folder.start(...FLAGS);
+    folder.write("ca.yaml", byHand(first));
     await issued(folder, "web");
 
     folder.write("ca.yaml", byHand({ cert: next.cert, key: first.key }));

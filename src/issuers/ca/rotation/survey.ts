@@ -52,10 +52,12 @@ export function survey(record: RotationRecord, dependents: Dependents, now: Date
   };
 }
 
-/** A certificate that has expired, or cannot be read, works no better for being waited for. */
+/** A certificate that has expired works no better for being waited for. */
 function withoutExpired(dependents: Dependents, now: Date): Dependents {
-  const isLive = (secret: ObjectRef): boolean =>
-    (dependents.leaves.get(keyOf(secret))?.chain?.[0].notAfter ?? now) > now;
+  const isLive = (secret: ObjectRef): boolean => {
+    const chain = dependents.leaves.get(keyOf(secret))?.chain;
+    return !chain || chain[0].notAfter > now;
+  };
   return {
     ...dependents,
     members: dependents.members.filter(({ secret }) => isLive(secret)),
@@ -82,7 +84,10 @@ function troubleOf(certificate: Certificate): string {
 }
 
 function surveyLeaves(record: RotationRecord, { members, copies, leaves }: Dependents): Survey {
-  const isOld = (secret: ObjectRef): boolean => !leaves.get(keyOf(secret))?.comesFrom(record.active);
+  const isOld = (secret: ObjectRef): boolean => {
+    const leaf = leaves.get(keyOf(secret));
+    return leaf?.chain !== undefined && !leaf.comesFrom(record.active);
+  };
   const old = members.filter(({ secret }) => isOld(secret));
 
   const waitingFor = old.map(
