@@ -71,6 +71,8 @@ function sourceOptions(flags: ServingFlags, place: ServingPlace): SourceOptions 
     verifyHostname: flags.verifyHostname,
     disabledKeywords: flags.disableConfigKeywords,
     dataFolder: place.layout.dataFolder,
+    runFolder: place.layout.runFolder,
+    mayDropPrivileges: process.getuid?.() === 0 || place.external,
   };
 }
 

@@ -29,4 +29,8 @@ export interface SourceOptions {
   readonly disabledKeywords: readonly string[];
   /** The folder of the files that the proxy's configuration names. */
   readonly dataFolder: string;
+  /** The folder of its sockets. */
+  readonly runFolder: string;
+  /** Whether it starts as root, as far as we can tell. */
+  readonly mayDropPrivileges: boolean;
 }

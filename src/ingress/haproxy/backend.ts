@@ -40,10 +40,10 @@ const POOLING = ["pool-max-conn", "-1", "pool-purge-delay", "5s"];
 const nameFrom = (text: string): string => text.replace(/[^\w.-]/g, "_");
 
 export function renderBackend(backend: Backend, dataFolder: string): RenderedBackend {
-  const shape = shapeOf(backend);
   const tls = backend.tls && tlsOptions(backend.tls, dataFolder);
   const h2 = backend.protocol === "h2" ? ["proto", "h2", ...(tls ? ["alpn", "h2"] : [])] : [];
   const serverOptions = [...POOLING, ...h2, ...(tls?.words ?? []), ...backend.serverOptions];
+  const shape = shapeOf(backend, serverOptions);
   const names = new Set<string>();
 
   function serverOf({ address, port, weight, name, options = [] }: Endpoint): Server {
@@ -71,7 +71,15 @@ const forgetShape = new FinalizationRegistry<string>((text) => {
   if (!shapes.get(text)?.deref()) shapes.delete(text);
 });
 
-function shapeOf(backend: Backend): Shape {
+function templateLine(
+  { target, resolver, slots }: NonNullable<Backend["lookup"]>,
+  options: readonly string[],
+): string {
+  const words = [target, "resolvers", resolver, "resolve-prefer", "ipv4", "init-addr", "none", ...options];
+  return `server-template srv ${slots} ${words.map(quote).join(" ")}`;
+}
+
+function shapeOf(backend: Backend, serverOptions: readonly string[]): Shape {
   const filters = backend.filters.map(renderFilter);
   const lines = [
     `mode ${backend.mode}`,
@@ -80,6 +88,7 @@ function shapeOf(backend: Backend): Shape {
       ...filters.flatMap((filter) => (filter.phase === phase ? filter.lines : [])),
     ]),
     ...(backend.timeout === undefined ? [] : [`timeout server ${backend.timeout}`]),
+    ...(backend.lookup ? [templateLine(backend.lookup, serverOptions)] : []),
   ];
   const text = [...lines, ...backend.sections].join("\n");
   const known = shapes.get(text)?.deref();

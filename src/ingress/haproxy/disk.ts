@@ -17,7 +17,9 @@ export class Disk {
     private readonly layout: Layout,
     private readonly oldConfigsKept: number,
   ) {
-    for (const folder of [dirname(layout.configFile), layout.dataFolder, layout.runFolder]) {
+    // A HAProxy that has become another user must reach its own sockets, and may take `empty` as its root.
+    mkdirSync(join(layout.runFolder, "empty"), { recursive: true, mode: 0o751 });
+    for (const folder of [dirname(layout.configFile), layout.dataFolder]) {
       mkdirSync(folder, { recursive: true, mode: 0o750 });
     }
   }

@@ -22,8 +22,8 @@ export const VERIFIED_CLIENTS = "_verified_clients";
 const CLIENT_AND_NAME = "ssl_c_der,sha2,hex,concat(,sess.name),sha2";
 const RESUMPTION_RULES = [
   "tcp-request session set-var(sess.name) ssl_fc_sni,lower if { ssl_c_used }",
-  `tcp-request session reject if { ssl_c_used } { ssl_fc_is_resumed } !{ ${CLIENT_AND_NAME},in_table(${VERIFIED_CLIENTS}) }`,
-  `tcp-request session track-sc2 ${CLIENT_AND_NAME} table ${VERIFIED_CLIENTS} if { ssl_c_used }`,
+  `tcp-request session reject if { ssl_c_used } { ssl_c_verify 0 } { ssl_fc_is_resumed } !{ ${CLIENT_AND_NAME},in_table(${VERIFIED_CLIENTS}) }`,
+  `tcp-request session track-sc2 ${CLIENT_AND_NAME} table ${VERIFIED_CLIENTS} if { ssl_c_used } { ssl_c_verify 0 }`,
 ];
 
 /** What a frontend is rendered from. */
@@ -132,7 +132,7 @@ export function renderFrontend(listener: Listener, context: FrontendContext): st
   const bind = (words: readonly string[]): string => `bind ${words.map(quote).join(" ")}`;
   const binds = (words: readonly string[]): string[] =>
     listener.addresses.map((address) =>
-      bind([address, ...(listener.acceptsProxyProtocol ? ["accept-proxy"] : []), ...words]),
+      bind([...address.split(" "), ...(listener.acceptsProxyProtocol ? ["accept-proxy"] : []), ...words]),
     );
 
   if (protocol === "tcp" || protocol === "tls") {

@@ -2,6 +2,7 @@ import { type Logger, messageOf } from "../../runtime/log.js";
 import { backoffDelay } from "../../time/backoff.js";
 import { SECOND, sleep, systemClock } from "../../time/clock.js";
 import type { Model } from "../model/model.js";
+import { INNER_PORT } from "../model/routing.js";
 import { Admin } from "./admin.js";
 import { checkFile } from "./check.js";
 import { Disk } from "./disk.js";
@@ -184,7 +185,7 @@ export class HAProxy {
     this.#plan.pending.clear();
     this.#due.write = this.#due.writeAtLatest = Infinity;
     this.metrics.updates.inc({ status: "full" });
-    const ports = [...configuration.frame.listeners.keys()];
+    const ports = [...configuration.frame.listeners.keys()].filter((port) => port !== INNER_PORT);
     this.log.info(
       { ports, milliseconds: Math.round(performance.now() - start) },
       old ? "HAProxy reloaded" : "HAProxy started",

@@ -1,5 +1,5 @@
 import type { Service, ServicePort } from "../../api/kubernetes/services.js";
-import type { KubeObject } from "../../api/object.js";
+import type { KubeObject, ObjectRef } from "../../api/object.js";
 import type { Backend } from "../model/backend.js";
 import type { HostPattern, HttpRoute, Listener, ProxySettings, TlsHost } from "../model/routing.js";
 import type { ListedEndpoint } from "../sources/endpoints.js";
@@ -29,6 +29,10 @@ export interface Key<T = unknown> {
   readonly guards?: boolean;
   /** An empty value goes to the parser. For other keys it stands for the default. */
   readonly takesEmpty?: boolean;
+  /** Our design leaves it nothing to do. Its meaning says why. */
+  readonly needless?: boolean;
+  /** The one row of the reference page that stands for it and its like. */
+  readonly listedAs?: string;
 }
 
 /** A key that always has a value. */
@@ -53,6 +57,16 @@ export class Refusal extends Error {
   }
 }
 
+/** A port of a Service, and who asks for it. */
+export interface ServiceTarget {
+  /** Missing for a backend that stands for any Service. */
+  readonly service: ObjectRef | undefined;
+  /** Its first port unless given. */
+  readonly port?: string | number;
+  readonly mode: Backend["mode"];
+  readonly owner: KubeObject | undefined;
+}
+
 /** What a topic works from. */
 export interface Context {
   readonly settings: Settings;
@@ -63,6 +77,8 @@ export interface Context {
     readonly port: ServicePort;
     readonly listed: readonly ListedEndpoint[];
   };
+  /** Gives the backend of a Service that is asked about requests. Such a backend consults no other. */
+  consult?(target: ServiceTarget): Backend;
 }
 
 /** One host of the Ingresses. */
@@ -75,8 +91,12 @@ export interface Host {
   httpsPorts: number[];
   /** How TLS is ended, if it is served with TLS. `port` is filled in later. */
   tls: TlsHost | undefined;
-  /** Whether an Ingress lists it under `tls`. */
-  readonly listedForTls: boolean;
+  /** Whether an Ingress lists it under `tls`, or a key says to act as if one did. */
+  listedForTls: boolean;
+  /** The Service to which an Ingress of a namespace sends a path of this host. */
+  serviceAt?(path: string, namespace: string | undefined): ServiceTarget | undefined;
+  /** Whether any Ingress has paths for another name, or lists it under `tls`. */
+  claimsOn?(name: HostPattern): { routed: boolean; secured: boolean };
 }
 
 /** Keys that belong together, and how they reach the model. Each step is optional. */
@@ -89,6 +109,8 @@ export interface Topic {
   listener?(listener: Listener, context: Context): void;
   /** For every host, before its routes. A `Refusal` closes them all. */
   host?(host: Host, context: Context): void;
+  /** For every path of an Ingress, before it has a backend: what it matches. */
+  match?(route: HttpRoute, context: Context): void;
   /** For every backend, HTTP or TCP, with its endpoints filled in. */
   backend?(backend: Backend, context: Context): void;
   /** For every path of an Ingress, after `backend`. `route.port` is filled in later. */

@@ -1,5 +1,5 @@
 import { keyOf, type ObjectRef, refOf } from "../../api/object.js";
-import type { Contents } from "../sources/source.js";
+import type { Contents, View } from "../sources/source.js";
 import { type Context, type Key, type KeyWithDefault, key, Refusal, type Topic } from "./key.js";
 import type { Layer } from "./settings.js";
 import { oneOf } from "./values.js";
@@ -62,14 +62,30 @@ export function secretOfKey<T>(
   const origin = context.settings.origin(named);
   if (text === undefined || !origin) return undefined;
 
-  const ref = resolveReference(text, origin, purpose, context);
-  const secret = context.view.secret(ref);
-  if (!secret)
-    throw new Refusal(origin.object, `${named.name} names the Secret ${keyOf(ref)}, which does not exist`);
+  const isFile = text.startsWith("file://");
+  if (isFile && !origin.trusted)
+    throw new Refusal(origin.object, `${named.name} may name a file only in a ConfigMap`);
+  const name = isFile ? text : keyOf(resolveReference(text, origin, purpose, context));
+  const what = isFile ? name : `the Secret ${name}`;
+  const secret = contentsOf(name, context.view);
+  if (!secret) throw new Refusal(origin.object, `${named.name} names ${what}, which does not exist`);
   try {
     return read(secret);
   } catch (error) {
     if (!(error instanceof Error)) throw error;
-    throw new Refusal(origin.object, `${named.name} names the Secret ${keyOf(ref)}, but ${error.message}`);
+    throw new Refusal(origin.object, `${named.name} names ${what}, but ${error.message}`);
   }
+}
+
+/** A Secret, or `file://PATH`. After a comma may come a file of revocation lists. */
+export function contentsOf(name: string, view: View): Contents | undefined {
+  if (!name.startsWith("file://")) return view.secret(refOf(name));
+  const [file, lists] = name
+    .slice("file://".length)
+    .split(",")
+    .map((path) => view.file(path));
+  if (!name.includes(",")) return file;
+  return (
+    file && lists && { ...file, data: new Map([...file.data, ["ca.crl", lists.data.get("content") ?? ""]]) }
+  );
 }

@@ -56,6 +56,11 @@ export class Settings {
     return parsedDefaults.get(key) as T;
   }
 
+  /** Whether something nearer than the global ConfigMap sets a key. */
+  isLocal(key: Key): boolean {
+    return this.origin(key)?.scopes.includes("global") === false;
+  }
+
   /** The layer that sets a key, if any does. */
   origin(key: Key): Layer | undefined {
     return this.layers.find((layer) => textOf(layer, key) !== undefined);

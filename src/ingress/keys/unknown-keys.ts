@@ -1,5 +1,6 @@
 import type { Warn } from "../model/routing.js";
 import { type Key, Refusal } from "./key.js";
+import { refusedKeys } from "./refused-keys.js";
 import type { Layer } from "./settings.js";
 import { topics } from "./topics.js";
 
@@ -12,11 +13,21 @@ const known = new Map<string, Key>(topics.flatMap((topic) => topic.keys).map((ke
 export function warnOfUnknownKeys({ object, values, scopes }: Layer, warn: Warn): void {
   for (const name of values.keys()) {
     const key = known.get(name);
-    if (!key) {
+    const reason = refusedKeys.get(name);
+    if (reason) {
+      warn(object, "UnsupportedKey", `${name} is refused: ${reason}`);
+    } else if (!key) {
       warn(object, "UnsupportedKey", `${name} is not a key that Certloom supports`);
     } else if (!scopes.includes(key.scope)) {
       const cure = key.scope === "global" ? "the global ConfigMap" : "the Ingress";
       warn(object, "MisplacedKey", `${name} has no effect here; set it in ${cure}`);
+    } else if (
+      key.scope === "frontend" &&
+      !/^redirect-/.test(name) &&
+      !scopes.includes("global") &&
+      !values.has("http-frontend")
+    ) {
+      warn(object, "MisplacedKey", `${name} has no effect on the shared ports; set http-frontend too`);
     }
   }
 }

@@ -70,5 +70,53 @@ export const time: ValueType<number> = {
   },
 };
 
-/** The name of an object, with or without its namespace. */
-export const objectName = matching(/^(secret:\/\/)?([a-z0-9-]+\/)?[a-z0-9.-]+$/, "NAME or NAMESPACE/NAME");
+/** The name of a Secret, or a file of the operator's. */
+export const secretName = matching(
+  /^((secret:\/\/)?([a-z0-9-]+\/)?[a-z0-9.-]+|file:\/\/\/\P{Cc}+)$/u,
+  "NAME, NAMESPACE/NAME or file:///PATH",
+);
+
+/** The name of a header or a cookie. */
+export const token = matching(/^\w[\w.-]*$/, "a name of letters, digits, dots and dashes");
+
+export const urlPath = matching(/^\/[!-~]*$/, "a path that begins with /");
+
+export const location = matching(/^(\/|https?:\/\/)[!-~]*$/i, "a URL or a path, without blanks");
+
+export const redirectCode = oneOf("301", "302", "303", "307", "308");
+
+/** An address to listen on. */
+export const bindAddress = matching(/^(\*|[\d.]+|\[?[\da-f:.]+\]?)$/i, "an IP address");
+
+export const ipRange: ValueType<string> = {
+  expects: "an IP address or a range such as 10.0.0.0/8",
+  parse(text) {
+    const [, address = "", bits = "0"] = /^([\da-f:.]+)(?:\/(\d+))?$/i.exec(text) ?? [];
+    const version = isIP(address);
+    return version && Number(bits) <= (version === 4 ? 32 : 128) ? text : undefined;
+  },
+};
+
+/** Headers, one a line. */
+export const headerLines = listOf<readonly [name: string, value: string]>(
+  {
+    expects: "a line such as NAME: VALUE",
+    parse(text) {
+      const [, name, value] = /^(\w[\w.-]*)(?:\s*:\s*|\s+)([\t\P{Cc}]*)$/u.exec(text) ?? [];
+      return name === undefined || value === undefined ? undefined : [name, value];
+    },
+  },
+  /\n/,
+);
+
+/** Words with blanks between them, which together match a pattern. */
+export function words(option: RegExp, expects: string): ValueType<string[]> {
+  const whole = new RegExp(`^((${option.source})( |$))+$`);
+  return {
+    expects,
+    parse(text) {
+      const parts = text.split(/\s+/);
+      return whole.test(parts.join(" ")) ? parts : undefined;
+    },
+  };
+}

@@ -72,6 +72,10 @@ export interface Backend {
   filters: Filter[];
   /** How long to wait for an answer, in milliseconds. It overrides the keys. */
   timeout?: number;
+  /** In the place of endpoints: a DNS name, with its port, whose addresses the proxy finds by itself. */
+  lookup?: { readonly target: string; readonly resolver: string; readonly slots: number };
+  /** A backend that is asked about each request. It is served under this name on the inner port. */
+  consults?: { readonly name: string; readonly backend: Backend };
 
   /** What keys add in the proxy's own language. No line may name the backend itself. */
   readonly lines: Record<Phase, string[]>;

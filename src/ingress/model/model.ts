@@ -1,6 +1,16 @@
 import type { Backend } from "./backend.js";
 import { byAge, byPrecedence, byText } from "./precedence.js";
-import type { Fragment, HostPattern, HttpRoute, Listener, Placed, StreamRoute, TlsHost } from "./routing.js";
+import {
+  catchAll,
+  type Fragment,
+  type HostPattern,
+  type HttpRoute,
+  INNER_PORT,
+  type Listener,
+  type Placed,
+  type StreamRoute,
+  type TlsHost,
+} from "./routing.js";
 
 /** All that is served under one host pattern on one port. */
 export interface Site {
@@ -28,7 +38,8 @@ export class Model {
   #frameChanged = false;
 
   /** Replaces what a part adds. */
-  set(part: string, fragment: Fragment | undefined): void {
+  set(part: string, given: Fragment | undefined): void {
+    const fragment = given && withConsulted(given);
     for (const key of siteKeysOf(this.#fragments.get(part))) {
       const parts = this.#parts.get(key);
       parts?.delete(part);
@@ -99,6 +110,15 @@ export class Model {
   get expected(): Backend[] {
     return [...this.#framing.values()].flatMap((fragment) => fragment.expected ?? []);
   }
+}
+
+/** Adds routes to the backends that a fragment's own consult. */
+function withConsulted(fragment: Fragment): Fragment {
+  const { routes = [] } = fragment;
+  const inner = routes
+    .flatMap(({ backends }) => backends.flatMap(({ backend }) => backend.consults ?? []))
+    .map(({ name, backend }) => catchAll({ port: INNER_PORT, host: name, owner: backend.owner }, backend, 0));
+  return inner.length > 0 ? { ...fragment, routes: [...routes, ...inner] } : fragment;
 }
 
 function siteKeysOf({ routes = [], streams = [], tlsHosts = [] }: Fragment = {}): Set<string> {

@@ -12,6 +12,9 @@ export const CHALLENGE_PATH = "/.well-known/acme-challenge/";
 export type HostPattern = string;
 export const ANY_HOST: HostPattern = "";
 
+/** Stands for the socket on which the proxy takes requests from itself. */
+export const INNER_PORT = 0;
+
 /** A port that the proxy listens on. */
 export interface Listener {
   /** Whether routes take ACME challenges ahead of our own client. */
@@ -23,7 +26,7 @@ export interface Listener {
    */
   readonly protocol: "http" | "https" | "tcp" | "tls";
   readonly owner: KubeObject | undefined;
-  /** Such as `127.0.0.1:80`. */
+  /** Such as `127.0.0.1:80`. Options for the socket may follow, with blanks between. */
   addresses: string[];
   acceptsProxyProtocol: boolean;
 

@@ -1,14 +1,18 @@
 import { keyOf } from "../../api/object.js";
-import type { Context, Host } from "../keys/key.js";
+import type { Context } from "../keys/key.js";
 import { globalSettings } from "../keys/layers.js";
+import { bindKeys } from "../keys/topics/binds.js";
+import { defaultClientAuthority } from "../keys/topics/client-certificates.js";
+import { innerListener } from "../keys/topics/external-auth.js";
+import { unmatchedRedirect } from "../keys/topics/redirects.js";
 import { warnOfUnknownKeys } from "../keys/unknown-keys.js";
 import { type Backend, closedBackend } from "../model/backend.js";
 import type { KeyPair } from "../model/material.js";
-import { ANY_HOST, CHALLENGE_PATH, catchAll, type HttpRoute } from "../model/routing.js";
+import { ANY_HOST, CHALLENGE_PATH, catchAll, type Fragment, type HttpRoute } from "../model/routing.js";
 import { usableKeyPair } from "./certificates.js";
-import { fillRoute } from "./ingress-host.js";
+import { anyHost } from "./ingress-frontend.js";
+import { fillRoute, unmatchedRoute } from "./ingress-host.js";
 import { fallbackSettings, proxySettings } from "./proxy-settings.js";
-import type { ServiceTarget } from "./service-backend.js";
 import type { Source, View } from "./source.js";
 
 /** What the operator sets up: the global keys, the default certificate and the default backend. */
@@ -20,7 +24,7 @@ export function globalSource(generatedCertificate: KeyPair): Source {
 
     build(part, view) {
       const context = { view, settings: globalSettings(view) };
-      if (part === "default backend") return { routes: defaultRoutes(context) };
+      if (part === "default backend") return defaults(context);
 
       const { configMap } = view.options;
       if (configMap && !view.configMap(configMap)) {
@@ -39,6 +43,7 @@ export function globalSource(generatedCertificate: KeyPair): Source {
           fallbacks: fallbackSettings(view),
           defaultCertificate: defaultCertificate(view) ?? generatedCertificate,
         },
+        listeners: [innerListener(context)],
         expected: commonBackends(context),
       };
     },
@@ -65,39 +70,37 @@ function defaultCertificate(view: View): KeyPair | undefined {
   return value;
 }
 
-function routeTo(
-  service: ServiceTarget["service"],
-  path: string,
-  listedForTls: boolean,
-  context: Context,
-): HttpRoute {
-  const host: Host = {
-    name: ANY_HOST,
-    owner: undefined,
-    httpPorts: [],
-    httpsPorts: [],
-    tls: undefined,
-    listedForTls,
-  };
+function routeTo(path: string, listedForTls: boolean, context: Context): HttpRoute {
   const route = catchAll({ port: 0, host: ANY_HOST, owner: undefined }, closedBackend("http"), 2);
   route.path = { type: "prefix", value: path };
-  fillRoute(route, { service, mode: "http", owner: undefined }, host, context);
+  fillRoute(route, { service: undefined, mode: "http", owner: undefined }, anyHost(listedForTls), context);
   return route;
 }
 
-function defaultRoutes(context: Context): HttpRoute[] {
-  const { view } = context;
-  if (!view.options.defaultBackend) return [];
-  const route = routeTo(view.options.defaultBackend, "/", false, context);
-  return view.shared(proxySettings).listeners.map(({ port }) => ({ ...route, port }));
+/** What is served under no host's name, on every port of Ingresses. */
+function defaults(context: Context): Fragment {
+  const { view, settings } = context;
+  const { listeners } = view.shared(proxySettings);
+  const named = settings.get(bindKeys.frontends) ?? [];
+  const ports = [...listeners.map(({ port }) => port), ...named.flatMap(({ http, https }) => [http, https])];
+  const hasRoute = view.options.defaultBackend || unmatchedRedirect(context);
+  const authority = defaultClientAuthority(context);
+  const tls = { host: ANY_HOST, owner: undefined, certificates: [], options: [] };
+
+  return {
+    routes: hasRoute ? ports.map((port) => ({ ...view.shared(unmatchedRoute), port })) : [],
+    tlsHosts: authority
+      ? ports.map((port) => ({ ...tls, port, clientAuthority: { authority, verify: "optional" } }))
+      : [],
+  };
 }
 
 /** The backends of Ingresses with no annotations: with TLS, without, and an ACME solver's. */
 function commonBackends(context: Context): Backend[] {
   const routes = [
-    routeTo(undefined, "/", true, context),
-    routeTo(undefined, "/", false, context),
-    routeTo(undefined, CHALLENGE_PATH, false, context),
+    routeTo("/", true, context),
+    routeTo("/", false, context),
+    routeTo(CHALLENGE_PATH, false, context),
   ];
   return routes.flatMap(({ backends }) => backends.map(({ backend }) => backend));
 }

@@ -4,9 +4,10 @@ import { type Context, type Host, Refusal } from "../keys/key.js";
 import { globalSettings } from "../keys/layers.js";
 import type { Layer } from "../keys/settings.js";
 import { passthroughHttpPort, sslPassthrough } from "../keys/topics/passthrough.js";
-import { pathType } from "../keys/topics/paths.js";
+import { pathType, strictHost } from "../keys/topics/paths.js";
+import { unmatchedRedirect } from "../keys/topics/redirects.js";
 import { topics } from "../keys/topics.js";
-import { closedBackend, newBackend } from "../model/backend.js";
+import { closedBackend, newBackend, respondingBackend } from "../model/backend.js";
 import { withoutTrailingSlash } from "../model/precedence.js";
 import {
   ANY_HOST,
@@ -17,8 +18,8 @@ import {
   type PathMatch,
 } from "../model/routing.js";
 import type { Served } from "./ingress-class.js";
-import { certificateFor, type PathRule, pathsOf, targetOf, tlsEntriesOf } from "./ingress-rules.js";
-import { proxySettings } from "./proxy-settings.js";
+import { anyHost, byFrontend, describeHost, type Frontend } from "./ingress-frontend.js";
+import { certificateFor, type PathRule, pathsOf, targetOf } from "./ingress-rules.js";
 import { type ServiceTarget, serviceBackend } from "./service-backend.js";
 import type { View } from "./source.js";
 
@@ -27,13 +28,27 @@ const STAYS_IN_PATH = "http-request deny if { path_sub -i .. %2e }";
 
 /** What a host's Ingresses, the oldest first, add to the model. */
 export function buildHost(name: string, members: readonly Served[], view: View): Fragment {
-  const host = describeHost(name, members, view);
+  const fragments = byFrontend(members, view).map((frontend) => ({
+    ...buildOn(frontend, name, view),
+    listeners: frontend.isShared ? [] : frontend.listeners,
+  }));
+  return {
+    listeners: fragments.flatMap(({ listeners }) => listeners),
+    routes: fragments.flatMap(({ routes = [] }) => routes),
+    streams: fragments.flatMap(({ streams = [] }) => streams),
+    tlsHosts: fragments.flatMap(({ tlsHosts = [] }) => tlsHosts),
+  };
+}
+
+function buildOn(frontend: Frontend, name: string, view: View): Fragment {
+  const { members } = frontend;
+  const host = describeHost(name, frontend, view);
   const layers = [...members.map(({ own }) => own), ...members.flatMap(({ inherited }) => inherited)];
   // Keys of the host hold for all its routes, whichever Ingress sets them.
   const hostLayers = layers.map((layer): Layer => ({ ...layer, scopes: ["frontend", "host"] }));
   const context = { view, settings: globalSettings(view).under(...hostLayers) };
 
-  const hostIsOpen = succeeds(view, () => {
+  const hostIsOpen = succeeds(view, "host", () => {
     for (const topic of topics) topic.host?.(host, context);
   });
   if (hostIsOpen && context.settings.get(sslPassthrough)) return buildPassthrough(host, members, context);
@@ -51,39 +66,24 @@ export function buildHost(name: string, members: readonly Served[], view: View):
     routes: [...httpPorts, ...httpsPorts].flatMap((port) => routes.map((route) => ({ ...route, port }))),
     tlsHosts: tls ? httpsPorts.map((port) => ({ ...tls, port })) : [],
   };
-  const isOpen = succeeds(view, () => {
+  const isOpen = succeeds(view, "host", () => {
     for (const topic of topics) topic.served?.(served, host, context);
   });
+  if (name !== ANY_HOST && context.settings.get(strictHost)) {
+    served.routes.push(
+      ...[...httpPorts, ...httpsPorts].map((port) => ({ ...view.shared(unmatchedRoute), port, host: name })),
+    );
+  }
   return hostIsOpen && isOpen ? served : { ...served, routes: served.routes.map(closed) };
 }
 
-function describeHost(name: string, members: readonly Served[], view: View): Host {
-  const { listeners } = view.shared(proxySettings);
-  const portsOf = (protocol: string): number[] =>
-    listeners.filter((listener) => listener.protocol === protocol).map(({ port }) => port);
-  const owner = members[0]?.ingress;
-  const tlsOwner = members.find(({ ingress }) => tlsEntriesOf(ingress, name).length > 0)?.ingress;
-  const hasTls = tlsOwner !== undefined || name === ANY_HOST;
-
-  return {
-    name,
-    owner,
-    httpPorts: portsOf("http"),
-    httpsPorts: portsOf("https"),
-    tls: hasTls
-      ? { port: 0, host: name, owner: tlsOwner ?? owner, certificates: [], options: [] }
-      : undefined,
-    listedForTls: tlsOwner !== undefined,
-  };
-}
-
-function succeeds(view: View, step: () => void): boolean {
+function succeeds(view: View, what: "host" | "route", step: () => void): boolean {
   try {
     step();
     return true;
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    view.warn(error.object, "RouteClosed", `${error.message}; the host is closed`);
+    view.warn(error.object, "RouteClosed", `${error.message}; the ${what} is closed`);
     return false;
   }
 }
@@ -123,7 +123,11 @@ function routesOf(host: Host, members: readonly Served[], hostContext: Context):
         rank: rule.isDefault ? 1 : 0,
         backends: [],
       };
-      fillRoute(route, targetOf(ingress, rule.backend, "http", view.warn), host, context);
+      const matches = succeeds(view, "route", () => {
+        for (const topic of isChallenge(path) ? [] : topics) topic.match?.(route, context);
+      });
+      if (matches) fillRoute(route, targetOf(ingress, rule.backend, "http", view.warn), host, context);
+      else route.backends = closed(route).backends;
 
       const value = path.type === "prefix" ? withoutTrailingSlash(path.value) : path.value;
       const identity = JSON.stringify([path.type, value, route.rank, route.conditions]);
@@ -166,6 +170,16 @@ export function fillRoute(route: HttpRoute, target: ServiceTarget, host: Host, o
   });
   if (solves) backend.lines.guard = [STAYS_IN_PATH];
   route.backends = [{ backend, weight: 1 }];
+}
+
+/** The route for what no rule takes: to the default backend, else a redirect, else 404. */
+export function unmatchedRoute(view: View): HttpRoute {
+  const context = { view, settings: globalSettings(view) };
+  const place = { port: 0, host: ANY_HOST, owner: undefined };
+  const route = catchAll(place, unmatchedRedirect(context) ?? respondingBackend(404), 2);
+  const service = view.options.defaultBackend;
+  if (service) fillRoute(route, { service, mode: "http", owner: undefined }, anyHost(false), context);
+  return route;
 }
 
 /** TLS goes unopened to the backend of the root path. Plain HTTP is served as usual, but for the root. */

@@ -1,27 +1,30 @@
 import { Service } from "../../api/kubernetes/services.js";
-import { type KubeObject, keyOf, type ObjectRef } from "../../api/object.js";
-import { type Context, Refusal } from "../keys/key.js";
-import { annotationLayer, SERVICE_SCOPES } from "../keys/layers.js";
+import { keyOf } from "../../api/object.js";
+import { type Context, Refusal, type ServiceTarget } from "../keys/key.js";
+import { annotationLayer, globalSettings, SERVICE_SCOPES } from "../keys/layers.js";
 import { topics } from "../keys/topics.js";
 import { refuseUnknownGuards, warnOfUnknownKeys } from "../keys/unknown-keys.js";
 import { type Backend, closedBackend, newBackend } from "../model/backend.js";
 import { listEndpoints, servicePort, servingEndpoints } from "./endpoints.js";
 
-/** A port of a Service, and who asks for it. */
-export interface ServiceTarget {
-  /** Missing for a backend that stands for any Service. */
-  readonly service: ObjectRef | undefined;
-  /** Its first port unless given. */
-  readonly port?: string | number;
-  readonly mode: Backend["mode"];
-  readonly owner: KubeObject | undefined;
-}
+export type { ServiceTarget };
 
 /**
  * The backend for a port of a Service, with the backend keys applied and then `finish`. The Service's
  * annotations override those of `context`. If anything refuses, the backend is closed, with a warning.
  */
 export function serviceBackend(
+  target: ServiceTarget,
+  outer: Context,
+  finish?: (backend: Backend, context: Context) => void,
+): Backend {
+  const { view } = outer;
+  const consult = (consulted: ServiceTarget): Backend =>
+    build(consulted, { view, settings: globalSettings(view).without(["backend", "path"]) });
+  return build(target, { ...outer, consult }, finish);
+}
+
+function build(
   target: ServiceTarget,
   outer: Context,
   finish?: (backend: Backend, context: Context) => void,
@@ -73,6 +76,6 @@ function locate(target: ServiceTarget, context: Context): { backend: Backend; co
   if (mode === "http" && port.appProtocol === "kubernetes.io/h2c") backend.protocol = "h2";
   return {
     backend,
-    context: { view, settings: settings.under(layer), service: { object: service, port, listed } },
+    context: { ...context, settings: settings.under(layer), service: { object: service, port, listed } },
   };
 }

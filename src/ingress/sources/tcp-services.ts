@@ -1,6 +1,7 @@
 import { refOf } from "../../api/object.js";
 import { Refusal } from "../keys/key.js";
 import { globalSettings } from "../keys/layers.js";
+import { contentsOf } from "../keys/references.js";
 import { tcpAddress } from "../keys/topics/binds.js";
 import { port as portNumber, time } from "../keys/values.js";
 import { ANY_HOST, type Fragment, newListener, type TlsHost } from "../model/routing.js";
@@ -84,19 +85,6 @@ function buildPort(portText: string, entry: string, { object: owner }: Contents,
     streams: [{ ...place, backends: [{ backend, weight: 1 }] }],
     tlsHosts: tlsSecret ? [{ ...place, options: [], ...tlsOf(tlsSecret, caSecret, view) }] : [],
   };
-}
-
-/** A Secret, or `file://PATH`. After a comma may come a file of revocation lists. */
-function contentsOf(name: string, view: View): Contents | undefined {
-  if (!name.startsWith("file://")) return view.secret(refOf(name));
-  const [file, lists] = name
-    .slice("file://".length)
-    .split(",")
-    .map((path) => view.file(path));
-  if (!name.includes(",")) return file;
-  return (
-    file && lists && { ...file, data: new Map([...file.data, ["ca.crl", lists.data.get("content") ?? ""]]) }
-  );
 }
 
 function tlsOf(

@@ -1,7 +1,7 @@
 import { authorityOf, keyPairOf } from "../../sources/certificates.js";
 import { key, type Topic } from "../key.js";
 import { secretOfKey } from "../references.js";
-import { boolean, hostname, objectName, oneOf } from "../values.js";
+import { boolean, hostname, oneOf, secretName } from "../values.js";
 
 const protocol = key({
   name: "backend-protocol",
@@ -20,14 +20,14 @@ const secureBackends = key({
 const clientSecret = key({
   name: "secure-crt-secret",
   scope: "backend",
-  type: objectName,
+  type: secretName,
   guards: true,
   meaning: "A Secret with the certificate and key to show to endpoints.",
 });
 const caSecret = key({
   name: "secure-verify-ca-secret",
   scope: "backend",
-  type: objectName,
+  type: secretName,
   guards: true,
   meaning: "A Secret whose `ca.crt` verifies endpoints. Unless set, or if `false`, they are not verified.",
 });

@@ -1,53 +1,161 @@
 import { respondingBackend } from "../../model/backend.js";
+import type { Authority } from "../../model/material.js";
 import { catchAll, type TlsHost } from "../../model/routing.js";
 import { authorityOf } from "../../sources/certificates.js";
+import { literally } from "../formats.js";
 import { type Context, key, Refusal, type Topic } from "../key.js";
 import { secretOfKey } from "../references.js";
-import { objectName, oneOf } from "../values.js";
+import { boolean, location, oneOf, secretName, token } from "../values.js";
+import { certificateRefusal } from "./responses.js";
 
-const authTlsSecret = key({
-  name: "auth-tls-secret",
-  scope: "host",
-  type: objectName,
-  guards: true,
-  meaning: "A Secret whose `ca.crt`, and `ca.crl` if it has one, verify clients' certificates.",
-});
-const verifyClient = key({
-  name: "auth-tls-verify-client",
-  scope: "host",
-  type: oneOf("on", "optional", "off"),
-  default: "on",
-  guards: true,
-  meaning: "Whether a client must show a certificate.",
-});
+const keys = {
+  secret: key({
+    name: "auth-tls-secret",
+    scope: "host",
+    type: secretName,
+    guards: true,
+    meaning: "A Secret whose `ca.crt`, and `ca.crl` if it has one, verify clients' certificates.",
+  }),
+  verify: key({
+    name: "auth-tls-verify-client",
+    scope: "host",
+    type: oneOf("on", "optional", "optional_no_ca", "off"),
+    default: "on",
+    guards: true,
+    meaning:
+      "`on` answers 496 to no certificate and 495 to a bad one. `optional` takes none, and `optional_no_ca` any.",
+  }),
+  strict: key({
+    name: "auth-tls-strict",
+    scope: "host",
+    type: boolean,
+    default: "true",
+    meaning: "Closes the host while that Secret cannot be used. If `false`, everyone is let in then.",
+  }),
+  errorPage: key({
+    name: "auth-tls-error-page",
+    scope: "host",
+    type: location,
+    meaning: "Where to redirect a client in the place of 495 and 496.",
+  }),
+  defaultSecret: key({
+    name: "auth-tls-default-secret",
+    scope: "global",
+    type: secretName,
+    meaning:
+      "A Secret of CAs for clients that send no server name. They reach the hosts that trust the same CAs.",
+  }),
+  prefix: key({
+    name: "ssl-headers-prefix",
+    scope: "global",
+    type: token,
+    default: "X-SSL",
+    meaning:
+      "The start of the headers `-Client-CN`, `-Client-DN` and `-Client-SHA1`, which tell endpoints of the certificate. Clients' own are removed.",
+  }),
+  certHeader: key({
+    name: "auth-tls-cert-header",
+    scope: "backend",
+    type: boolean,
+    default: "false",
+    meaning: "Adds `-Client-Cert`, with the certificate in base64.",
+  }),
+  sha2: key({
+    name: "ssl-fingerprint-sha2-bits",
+    scope: "backend",
+    type: oneOf("224", "256", "384", "512"),
+    meaning: "Adds `-Client-SHA2`, a fingerprint of this length.",
+  }),
+  lower: key({
+    name: "ssl-fingerprint-lower",
+    scope: "backend",
+    type: boolean,
+    default: "false",
+    meaning: "Writes fingerprints in lower case.",
+  }),
+};
+
+/** What the headers about a client's certificate begin with. */
+export function certificateHeaderPrefix({ settings }: Context): string {
+  return `${settings.get(keys.prefix)}-Client-`;
+}
+
+function unlessRefused<T>(read: () => T, { view }: Context): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    view.warn(error.object, "InvalidKey", `${error.message}; it is ignored`);
+    return undefined;
+  }
+}
+
+/** The CAs for clients that ask for no known server name. */
+export function defaultClientAuthority(context: Context): Authority | undefined {
+  return unlessRefused(() => secretOfKey(keys.defaultSecret, "ca", context, authorityOf), context);
+}
 
 /** What the keys ask of clients' certificates, if anything. */
 export function clientAuthorityOf(context: Context): TlsHost["clientAuthority"] {
-  const verify = context.settings.get(verifyClient);
-  const authority = verify === "off" ? undefined : secretOfKey(authTlsSecret, "ca", context, authorityOf);
+  const verify = context.settings.get(keys.verify);
+  if (verify === "off") return undefined;
+  const read = (): Authority | undefined => secretOfKey(keys.secret, "ca", context, authorityOf);
+  const authority = context.settings.get(keys.strict) ? read() : unlessRefused(read, context);
   return authority && { authority, verify: verify === "on" ? "required" : "optional" };
+}
+
+function guardsOf(authority: Authority, context: Context): string[] {
+  const { settings } = context;
+  const page = settings.get(keys.errorPage);
+  const refusal = (status: 495 | 496): string =>
+    page ? `redirect location ${literally(page)} code 303` : certificateRefusal(status, context);
+  const takesNameless = JSON.stringify(defaultClientAuthority(context)) === JSON.stringify(authority);
+  const verify = settings.get(keys.verify);
+
+  // The handshake goes by the server name, so another host's name must not lead to this one's routes.
+  const misdirected = `{ ${takesNameless ? "ssl_fc_has_sni" : "ssl_fc"} } !{ ssl_fc_sni,lower,strcmp(txn.host) eq 0 }`;
+  return [
+    `http-request deny deny_status 421 if ${misdirected}`,
+    ...(verify === "on" ? [`http-request ${refusal(496)} unless { ssl_c_used }`] : []),
+    ...(verify === "optional_no_ca"
+      ? []
+      : [`http-request ${refusal(495)} if { ssl_c_used } !{ ssl_c_verify 0 }`]),
+  ];
+}
+
+function headersOf(context: Context): string[] {
+  const { settings } = context;
+  const hex = settings.get(keys.lower) ? "hex,lower" : "hex";
+  const bits = settings.get(keys.sha2);
+  const samples = {
+    CN: "ssl_c_s_dn(cn)",
+    DN: "ssl_c_s_dn",
+    SHA1: `ssl_c_sha1,${hex}`,
+    ...(bits ? { SHA2: `ssl_c_der,sha2(${bits}),${hex}` } : {}),
+    ...(settings.get(keys.certHeader) ? { Cert: "ssl_c_der,base64" } : {}),
+  };
+  return Object.entries(samples).map(
+    ([name, sample]) =>
+      `http-request set-header ${certificateHeaderPrefix(context)}${name} %[${sample}] if { ssl_c_used }`,
+  );
 }
 
 export const clientCertificates: Topic = {
   title: "Client certificates",
-  keys: [authTlsSecret, verifyClient],
+  keys: Object.values(keys),
 
   host(host, context) {
-    const clientAuthority = clientAuthorityOf(context);
-    if (!clientAuthority) return;
+    const asked = clientAuthorityOf(context);
+    if (!asked) return;
     if (!host.tls)
       throw new Refusal(host.owner, `auth-tls-secret needs ${host.name} to be listed under spec.tls`);
-    host.tls.clientAuthority = clientAuthority;
+    // The routes turn away a client without a certificate, with an answer that a person can read.
+    host.tls.clientAuthority = { ...asked, verify: "optional" };
   },
 
-  route(_route, backend, { tls }) {
-    if (!tls?.clientAuthority) return;
-    // The handshake goes by the server name, so another host's name must not lead to this one's routes.
-    backend.lines.guard.push(
-      "http-request deny deny_status 421 if { ssl_fc } !{ ssl_fc_sni,lower,strcmp(txn.host) eq 0 }",
-    );
-    if (tls.clientAuthority.verify === "required")
-      backend.lines.guard.push("http-request deny unless { ssl_c_used }");
+  route(_route, { lines }, { tls }, context) {
+    if (tls?.clientAuthority)
+      lines.answer.unshift(...guardsOf(tls.clientAuthority.authority, context), ...headersOf(context));
   },
 
   /** A request that fell through to a wildcard's routes would bring a certificate from this host's CA. */

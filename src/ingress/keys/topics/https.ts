@@ -1,48 +1,108 @@
+import { quote } from "../../haproxy/text.js";
 import { CHALLENGE_PATH } from "../../model/routing.js";
 import { key, type Topic } from "../key.js";
-import { boolean, matching, oneOf } from "../values.js";
+import { boolean, integer, listOf, redirectCode, urlPath } from "../values.js";
 
 /** A condition for every rule that redirects: ACME challenges must be answered where they are asked. */
 export const NOT_A_CHALLENGE = `!{ path_beg ${CHALLENGE_PATH} }`;
 
-const sslRedirect = key({
-  name: "ssl-redirect",
-  scope: "path",
-  type: boolean,
-  default: "true",
-  meaning: "Redirects plain HTTP to HTTPS, on hosts that are listed under `tls`.",
-});
-const sslRedirectCode = key({
-  name: "ssl-redirect-code",
-  scope: "global",
-  type: oneOf("301", "302", "303", "307", "308"),
-  default: "302",
-  meaning: "The status of that redirect.",
-});
-const tlsAlpn = key({
-  name: "tls-alpn",
-  scope: "host",
-  type: matching(/^[\w./-]+(,[\w./-]+)*$/, "protocol names with commas between them"),
-  default: "h2,http/1.1",
-  meaning: "The protocols offered in the TLS handshake.",
-});
+/** Holds for a request whose TLS a load balancer has ended. */
+const OFFLOADED = "{ var(txn.offloaded) -m found }";
+
+/** A condition that holds for all paths but ACME's and those that begin with one of these. */
+export function exceptUnder(paths: readonly string[] = []): string {
+  return [NOT_A_CHALLENGE, ...paths.map((path) => `!{ path_beg ${quote(path)} }`)].join(" ");
+}
+
+const keys = {
+  redirect: key({
+    name: "ssl-redirect",
+    scope: "path",
+    type: boolean,
+    default: "true",
+    meaning: "Redirects plain HTTP to HTTPS, on hosts that are listed under `tls`.",
+  }),
+  code: key({
+    name: "ssl-redirect-code",
+    scope: "global",
+    type: redirectCode,
+    default: "302",
+    meaning: "The status of that redirect.",
+  }),
+  exempt: key({
+    name: "no-tls-redirect-locations",
+    scope: "global",
+    type: listOf(urlPath),
+    meaning: "Beginnings of paths that are not redirected to HTTPS. ACME's challenges never are.",
+  }),
+  alwaysAdd: key({
+    name: "ssl-always-add-https",
+    scope: "host",
+    type: boolean,
+    default: "false",
+    meaning: "Serves a host that is not listed under `tls` over HTTPS too, with the default certificate.",
+  }),
+  alwaysFollow: key({
+    name: "ssl-always-follow-redirect",
+    scope: "host",
+    type: boolean,
+    default: "true",
+    meaning: "Whether `ssl-redirect` holds for such a host.",
+  }),
+  hsts: key({
+    name: "hsts",
+    scope: "path",
+    type: boolean,
+    default: "true",
+    meaning: "Adds `Strict-Transport-Security` to answers over HTTPS.",
+  }),
+  maxAge: key({
+    name: "hsts-max-age",
+    scope: "path",
+    type: integer(),
+    default: "15768000",
+    meaning: "Its `max-age`, in seconds.",
+  }),
+  subdomains: key({
+    name: "hsts-include-subdomains",
+    scope: "path",
+    type: boolean,
+    default: "false",
+    meaning: "Adds `includeSubDomains` to it.",
+  }),
+  preload: key({
+    name: "hsts-preload",
+    scope: "path",
+    type: boolean,
+    default: "false",
+    meaning: "Adds `preload` to it.",
+  }),
+};
 
 export const https: Topic = {
   title: "HTTPS",
-  keys: [sslRedirect, sslRedirectCode, tlsAlpn],
+  keys: Object.values(keys),
 
-  listener(listener, { settings }) {
-    if (listener.protocol === "https") listener.bindOptions.push("alpn", settings.get(tlsAlpn));
+  host(host, { settings }) {
+    if (host.tls || !settings.get(keys.alwaysAdd)) return;
+    host.tls = { port: 0, host: host.name, owner: host.owner, certificates: [], options: [] };
+    host.listedForTls = settings.get(keys.alwaysFollow);
   },
 
-  host({ tls }, { settings }) {
-    if (settings.origin(tlsAlpn)) tls?.options.push("alpn", settings.get(tlsAlpn));
-  },
+  route(_route, { lines }, host, { settings }) {
+    if (host.listedForTls && settings.get(keys.redirect)) {
+      const isPlain = `!{ ssl_fc } !${OFFLOADED} ${exceptUnder(settings.get(keys.exempt))}`;
+      lines.redirect.unshift(
+        `http-request redirect scheme https code ${settings.get(keys.code)} if ${isPlain}`,
+      );
+    }
+    if (!settings.get(keys.hsts)) return;
 
-  route(_route, backend, host, { settings }) {
-    if (!host.listedForTls || !settings.get(sslRedirect)) return;
-    backend.lines.redirect.push(
-      `http-request redirect scheme https code ${settings.get(sslRedirectCode)} if !{ ssl_fc } ${NOT_A_CHALLENGE}`,
+    const policy = [`max-age=${settings.get(keys.maxAge)}`];
+    if (settings.get(keys.subdomains)) policy.push("includeSubDomains");
+    if (settings.get(keys.preload)) policy.push("preload");
+    lines.response.unshift(
+      `http-after-response set-header Strict-Transport-Security ${quote(policy.join("; "))} if { ssl_fc } || ${OFFLOADED}`,
     );
   },
 };

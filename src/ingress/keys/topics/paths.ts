@@ -1,13 +1,105 @@
-import { key, type Topic } from "../key.js";
-import { oneOf } from "../values.js";
+import { argument, encodePath, formatText, quote, regexText } from "../../haproxy/text.js";
+import { withoutTrailingSlash } from "../../model/precedence.js";
+import type { HttpRoute, PathMatch } from "../../model/routing.js";
+import { type Context, key, type Topic, type ValueType } from "../key.js";
+import { boolean, headerLines, listOf, matching, oneOf } from "../values.js";
+
+const type = oneOf("exact", "prefix", "begin", "regex");
+const order: ValueType<PathMatch["type"][]> = {
+  expects: "exact, prefix, begin and regex in any order, with commas between them",
+  parse(text) {
+    const types = listOf(type).parse(text);
+    return types?.length === 4 && new Set(types).size === 4 ? types : undefined;
+  },
+};
 
 /** How a path of type ImplementationSpecific is matched. */
 export const pathType = key({
   name: "path-type",
   scope: "path",
-  type: oneOf("begin", "exact", "prefix", "regex"),
+  type,
   default: "begin",
   meaning: "How an `ImplementationSpecific` path is matched. `begin` goes by characters, in any case.",
 });
+/** Whether a host's unmatched paths are kept from wildcards and rules without a host. */
+export const strictHost = key({
+  name: "strict-host",
+  scope: "global",
+  type: boolean,
+  default: "false",
+  meaning:
+    "A path that its host lacks goes to the default backend, not to a wildcard's rules or those without a host.",
+});
 
-export const paths: Topic = { title: "Paths", keys: [pathType] };
+const keys = {
+  order: key({
+    name: "path-type-order",
+    scope: "global",
+    type: order,
+    default: "exact,prefix,begin,regex",
+    meaning:
+      "With `regex` before both `prefix` and `begin`, regular expressions win over those, and over `exact` if they are first. Otherwise the longest path wins.",
+  }),
+  header: key({
+    name: "http-header-match",
+    scope: "path",
+    type: headerLines,
+    guards: true,
+    meaning: "Headers, one a line as `NAME: VALUE`, that a request must have to take the Ingress's paths.",
+  }),
+  headerRegex: key({
+    name: "http-header-match-regex",
+    scope: "path",
+    type: headerLines,
+    guards: true,
+    meaning: "The same, with regular expressions for values.",
+  }),
+  rewrite: key({
+    name: "rewrite-target",
+    scope: "path",
+    type: matching(/^\/[^\s?#\p{Cc}]*$/u, "a path that begins with /"),
+    meaning: "What takes the place of the matched start of the path.",
+  }),
+};
+
+function rankOf({ path, rank }: HttpRoute, { settings }: Context): number {
+  const types = settings.get(keys.order);
+  const before = types.slice(0, types.indexOf("regex"));
+  if (rank !== 0 || before.some((earlier) => earlier !== "exact")) return rank;
+  if (before.includes(path.type)) return -2;
+  return path.type === "regex" ? -1 : 0;
+}
+
+function rewriting({ type, value }: PathMatch, target: string): string[] {
+  const start = type === "regex" ? `(?:${value})` : regexText(encodePath(withoutTrailingSlash(value)));
+  const pattern = `^${type === "begin" ? "(?i)" : ""}${start}${target.endsWith("/") ? "/?" : ""}`;
+  return [
+    `http-request set-var(txn.rest) ${quote(`path,regsub(${argument(pattern)},)`)}`,
+    `http-request set-path ${quote(`${formatText(encodePath(target))}%[var(txn.rest)]`)}`,
+  ];
+}
+
+export const paths: Topic = {
+  title: "Matching and rewriting",
+  keys: [pathType, ...Object.values(keys), strictHost],
+
+  match(route, context) {
+    const { settings } = context;
+    route.rank = rankOf(route, context);
+    for (const matches of [keys.header, keys.headerRegex]) {
+      for (const [name, value] of settings.get(matches) ?? []) {
+        route.conditions.push({
+          type: "header",
+          name: name.toLowerCase(),
+          value,
+          regex: matches === keys.headerRegex,
+        });
+      }
+    }
+  },
+
+  route({ path }, { lines }, _host, { settings }) {
+    const target = settings.get(keys.rewrite);
+    if (target) lines.request.push(...rewriting(path, target));
+  },
+};

@@ -1,0 +1,34 @@
+const reasons: Record<string, readonly string[]> = {
+  "Certloom has no ModSecurity agent to speak to. A route with `waf` is closed.": [
+    "waf",
+    "waf-mode",
+    "modsecurity-args",
+    "modsecurity-endpoints",
+    "modsecurity-timeout-hello",
+    "modsecurity-timeout-idle",
+    "modsecurity-timeout-processing",
+    "modsecurity-use-coraza",
+  ],
+  "Certloom does not speak FastCGI. Put a web server before the application.": [
+    "fcgi-app",
+    "fcgi-enabled-apps",
+  ],
+  "Replicas share no tables: each counts for itself.": [
+    "config-peers",
+    "peers-name",
+    "peers-port",
+    "peers-table",
+    "peers-table-global",
+  ],
+  "OpenSSL 3 has deprecated engines, and Debian's HAProxy is built without them.": [
+    "ssl-engine",
+    "ssl-mode-async",
+  ],
+  "A saved state would overrule the weights and states that Certloom sets. Endpoints are checked anew after a reload.":
+    ["load-server-state"],
+};
+
+/** The keys of haproxy-ingress that have no effect here, each with the reason. */
+export const refusedKeys: ReadonlyMap<string, string> = new Map(
+  Object.entries(reasons).flatMap(([reason, names]) => names.map((name) => [name, reason] as const)),
+);

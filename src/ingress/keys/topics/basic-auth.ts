@@ -1,0 +1,82 @@
+import { quote, section } from "../../haproxy/text.js";
+import type { Backend } from "../../model/backend.js";
+import { fingerprint } from "../../model/material.js";
+import type { Contents } from "../../sources/source.js";
+import { type Context, type Key, key, Refusal, type Topic } from "../key.js";
+import { secretOfKey } from "../references.js";
+import { matching, oneOf, secretName } from "../values.js";
+
+const keys = {
+  secret: key({
+    name: "auth-secret",
+    scope: "path",
+    type: secretName,
+    guards: true,
+    meaning:
+      "A Secret whose `auth` lists who is let in, one a line: `USER:HASH` as `mkpasswd` writes it, or `USER::PASSWORD`.",
+  }),
+  realm: key({
+    name: "auth-realm",
+    scope: "path",
+    type: matching(/^[^"\\\p{Cc}]+$/u, "one line without quotes"),
+    default: "localhost",
+    meaning: "The realm that browsers are told.",
+  }),
+  type: key({
+    name: "auth-type",
+    scope: "path",
+    type: oneOf("basic"),
+    guards: true,
+    meaning: "From older manifests. It closes the route unless `auth-secret` is set.",
+  }),
+};
+
+/** Whether a key that guards HTTP is set and can act. On a TCP backend its annotation is warned of. */
+export function guardsHttp(guard: Key, { mode }: Backend, { settings, view }: Context): boolean {
+  if (settings.get(guard) === undefined) return false;
+  if (mode === "tcp" && settings.isLocal(guard)) {
+    view.warn(
+      settings.origin(guard)?.object,
+      "MisplacedKey",
+      `${guard.name} cannot guard TCP connections or TLS that is passed through`,
+    );
+  }
+  return mode === "http";
+}
+
+function usersOf({ data }: Contents): string[] {
+  const lines = (data.get("auth") ?? data.get("content") ?? "").split("\n").map((line) => line.trim());
+  const users = lines.flatMap((line, index) => {
+    if (line === "" || line.startsWith("#")) return [];
+    const [, user, clear, password] = /^([^:]+):(:?)(.+)$/.exec(line) ?? [];
+    if (!user || !password || password === ":")
+      throw new Error(`line ${index + 1} of its auth is neither USER:HASH nor USER::PASSWORD`);
+    if (!clear && /^(\$apr1\$|\{SHA\})/.test(password))
+      throw new Error(
+        `HAProxy cannot check the hash in line ${index + 1} of its auth; make one with mkpasswd or htpasswd -B`,
+      );
+    return [`user ${quote(user)} ${clear ? "insecure-password" : "password"} ${quote(password)}`];
+  });
+  if (users.length === 0) throw new Error("it has no auth that lists a user");
+  return users;
+}
+
+export const basicAuth: Topic = {
+  title: "Passwords",
+  keys: Object.values(keys),
+
+  backend(backend, context) {
+    const { settings } = context;
+    if (settings.get(keys.type) && !settings.get(keys.secret))
+      throw new Refusal(settings.origin(keys.type)?.object, "auth-type needs auth-secret");
+    const users =
+      guardsHttp(keys.secret, backend, context) && secretOfKey(keys.secret, "passwd", context, usersOf);
+    if (!users) return;
+
+    const name = `_users_${fingerprint(users.join("\n"))}`;
+    backend.sections.push(section(`userlist ${name}`, users));
+    backend.lines.guard.push(
+      `http-request auth realm ${quote(settings.get(keys.realm))} unless { http_auth(${name}) }`,
+    );
+  },
+};

@@ -1,0 +1,283 @@
+import { isIP } from "node:net";
+import { quote, section } from "../../haproxy/text.js";
+import { type Backend, newBackend } from "../../model/backend.js";
+import { fingerprint } from "../../model/material.js";
+import { withoutTrailingSlash } from "../../model/precedence.js";
+import { INNER_PORT, type Listener, newListener } from "../../model/routing.js";
+import { AUTH_SCRIPT, CONSULTED_HEADER } from "../auth-script.js";
+import { withSamples } from "../formats.js";
+import {
+  type Context,
+  type Key,
+  type KeyWithDefault,
+  key,
+  Refusal,
+  type Topic,
+  type ValueType,
+} from "../key.js";
+import { addFile } from "../plain-file.js";
+import { resolveReference } from "../references.js";
+import { boolean, listOf, matching, oneLine, oneOf, urlPath } from "../values.js";
+import { guardsHttp } from "./basic-auth.js";
+import { authLogLines } from "./logging.js";
+
+interface ServiceUrl {
+  readonly scheme: string;
+  /** A host, or a Service with or without its namespace. */
+  readonly name: string;
+  readonly port: string | undefined;
+  readonly path: string;
+}
+
+const WEB_URL = /^(https?):\/\/([\w.-]+|\[[\da-f:]+\])(?::([1-9]\d{0,4}))?(\/[!-~]*)?$/i;
+const SERVICE_URL = /^(svc|service):\/\/((?:[a-z0-9-]+\/)?[a-z0-9-]+):([a-z0-9-]+)(\/[!-~]*)?$/;
+
+const serviceUrl: ValueType<ServiceUrl> = {
+  expects: "http://HOST[:PORT][/PATH], the same with https, or svc://[NAMESPACE/]NAME:PORT[/PATH]",
+  parse(text) {
+    const [, scheme, name, port, path = "/"] = WEB_URL.exec(text) ?? SERVICE_URL.exec(text) ?? [];
+    return scheme && name && !(Number(port) > 65535)
+      ? { scheme: scheme.toLowerCase(), name, port, path }
+      : undefined;
+  },
+};
+
+function headerList(name: string, meaning: string): KeyWithDefault<string[]> {
+  const type = listOf(matching(/^[\w.*-]+$/, "the name of a header, in which * stands for anything"));
+  return key({
+    name: `auth-headers-${name}`,
+    scope: "path",
+    type,
+    default: "*",
+    takesEmpty: true,
+    guards: true,
+    meaning,
+  });
+}
+
+const keys = {
+  url: key({
+    name: "auth-url",
+    scope: "path",
+    type: serviceUrl,
+    guards: true,
+    meaning:
+      "A service that must answer 2xx for each request: `http://`, `https://` (not verified) or `svc://[NAMESPACE/]NAME:PORT/PATH`. Any other answer goes to the client.",
+  }),
+  method: key({
+    name: "auth-method",
+    scope: "path",
+    type: matching(/^([A-Z]+|\*)$/, "a method in capitals, or *"),
+    default: "GET",
+    guards: true,
+    meaning: "The method to ask with. `*` for the client's.",
+  }),
+  asked: headerList(
+    "request",
+    "The client's headers that the service is shown. `*` stands for any text; `-` or nothing for no header.",
+  ),
+  passed: headerList(
+    "succeed",
+    "The service's headers that go on to the endpoint. Unless this is `*`, the client's own of those names are removed.",
+  ),
+  failed: headerList("fail", "The service's headers that go to a client that it refuses."),
+  signin: key({
+    name: "auth-signin",
+    scope: "path",
+    type: matching(/^[!-~]+$/, "a URL"),
+    meaning:
+      "Where to redirect such a client instead. Samples of the request such as `%[path]` are filled in.",
+  }),
+  placement: key({
+    name: "auth-external-placement",
+    scope: "path",
+    type: oneOf("backend"),
+    default: "backend",
+    guards: true,
+    meaning:
+      "The service is asked after the route has been chosen. `frontend` is refused, and closes the route.",
+  }),
+  oauth: key({
+    name: "oauth",
+    scope: "path",
+    type: oneOf("oauth2_proxy", "oauth2-proxy"),
+    guards: true,
+    meaning: "Without `auth-url`, has the host's oauth2-proxy sign clients in.",
+  }),
+  prefix: key({
+    name: "oauth-uri-prefix",
+    scope: "path",
+    type: urlPath,
+    default: "/oauth2",
+    guards: true,
+    meaning: "The path of the host, in the same namespace, that leads to oauth2-proxy.",
+  }),
+  oauthHeaders: key({
+    name: "oauth-headers",
+    scope: "path",
+    type: listOf(matching(/^[\w-]+(:[\w.-]+)?$/, "HEADER or HEADER:SOURCE")),
+    default: "X-Auth-Request-Email",
+    guards: true,
+    meaning: "Its headers that go on to the endpoint. `HEADER:SOURCE` renames one.",
+  }),
+  proxy: key({
+    name: "auth-proxy",
+    scope: "global",
+    type: oneLine,
+    needless: true,
+    meaning: "Services are asked through one Unix socket, so there is no range of ports to choose.",
+  }),
+  hasLua: key({
+    name: "external-has-lua",
+    scope: "global",
+    type: boolean,
+    needless: true,
+    meaning:
+      "The script needs no Lua module. A HAProxy without Lua refuses it, which closes only the routes that use it.",
+  }),
+};
+
+/** What to ask of whom, and what to do with the answer. */
+interface Question {
+  readonly backend: Backend;
+  readonly method: string;
+  readonly path: string;
+  /** The client's unless given. */
+  readonly host?: string;
+  readonly passed: readonly string[];
+  readonly signin: string | undefined;
+}
+
+/** Stands until a route of an Ingress has found its oauth2-proxy. */
+const AWAITING_OAUTH = "http-request deny deny_status 503";
+
+const socketOf = ({ view }: Context): string => `unix@${view.options.runFolder}/auth.sock`;
+
+/** The listener through which the proxy asks services, so that their endpoints change as any others do. */
+export function innerListener(context: Context): Listener {
+  const listener = newListener("http", "", INNER_PORT);
+  listener.addresses = [socketOf(context)];
+  listener.early.push(...authLogLines(context));
+  listener.late.push(
+    `http-request set-var(txn.host) req.fhdr(${CONSULTED_HEADER})`,
+    `http-request del-header ${CONSULTED_HEADER}`,
+  );
+  return listener;
+}
+
+function guardLines(guarded: Backend, question: Question, context: Context): string[] {
+  const { backend, method, path, host = "-", passed, signin } = question;
+  const { settings } = context;
+  const listed = (names: readonly string[]): string => names.join(",").toLowerCase() || "-";
+  const name = fingerprint(`${backend.name} ${backend.variant}`);
+  backend.lines.request.unshift("http-request set-var(txn.host) req.fhdr(host),field(1,:),lower");
+  guarded.consults = { name, backend };
+  guarded.sections.push(section("global", [`lua-load-per-thread ${addFile(guarded, AUTH_SCRIPT, context)}`]));
+
+  const failed = signin ? "signin" : listed(settings.get(keys.failed));
+  const words = [
+    socketOf(context),
+    name,
+    method,
+    path,
+    host,
+    listed(settings.get(keys.asked)),
+    listed(passed),
+    failed,
+  ];
+  return [
+    `http-request lua.authenticate ${words.map(quote).join(" ")}`,
+    "http-request deny deny_status 503 unless { var(txn.authenticated) -m found }",
+    `http-request ${signin ? `redirect location ${withSamples(signin)}` : "deny"} unless { var(txn.authenticated) -m bool }`,
+  ];
+}
+
+function serviceAt(
+  url: ServiceUrl,
+  guarded: Backend,
+  context: Context,
+): Pick<Question, "backend" | "host"> | undefined {
+  const { view, settings, consult } = context;
+  const origin = settings.origin(keys.url);
+  if (!origin || !consult) return undefined;
+  if (!url.scheme.startsWith("http")) {
+    const service = resolveReference(url.name, origin, "service", context);
+    return { backend: consult({ service, port: url.port, mode: "http", owner: guarded.owner }) };
+  }
+  if (!origin.trusted && !view.options.externalNames) {
+    throw new Refusal(
+      origin.object,
+      "with --disable-external-name, auth-url must name a Service: svc://NAME:PORT",
+    );
+  }
+
+  const name = url.name.replace(/[[\]]/g, "");
+  const port = Number(url.port ?? (url.scheme === "https" ? 443 : 80));
+  const backend = newBackend(`_auth_${url.scheme}_${name}_${port}`, guarded.owner);
+  backend.endpoints = (isIP(name) ? [name] : view.addresses(name)).map((address) => ({
+    address,
+    port,
+    weight: 1,
+  }));
+  if (url.scheme === "https") backend.tls = isIP(name) ? {} : { serverName: { fixed: name } };
+  return { backend, host: isIP(name) ? undefined : url.port ? `${name}:${port}` : name };
+}
+
+/** `HEADER[:SOURCE]` as the script takes it. A source may be written as haproxy-ingress's variable for it. */
+function renaming(entry: string): string {
+  const [header = "", source] = entry.split(":");
+  const [, variable] = /^(?:req\.)?auth_response_(?:header\.)?(.+)$/.exec(source ?? "") ?? [];
+  const from = variable === "email" ? "x-auth-request-email" : (variable?.replaceAll("_", "-") ?? source);
+  return from ? `${header}=${from}` : header;
+}
+
+export const externalAuth: Topic = {
+  title: "External authentication",
+  keys: Object.values<Key>(keys),
+
+  backend(backend, context) {
+    const { settings } = context;
+    const url = guardsHttp(keys.url, backend, context) && settings.get(keys.url);
+    if (!url) {
+      if (context.consult && guardsHttp(keys.oauth, backend, context))
+        backend.lines.guard.push(AWAITING_OAUTH);
+      return;
+    }
+
+    settings.get(keys.placement);
+    const service = serviceAt(url, backend, context);
+    if (!service) return;
+    const question = {
+      ...service,
+      path: url.path,
+      method: settings.get(keys.method),
+      passed: settings.get(keys.passed),
+      signin: settings.get(keys.signin),
+    };
+    backend.lines.guard.push(...guardLines(backend, question, context));
+  },
+
+  route({ path, owner }, backend, host, context) {
+    const { settings, consult } = context;
+    const index = backend.lines.guard.indexOf(AWAITING_OAUTH);
+    if (index < 0 || !consult) return;
+    settings.get(keys.placement);
+    const prefix = withoutTrailingSlash(settings.get(keys.prefix));
+    const target = host.serviceAt?.(prefix, owner?.metadata.namespace);
+    if (!target || prefix === "")
+      throw new Refusal(
+        owner,
+        `oauth needs the path ${prefix} of ${host.name || "any host"} to lead to oauth2-proxy`,
+      );
+
+    const question = {
+      backend: consult(target),
+      method: "HEAD",
+      path: `${prefix}/auth`,
+      passed: settings.get(keys.oauthHeaders).map(renaming),
+      signin: `${prefix}/start?rd=%[path]`,
+    };
+    const isSignIn = withoutTrailingSlash(path.value) === prefix;
+    backend.lines.guard.splice(index, 1, ...(isSignIn ? [] : guardLines(backend, question, context)));
+  },
+};

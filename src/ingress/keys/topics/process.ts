@@ -1,0 +1,127 @@
+import type { ProxySettings } from "../../model/routing.js";
+import { type Context, key, Refusal, type Topic, type ValueType } from "../key.js";
+import { boolean, integer, matching, time, token } from "../values.js";
+import { stopTimeout } from "./timeouts.js";
+
+const timeOrShare: ValueType<(whole: number) => number> = {
+  expects: "a time such as 30s, or a share such as 25%",
+  parse(text) {
+    const [, percent] = /^(\d\d?|100)%$/.exec(text) ?? [];
+    if (percent) return (whole) => (whole * Number(percent)) / 100;
+    const length = time.parse(text);
+    return length === undefined ? undefined : (whole) => Math.min(length, whole);
+  },
+};
+
+const keys = {
+  connections: key({
+    name: "max-connections",
+    scope: "global",
+    type: integer(1),
+    default: "2000",
+    meaning: "How many connections HAProxy takes at a time.",
+  }),
+  threads: key({
+    name: "nbthread",
+    scope: "global",
+    type: integer(1, 64),
+    meaning: "How many threads it runs. One for each CPU unless set.",
+  }),
+  useCpuMap: key({
+    name: "use-cpu-map",
+    scope: "global",
+    type: boolean,
+    default: "true",
+    meaning: "Pins threads to CPUs, if `cpu-map` is set or `nbthread` is over 1.",
+  }),
+  cpuMap: key({
+    name: "cpu-map",
+    scope: "global",
+    type: matching(/^[\w:/, -]+$/, "a value for HAProxy's cpu-map, such as auto:1/1-2 0-1"),
+    meaning: "Which thread runs on which CPU. The first on the first, and so on, unless set.",
+  }),
+  exitOnFailure: key({
+    name: "master-exit-on-failure",
+    scope: "global",
+    type: boolean,
+    default: "true",
+    meaning:
+      "When one HAProxy worker crashes, all end and HAProxy starts anew. If `false`, only that one is replaced.",
+  }),
+  maxReloads: key({
+    name: "worker-max-reloads",
+    scope: "global",
+    type: integer(),
+    default: "0",
+    meaning: "How many reloads a replaced process may outlive. 0 for any number.",
+  }),
+  closeSessions: key({
+    name: "close-sessions-duration",
+    scope: "global",
+    type: timeOrShare,
+    meaning:
+      "With `--track-old-instances`: over how much of the end of `timeout-stop` a replaced process's connections are closed, one by one.",
+  }),
+  useUser: key({
+    name: "use-haproxy-user",
+    scope: "global",
+    type: boolean,
+    default: "false",
+    meaning: "A HAProxy that starts as root becomes the user and group `haproxy`.",
+  }),
+  user: key({ name: "username", scope: "global", type: token, meaning: "Another user for it to become." }),
+  group: key({ name: "groupname", scope: "global", type: token, meaning: "Another group for it to take." }),
+  chroot: key({
+    name: "use-chroot",
+    scope: "global",
+    type: boolean,
+    default: "false",
+    meaning:
+      "A HAProxy that starts as root shuts itself in an empty folder. It cannot be used with `ssl-passthrough`, `auth-url` or `oauth`, which need its own sockets.",
+  }),
+};
+
+function threadLines({ settings }: Context): string[] {
+  const threads = settings.get(keys.threads) ?? 0;
+  const map = settings.get(keys.cpuMap) ?? (threads > 1 && `auto:1/1-${threads} 0-${threads - 1}`);
+  return [
+    ...(threads ? [`nbthread ${threads}`] : []),
+    ...(map && settings.get(keys.useCpuMap) ? [`cpu-map ${map}`] : []),
+  ];
+}
+
+function dropPrivileges({ global, owner }: ProxySettings, { settings, view }: Context): void {
+  const usual = settings.get(keys.useUser) ? "haproxy" : undefined;
+  const user = settings.get(keys.user) ?? usual;
+  const group = settings.get(keys.group) ?? usual;
+  const lines = [
+    ...(user ? [`user ${user}`, `unix-bind user ${user}`] : []),
+    ...(group ? [`group ${group}`] : []),
+    ...(settings.get(keys.chroot) ? [`chroot ${view.options.runFolder}/empty`] : []),
+  ];
+  // HAProxy's check passes these lines, and its start then fails.
+  if (lines.length > 0 && !view.options.mayDropPrivileges) {
+    throw new Refusal(
+      owner,
+      "a key that changes HAProxy's user, group or root folder needs it to start as root",
+    );
+  }
+  global.push(...lines);
+}
+
+export const haproxyProcess: Topic = {
+  title: "The HAProxy process",
+  keys: Object.values(keys),
+
+  proxy(proxy, context) {
+    const { settings } = context;
+    proxy.global.push(`maxconn ${settings.get(keys.connections)}`, ...threadLines(context));
+    if (!settings.get(keys.exitOnFailure)) proxy.global.push("master-worker no-exit-on-failure");
+    if (settings.get(keys.maxReloads))
+      proxy.global.push(`mworker-max-reloads ${settings.get(keys.maxReloads)}`);
+
+    const over = settings.get(keys.closeSessions)?.(settings.get(stopTimeout));
+    if (over) proxy.closeSessions = { over, stopTimeout: settings.get(stopTimeout) };
+    dropPrivileges(proxy, context);
+  },
+};

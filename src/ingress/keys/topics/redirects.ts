@@ -1,0 +1,211 @@
+import { type Backend, respondingBackend } from "../../model/backend.js";
+import { ANY_HOST, catchAll, type HttpRoute, type TlsHost } from "../../model/routing.js";
+import { literally } from "../formats.js";
+import { type Context, type Host, type Key, key, type Topic } from "../key.js";
+import { hostname, listOf, location, oneLine, redirectCode, urlPath } from "../values.js";
+import { exceptUnder } from "./https.js";
+
+const keys = {
+  appRoot: key({
+    name: "app-root",
+    scope: "host",
+    type: location,
+    meaning: "Where to redirect requests for `/`.",
+  }),
+  to: key({
+    name: "redirect-to",
+    scope: "path",
+    type: location,
+    meaning: "Where to redirect every request for the Ingress's paths.",
+  }),
+  toCode: key({
+    name: "redirect-to-code",
+    scope: "frontend",
+    type: redirectCode,
+    default: "302",
+    meaning: "The status of that redirect.",
+  }),
+  from: key({
+    name: "redirect-from",
+    scope: "host",
+    type: listOf(hostname),
+    meaning: "Host names to redirect to this host, with their path and query, unless an Ingress serves them.",
+  }),
+  fromRegex: key({
+    name: "redirect-from-regex",
+    scope: "host",
+    type: oneLine,
+    meaning: "A regular expression for more such names.",
+  }),
+  fromCode: key({
+    name: "redirect-from-code",
+    scope: "frontend",
+    type: redirectCode,
+    default: "302",
+    meaning: "The status of those redirects.",
+  }),
+  exempt: key({
+    name: "no-redirect-locations",
+    scope: "global",
+    type: listOf(urlPath),
+    meaning:
+      "Beginnings of paths that `redirect-to` and `redirect-from` leave alone. ACME's challenges are never redirected.",
+  }),
+  unmatched: key({
+    name: "default-backend-redirect",
+    scope: "global",
+    type: location,
+    meaning: "Where to redirect requests that match no rule, if there is no default backend.",
+  }),
+  unmatchedCode: key({
+    name: "default-backend-redirect-code",
+    scope: "global",
+    type: redirectCode,
+    default: "302",
+    meaning: "The status of that redirect.",
+  }),
+  alias: key({
+    name: "server-alias",
+    scope: "host",
+    type: listOf(hostname),
+    meaning:
+      "More names for the host, unless an Ingress serves them. Not for a host with client certificates.",
+  }),
+  aliasRegex: key({
+    name: "server-alias-regex",
+    scope: "host",
+    type: oneLine,
+    meaning:
+      "A regular expression for more such names, which get the default certificate. The port is no part of a name.",
+  }),
+};
+
+/** Added to routes' ranks. Aliases go before redirects, and patterns before rules without a host. */
+const RANKS = { aliasRegex: -20, redirectRegex: -10, alias: 10, redirect: 20 };
+
+/** A backend that redirects what it may, and has nothing for the rest. */
+function redirecting(how: string, code: string, { settings }: Context): Backend {
+  const backend = { ...respondingBackend(404), name: "_redirect" };
+  backend.lines.redirect.push(
+    `http-request redirect ${how} code ${code} if ${exceptUnder(settings.get(keys.exempt))}`,
+  );
+  return backend;
+}
+
+/** The backend that redirects requests which match no rule, if they are to be. */
+export function unmatchedRedirect(context: Context): Backend | undefined {
+  const { settings } = context;
+  const target = settings.get(keys.unmatched);
+  return target
+    ? redirecting(`location ${literally(target)}`, settings.get(keys.unmatchedCode), context)
+    : undefined;
+}
+
+interface Served {
+  routes: HttpRoute[];
+  tlsHosts: TlsHost[];
+}
+
+/** Some routes of a host, and the keys that give them other names. */
+interface Renaming {
+  readonly routes: readonly HttpRoute[];
+  readonly names: Key<string[]>;
+  readonly pattern: Key<string>;
+  readonly rank: number;
+  readonly patternRank: number;
+}
+
+function serveUnderOtherNames(renaming: Renaming, served: Served, host: Host, { settings }: Context): void {
+  const { routes } = renaming;
+  const ownTls = served.tlsHosts.filter((tls) => tls.host === host.name);
+
+  for (const name of (settings.get(renaming.names) ?? []).map((text) => text.toLowerCase())) {
+    const claims = host.claimsOn?.(name);
+    if (claims?.routed) continue;
+    served.routes.push(
+      ...routes.map((route) => ({ ...route, host: name, rank: route.rank + renaming.rank })),
+    );
+    if (!claims?.secured)
+      served.tlsHosts.push(...ownTls.map((tls) => ({ ...tls, host: name, clientAuthority: undefined })));
+  }
+
+  const value = settings.get(renaming.pattern);
+  for (const route of value ? routes : []) {
+    served.routes.push({
+      ...route,
+      host: ANY_HOST,
+      rank: route.rank + renaming.patternRank,
+      conditions: [...route.conditions, { type: "hostRegex", value: `(?i)${value}` }],
+    });
+  }
+}
+
+function addAliases(served: Served, host: Host, context: Context): void {
+  const origin = context.settings.origin(keys.alias) ?? context.settings.origin(keys.aliasRegex);
+  if (!origin) return;
+  // Another Ingress could choose the CA that is trusted under the other name.
+  if (host.tls?.clientAuthority) {
+    context.view.warn(
+      origin.object,
+      "InvalidKey",
+      "a host with auth-tls-secret can have no alias; give each name a rule",
+    );
+    return;
+  }
+  const aliases = {
+    names: keys.alias,
+    pattern: keys.aliasRegex,
+    rank: RANKS.alias,
+    patternRank: RANKS.aliasRegex,
+  };
+  serveUnderOtherNames({ ...aliases, routes: [...served.routes] }, served, host, context);
+}
+
+function addRedirects(served: Served, host: Host, context: Context): void {
+  const { settings, view } = context;
+  const origin = settings.origin(keys.from) ?? settings.origin(keys.fromRegex);
+  if (!origin) return;
+  if (host.name === ANY_HOST || host.name.startsWith("*")) {
+    view.warn(
+      origin.object,
+      "InvalidKey",
+      "redirect-from needs a rule with a whole host name to redirect to",
+    );
+    return;
+  }
+
+  const backend = redirecting(`prefix //${host.name}`, settings.get(keys.fromCode), context);
+  const routes = [...host.httpPorts, ...host.httpsPorts].map((port) =>
+    catchAll({ port, host: host.name, owner: host.owner }, backend, 0),
+  );
+  const sources = {
+    names: keys.from,
+    pattern: keys.fromRegex,
+    rank: RANKS.redirect,
+    patternRank: RANKS.redirectRegex,
+  };
+  serveUnderOtherNames({ ...sources, routes }, served, host, context);
+}
+
+export const redirects: Topic = {
+  title: "Redirects and aliases",
+  keys: Object.values(keys),
+
+  route({ path }, { lines }, _host, { settings }) {
+    const root = settings.get(keys.appRoot);
+    if (root && root !== "/" && (path.value === "/" || path.type === "regex")) {
+      lines.redirect.push(`http-request redirect location ${literally(root)} if { path / }`);
+    }
+    const target = settings.get(keys.to);
+    if (target) {
+      lines.redirect.push(
+        `http-request redirect location ${literally(target)} code ${settings.get(keys.toCode)} if ${exceptUnder(settings.get(keys.exempt))}`,
+      );
+    }
+  },
+
+  served(served, host, context) {
+    addAliases(served, host, context);
+    addRedirects(served, host, context);
+  },
+};

@@ -1,0 +1,104 @@
+import { Ingress } from "../../api/kubernetes/networking.js";
+import type { Host } from "../keys/key.js";
+import { globalSettings } from "../keys/layers.js";
+import { bindKeys, listenersOn } from "../keys/topics/binds.js";
+import { withoutTrailingSlash } from "../model/precedence.js";
+import { ANY_HOST, CHALLENGE_PATH, type Listener } from "../model/routing.js";
+import { type Served, servedAmong } from "./ingress-class.js";
+import { hostsOf, pathsOf, targetOf, tlsEntriesOf } from "./ingress-rules.js";
+import { proxySettings, withListenerKeys } from "./proxy-settings.js";
+import type { Lookup, View } from "./source.js";
+
+/** Those of a host's Ingresses that are served on the same ports, the oldest first. */
+export interface Frontend {
+  readonly members: readonly Served[];
+  readonly listeners: readonly Listener[];
+  /** Whether these are the ports of all Ingresses without `http-frontend`. */
+  readonly isShared: boolean;
+}
+
+const byHost: Lookup<Ingress> = { kind: Ingress, keysOf: hostsOf };
+
+function frontendIdOf({ own, inherited }: Served): string {
+  const ids = [own, ...inherited].map(({ values }) => values.get(bindKeys.frontend.name));
+  return ids.find((id) => id !== undefined)?.trim() ?? "";
+}
+
+/** Sorts a host's Ingresses by their `http-frontend`. One that names an unknown frontend is left out. */
+export function byFrontend(all: readonly Served[], view: View): Frontend[] {
+  return [...new Set(all.map(frontendIdOf))].flatMap((id): Frontend[] => {
+    const members = all.filter((member) => frontendIdOf(member) === id);
+    if (id === "") return [{ members, listeners: view.shared(proxySettings).listeners, isShared: true }];
+
+    const settings = globalSettings(view).under(
+      ...members.map(({ own }) => own),
+      ...members.flatMap(({ inherited }) => inherited),
+    );
+    const ports = settings.get(bindKeys.frontends)?.find((declared) => declared.id === id);
+    const isTaken = view
+      .shared(proxySettings)
+      .listeners.some(({ port }) => port === ports?.http || port === ports?.https);
+    if (!ports || isTaken) {
+      const cause = ports ? "whose ports are in use" : "which http-frontends lacks";
+      for (const { ingress } of members)
+        view.warn(
+          ingress,
+          "RouteClosed",
+          `http-frontend names ${JSON.stringify(id)}, ${cause}; the Ingress is not served`,
+        );
+      return [];
+    }
+    const context = { view, settings };
+    const listeners = listenersOn(ports, members[0]?.ingress, context);
+    return [
+      {
+        members,
+        listeners: listeners.map((listener) => withListenerKeys(listener, context)),
+        isShared: false,
+      },
+    ];
+  });
+}
+
+/** The host of routes that belong to no Ingress. */
+export function anyHost(listedForTls: boolean): Host {
+  return { name: ANY_HOST, owner: undefined, httpPorts: [], httpsPorts: [], tls: undefined, listedForTls };
+}
+
+/** A host as the keys see it, before they have changed it. */
+export function describeHost(name: string, { members, listeners }: Frontend, view: View): Host {
+  const portsOf = (protocol: string): number[] =>
+    listeners.filter((listener) => listener.protocol === protocol).map(({ port }) => port);
+  const ingresses = members.map(({ ingress }) => ingress);
+  const [owner] = ingresses;
+  const tlsOwner = ingresses.find((ingress) => tlsEntriesOf(ingress, name).length > 0);
+  const hasTls = tlsOwner !== undefined || name === ANY_HOST;
+
+  return {
+    name,
+    owner,
+    httpPorts: portsOf("http"),
+    httpsPorts: portsOf("https"),
+    tls: hasTls
+      ? { port: 0, host: name, owner: tlsOwner ?? owner, certificates: [], options: [] }
+      : undefined,
+    listedForTls: tlsOwner !== undefined,
+
+    serviceAt(path, namespace) {
+      for (const ingress of ingresses.filter(({ metadata }) => metadata.namespace === namespace)) {
+        const rule = pathsOf(ingress, name).find((other) => withoutTrailingSlash(other.path ?? "") === path);
+        if (rule) return targetOf(ingress, rule.backend, "http", view.warn);
+      }
+      return undefined;
+    },
+
+    claimsOn(other) {
+      const claimants = servedAmong(view.find(byHost, other), view).map(({ ingress }) => ingress);
+      const rules = claimants.flatMap((ingress) => pathsOf(ingress, other));
+      return {
+        routed: rules.some(({ path, isDefault }) => !isDefault && !path?.startsWith(CHALLENGE_PATH)),
+        secured: claimants.some((ingress) => tlsEntriesOf(ingress, other).length > 0),
+      };
+    },
+  };
+}
