@@ -49,6 +49,7 @@ export class Issuers {
     const known: IssuerState = {
       localType: caSecret ? "ca" : issuer.spec?.selfSigned ? "selfSigned" : undefined,
       ...(caSecret && (await this.#cas.stateOf(issuer, caSecret))),
+      caSecret,
     };
 
     const { generation = 0 } = issuer.metadata;

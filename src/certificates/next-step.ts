@@ -31,6 +31,7 @@ const WAIT_AFTER_DENIAL = HOUR;
 
 /** What keeps a Certificate from asking for a certificate. */
 const obstacles: readonly Check<Observed & { readonly cause: Cause }>[] = [
+  secretIsItsIssuers,
   ({ issuer }) => issuer.obstacle,
   secretIsImmutable,
   keyMayNotChange,
@@ -65,7 +66,8 @@ function followRequest(seen: Observed, request: ReadRequest, backingOff: Step | 
 
   // A failed request stays until the next attempt, for people to look at.
   const failureIsRecorded = request.attempt <= (certificate.status?.failedIssuanceAttempts ?? 0);
-  if (changesSinceRequest(certificate.spec, wanted, request).length > 0) return discard;
+  const isOutdated = changesSinceRequest(certificate.spec, wanted, request).length > 0;
+  if (isOutdated) return (failureIsRecorded ? backingOff : undefined) ?? discard;
   if (failureIsRecorded && (answer.kind === "failed" || !nextKey)) return backingOff ?? discard;
   if (answer.kind === "failed") return { kind: "fail", request, failure: answer.cause };
   if (!nextKey) return discard;
@@ -103,6 +105,18 @@ function rateLimit({ allowanceUsedUntil, certificate }: Observed, cause: Cause, 
     kind: "hold",
     until,
     obstacle: { reason: "RateLimited", message: `${suspicion}. The next issuance is at ${timestamp(until)}` },
+  };
+}
+
+/** A CA's key may exist nowhere else, and a slip of one name would replace it with a leaf's. */
+function secretIsItsIssuers({
+  certificate: { metadata, spec },
+  issuer: { caSecret },
+}: Observed): Cause | undefined {
+  if (caSecret?.name !== spec.secretName || caSecret.namespace !== metadata.namespace) return undefined;
+  return {
+    reason: "SecretHoldsCA",
+    message: `Secret ${spec.secretName} is where issuer ${spec.issuerRef.name} keeps its CA, which would be overwritten; choose another spec.secretName, or another issuer`,
   };
 }
 

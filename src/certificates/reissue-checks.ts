@@ -19,6 +19,7 @@ type Stored = Observed & { readonly secret: StoredSecret; readonly pair: KeyPair
 const reissueChecks: readonly Check<Stored>[] = [
   certificateIsTemporary,
   secretWasOverwritten,
+  caIsUnreadable,
   issuerChanged,
   keyTypeChanged,
   specChangedSinceRequest,
@@ -54,6 +55,16 @@ function secretWasOverwritten({ current, next, pair, secret }: Stored): Cause | 
   return {
     reason: "SecretOverwritten",
     message: `Secret ${name} holds another certificate than the one that was issued${by}`,
+  };
+}
+
+/** From an issuer that names no CA, a new certificate would leave `ca.crt` as it is, and so would the next. */
+function caIsUnreadable({ secret, current, issuer }: Stored): Cause | undefined {
+  const issuerNamesCa = current?.answer.kind === "issued" ? current.answer.cas.length > 0 : issuer.localType;
+  if (!secret.caProblem || !issuerNamesCa) return undefined;
+  return {
+    reason: "InvalidCertificate",
+    message: `ca.crt of Secret ${secret.object.metadata.name} cannot be read: ${secret.caProblem}`,
   };
 }
 

@@ -17,9 +17,16 @@ import type { Step } from "./next-step.js";
 import type { Observed } from "./observed.js";
 import type { Allowances } from "./reissue-limit.js";
 import { report } from "./reporter.js";
-import { draftRequest, nextRevision, type ReadRequest, requestName, revisionOf } from "./request.js";
+import {
+  draftRequest,
+  nextRevision,
+  type ReadRequest,
+  readRequest,
+  requestName,
+  revisionOf,
+} from "./request.js";
 import type { SecretWriter } from "./secret-writer.js";
-import { namesGranted } from "./spec-changes.js";
+import { changesSinceRequest, namesGranted } from "./spec-changes.js";
 import type { Progress } from "./status.js";
 import type { KeyPair } from "./stored-secret.js";
 import { type Surroundings, secretOf } from "./surroundings.js";
@@ -117,7 +124,7 @@ export class Steps {
     try {
       // A second signature from our own CA costs nothing. Any other issuer is asked only for a key that survives a crash.
       if (issuer.localType !== "ca") await keys.store(certificate, key, keySecretName);
-      await runtime.store.create(CertificateRequest, draft);
+      await this.#failIfAltered(await runtime.store.create(CertificateRequest, draft));
       return undefined;
     } catch (error) {
       if (!failedWith(error, "Invalid", "Forbidden")) throw error;
@@ -125,6 +132,16 @@ export class Steps {
       await this.#report({ kind: "held", obstacle: { reason: "RequestRefused", message } });
       return this.#tryLater();
     }
+  }
+
+  /** A request that differs from the spec is replaced at once, which is a loop if each one is altered on its way in. */
+  async #failIfAltered(created: CertificateRequest): Promise<void> {
+    const request = readRequest(created);
+    const fields = changesSinceRequest(this.#certificate.spec, this.#seen.wanted, request);
+    if (fields.length === 0) return;
+
+    const message = `CertificateRequest ${created.metadata.name} was stored with another ${fields.join(", ")} than the Certificate has; make the Certificate agree with the admission policy or webhook that changes requests`;
+    await this.#report({ kind: "failed", failure: { reason: "Failed", message }, attempts: request.attempt });
   }
 
   async #await(request: ReadRequest, message: string): Promise<Outcome> {

@@ -27,7 +27,12 @@ export interface KeyPair {
 }
 
 /** A Certificate's Secret, read. */
-export type StoredSecret = { readonly object: Secret; readonly key?: PrivateKey } & (
+export type StoredSecret = {
+  readonly object: Secret;
+  readonly key?: PrivateKey;
+  /** Why `ca.crt` cannot be read. The pair then has no CAs. */
+  readonly caProblem?: string;
+} & (
   | { readonly pair: KeyPair; readonly defect?: undefined }
   | { readonly pair?: undefined; readonly defect: Cause }
 );
@@ -76,13 +81,22 @@ export function readStoredSecret(object: Secret, now: Date): StoredSecret {
     if (!keyMatches(key, chain[0])) {
       return unusable("InvalidKeyPair", `tls.key of Secret ${name} is not the key of its tls.crt`, key);
     }
-    const caPem = secretBytes(object, "ca.crt");
-    return { object, key, pair: keyPairOf(key, chain, caPem?.length ? parseCertificates(caPem) : [], now) };
+    const { cas, caProblem } = readCas(object);
+    return { object, key, caProblem, pair: keyPairOf(key, chain, cas, now) };
   } catch (error) {
     return unusable(
       "InvalidCertificate",
-      `tls.crt or ca.crt of Secret ${name} cannot be read: ${messageOf(error)}`,
+      `tls.crt of Secret ${name} cannot be read: ${messageOf(error)}`,
       key,
     );
+  }
+}
+
+function readCas(secret: Secret): { cas: readonly ParsedCertificate[]; caProblem?: string } {
+  const pem = secretBytes(secret, "ca.crt");
+  try {
+    return { cas: pem?.length ? parseCertificates(pem) : [] };
+  } catch (error) {
+    return { cas: [], caProblem: messageOf(error) };
   }
 }

@@ -153,6 +153,7 @@ describe.concurrent("issuing again", () => {
     ["DoesNotExist", (t) => t.remove(Secret, "web")],
     ["MissingData", (t) => t.patch(Secret, "web", { data: { "tls.crt": "" } })],
     ["InvalidCertificate", (t) => t.patch(Secret, "web", { data: { "tls.crt": base64("junk") } })],
+    ["InvalidCertificate.*ca.crt", (t) => t.patch(Secret, "web", { data: { "ca.crt": base64("junk") } })],
     ["InvalidKeyPair", (t) => t.patch(Secret, "web", { data: { "tls.key": base64(ca.key) } })],
     ["RequestChanged.*spec.dnsNames", (t) => t.apply([certificate("web", { dnsNames: ["new.test"] })])],
     ["RequestChanged.*spec.duration", (t) => t.apply([certificate("web", { duration: "100h" })])],
@@ -258,6 +259,13 @@ describe.concurrent("against loops", () => {
     ).toBe("OK");
   });
 
+  it("a Certificate never overwrites the CA that it is to be signed by", async () => {
+    const t = await withCa(certificate("web", { secretName: "ca" }));
+    expect((await t.condition("web", "Ready", "SecretHoldsCA")).message).toContain("keeps its CA");
+    expect(await t.requests()).toEqual([]);
+    expect((await t.secret("ca")).text["tls.key"]).toBe(ca.key);
+  });
+
   it("an immutable Secret is reported before anything is ordered", async () => {
     const t = await withCa(secret("web", { note: "mine" }, { immutable: true }), certificate("web"));
     await t.condition("web", "Ready", "SecretImmutable");
@@ -314,6 +322,15 @@ describe.concurrent("with an external issuer", () => {
     await answer(t, sign(["-extfile", tempFile("subjectAltName=DNS:a.test,DNS:b.test")]));
     await t.ready("web");
     await t.remove(CertificateRequest, "web-1");
+    await t.patch(Certificate, "web", { spec: { revisionHistoryLimit: 2 } });
+    expect((await t.ready("web")).status.revision).toBe(1);
+  });
+
+  it("somebody's placeholder in ca.crt is no reason to issue again when the issuer names no CA", async () => {
+    const placeholder = tlsSecret("web", { cert: "", key: "" }, { "ca.crt": "to be filled in" });
+    const t = await tenant(cluster, [placeholder, certificate("web", external)]);
+    await answer(t, faithfully, "");
+    await t.ready("web");
     await t.patch(Certificate, "web", { spec: { revisionHistoryLimit: 2 } });
     expect((await t.ready("web")).status.revision).toBe(1);
   });

@@ -8,6 +8,7 @@ import {
   makeCA,
   makeCertificate,
   startCluster,
+  startFaultProxy,
   startOperator,
 } from "../harness/index.js";
 import { caIssuer, certificate, issuer, tenant, tlsSecret } from "./objects.js";
@@ -100,6 +101,70 @@ describe("a start", () => {
     const { text } = await t.secret("web");
     expect(await keyMatches(text["tls.crt"], text["tls.key"])).toBe(true);
   });
+});
+
+describe("a write that lands while its answer is lost", () => {
+  const writes = {
+    "the request": /^POST .*\/certificaterequests(\?|$)/,
+    "the next key": /^POST .*\/secrets(\?|$)/,
+    "the signed certificate": /^PATCH .*\/certificaterequests\/.*\/status/,
+    "the Secret": /^PATCH .*\/secrets\//,
+    "the status": /^PATCH .*\/certificates\/.*\/status/,
+  };
+
+  it.each(Object.keys(writes))("leaves one request a revision, and its key: %s", async (write) => {
+    const t = await tenant(cluster, [...caIssuer(ca), issuer("self", { selfSigned: {} })]);
+    const proxy = await startFaultProxy(cluster);
+    await operatorFor(t, [], { kubeconfig: proxy.kubeconfig });
+
+    // Each write loses its answer the first time, and again when it is repeated.
+    let losses = new Map();
+    const isLost = ({ method, path }) => {
+      if (!writes[write].test(`${method} ${path}`)) return false;
+      losses.set(path, (losses.get(path) ?? 0) + 1);
+      return losses.get(path) <= 2;
+    };
+    proxy.inject(isLost, "lose-answer", Infinity);
+
+    // Only the self-signed one has its next key stored.
+    for (const name of write === "the next key" ? ["self"] : ["ca", "self"]) {
+      const web = `web-${name}`;
+      for (const revision of [1, 2]) {
+        losses = new Map();
+        const spec = { issuerRef: { name }, dnsNames: [`v${revision}.test`], revisionHistoryLimit: 5 };
+        await t.apply([certificate(web, spec)]);
+        expect((await t.ready(web, revision)).status.revision).toBe(revision);
+        expect(losses.size).toBeGreaterThan(0);
+      }
+
+      const requests = (await t.requests()).filter(({ metadata }) => metadata.name.startsWith(web));
+      const { data, text } = await t.secret(web);
+      expect(requests.map(({ metadata }) => metadata.name)).toEqual([`${web}-1`, `${web}-2`]);
+      expect(data["tls.crt"]).toBe(requests[1].status.certificate);
+      expect(await keyMatches(text["tls.crt"], text["tls.key"])).toBe(true);
+    }
+    const deletions = proxy.requests.filter(({ method }) => method === "DELETE");
+    expect(deletions.filter(({ path }) => path.includes("/certificaterequests/"))).toEqual([]);
+  });
+});
+
+it("a request that is altered on its way in is a failure with backoff, until the spec agrees", async () => {
+  const t = await tenant(cluster, caIssuer(ca));
+  const proxy = await startFaultProxy(cluster);
+  proxy.rewrite = ({ method, path }, body) =>
+    method === "POST" && path.includes("/certificaterequests") ? body.replace('"100h"', '"24h"') : body;
+  await operatorFor(t, ["--certificate-request-minimum-backoff-duration=1h"], {
+    kubeconfig: proxy.kubeconfig,
+  });
+
+  await t.apply([certificate("web", { duration: "100h" })]);
+  await t.event("web", /^Failed: .*stored with another spec.duration/);
+  await t.apply([certificate("web", { duration: "48h" })]);
+  await t.ready("web");
+  const creations = proxy.requests.filter(
+    ({ method, path }) => method === "POST" && path.includes("/certificaterequests"),
+  );
+  expect(creations).toHaveLength(2);
 });
 
 describe("flags", () => {

@@ -40,6 +40,8 @@ export class FaultProxy {
   connections = 0;
   /** While set, every new request has its connection broken. */
   down = false;
+  /** Changes the bodies of requests, as a mutating webhook would. */
+  rewrite?: (request: Seen, body: string) => string;
   server!: string;
   /** The administrator's kubeconfig, by way of the proxy. */
   kubeconfig!: string;
@@ -93,7 +95,8 @@ export class FaultProxy {
     const { method = "GET", url: path = "/", headers, socket } = incoming;
     const seen = { method, path, headers, isWatch: path.includes("watch=true"), time: Date.now() };
     this.requests.push(seen);
-    const body = await buffer(incoming);
+    const sent = await buffer(incoming);
+    const body = this.rewrite ? Buffer.from(this.rewrite(seen, sent.toString())) : sent;
 
     const fault = this.down ? "reset" : this.#faultFor(seen);
     if (fault === "hang" || this.#frozen.has(socket)) return;
@@ -103,7 +106,11 @@ export class FaultProxy {
     if (typeof fault === "function") await fault();
 
     const { server, ca } = this.#cluster;
-    const upstream = request(server + path, { method, headers, ca: ca.cert });
+    const upstream = request(server + path, {
+      method,
+      headers: { ...headers, "content-length": body.length },
+      ca: ca.cert,
+    });
     response.once("close", () => upstream.destroy());
     const answer = await new Promise<IncomingMessage>((resolve, reject) => {
       upstream.on("response", resolve).on("error", reject).end(body);

@@ -54,6 +54,7 @@ export const certificateCures: Readonly<Record<string, string | undefined>> = {
   ClusterIssuerRefused: "Use an Issuer, or run Certloom without --namespace.",
   CannotRegenerateKey: "Set spec.privateKey.rotationPolicy to Always, or delete the Secret.",
   SecretImmutable: "Delete the Secret, or choose another spec.secretName.",
+  SecretHoldsCA: "Choose another spec.secretName, or another issuer.",
   SecretRefused: "Lift what makes the API server refuse the Secret: a quota, a policy or a missing right.",
   RequestRefused: "Lift what makes the API server refuse the request: a quota, a policy or a missing right.",
   KeystoreFailed: "Create the Secret and the entry that the keystore's passwordSecretRef names.",
