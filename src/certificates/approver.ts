@@ -1,6 +1,9 @@
+import { annotations } from "../api/cert-manager/annotations.js";
+import { Certificate } from "../api/cert-manager/certificate.js";
 import { CertificateRequest } from "../api/cert-manager/certificate-request.js";
 import { type Condition, conditionOf, transition, withCondition } from "../api/condition.js";
-import type { ObjectRef } from "../api/object.js";
+import { controllerOf, type ObjectRef } from "../api/object.js";
+import type { Cache } from "../runtime/cache.js";
 import type { Outcome } from "../runtime/controller.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { watch } from "../runtime/watch.js";
@@ -22,6 +25,13 @@ const APPROVAL: Decision = {
   type: "Approved",
   reason: "cert-manager.io",
   message: "Approved by Certloom's built-in approver",
+};
+
+const DENIAL_OF_LEFTOVER: Decision = {
+  type: "Denied",
+  reason: "cert-manager.io",
+  message:
+    "The Certificate that made this request no longer owns it, as after a restore, so nobody would use the answer. It can be deleted",
 };
 
 /** The condition that approves or denies a request, if it has one. */
@@ -53,15 +63,26 @@ function awaitsDecision(request: CertificateRequest): boolean {
   return !decisionOn(request) && ready?.status !== "True" && ready?.reason !== "Failed";
 }
 
+/** A backup brings a request back without its status and its owner, so that it looks new. */
+function isLeftOver(request: CertificateRequest, certificates: Cache<Certificate>): boolean {
+  if (!request.metadata.annotations?.[annotations.certificateRevision]) return false;
+  const owner = controllerOf(request);
+  if (!owner) return true;
+  const namesake = certificates.get({ namespace: request.metadata.namespace, name: owner.name });
+  return owner.kind === Certificate.kind && namesake !== undefined && namesake.metadata.uid !== owner.uid;
+}
+
 /** Adds the controller that approves every CertificateRequest that it is allowed to. */
 export function addApprover(runtime: Runtime): void {
   const requests = runtime.cache(CertificateRequest);
+  const certificates = runtime.cache(Certificate);
 
   async function reconcile(ref: ObjectRef): Promise<Outcome> {
     const request = requests.get(ref);
     if (!request || !awaitsDecision(request)) return undefined;
     try {
-      await decide(runtime.store, request, APPROVAL, runtime.clock.now());
+      const decision = isLeftOver(request, certificates) ? DENIAL_OF_LEFTOVER : APPROVAL;
+      await decide(runtime.store, request, decision, runtime.clock.now());
       return undefined;
     } catch (error) {
       if (!failedWith(error, "Forbidden")) throw error;
@@ -73,7 +94,10 @@ export function addApprover(runtime: Runtime): void {
 
   runtime.controller({
     name: APPROVER,
-    watches: [watch(requests, (request) => (awaitsDecision(request) ? [request.metadata] : []))],
+    watches: [
+      watch(requests, (request) => (awaitsDecision(request) ? [request.metadata] : [])),
+      watch(certificates, () => []),
+    ],
     reconcile,
     concurrency: 32,
   });

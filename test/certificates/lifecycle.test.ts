@@ -286,7 +286,7 @@ describe.concurrent("with an external issuer", () => {
     await t.patch(
       CertificateRequest,
       request.metadata.name,
-      { status: { conditions, certificate: base64(chain), ca: base64(cas) } },
+      { status: { conditions, certificate: base64(chain), ca: cas ? base64(cas) : undefined } },
       { subresource: "status" },
     );
   }

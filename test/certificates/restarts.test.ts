@@ -1,5 +1,6 @@
 import { afterEach, beforeAll, describe, expect, it } from "vitest";
 import { Certificate } from "../../src/api/cert-manager/certificate.js";
+import { CertificateRequest } from "../../src/api/cert-manager/certificate-request.js";
 import { Lease, Secret } from "../../src/api/kubernetes/core.js";
 import {
   certloom,
@@ -80,6 +81,44 @@ describe("a start", () => {
     expect(await t.requests()).toEqual([]);
     expect((await t.secret("web")).text).toEqual({ "tls.crt": pair.cert, "tls.key": pair.key });
   });
+
+  it.each([
+    ["no owner", () => undefined],
+    ["an owner that is gone", (owners) => owners.map((owner) => ({ ...owner, uid: crypto.randomUUID() }))],
+  ])(
+    "signs no request and places no Order that was restored with no status and %s",
+    async (_, restoreOwners) => {
+      const t = await tenant(cluster, [...caIssuer(ca), certificate("web")]);
+      const first = await operatorFor(t);
+      await t.ready("web");
+      await first.stop();
+
+      const [{ apiVersion, kind, metadata, spec }] = await t.requests();
+      const restored = (owners) => ({
+        name: "web-1",
+        annotations: metadata.annotations,
+        ownerReferences: restoreOwners(owners),
+      });
+      await t.remove(CertificateRequest, "web-1");
+      await t.apply([
+        { apiVersion, kind, metadata: restored(metadata.ownerReferences), spec },
+        {
+          apiVersion: "acme.cert-manager.io/v1",
+          kind: "Order",
+          metadata: restored([{ apiVersion, kind, name: "web-1", controller: true }]),
+          spec: { request: spec.request, issuerRef: spec.issuerRef, dnsNames: ["web.test"] },
+        },
+      ]);
+
+      await operatorFor(t);
+      await Promise.all([
+        t.event("web-1", /^Denied: .*after a restore/),
+        t.event("web-1", /^Failed: .*not placed/),
+      ]);
+      expect((await t.requests()).map(({ status }) => status.certificate)).toEqual([undefined]);
+      expect((await t.ready("web")).status.revision).toBe(1);
+    },
+  );
 
   it("carries on with the request that was waiting for approval when it was killed", async () => {
     const flags = ["--controllers=*,-certificaterequests-approver"];

@@ -274,6 +274,7 @@ describe("the operator", () => {
     await cluster.grant("approver", [
       rule(group, "signers", ["approve"], `issuers.${group}/*`),
       rule(group, "certificaterequests", ["list", "watch"]),
+      rule(group, "certificates", ["list", "watch"]),
       rule(group, "certificaterequests/status", ["patch"]),
     ]);
     const approver = await startOperator(

@@ -1,7 +1,9 @@
 import { Challenge } from "../../../api/acme/challenge.js";
 import { Order, type OrderStatus } from "../../../api/acme/order.js";
+import { annotations } from "../../../api/cert-manager/annotations.js";
+import { CertificateRequest } from "../../../api/cert-manager/certificate-request.js";
 import { base64 } from "../../../api/kubernetes/core.js";
-import { keyOf, type ObjectRef } from "../../../api/object.js";
+import { controllerOf, keyOf, type ObjectRef } from "../../../api/object.js";
 import { parseRequest } from "../../../pki/index.js";
 import type { Cache, Index } from "../../../runtime/cache.js";
 import type { Again, Outcome } from "../../../runtime/controller.js";
@@ -73,6 +75,7 @@ export class OrderController {
     const wait =
       progress.poll && progress.poll.againAt > now ? progress.poll : waitIn(order.status?.reason, now);
     if (wait) return wait;
+    if (await this.#isLeftOver(order)) return this.#fail(order, "errored", LEFT_OVER);
 
     try {
       const outcome = await this.#advance(order, await this.#accounts.of(order), progress);
@@ -88,6 +91,16 @@ export class OrderController {
       await this.#write(latest, { reason });
       return again;
     }
+  }
+
+  /** A backup brings an Order back without its status and its owner, so that it looks new. */
+  async #isLeftOver(order: Order): Promise<boolean> {
+    const { namespace, annotations: noted } = order.metadata;
+    if (order.status?.url || !noted?.[annotations.certificateRevision]) return false;
+    const owner = controllerOf(order);
+    if (owner?.kind !== CertificateRequest.kind) return !owner;
+    const request = await this.#runtime.store.get(CertificateRequest, { namespace, name: owner.name });
+    return request?.metadata.uid !== owner.uid;
   }
 
   async #advance(stored: Order, account: Account, progress: Progress): Promise<Outcome> {
@@ -201,6 +214,9 @@ export class OrderController {
     return writeStatus(this.#runtime.store, Order, order, fields);
   }
 }
+
+const LEFT_OVER =
+  "The request that made this Order no longer owns it, as after a restore, so it is not placed. It can be deleted";
 
 /** A wait of a few polls is not worth a write. */
 const QUIET_POLLS = 6;
