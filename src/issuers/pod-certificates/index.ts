@@ -5,12 +5,12 @@ import { conditionOf, isTrue } from "../../api/condition.js";
 import { Secret } from "../../api/kubernetes/core.js";
 import { PodCertificateRequest } from "../../api/kubernetes/signing-requests.js";
 import type { KubeObject, ObjectRef } from "../../api/object.js";
+import { SIGNER_ANNOTATION } from "../../api/trust/links.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import { watch } from "../../runtime/watch.js";
 import { readAuthority } from "../ca/authority.js";
 import { outlivesShortest, type PodSigner, podStatus } from "./pod-status.js";
 
-const SIGNER_NAME = "certloom.dev/signer-name";
 const TRUST_DOMAIN = "certloom.dev/trust-domain";
 
 /** The SPIFFE ID standard, section 2.1. */
@@ -20,7 +20,7 @@ const isOpen = (request: PodCertificateRequest): boolean =>
   !["Issued", "Denied", "Failed"].some((type) => isTrue(request, type));
 
 function signerNamesOf({ metadata, spec }: ClusterIssuer): string[] {
-  const name = metadata.annotations?.[SIGNER_NAME]?.trim();
+  const name = metadata.annotations?.[SIGNER_ANNOTATION]?.trim();
   return name && spec?.ca ? [name] : [];
 }
 
