@@ -163,6 +163,28 @@ describe.concurrent("a Bundle", () => {
     }
   });
 
+  it("gives new namespaces its last good roots, and undoes edits, while a source is broken", async () => {
+    const labels = { outage: "yes" };
+    await cluster.namespace("outage-old", labels);
+    await cluster.apply([
+      configMap(TRUST, "outage-source", { root: one.cert }),
+      bundle("outage", [{ configMap: { name: "outage-source", key: "root" } }], {
+        configMap: { key: "ca.crt" },
+        namespaceSelector: { matchLabels: labels },
+      }),
+    ]);
+    await holds("outage-old", "outage", one.cert);
+    await cluster.store.delete(ConfigMap, { namespace: TRUST, name: "outage-source" });
+    await reports("outage", "SourceNotFound");
+
+    await cluster.namespace("outage-new", labels);
+    await holds("outage-new", "outage", one.cert);
+    const old = { namespace: "outage-old", name: "outage" };
+    await cluster.store.patch(ConfigMap, old, { data: { "ca.crt": two.cert } });
+    await holds("outage-old", "outage", one.cert);
+    await reports("outage", "SourceNotFound");
+  });
+
   it("drops a root when it expires, and says when all have", async () => {
     const namespace = await cluster.namespace();
     const [expired, expiring] = await Promise.all([rootEndingIn(-5000), rootEndingIn(4000)]);

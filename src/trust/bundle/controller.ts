@@ -26,6 +26,13 @@ export interface BundleOptions {
 
 const HOLDERS = ["configMap", "secret"] as const;
 
+/** What a Bundle last gave its targets, and in which term: another replica may have led since. */
+interface Delivery {
+  readonly bundle: Bundle;
+  readonly output: Output;
+  readonly term: AbortSignal;
+}
+
 /** Adds the `bundles` controller. */
 export function addBundleController(runtime: Runtime, roots: BundleRoots, options: BundleOptions): void {
   const reconciler = new BundleReconciler(runtime, roots, options);
@@ -45,6 +52,7 @@ class BundleReconciler {
   readonly #targets: Record<Holder, Targets>;
   /** Each Bundle's latest output, since truststores are slow to make. */
   readonly #outputs = new Map<string, { readonly input: string; readonly output: Output }>();
+  readonly #lastGood = new Map<string, Delivery>();
 
   constructor(runtime: Runtime, roots: BundleRoots, options: BundleOptions) {
     this.#runtime = runtime;
@@ -72,6 +80,7 @@ class BundleReconciler {
     const bundle = this.#roots.bundles.get({ name });
     if (!bundle || bundle.metadata.deletionTimestamp) {
       this.#outputs.delete(name);
+      this.#lastGood.delete(name);
       const [failure] = await fanOut(this.#jobs(name), signal);
       if (failure) throw failure.error;
       return undefined;
@@ -86,20 +95,48 @@ class BundleReconciler {
       return gathered.changeAt && { againAt: gathered.changeAt };
     } catch (error) {
       if (!(error instanceof SourceError)) throw error;
-      return await this.#report(bundle, { status: "False", reason: error.reason, message: error.message });
+      await this.#report(bundle, { status: "False", reason: error.reason, message: error.message });
+      return await this.#keepLastGood(bundle, signal);
     }
   }
 
   async #distribute(bundle: Bundle, gathered: GatheredRoots, signal: AbortSignal): Promise<void> {
     const output = await this.#output(bundle, gathered);
     const oversize = tooLarge(output, gathered);
-    if (oversize) return await this.#report(bundle, oversize);
+    if (oversize) {
+      await this.#report(bundle, oversize);
+      return await this.#keepLastGood(bundle, signal);
+    }
 
+    this.#lastGood.set(bundle.metadata.name, { bundle, output, term: signal });
     const failures = await fanOut(this.#jobs(bundle.metadata.name, { bundle, output }), signal);
     const failed = failedTargets(failures);
     if (failed) await this.#report(bundle, failed);
     if (failures[0]) throw failures[0].error;
     await this.#report(bundle, synced(bundle, gathered), gathered);
+  }
+
+  /** While a Bundle has no output, its last one goes to the namespaces that it selected then and selects now. */
+  async #keepLastGood(bundle: Bundle, signal: AbortSignal): Promise<undefined> {
+    const { name, uid } = bundle.metadata;
+    const last = this.#lastGood.get(name);
+    if (last?.term !== signal || last.bundle.metadata.uid !== uid) return;
+
+    const selected = new Set(this.#selectedNamespaces(bundle));
+    const namespaces = this.#selectedNamespaces(last.bundle).filter((namespace) => selected.has(namespace));
+    const [failure] = await fanOut(this.#refills(last, namespaces), signal);
+    if (failure) throw failure.error;
+  }
+
+  *#refills({ bundle, output }: Delivery, namespaces: readonly string[]): Generator<TargetJob> {
+    const { name } = bundle.metadata;
+    for (const content of output.contents) {
+      const targets = this.#targets[content.holder];
+      for (const namespace of namespaces) {
+        const run = (): Promise<void> => targets.fill({ namespace, name }, bundle, content);
+        yield { kind: targets.kind.kind, namespace, run };
+      }
+    }
   }
 
   async #output({ metadata, spec }: Bundle, { roots }: GatheredRoots): Promise<Output> {
