@@ -37,6 +37,7 @@ class Publisher {
   readonly #durations: Histogram<"signer" | "result">;
   readonly #caches = new Map<string, Cache<ClusterTrustBundle>>();
   readonly #lastGood = new Map<string, string>();
+  #term: AbortSignal | undefined;
 
   constructor(runtime: Runtime, feeds: readonly Feed[]) {
     this.#runtime = runtime;
@@ -62,6 +63,10 @@ class Publisher {
   }
 
   async #reconcile(signer: string, signal: AbortSignal): Promise<Outcome> {
+    // Another replica may have published newer roots since an earlier term.
+    if (this.#term !== signal) this.#lastGood.clear();
+    this.#term = signal;
+
     const sources = this.#feeds.flatMap((feed) => feed.sourcesOf(signer));
     if (sources.length === 0) {
       this.#lastGood.delete(signer);
