@@ -1,6 +1,6 @@
 import { X509Certificate } from "node:crypto";
 import { expect, it } from "vitest";
-import { problem } from "../../harness/acme-proxy.js";
+import { type AcmeAnswer, problem } from "../../harness/acme-proxy.js";
 import { eventually, openssl, tempFile, verifyChain } from "../../harness/index.js";
 import { certificate } from "../setting.js";
 import { accountSecret, newTenant, type World } from "../tenant.js";
@@ -114,6 +114,30 @@ export function orderTests(world: World): void {
     await tenant.issued("web");
     expect(lingering).toEqual({ ready: [], valid: [] });
     expect(tenant.proxy.orders()).toHaveLength(1);
+  });
+
+  it("orders again when the server gave one order to two requests for the same names", async () => {
+    const tenant = await newTenant(world);
+    let first: AcmeAnswer | undefined;
+    let shared = false;
+    tenant.proxy.intercept = async ({ path }, forward) => {
+      if (path !== "/order-plz" || shared) return forward();
+      if (first) {
+        shared = true;
+        return first;
+      }
+      const answer = await forward();
+      if (answer.status === 201) first = answer;
+      return answer;
+    };
+    await tenant.apply(tenant.issuer(), certificate("one", [tenant.domain]));
+    await eventually(async () => first !== undefined);
+    await tenant.apply(certificate("two", [tenant.domain]));
+
+    const chains = await Promise.all([tenant.issued("one"), tenant.issued("two")]);
+    expect(shared).toBe(true);
+    expect(chains[0]).not.toBe(chains[1]);
+    expect(await tenant.list("orders")).toMatchObject(Array(2).fill({ status: { state: "valid" } }));
   });
 
   it("says which name has no solver, and goes on with the same order once the issuer has one", async () => {

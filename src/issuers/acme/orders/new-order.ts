@@ -2,7 +2,7 @@ import type { AcmeIssuerSpec } from "../../../api/acme/issuer.js";
 import type { Order, OrderSpec } from "../../../api/acme/order.js";
 import { base64 } from "../../../api/kubernetes/core.js";
 import { PermanentError, type SigningRequest } from "../../../issuer-sdk/index.js";
-import { type ParsedRequest, parseRequest, subjectFields } from "../../../pki/index.js";
+import { type ParsedRequest, parseCertificates, parseRequest, subjectFields } from "../../../pki/index.js";
 import { messageOf } from "../../../runtime/log.js";
 import { later, timestamp } from "../../../time/clock.js";
 import { durationOf, formatDuration } from "../../../time/duration.js";
@@ -49,6 +49,17 @@ export function newOrderFor({ spec }: Order, now: Date): NewOrder {
     profile: spec.profile || undefined,
     replaces: spec.replaces || undefined,
   };
+}
+
+/** The certificate request of an Order. */
+export function requestOf({ spec }: Order): ParsedRequest {
+  return parseRequest(Buffer.from(spec.request, "base64"), { verify: false });
+}
+
+/** Whether a chain certifies the key of an Order's request. */
+export function isFor(order: Order, chain: string): boolean {
+  const { spki } = requestOf(order);
+  return parseCertificates(chain).some((certificate) => certificate.spki.equals(spki));
 }
 
 function readRequest(csr: string): ParsedRequest {

@@ -4,7 +4,6 @@ import { annotations } from "../../../api/cert-manager/annotations.js";
 import { CertificateRequest } from "../../../api/cert-manager/certificate-request.js";
 import { base64 } from "../../../api/kubernetes/core.js";
 import { controllerOf, keyOf, type ObjectRef } from "../../../api/object.js";
-import { parseRequest } from "../../../pki/index.js";
 import type { Cache, Index } from "../../../runtime/cache.js";
 import type { Again, Outcome } from "../../../runtime/controller.js";
 import type { Runtime } from "../../../runtime/runtime.js";
@@ -19,6 +18,7 @@ import { nextPoll, setback, waitIn } from "../waits.js";
 import { writeStatus } from "../write-status.js";
 import { downloadChain } from "./chain-choice.js";
 import { planChallenges } from "./challenge-plan.js";
+import { isFor, requestOf } from "./new-order.js";
 import { authorizationStatus, type Placement } from "./placement.js";
 
 /** What is remembered of an open Order between two looks. */
@@ -29,6 +29,8 @@ interface Progress {
   poll?: Again;
   /** When to ask the server whether an order that waits for its Challenges still stands. */
   staleAt: Date;
+  /** Whether the server has taken this Order's own request. */
+  finalized?: boolean;
 }
 
 /** Takes each Order from its creation to a certificate. Every step can be the last before a crash. */
@@ -157,10 +159,11 @@ export class OrderController {
     account: Account,
     progress: Progress,
   ): Promise<Outcome> {
-    const current = seen.status === "ready" ? await this.#finalize(order, seen, account) : seen;
+    const current = seen.status === "ready" ? await this.#finalize(order, seen, account, progress) : seen;
 
     if (current.status === "valid" && current.certificate) {
       const chain = await downloadChain(account.client, current.certificate, account.acme.preferredChain);
+      if (!progress.finalized && !isFor(order, chain)) return this.#startOver(order);
       await this.#write(order, { state: "valid", certificate: base64(chain), reason: undefined });
       return undefined;
     }
@@ -183,10 +186,13 @@ export class OrderController {
     order: Order,
     seen: Fetched<ServerOrder>,
     { client }: Account,
+    progress: Progress,
   ): Promise<Fetched<ServerOrder>> {
-    const { der } = parseRequest(Buffer.from(order.spec.request, "base64"), { verify: false });
+    const { der } = requestOf(order);
     try {
-      return await client.finalize(seen.url, seen.finalize ?? order.status?.finalizeURL ?? "", der);
+      const answer = await client.finalize(seen.url, seen.finalize ?? order.status?.finalizeURL ?? "", der);
+      progress.finalized = true;
+      return answer;
     } catch (error) {
       if (!isFinalRefusal(error)) throw error;
       // An earlier try may have got through.
@@ -195,6 +201,17 @@ export class OrderController {
         return current;
       throw error;
     }
+  }
+
+  /**
+   * Let's Encrypt gives one order to all of an account's requests for the same names, and certifies the key
+   * of the first that finalizes it. Each of the others needs another order.
+   */
+  async #startOver(order: Order): Promise<Outcome> {
+    const reason = "The server's order went to another request for the same names; placing a new one";
+    const unplaced = { url: undefined, finalizeURL: undefined, authorizations: undefined };
+    await this.#write(order, { ...unplaced, state: "pending", reason });
+    return nextPoll(1, undefined, this.#runtime.clock.now());
   }
 
   async #fail(order: Order, state: "invalid" | "expired" | "errored", reason: string): Promise<undefined> {
