@@ -102,6 +102,7 @@ async function change(
     secret: async () => secret,
   });
   await provider[action]({ name: at, value, zone: async () => zone });
+  if (action === "add") await provider.published?.();
 }
 
 const valuesAt = async (name: Name, at: string) => (await subjects[name].values(at)).toSorted();

@@ -21,6 +21,8 @@ export const RECORD_TTL = 60;
 export interface DnsProvider {
   add(record: TxtRecord): Promise<void>;
   remove(record: TxtRecord): Promise<void>;
+  /** Waits until the service says that all its nameservers have what was added, if it can tell. */
+  published?(): Promise<void>;
 }
 
 /** What a provider works with. */

@@ -67,6 +67,7 @@ export class Dns01 implements ChallengeSolver {
     const record = await this.#record(challenge, signal);
     this.#added.set(challenge.metadata.uid, { record, provider });
     await this.#changes.take(record.name, () => provider.add(record));
+    await provider.published?.();
   }
 
   async check(challenge: Challenge, signal: AbortSignal): Promise<Date | undefined> {

@@ -1,5 +1,6 @@
 import {
   type Change,
+  type ChangeInfo,
   ChangeResourceRecordSetsCommand,
   GetChangeCommand,
   InvalidChangeBatch,
@@ -28,11 +29,14 @@ const LONGEST_SYNC = 2 * MINUTE;
  */
 export const openRoute53: OpenProvider<DnsProviderSpec<"route53">> = async (config, context) => {
   const client = new Route53Client(await awsSettings(config, context));
+  let latest: ChangeInfo | undefined;
 
   async function change(action: "add" | "remove", record: TxtRecord): Promise<void> {
     try {
       const id = config.hostedZoneID || (await findZone(client, await record.zone(), context.signal));
-      const zone = new HostedZone(client, id, context, { awaitSync: action === "add" });
+      const zone = new HostedZone(client, id, context, (made) => {
+        latest = made;
+      });
       try {
         await zone.submit([
           { Action: action === "add" ? "UPSERT" : "DELETE", ResourceRecordSet: ownSet(record) },
@@ -49,8 +53,30 @@ export const openRoute53: OpenProvider<DnsProviderSpec<"route53">> = async (conf
     }
   }
 
-  return { add: (record) => change("add", record), remove: (record) => change("remove", record) };
+  return {
+    add: (record) => change("add", record),
+    remove: (record) => change("remove", record),
+    published: () => inSync(client, latest, context),
+  };
 };
+
+/** The nameservers are anycast: those that answer us may have a record that those near the CA lack. */
+async function inSync(
+  client: Route53Client,
+  change: ChangeInfo | undefined,
+  { clock, signal: abortSignal }: ProviderContext,
+): Promise<void> {
+  const deadline = later(clock.now(), LONGEST_SYNC);
+  let status = change?.Status;
+  for (let polls = 1; status === "PENDING" && clock.now() < deadline; polls++) {
+    await sleep(clock, backoffDelay(SYNC_POLLS, polls), abortSignal);
+    status = await client.send(new GetChangeCommand({ Id: change?.Id }), { abortSignal }).then(
+      (answer) => answer.ChangeInfo?.Status,
+      // Without the right to ask, the look at the nameservers has to do.
+      (error: Error) => (THROTTLED.includes(error.name) ? "PENDING" : undefined),
+    );
+  }
+}
 
 function isConflict(error: unknown): boolean {
   return error instanceof InvalidChangeBatch;
@@ -89,27 +115,14 @@ class HostedZone {
     private readonly client: Route53Client,
     private readonly id: string,
     private readonly context: ProviderContext,
-    private readonly options: { readonly awaitSync: boolean },
+    private readonly onChange: (made: ChangeInfo | undefined) => void,
   ) {}
 
   /** Makes all of these changes, or none. */
   async submit(Changes: Change[]): Promise<void> {
-    const { clock, signal: abortSignal } = this.context;
     const command = new ChangeResourceRecordSetsCommand({ HostedZoneId: this.id, ChangeBatch: { Changes } });
-    const { ChangeInfo } = await this.client.send(command, { abortSignal });
-    if (!this.options.awaitSync) return;
-
-    // The nameservers are anycast: those that answer us may have a record that those near the CA lack.
-    const deadline = later(clock.now(), LONGEST_SYNC);
-    let status = ChangeInfo?.Status;
-    for (let polls = 1; status === "PENDING" && clock.now() < deadline; polls++) {
-      await sleep(clock, backoffDelay(SYNC_POLLS, polls), abortSignal);
-      status = await this.client.send(new GetChangeCommand({ Id: ChangeInfo?.Id }), { abortSignal }).then(
-        (answer) => answer.ChangeInfo?.Status,
-        // Without the right to ask, the look at the nameservers has to do.
-        (error: Error) => (THROTTLED.includes(error.name) ? "PENDING" : undefined),
-      );
-    }
+    const { ChangeInfo } = await this.client.send(command, { abortSignal: this.context.signal });
+    this.onChange(ChangeInfo);
   }
 
   /** The name's plain set, or else the one that holds the value. A deletion fails unless it matches exactly. */
