@@ -1,6 +1,7 @@
 import { connect, createServer } from "node:net";
 import { pipeline } from "node:stream";
 import { expect, it } from "vitest";
+import { Challenge } from "../../../src/api/acme/challenge.js";
 import { eventually, listen, verifyChain } from "../../harness/index.js";
 import { certificate, rfc2136, secret } from "../setting.js";
 import { gate, newTenant, type World } from "../tenant.js";
@@ -152,6 +153,21 @@ export function dns01Tests(world: World): void {
     down = false;
     await tenant.hasNo("challenges");
     expect(await world.bind.txt(`_acme-challenge.${tenant.domain}`)).toEqual([]);
+  });
+
+  it("removes the record that it added, and no other, when a Challenge's spec was edited", async () => {
+    const tenant = await newTenant(world);
+    const other = `_acme-challenge.other.${tenant.domain}`;
+    await world.bind.update(`add ${other} 60 TXT theirs`);
+    await tenant.apply(tenant.issuer(never()), certificate("web", [tenant.domain]));
+    const [{ metadata }] = await tenant.presented();
+
+    const spec = { dnsName: `other.${tenant.domain}`, key: "theirs" };
+    await world.cluster.store.patch(Challenge, metadata, { spec });
+    await tenant.delete("certificates", "web");
+    await tenant.hasNo("challenges");
+    expect(await world.bind.txt(`_acme-challenge.${tenant.domain}`)).toEqual([]);
+    expect(await world.bind.txt(other)).toEqual(["theirs"]);
   });
 
   it("does not act on a Challenge whose solver is not its issuer's", async () => {

@@ -93,6 +93,8 @@ export class Dns01 implements ChallengeSolver {
     if (sharers.some((other) => !hasEnded(other) && !other.metadata.deletionTimestamp)) return;
 
     const added = this.#added.get(challenge.metadata.uid);
+    if (wasEdited(challenge)) return await this.#takeBack(added);
+
     const provider = await this.#open(challenge, signal).catch((error) => {
       // When a namespace is deleted, its Secrets may go first.
       if (added && error instanceof ProviderSetupError) return added.provider;
@@ -101,6 +103,12 @@ export class Dns01 implements ChallengeSolver {
     const record = await this.#record(challenge, signal, added?.record.name);
     await this.#changes.take(record.name, () => provider.remove(record));
     this.#memory.validationEnded(challenge.spec.key, this.#runtime.clock.now());
+  }
+
+  /** An edited spec must not choose where credentials are sent, so only what we remember adding is removed. */
+  async #takeBack(added: Added | undefined): Promise<void> {
+    if (!added) throw new ProviderSetupError("the Challenge's spec was edited, so its record is unknown");
+    await this.#changes.take(added.record.name, () => added.provider.remove(added.record));
   }
 
   /**
@@ -166,6 +174,11 @@ export class Dns01 implements ChallengeSolver {
       },
     });
   }
+}
+
+/** The generation counts the changes of the spec, and the deletion. */
+function wasEdited({ metadata: { generation = 1, deletionTimestamp } }: Challenge): boolean {
+  return generation > (deletionTimestamp ? 2 : 1);
 }
 
 function challengeName({ spec }: Challenge): string {
