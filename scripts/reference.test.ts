@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { definedKinds } from "../src/api/definitions.js";
+import { CHART_DEFINITIONS, chartDefinitions } from "./chart-definitions.js";
 import { referencePages } from "./reference-pages.js";
 
 const pages = referencePages(definedKinds.map((kind) => kind.crd()));
@@ -8,6 +9,10 @@ const pages = referencePages(definedKinds.map((kind) => kind.crd()));
 describe("the reference", () => {
   it.each([...pages.keys()])("has %s as `npm run reference` writes it", (file) => {
     expect(readFileSync(new URL(`../docs/reference/${file}`, import.meta.url), "utf8")).toBe(pages.get(file));
+  });
+
+  it("has the chart's CRDs as `npm run reference` writes them", () => {
+    expect(readFileSync(CHART_DEFINITIONS, "utf8")).toBe(chartDefinitions());
   });
 
   it("says what every field means", () => {

@@ -1,5 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { definedKinds } from "../src/api/definitions.js";
+import { CHART_DEFINITIONS, chartDefinitions } from "./chart-definitions.js";
 import { referencePages } from "./reference-pages.js";
 
 const folder = new URL("../docs/reference/", import.meta.url);
@@ -8,3 +9,5 @@ mkdirSync(folder, { recursive: true });
 for (const [file, text] of referencePages(definedKinds.map((kind) => kind.crd()))) {
   writeFileSync(new URL(file, folder), text);
 }
+
+writeFileSync(CHART_DEFINITIONS, chartDefinitions());

@@ -9,6 +9,9 @@ const { values, positionals: wanted } = parseArgs({
   options: { small: { type: "boolean" } },
   allowPositionals: true,
 });
+// Benchmarks compare with what a bare client does as the administrator.
+process.env.CERTLOOM_TEST_AS_ADMIN = "1";
+
 const small = values.small ?? false;
 const tally = { met: 0, missed: 0, failed: 0 };
 

@@ -42,7 +42,7 @@ export function addOperatorFlags(command: Command, mode: Mode): Command {
 
 /** A runtime with every feature set up on it, ready to run. */
 export async function setUpOperator(
-  options: Pick<RuntimeOptions, "store" | "log" | "election">,
+  options: Pick<RuntimeOptions, "store" | "log" | "election" | "predecessor">,
   flags: OperatorFlags,
   place: Omit<Setting, "clusterResourceNamespace" | "trustNamespace">,
 ): Promise<Runtime> {

@@ -1,10 +1,14 @@
 import { Command } from "commander";
+import type { ObjectRef } from "../api/object.js";
 import { terminationSignal } from "../runtime/abort.js";
 import type { ElectionOptions } from "../runtime/leader-election.js";
 import { createLog, messageOf } from "../runtime/log.js";
+import { Predecessor } from "../runtime/predecessor.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { openKubernetesStore } from "../store/kubernetes/kubernetes-store.js";
+import { systemClock } from "../time/clock.js";
 import { booleanFlag } from "./boolean-flag.js";
+import { certManagerLeaseFlag } from "./cert-manager-lease.js";
 import { UsageError } from "./exit.js";
 import { addOperatorFlags, type OperatorFlags, setUpOperator } from "./operator.js";
 import { durationFlag } from "./value-flags.js";
@@ -12,6 +16,7 @@ import { durationFlag } from "./value-flags.js";
 interface RunFlags extends OperatorFlags {
   readonly kubeconfig?: string;
   readonly context?: string;
+  readonly certManagerLease: Required<ObjectRef> | "";
   readonly leaderElect: boolean;
   readonly leaderElectionNamespace?: string;
   readonly leaderElectionLeaseDuration: number;
@@ -25,6 +30,7 @@ export function runCommand(): Command {
     .description("Run the operator on a cluster.")
     .option("--kubeconfig <file>", "the kubeconfig (default: KUBECONFIG, in-cluster, ~/.kube/config)")
     .option("--context <name>", "the kubeconfig's context")
+    .addOption(certManagerLeaseFlag())
     .addOption(booleanFlag("leader-elect", "share a Lease with other replicas", true))
     .option("--leader-election-namespace <name>", "where the Lease is (default: --namespace, or kube-system)")
     .addOption(
@@ -58,8 +64,11 @@ async function run(flags: RunFlags): Promise<void> {
     throw new UsageError(messageOf(error));
   });
 
+  const lease = flags.certManagerLease;
+  const predecessor = lease ? new Predecessor("cert-manager", lease, store, systemClock, log) : undefined;
+
   try {
-    runtime = await setUpOperator({ store, log, election }, flags, {
+    runtime = await setUpOperator({ store, log, election, predecessor }, flags, {
       mode: "cluster",
       apiServerCa: store.certificateAuthority,
     });

@@ -12,6 +12,7 @@ import { guardedStore } from "./guarded-store.js";
 import { type ElectionOptions, LeaderElection } from "./leader-election.js";
 import type { Logger } from "./log.js";
 import { type SyncMetrics, syncMetrics } from "./metrics.js";
+import type { Predecessor } from "./predecessor.js";
 import type { Reader } from "./reader.js";
 
 /** What a runtime runs on. */
@@ -25,6 +26,8 @@ export interface RuntimeOptions {
   readonly enabled?: (controller: string) => boolean;
   /** The Lease that replicas share. Without one, this process leads. */
   readonly election?: ElectionOptions;
+  /** A program that must have stopped before any replica leads. */
+  readonly predecessor?: Predecessor;
 }
 
 /** Long work that is no controller, such as a server. It runs until its signal aborts. */
@@ -51,6 +54,7 @@ export class Runtime {
   readonly #caches: Caches;
   readonly #events: StoredEvents;
   readonly #election: LeaderElection | undefined;
+  readonly #predecessor: Predecessor | undefined;
   readonly #syncMetrics: SyncMetrics = syncMetrics(this.metrics);
   readonly #controllers: Controller[] = [];
   readonly #controllerNames = new Set<string>();
@@ -65,6 +69,7 @@ export class Runtime {
     namespace,
     enabled = () => true,
     election,
+    predecessor,
   }: RuntimeOptions) {
     this.log = log;
     this.clock = clock;
@@ -72,6 +77,7 @@ export class Runtime {
     this.enabled = enabled;
     this.#caches = new Caches(store, log);
     this.#election = election && new LeaderElection(store, log, election);
+    this.#predecessor = predecessor;
     this.store = guardedStore(store, {
       mayWrite: () => this.leading,
       wrote: (kind, object) => this.#caches.wrote(kind, object),
@@ -86,7 +92,7 @@ export class Runtime {
 
   /** Whether this process may write. */
   get leading(): boolean {
-    return this.#election?.leading ?? true;
+    return (this.#predecessor?.gone ?? true) && (this.#election?.leading ?? true);
   }
 
   /** The names of all controllers that were added, switched on or not. */
@@ -127,6 +133,7 @@ export class Runtime {
   /** What keeps this replica from being ready to lead; empty once it is. */
   notReady(): string[] {
     if (this.#stopping.signal.aborted) return ["stopping"];
+    if (this.#predecessor?.known === false) return ["loading the predecessor's Lease"];
     return this.#caches.loading().map((api) => `loading ${api}`);
   }
 
@@ -152,9 +159,11 @@ export class Runtime {
       await unlessAborted(grace, working);
       while (this.leading && !this.#events.settled && !grace.aborted) await sleep(systemClock, SETTLE_POLL);
     };
+    const stand = (signal: AbortSignal): Promise<void> => this.#election?.run(signal, lead) ?? lead(signal);
     const running = Promise.all([
       this.#runTasks(stopping, { everyReplica: true }),
-      this.#election ? this.#election.run(stopping, lead) : lead(stopping),
+      this.#predecessor?.follow(stopping),
+      this.#predecessor?.whileGone(stopping, stand) ?? stand(stopping),
     ]);
 
     await unlessAborted(signal, unlessAborted(stopping));

@@ -56,7 +56,7 @@ export async function startRouter(cluster: Cluster, address: string): Promise<vo
 export async function serveOnPort80(cluster: Cluster, address: string): Promise<ServedCluster> {
   const served = new ServedCluster(cluster);
   await served.configure({ "bind-ip-addr-http": address, "http-port": "80", "https-port": "443" });
-  served.launch();
+  await served.launch();
   await served.program.until(() => isListening(80, address), { timeout: 180_000 });
   return served;
 }

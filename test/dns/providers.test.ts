@@ -307,7 +307,9 @@ describe("the fields of a solver", () => {
 it("issues a wildcard with its apex through a webhook, and leaves no record", async () => {
   const namespace = await cluster.namespace();
   const name = `shop.${ZONE}`;
-  const operator = await startOperator(cluster, setting.flags);
+  const operator = await startOperator(cluster, setting.flags, {
+    values: { dnsWebhookGroups: [webhookSolver().webhook.groupName] },
+  });
   await cluster.apply(
     [
       issuer(setting.pebble, { solvers: [{ dns01: webhookSolver() }] }),

@@ -1,6 +1,8 @@
 import { fileURLToPath } from "node:url";
+import { podIdentity, type Release } from "./chart.js";
 import type { Cluster } from "./cluster.js";
 import type { Patience } from "./eventually.js";
+import type { Manifest } from "./manifests.js";
 import { freePort } from "./network.js";
 import { type Outcome, Process, type ProcessOptions } from "./process.js";
 
@@ -14,8 +16,10 @@ export interface CertloomOptions extends ProcessOptions {
 }
 
 export interface OperatorOptions extends CertloomOptions {
-  /** Whose rights it runs with. */
+  /** Whose rights it runs with, if not those of the chart's ServiceAccount. */
   kubeconfig?: string;
+  /** The chart's values under `operator`. */
+  values?: Manifest;
   /** Off unless asked for, so that a restart need not wait for a Lease. */
   leaderElect?: boolean;
   /** `false` resolves without waiting for `/readyz`. */
@@ -78,13 +82,26 @@ export function startCertloom(args: readonly string[], options?: CertloomOptions
   return new Certloom(args, options);
 }
 
-/** Starts `certloom run` on a cluster, with more `flags`, and waits until it is ready. */
+/** With `--namespace`, it is the chart's single-namespace mode. Signers under the example domains are allowed. */
+function operatorRelease(flags: readonly string[], values: Manifest = {}): Release {
+  const only = /(?:^| )--namespace[ =](\S+)/.exec(flags.join(" "))?.[1];
+  const operator = only ? values : { signerNames: ["example.com/*", "example.test/*"], ...values };
+  return {
+    component: "operator",
+    name: "certloom",
+    namespace: only ?? "cert-manager",
+    values: { singleNamespace: Boolean(only), operator },
+  };
+}
+
+/** Starts `certloom run` on a cluster as the chart would, with more `flags`, and waits until it is ready. */
 export async function startOperator(
   cluster: Cluster,
   flags: readonly string[] = [],
-  { kubeconfig = cluster.kubeconfig, leaderElect = false, ready = true, ...options }: OperatorOptions = {},
+  { kubeconfig, values, leaderElect = false, ready = true, ...options }: OperatorOptions = {},
 ): Promise<Certloom> {
-  const args = ["run", "--kubeconfig", kubeconfig, "--listen", `127.0.0.1:${freePort()}`];
+  const pod = await podIdentity(cluster, operatorRelease(flags, values), kubeconfig);
+  const args = ["run", ...pod.args, "--kubeconfig", pod.kubeconfig, "--listen", `127.0.0.1:${freePort()}`];
   if (!leaderElect) args.push("--leader-elect=false");
   const operator = new Certloom([...args, ...flags], options);
   return ready ? operator.ready() : operator;

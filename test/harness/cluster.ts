@@ -174,7 +174,12 @@ export class Cluster extends ControlPlane {
       },
     ]);
 
-    const [{ apiGroups, resources, verbs, resourceNames }] = rules;
+    await eventually(() => this.allows(user, rules[0], namespace));
+  }
+
+  /** Whether a user has the first right that an RBAC rule names. */
+  async allows(user: string, rule: Manifest, namespace?: string): Promise<boolean> {
+    const { apiGroups, resources, verbs, resourceNames } = rule;
     const [resource, subresource] = resources[0].split("/");
     const name = resourceNames?.[0];
     const resourceAttributes = {
@@ -186,9 +191,7 @@ export class Cluster extends ControlPlane {
       name,
     };
     const reviews = "/apis/authorization.k8s.io/v1/subjectaccessreviews";
-    await eventually(
-      async () => (await this.send("POST", reviews, { spec: { user, resourceAttributes } })).status.allowed,
-    );
+    return (await this.send("POST", reviews, { spec: { user, resourceAttributes } })).status.allowed;
   }
 
   /**

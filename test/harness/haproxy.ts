@@ -9,6 +9,7 @@ import { connect } from "node:net";
 import { text } from "node:stream/consumers";
 import type { PeerCertificate, TLSSocket } from "node:tls";
 import { type Certloom, type CertloomOptions, startCertloom } from "./certloom.js";
+import { podIdentity } from "./chart.js";
 import type { Cluster } from "./cluster.js";
 import { type Folder, makeFolder } from "./folder.js";
 import type { Manifest, Manifests } from "./manifests.js";
@@ -166,19 +167,29 @@ export class ServedCluster extends Ingresses {
     super();
   }
 
-  /** Starts the program, without waiting for it to serve. */
-  launch(
+  /** Starts the program, as the chart would, without waiting for it to serve. */
+  async launch(
     flags: readonly string[] = [],
-    { kubeconfig = this.cluster.kubeconfig, ...options }: CertloomOptions & { kubeconfig?: string } = {},
-  ): void {
+    { kubeconfig, ...options }: CertloomOptions & { kubeconfig?: string } = {},
+  ): Promise<void> {
+    const acme = flags.includes("--acme-server");
+    const name = acme ? "certloom-acme" : "certloom";
+    const namespace = options.env?.POD_NAMESPACE ?? "default";
+    const values = { ingress: { enabled: true, publishService: false, acme } };
+    const pod = await podIdentity(
+      this.cluster,
+      { component: "ingress", name, namespace, values },
+      kubeconfig,
+    );
     const health = `127.0.0.1:${freePort()}`;
     this.url = `http://${health}`;
     this.program = startCertloom(
       [
         ...[
           "ingress",
+          ...pod.args,
           "--kubeconfig",
-          kubeconfig,
+          pod.kubeconfig,
           "--healthz-addr",
           health,
           "--election-id",
@@ -197,7 +208,7 @@ export class ServedCluster extends Ingresses {
   }
 
   async start(...args: Parameters<ServedCluster["launch"]>): Promise<this> {
-    this.launch(...args);
+    await this.launch(...args);
     await this.program.waitForOutput("HAProxy started", { timeout: 180_000 });
     await this.program.until(() => isListening(this.httpPort));
     return this;

@@ -1,4 +1,5 @@
 export * from "./certloom.js";
+export * from "./chart.js";
 export * from "./cleanup.js";
 export * from "./cluster.js";
 export * from "./eventually.js";

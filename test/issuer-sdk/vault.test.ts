@@ -9,6 +9,7 @@ import {
   listen,
   makeCA,
   makeCertificate,
+  OPERATOR_USER,
   openssl,
   startCluster,
   startOperator,
@@ -70,6 +71,13 @@ async function appRole(name, settings = {}) {
     objects: [secret("role", { id })],
   };
 }
+
+const tokenRule = (account) => ({
+  apiGroups: [""],
+  resources: ["serviceaccounts/token"],
+  resourceNames: [account],
+  verbs: ["create"],
+});
 
 beforeAll(async () => {
   [cluster, vault, root] = await Promise.all([startCluster(), startVault(), makeCA()]);
@@ -182,6 +190,7 @@ describe.concurrent("the Vault issuer", () => {
       audience: way === "secretRef" ? "" : `vault://${namespace}/vault`,
       token_policies: ["sign"],
     });
+    await cluster.grant(OPERATOR_USER, [tokenRule("issuer")], namespace);
     const auth = { kubernetes: { role: namespace, [way]: { name: "issuer" } } };
     const { issue } = await setUp({ namespace, auth, objects: [secret("issuer", { token })] });
     await issue();

@@ -1,0 +1,14 @@
+{{- /* Templates rather than crds/, so that an upgrade updates them. `npm run reference` writes the file. */}}
+{{- if or .Values.crds .Values.admissionPolicies }}
+{{- range .Files.Get "files/definitions.yaml" | fromYamlArray }}
+{{- $isCrd := eq .kind "CustomResourceDefinition" }}
+{{- if $isCrd }}
+{{- /* To delete a CRD is to delete every object of its kind. */}}
+{{- $_ := set .metadata "annotations" (merge (dict "helm.sh/resource-policy" "keep") (.metadata.annotations | default dict)) }}
+{{- end }}
+{{- if ternary $.Values.crds $.Values.admissionPolicies $isCrd }}
+---
+{{ toYaml . }}
+{{- end }}
+{{- end }}
+{{- end }}

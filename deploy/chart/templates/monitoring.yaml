@@ -1,0 +1,38 @@
+{{- $monitoring := .Values.monitoring }}
+{{- $part := dict "root" . "component" "monitoring" "name" (include "certloom.name" .) }}
+{{- if $monitoring.serviceMonitor }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+metadata:
+  {{- include "certloom.metadata" $part | nindent 2 }}
+    {{- with $monitoring.labels }}{{ toYaml . | nindent 4 }}{{ end }}
+spec:
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: certloom
+      app.kubernetes.io/instance: {{ quote .Release.Name }}
+  endpoints:
+    # A Certificate's namespace must not be replaced by the operator's.
+    - { port: metrics, interval: {{ $monitoring.interval }}, honorLabels: true }
+{{- end }}
+{{- if $monitoring.alerts }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  {{- include "certloom.metadata" $part | nindent 2 }}
+    {{- with $monitoring.labels }}{{ toYaml . | nindent 4 }}{{ end }}
+spec:
+  {{- .Files.Get "files/alerts.yaml" | nindent 2 }}
+{{- end }}
+{{- if $monitoring.dashboard }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- include "certloom.metadata" $part | nindent 2 }}
+    grafana_dashboard: "1"
+data:
+  certloom.json: {{ .Files.Get "files/dashboard.json" | quote }}
+{{- end }}

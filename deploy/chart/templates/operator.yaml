@@ -1,0 +1,36 @@
+{{- define "certloom.operator.leaseNamespace" -}}
+{{- .Values.operator.leaseNamespace | default (ternary .Release.Namespace "kube-system" .Values.singleNamespace) -}}
+{{- end -}}
+
+{{- define "certloom.operator.container" -}}
+{{- $operator := .Values.operator -}}
+{{- $off := $operator.disabledControllers -}}
+{{- if not $operator.approveSignerNames }}{{ $off = append $off "certificaterequests-approver" }}{{ end -}}
+{{- if not $operator.restartOnRenewal }}{{ $off = append $off "restart-on-renewal" }}{{ end -}}
+{{- if not (or $operator.caInjector .Values.singleNamespace) }}{{ $off = append $off "cainjector" }}{{ end -}}
+args:
+  - run
+  - --listen=:9402
+  - --acme-http01-address=$(POD_IP)
+  - --cluster-resource-namespace={{ $operator.clusterResourceNamespace | default .Release.Namespace }}
+  - --trust-namespace={{ $operator.trustNamespace | default .Release.Namespace }}
+  - --leader-election-namespace={{ include "certloom.operator.leaseNamespace" . }}
+  - --cert-manager-lease={{ $operator.certManagerLease }}
+  {{- if .Values.singleNamespace }}
+  - --namespace={{ .Release.Namespace }}
+  {{- end }}
+  {{- with $off }}
+  - --controllers=*,-{{ join ",-" . }}
+  {{- end }}
+  {{- range $operator.extraArgs }}
+  - {{ quote . }}
+  {{- end }}
+ports:
+  - { name: metrics, containerPort: 9402 }
+  - { name: http01, containerPort: 8089 }
+{{- end -}}
+
+{{- if .Values.operator.enabled }}
+{{- $part := dict "root" . "component" "operator" "name" (include "certloom.name" .) }}
+{{ include "certloom.workload" (dict "part" $part "container" (include "certloom.operator.container" .)) }}
+{{- end }}

@@ -1,0 +1,105 @@
+# docs/install.md explains these values, and values.schema.json checks them.
+
+image:
+  # Build the Dockerfile, and push it to a registry of your own.
+  repository: certloom
+  # The chart's appVersion if empty.
+  tag: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# The CRDs stay when the release is uninstalled. Switch them off if something else manages them.
+crds: true
+# Who may approve a CertificateRequest, and that its spec is fixed. One release in a cluster installs them.
+admissionPolicies: true
+# Add Certloom's resources to the cluster's view, edit and admin roles.
+aggregatedRoles: true
+# Look at the release's namespace only, with no right to any other's objects.
+singleNamespace: false
+
+operator:
+  enabled: true
+  replicas: 2
+  # Each is the release's namespace if empty.
+  clusterResourceNamespace: ""
+  trustNamespace: ""
+  # kube-system if empty, or the release's namespace with singleNamespace.
+  leaseNamespace: ""
+  # The operator waits while cert-manager holds this Lease. Empty for not looking.
+  certManagerLease: kube-system/cert-manager-controller
+  # The signers whose CertificateRequests are approved. Empty switches the approver off.
+  approveSignerNames:
+    - issuers.cert-manager.io/*
+    - clusterissuers.cert-manager.io/*
+  # The values of certloom.dev/signer-name in use, such as example.com/mesh or example.com/*.
+  signerNames: []
+  # The API groups of DNS-01 webhook solvers.
+  dnsWebhookGroups: []
+  # Each of these three, if switched off, takes its rights with it.
+  http01: true
+  caInjector: true
+  restartOnRenewal: true
+  # Names to leave out, as for --controllers.
+  disabledControllers: []
+  extraArgs: []
+  env: []
+  volumes: []
+  volumeMounts: []
+  serviceAccountAnnotations: {}
+  podAnnotations: {}
+  podLabels: {}
+  resources:
+    requests: { cpu: 50m, memory: 128Mi }
+  priorityClassName: ""
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+
+ingress:
+  enabled: false
+  replicas: 2
+  className: haproxy
+  defaultClass: false
+  # haproxy-ingress's global keys.
+  config: {}
+  # The proxy's own ACME client, which needs the right to write Secrets.
+  acme: false
+  # Whether statuses get the Service's addresses. If not, they get those of the nodes.
+  publishService: true
+  service:
+    type: LoadBalancer
+    annotations: {}
+    externalTrafficPolicy: ""
+    # Ports beside 80 and 443, such as { name: postgres, port: 5432 }.
+    extraPorts: []
+  extraArgs: []
+  env: []
+  volumes: []
+  volumeMounts: []
+  serviceAccountAnnotations: {}
+  podAnnotations: {}
+  podLabels: {}
+  resources:
+    requests: { cpu: 100m, memory: 256Mi }
+  priorityClassName: ""
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+
+# On OpenShift, set the three IDs to null.
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 1000
+  runAsGroup: 1000
+  fsGroup: 1000
+  seccompProfile: { type: RuntimeDefault }
+
+monitoring:
+  # These two need the Prometheus operator's CRDs.
+  serviceMonitor: false
+  alerts: false
+  # A ConfigMap for Grafana's sidecar.
+  dashboard: false
+  interval: 60s
+  # Labels by which Prometheus selects the ServiceMonitor and the rules.
+  labels: {}
