@@ -84,7 +84,11 @@ async function reconcile(
   return againAt && { againAt, busy: outcome?.busy };
 }
 
-async function observe({ around, keys, allowances }: Means, certificate: Certificate): Promise<Observed> {
+/** Gathers all that a decision on a Certificate rests on. */
+export async function observe(
+  { around, keys, allowances }: Pick<Means, "around" | "keys" | "allowances">,
+  certificate: Certificate,
+): Promise<Observed> {
   const requests = around.requestsOf(certificate);
   const [current, next] = [nextRevision(certificate) - 1, nextRevision(certificate)].map((revision) => {
     const request = requests.find((each) => revisionOf(each) === revision);

@@ -12,6 +12,7 @@ export const commands: Record<string, () => Promise<Command>> = {
   rotate: async () => (await import("./rotate.js")).rotateCommand(),
   inspect: async () => (await import("./inspect.js")).inspectCommand(),
   check: async () => (await import("./check.js")).checkCommand(),
+  migrate: async () => (await import("./migrate.js")).migrateCommand(),
   crds: async () => (await import("./crds.js")).crdsCommand(),
   approve: async () => (await import("./approve.js")).decisionCommand("Approved"),
   deny: async () => (await import("./approve.js")).decisionCommand("Denied"),

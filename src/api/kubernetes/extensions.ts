@@ -10,7 +10,7 @@ export interface WebhookClientConfig {
 
 /** A validating or a mutating webhook configuration. */
 export interface WebhookConfiguration extends KubeObject {
-  webhooks?: { name: string; clientConfig?: WebhookClientConfig }[];
+  webhooks?: { name: string; rules?: { apiGroups?: string[] }[]; clientConfig?: WebhookClientConfig }[];
 }
 export const ValidatingWebhookConfiguration: Kind<WebhookConfiguration> = {
   group: "admissionregistration.k8s.io",

@@ -15,7 +15,13 @@ export const MADE_FOR = "certloom.dev/made-for";
 /** kubectl would prune a Certificate that carried this label. */
 const APPLY_SET = "applyset.kubernetes.io/part-of";
 
-const knownAnnotations = [...issuerAnnotations, ...fieldAnnotations.map(({ name }) => name)];
+const PREFIX = "cert-manager.io/";
+const knownAnnotations = [
+  ...issuerAnnotations,
+  ...fieldAnnotations.map(({ name }) => name),
+  `${PREFIX}ignore-tls-listeners`,
+  `${PREFIX}issue-temporary-certificate`,
+];
 
 /** What the operator's flags add to every source. */
 export interface Defaults {
@@ -135,12 +141,17 @@ function blame({ path, message }: Problem, annotations: Annotations, secretName:
   return `The Secret ${secretName} gets no certificate: ${message}`;
 }
 
+/** The annotations under cert-manager.io that mean nothing on a source. */
+export function unknownAnnotations(annotations: Annotations): string[] {
+  return Object.keys(annotations).filter(
+    (name) => name.startsWith(PREFIX) && !knownAnnotations.includes(name),
+  );
+}
+
 function misspellings(annotations: Annotations): string[] {
-  const prefix = "cert-manager.io/";
-  const words = knownAnnotations.map((name) => name.slice(prefix.length));
-  return Object.keys(annotations).flatMap((name) => {
-    if (!name.startsWith(prefix) || knownAnnotations.includes(name)) return [];
-    const meant = closestWord(name.slice(prefix.length), words);
-    return meant ? [`The annotation ${name} has no effect; did you mean ${prefix}${meant}?`] : [];
+  const words = knownAnnotations.map((name) => name.slice(PREFIX.length));
+  return unknownAnnotations(annotations).flatMap((name) => {
+    const meant = closestWord(name.slice(PREFIX.length), words);
+    return meant ? [`The annotation ${name} has no effect; did you mean ${PREFIX}${meant}?`] : [];
   });
 }

@@ -3,12 +3,16 @@ import { Certificate } from "../../api/cert-manager/certificate.js";
 import { CERT_MANAGER_GROUP } from "../../api/cert-manager/issuer-ref.js";
 import { Gateway, ListenerSet } from "../../api/kubernetes/gateway.js";
 import { Ingress } from "../../api/kubernetes/networking.js";
-import { addAnnotationControllers } from "../../certificates/annotated/controllers.js";
+import {
+  type AnnotationOptions,
+  addAnnotationControllers,
+} from "../../certificates/annotated/controllers.js";
 import { UsageError } from "../exit.js";
 import type { Feature } from "../feature.js";
 import { listFlag } from "../value-flags.js";
 
-interface Flags {
+/** The values of the feature's flags. */
+export interface AnnotationFlags {
   readonly defaultIssuerName?: string;
   readonly defaultIssuerKind: string;
   readonly defaultIssuerGroup: string;
@@ -18,7 +22,7 @@ interface Flags {
 }
 
 /** Certificates for annotated Ingresses, Gateways and ListenerSets. */
-export const annotationsFeature: Feature<Flags> = {
+export const annotationsFeature: Feature<AnnotationFlags> = {
   kinds: [Certificate, Ingress, Gateway, ListenerSet],
 
   flags: () => [
@@ -43,18 +47,21 @@ export const annotationsFeature: Feature<Flags> = {
     ),
   ],
 
-  setUp(runtime, flags) {
-    const { defaultIssuerName: name, defaultIssuerKind: kind, defaultIssuerGroup: group } = flags;
-    if (group === CERT_MANAGER_GROUP && kind !== "Issuer" && kind !== "ClusterIssuer") {
-      throw new UsageError(
-        "--default-issuer-kind must be Issuer or ClusterIssuer, unless --default-issuer-group is set",
-      );
-    }
-    addAnnotationControllers(runtime, {
-      issuer: name ? { name, kind, group } : undefined,
-      automaticAnnotations: flags.autoCertificateAnnotations,
-      copiedAnnotations: flags.extraCertificateAnnotations,
-      protocols: ["HTTPS", "TLS", ...flags.gatewayApiExtraProtocols],
-    });
-  },
+  setUp: (runtime, flags) => addAnnotationControllers(runtime, annotationOptions(flags)),
 };
+
+/** What the flags say, checked. */
+export function annotationOptions(flags: AnnotationFlags): AnnotationOptions {
+  const { defaultIssuerName: name, defaultIssuerKind: kind, defaultIssuerGroup: group } = flags;
+  if (group === CERT_MANAGER_GROUP && kind !== "Issuer" && kind !== "ClusterIssuer") {
+    throw new UsageError(
+      "--default-issuer-kind must be Issuer or ClusterIssuer, unless --default-issuer-group is set",
+    );
+  }
+  return {
+    issuer: name ? { name, kind, group } : undefined,
+    automaticAnnotations: flags.autoCertificateAnnotations,
+    copiedAnnotations: flags.extraCertificateAnnotations,
+    protocols: ["HTTPS", "TLS", ...flags.gatewayApiExtraProtocols],
+  };
+}

@@ -1,0 +1,97 @@
+import { Command } from "commander";
+import { Certificate } from "../api/cert-manager/certificate.js";
+import { CertificateRequest } from "../api/cert-manager/certificate-request.js";
+import { ClusterIssuer, Issuer } from "../api/cert-manager/issuer.js";
+import type { Kind } from "../api/kind.js";
+import { Secret } from "../api/kubernetes/core.js";
+import { forecasts } from "../certificates/forecast.js";
+import { createLog } from "../runtime/log.js";
+import { Runtime } from "../runtime/runtime.js";
+import type { Store } from "../store/store.js";
+import { type ConnectFlags, outputFlag, withStore } from "./connect.js";
+import { EXIT, UsageError } from "./exit.js";
+import { type AnnotationFlags, annotationOptions, annotationsFeature } from "./features/annotations.js";
+import { annotationFindings } from "./migrate/annotated.js";
+import { certificateFindings } from "./migrate/certificates.js";
+import { EFFECTS, type Finding, type List } from "./migrate/finding.js";
+import { leftoverFindings } from "./migrate/leftovers.js";
+import { specFindings } from "./migrate/specs.js";
+import { addNamespaceFlags, type NamespaceFlags } from "./namespace-flags.js";
+import { counted, printable, printJson } from "./output.js";
+
+type MigrateFlags = ConnectFlags & NamespaceFlags & AnnotationFlags;
+
+/** The effects that somebody must look at before the move. */
+const SURPRISES: readonly Finding["effect"][] = ["refuse", "reissue", "change"];
+
+/** `certloom migrate`. */
+export function migrateCommand(): Command {
+  const command = new Command("migrate")
+    .description("Report what a move from cert-manager would re-issue or refuse. It changes nothing.")
+    .option("--kubeconfig <file>", "the kubeconfig (default: KUBECONFIG, in-cluster, ~/.kube/config)")
+    .option("--context <name>", "the kubeconfig's context")
+    .addOption(outputFlag());
+  for (const flag of annotationsFeature.flags?.("cluster") ?? []) command.addOption(flag);
+  return addNamespaceFlags(command).action((flags: MigrateFlags) =>
+    withStore(flags, [], ({ store }) => migrate(store, flags)),
+  );
+}
+
+async function migrate(store: Store, flags: MigrateFlags): Promise<void> {
+  const options = annotationOptions(flags);
+  await requireAccess(store);
+  const list: List = async (kind) => ((await store.servedVersion(kind)) ? store.list(kind) : []);
+
+  const judged = await judgeCertificates(store, flags.clusterResourceNamespace);
+  const findings = [
+    ...judged.flat(),
+    ...(await specFindings(list)),
+    ...(await annotationFindings(list, options)),
+    ...(await leftoverFindings(list)),
+  ].sort((a, b) => a.kind.localeCompare(b.kind, "en") || a.object.localeCompare(b.object, "en"));
+
+  const isUntouched = (own: Finding[]): boolean =>
+    own.every(({ effect }) => effect === "ignore" || effect === "prepare");
+  const totals = { certificates: judged.length, untouched: judged.filter(isUntouched).length };
+  if (flags.output === "json") printJson({ ...totals, findings });
+  else process.stdout.write(report(findings, totals));
+  process.exitCode = findings.some(({ effect }) => SURPRISES.includes(effect)) ? EXIT.notWell : EXIT.ok;
+}
+
+/** A cache would wait for ever for a kind that is missing or forbidden. */
+async function requireAccess(store: Store): Promise<void> {
+  const kinds: Kind[] = [Certificate, CertificateRequest, Issuer, ClusterIssuer, Secret];
+  for (const kind of kinds) {
+    if (!(await store.servedVersion(kind))) {
+      throw new UsageError(`This cluster serves no ${kind.kind}s, so there is no cert-manager to move from`);
+    }
+    await store.list(kind, { fields: { "metadata.name": "none" }, metadataOnly: true });
+  }
+}
+
+/** The findings of each Certificate. The runtime has no controller: it only lends its caches. */
+async function judgeCertificates(store: Store, clusterResourceNamespace: string): Promise<Finding[][]> {
+  const runtime = new Runtime({ store, log: createLog("warn") });
+  const done = new AbortController();
+  const running = runtime.run(done.signal);
+  try {
+    const judged: Finding[][] = [];
+    for await (const forecast of forecasts(runtime, clusterResourceNamespace))
+      judged.push(certificateFindings(forecast));
+    return judged;
+  } finally {
+    done.abort();
+    await running;
+  }
+}
+
+function report(findings: readonly Finding[], totals: { certificates: number; untouched: number }): string {
+  const sections = Object.entries(EFFECTS).flatMap(([effect, heading]) => {
+    const lines = findings
+      .filter((each) => each.effect === effect)
+      .map(({ kind, object, message }) => printable(`  ${kind} ${object}: ${message}`));
+    return lines.length > 0 ? [`${heading}:`, ...lines, ""] : [];
+  });
+  const summary = `${totals.untouched} of ${counted(totals.certificates, "Certificate")} would be taken over without a new issuance.`;
+  return [...sections, `${summary} Nothing was changed.`, ""].join("\n");
+}

@@ -1,0 +1,31 @@
+import { annotations } from "../../api/cert-manager/annotations.js";
+import type { Certificate } from "../../api/cert-manager/certificate.js";
+import { CERT_MANAGER_GROUP, fullIssuerRef } from "../../api/cert-manager/issuer-ref.js";
+import { isTrue } from "../../api/condition.js";
+import type { Forecast } from "../../certificates/forecast.js";
+import { type Finding, finding } from "./finding.js";
+
+/** What the move would mean for one Certificate. */
+export function certificateFindings({ certificate, refusal, cause }: Forecast): Finding[] {
+  if (refusal) return [finding("refuse", certificate, refusal.message)];
+
+  const found = [...ignoredAnnotations(certificate), ...externalIssuer(certificate)];
+  if (!cause) return found;
+  const isDue = cause.reason === "Renewing" || cause.reason === "Retrying" || isTrue(certificate, "Issuing");
+  return [finding(isDue ? "due" : "reissue", certificate, `${cause.reason}: ${cause.message}`), ...found];
+}
+
+function ignoredAnnotations(certificate: Certificate): Finding[] {
+  const known: string[] = Object.values(annotations);
+  return Object.keys(certificate.metadata.annotations ?? {})
+    .filter((name) => /^(venafi\.)?cert-manager\.io\//.test(name) && !known.includes(name))
+    .map((name) => finding("ignore", certificate, `The annotation ${name}`));
+}
+
+function externalIssuer(certificate: Certificate): Finding[] {
+  const { kind, group } = fullIssuerRef(certificate.spec.issuerRef);
+  if (group === CERT_MANAGER_GROUP) return [];
+  const signers = `${kind.toLowerCase()}s.${group}/*`;
+  const message = `Its issuer is external: keep it running, and add ${signers} to operator.approveSignerNames`;
+  return [finding("prepare", certificate, message)];
+}

@@ -1,0 +1,62 @@
+import { Lease } from "../../api/kubernetes/core.js";
+import {
+  MutatingWebhookConfiguration,
+  ValidatingWebhookConfiguration,
+  type WebhookConfiguration,
+} from "../../api/kubernetes/extensions.js";
+import type { KubeObject } from "../../api/object.js";
+import { CustomResourceDefinition } from "../../api/schema/crd.js";
+import { type Finding, finding, type List } from "./finding.js";
+
+const OUR_GROUPS = ["cert-manager.io", "acme.cert-manager.io", "trust.cert-manager.io"];
+
+/** The Leases of the programs that Certloom replaces. */
+const LEASES = new Map([
+  ["cert-manager-controller", "cert-manager"],
+  ["cert-manager-cainjector-leader-election", "cainjector"],
+  ["trust-manager-leader-election", "trust-manager"],
+]);
+
+/** What the old installation has in the cluster that would be in the way. */
+export async function leftoverFindings(list: List): Promise<Finding[]> {
+  const webhooks = [
+    ...(await list(ValidatingWebhookConfiguration)),
+    ...(await list(MutatingWebhookConfiguration)),
+  ];
+  return [
+    ...(await list(CustomResourceDefinition)).flatMap(doomedDefinition),
+    ...webhooks.flatMap(blockingWebhook),
+    ...(await list(Lease)).flatMap(heldLease),
+  ];
+}
+
+function doomedDefinition(definition: KubeObject): Finding[] {
+  const { name, annotations = {} } = definition.metadata;
+  const release = annotations["meta.helm.sh/release-name"];
+  const isOurs = OUR_GROUPS.includes(name.slice(name.indexOf(".") + 1));
+  if (!isOurs || !release || annotations["helm.sh/resource-policy"] === "keep") return [];
+  const message = `Uninstalling the release ${release} would delete it and all its objects: first annotate it with helm.sh/resource-policy=keep`;
+  return [finding("prepare", definition, message)];
+}
+
+function blockingWebhook(configuration: WebhookConfiguration): Finding[] {
+  const groups = (configuration.webhooks ?? []).flatMap(({ rules = [] }) =>
+    rules.flatMap(({ apiGroups = [] }) => apiGroups),
+  );
+  if (!groups.some((group) => OUR_GROUPS.includes(group))) return [];
+  return [
+    finding(
+      "prepare",
+      configuration,
+      "Delete it when its server stops, or it may block every write of the kinds that it guards",
+    ),
+  ];
+}
+
+function heldLease(lease: Lease): Finding[] {
+  const program = LEASES.get(lease.metadata.name);
+  const holder = lease.spec?.holderIdentity;
+  return program && holder
+    ? [finding("prepare", lease, `Stop ${program}; its last leader is ${holder}`)]
+    : [];
+}
