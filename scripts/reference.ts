@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { definedKinds } from "../src/api/definitions.js";
 import { CHART_DEFINITIONS, chartDefinitions } from "./chart-definitions.js";
+import { keysPage } from "./keys-page.js";
 import { referencePages } from "./reference-pages.js";
 
 const folder = new URL("../docs/reference/", import.meta.url);
@@ -11,3 +12,4 @@ for (const [file, text] of referencePages(definedKinds.map((kind) => kind.crd())
 }
 
 writeFileSync(CHART_DEFINITIONS, chartDefinitions());
+writeFileSync(new URL("../docs/ingress-keys.md", import.meta.url), keysPage());

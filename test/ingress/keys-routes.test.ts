@@ -33,6 +33,7 @@ const plain = {
   "no-users": { "auth-secret": "missing" },
   "far-users": { "auth-secret": "other/users" },
   "file-users": { "auth-secret": "file:///users.list" },
+  needless: { "dynamic-scaling": "true", "slots-min-free": "6", "fcgi-app": "php" },
   cors: { "cors-enable": "true" },
   "cors-own": {
     "cors-enable": "true",
@@ -211,6 +212,11 @@ describe("access", () => {
     ]);
     expect((await get("basic")).headers["www-authenticate"]).toBe(`Basic realm="Bob's #1 $HOME"`);
   });
+});
+
+it("names a key that is refused, and takes one that is needless in silence", async () => {
+  expect(await proxy.warning("needless", "UnsupportedKey")).toContain("fcgi-app is refused");
+  expect(proxy.program.logs().filter(({ object }) => object === "default/needless")).toHaveLength(1);
 });
 
 describe("CORS", () => {

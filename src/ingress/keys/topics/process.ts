@@ -40,14 +40,6 @@ const keys = {
     type: matching(/^[\w:/, -]+$/, "a value for HAProxy's cpu-map, such as auto:1/1-2 0-1"),
     meaning: "Which thread runs on which CPU. The first on the first, and so on, unless set.",
   }),
-  exitOnFailure: key({
-    name: "master-exit-on-failure",
-    scope: "global",
-    type: boolean,
-    default: "true",
-    meaning:
-      "When one HAProxy worker crashes, all end and HAProxy starts anew. If `false`, only that one is replaced.",
-  }),
   maxReloads: key({
     name: "worker-max-reloads",
     scope: "global",
@@ -116,7 +108,6 @@ export const haproxyProcess: Topic = {
   proxy(proxy, context) {
     const { settings } = context;
     proxy.global.push(`maxconn ${settings.get(keys.connections)}`, ...threadLines(context));
-    if (!settings.get(keys.exitOnFailure)) proxy.global.push("master-worker no-exit-on-failure");
     if (settings.get(keys.maxReloads))
       proxy.global.push(`mworker-max-reloads ${settings.get(keys.maxReloads)}`);
 
