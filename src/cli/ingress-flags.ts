@@ -14,6 +14,7 @@ export interface ServingFlags {
   readonly ingressClassPrecedence: boolean;
   readonly watchIngressWithoutClass: boolean;
   readonly disableIngressClassApi: boolean;
+  readonly watchGateway: boolean;
   readonly annotationsPrefix: string[];
   readonly configmap?: ObjectRef;
   readonly tcpServicesConfigmap?: ObjectRef;
@@ -85,6 +86,7 @@ function selectionFlags(mode: Mode): Option[] {
     booleanFlag("ingress-class-precedence", "ingressClassName wins over the annotation", false),
     booleanFlag("watch-ingress-without-class", "also serve Ingresses that name no class", mode === "folder"),
     booleanFlag("disable-ingress-class-api", "do not read IngressClasses", false),
+    booleanFlag("watch-gateway", "serve the Gateway API, where the cluster has its CRDs", true),
     listFlag(
       "annotations-prefix",
       "the prefixes of keys; the first wins",

@@ -1,5 +1,6 @@
 import type { ObjectRef } from "../api/object.js";
 import { PublishedAddresses } from "../ingress/addresses.js";
+import { gatewayApi } from "../ingress/gateway/index.js";
 import { adminSocket, type Layout, layoutUnder } from "../ingress/haproxy/layout.js";
 import type { SourceOptions } from "../ingress/options.js";
 import { serveIngresses } from "../ingress/serve.js";
@@ -84,8 +85,9 @@ export function setUpServing(
 ): { notReady(): string[] } {
   const sources = sourceOptions(flags, place);
   const { status } = place;
+  let addresses: PublishedAddresses | undefined;
   if (status) {
-    const addresses = new PublishedAddresses(runtime, {
+    addresses = new PublishedAddresses(runtime, {
       fixed: status.addresses,
       service: status.service,
       pod: status.pod,
@@ -97,6 +99,7 @@ export function setUpServing(
   }
 
   return serveIngresses(runtime, {
+    ...(flags.watchGateway ? gatewayApi(runtime, sources.controllerName, addresses) : {}),
     sources,
     layout: place.layout,
     challengePort: place.challengePort,

@@ -4,7 +4,7 @@ import { SECOND, sleep, systemClock } from "../time/clock.js";
 import type { Layout } from "./haproxy/layout.js";
 import { type ProxyMetrics, proxyMetrics } from "./haproxy/metrics.js";
 import { HAProxy, type ProcessOptions } from "./haproxy/proxy.js";
-import type { Warn } from "./model/routing.js";
+import type { Ports, Warn } from "./model/routing.js";
 import type { SourceOptions } from "./options.js";
 import { generateFallbackCertificate } from "./sources/certificates.js";
 import { globalSource } from "./sources/global.js";
@@ -20,6 +20,8 @@ export interface ServeOptions {
   readonly layout: Layout;
   /** Sources beside those for Ingresses. */
   readonly moreSources?: readonly Source[];
+  /** Called whenever HAProxy serves all that has been built. */
+  readonly updated?: (ports: Ports) => void;
   /** Gives a port on 127.0.0.1 to which ACME challenges for every host are sent. It is asked once. */
   readonly challengePort?: () => Promise<number | undefined>;
   /** How long to wait for more changes after a first. */
@@ -73,6 +75,8 @@ export function serveIngresses(runtime: Runtime, options: ServeOptions): { notRe
     try {
       const pause = await haproxy.step(signal);
       proxy = haproxy;
+      const ports = haproxy.portsOnceCurrent;
+      if (ports) options.updated?.(ports);
       return pause;
     } catch (error) {
       if (!proxy) throw error;

@@ -3,13 +3,29 @@ import { isIP } from "node:net";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { Option } from "commander";
+import { Namespace } from "../../api/kubernetes/core.js";
+import { BackendTLSPolicy, Gateway, GatewayClass } from "../../api/kubernetes/gateway.js";
+import { GRPCRoute, HTTPRoute, TCPRoute, TLSRoute } from "../../api/kubernetes/gateway-routes.js";
 import { Ingress, IngressClass } from "../../api/kubernetes/networking.js";
+import { ReferenceGrant } from "../../api/kubernetes/reference-grant.js";
 import { EndpointSlice, Endpoints, Service } from "../../api/kubernetes/services.js";
 import { Pod } from "../../api/kubernetes/workloads.js";
 import { flagValue } from "../exit.js";
 import type { Feature } from "../feature.js";
 import { type ServingFlags, servingFlags } from "../ingress-flags.js";
 import { portFlag } from "../value-flags.js";
+
+const GATEWAY_KINDS = [
+  GatewayClass,
+  Gateway,
+  HTTPRoute,
+  GRPCRoute,
+  TLSRoute,
+  TCPRoute,
+  ReferenceGrant,
+  BackendTLSPolicy,
+  Namespace,
+];
 
 interface Flags extends ServingFlags {
   readonly serve?: boolean;
@@ -25,7 +41,7 @@ function parseAddress(text: string): string {
 
 function serveFlags(): Option[] {
   return [
-    new Option("--serve", "serve the folder's Ingresses through HAProxy").conflicts("once"),
+    new Option("--serve", "serve the folder's Ingresses and Gateways through HAProxy").conflicts("once"),
     new Option("--serve-address <ip>", "where HAProxy listens")
       .argParser(flagValue(parseAddress))
       .default("127.0.0.1"),
@@ -44,7 +60,7 @@ function temporaryFolder(): string {
 
 /** `certloom local --serve`. On a cluster, serving is a process of its own: `certloom ingress`. */
 export const serveFeature: Feature<Flags> = {
-  kinds: [Ingress, IngressClass, Service, EndpointSlice, Endpoints, Pod],
+  kinds: [Ingress, IngressClass, Service, EndpointSlice, Endpoints, Pod, ...GATEWAY_KINDS],
   flags: (mode) => (mode === "folder" ? serveFlags() : []),
 
   async setUp(runtime, flags) {

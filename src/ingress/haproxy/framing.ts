@@ -23,6 +23,8 @@ export interface Framed {
   readonly id: string;
   /** Whether something was left out for a port that may be free later. */
   readonly waitsForPort: boolean;
+  /** Why each port that was left out is not served. */
+  readonly refusedPorts: ReadonlyMap<number, string>;
 }
 
 /** Chooses the settings and listeners to run: those that are asked for, less what HAProxy cannot take. */
@@ -67,12 +69,17 @@ export class Framing {
       () => waitsForPort,
     );
     const listeners: Listener[] = [];
+    const refusedPorts = new Map<number, string>();
     for (const listener of model.listeners) {
       const taken = [...settings.listeners, ...listeners].some(({ port }) => port === listener.port);
       const problem = taken ? undefined : await problemOf(settings, [listener]);
-      if (problem)
+      if (problem) {
         warn(listener.owner, "RefusedByProxy", `the port ${listener.port} is not served: ${problem}`);
-      else if (!taken) listeners.push(listener);
+        refusedPorts.set(listener.port, problem);
+      } else if (!taken) {
+        listeners.push(listener);
+        refusedPorts.delete(listener.port);
+      }
     }
 
     const frame = this.#frameOf(
@@ -80,7 +87,7 @@ export class Framing {
       listeners.sort((a, b) => a.port - b.port),
     );
     const files = this.#filesOf(frame);
-    return { frame, files, id: fingerprint(JSON.stringify([...files])), waitsForPort };
+    return { frame, files, id: fingerprint(JSON.stringify([...files])), waitsForPort, refusedPorts };
   }
 
   async #chooseSettings(

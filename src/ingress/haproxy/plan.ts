@@ -1,5 +1,5 @@
 import { type Model, siteKey } from "../model/model.js";
-import { ANY_HOST } from "../model/routing.js";
+import { ANY_HOST, type Ports } from "../model/routing.js";
 import { renderBackend, type Shape } from "./backend.js";
 import { type Configuration, renderConfiguration } from "./configuration.js";
 import { type Framed, Framing, type FramingOptions } from "./framing.js";
@@ -43,6 +43,13 @@ export class Plan {
   /** Whether something is left out until a port is free. */
   get waitsForPort(): boolean {
     return this.#framed?.waitsForPort ?? false;
+  }
+
+  get ports(): Ports {
+    return {
+      open: new Set(this.#framed?.frame.listeners.keys()),
+      refused: this.#framed?.refusedPorts ?? new Map(),
+    };
   }
 
   /** Has the next `update` choose the frame anew. */

@@ -2,7 +2,7 @@ import { type Logger, messageOf } from "../../runtime/log.js";
 import { backoffDelay } from "../../time/backoff.js";
 import { SECOND, sleep, systemClock } from "../../time/clock.js";
 import type { Model } from "../model/model.js";
-import { INNER_PORT } from "../model/routing.js";
+import { INNER_PORT, type Ports } from "../model/routing.js";
 import { Admin } from "./admin.js";
 import { checkFile } from "./check.js";
 import { Disk } from "./disk.js";
@@ -74,6 +74,11 @@ export class HAProxy {
   /** The runtime API of the worker that serves, if one does. */
   get admin(): Admin | undefined {
     return this.#worker?.admin.closed === false ? this.#worker.admin : undefined;
+  }
+
+  /** Its ports, unless some of the model still waits for a reload. */
+  get portsOnceCurrent(): Ports | undefined {
+    return this.#needsReload() ? undefined : this.#plan.ports;
   }
 
   /** Does what is due, and says in how many milliseconds more will be. It throws if HAProxy cannot start. */

@@ -40,7 +40,7 @@ function conditionTest(condition: Condition): string {
   if (condition.type === "method") return `{ method,concat() ${equals} }`;
 
   const name = argument(condition.name);
-  const fetch = condition.type === "header" ? `req.fhdr(${name})` : `urlp(${name},&),url_dec(1)`;
+  const fetch = condition.type === "header" ? `req.fhdr(${name})` : `urlp(${name}),url_dec(1)`;
   return `{ ${quote(fetch)} ${condition.regex ? regex : equals} }`;
 }
 

@@ -158,5 +158,12 @@ export interface Fragment {
   adopted?(): void;
 }
 
+/** The state of the proxy's ports. */
+export interface Ports {
+  readonly open: ReadonlySet<number>;
+  /** Why each of these cannot be listened on. */
+  readonly refused: ReadonlyMap<number, string>;
+}
+
 /** Tells an object's owner what is wrong with it. */
 export type Warn = (object: KubeObject | undefined, reason: string, message: string) => void;

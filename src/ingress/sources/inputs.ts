@@ -2,6 +2,7 @@ import { lookup as lookUpName } from "node:dns/promises";
 import { readFile } from "node:fs/promises";
 import { type Kind, resourceName } from "../../api/kind.js";
 import { type ConfigMap, Secret } from "../../api/kubernetes/core.js";
+import { GATEWAY_GROUP } from "../../api/kubernetes/gateway.js";
 import { type KubeObject, keyOf, type ObjectRef } from "../../api/object.js";
 import type { Cache, Index } from "../../runtime/cache.js";
 import type { Reader } from "../../runtime/reader.js";
@@ -117,7 +118,9 @@ export class Inputs {
     if (!cache) {
       cache = this.runtime.cache(kind, namespace ? { namespace } : {});
       this.#caches.set(id, cache);
-      cache.subscribe((before, after) => this.changed(topicOf(kind, (after ?? before)?.metadata)));
+      cache.subscribe((before, after) => {
+        if (!isIdleChange(kind, before, after)) this.changed(topicOf(kind, (after ?? before)?.metadata));
+      });
       void cache.loaded().then(() => this.changed(id));
     }
     if (cache.state === "loading") {
@@ -131,6 +134,7 @@ export class Inputs {
     const id = this.#indexCount++;
     const index = cache.index((object) => lookup.keysOf(object));
     cache.subscribe((...states) => {
+      if (isIdleChange(lookup.kind, ...states)) return;
       const keys = states.flatMap((object) => (object ? lookup.keysOf(object) : []));
       for (const key of keys) this.changed(`index ${id} ${key}`);
     });
@@ -156,6 +160,14 @@ function read<T>(from: Fetched, reading: Reading, topic: string, fetch: () => Fe
   reading.topics.add(topic);
   reading.complete &&= known;
   return value;
+}
+
+/** Only the spec of a Gateway API object is read. Else each new count in a Gateway's status would build all its routes. */
+function isIdleChange(kind: Kind, before: KubeObject | undefined, after: KubeObject | undefined): boolean {
+  if (kind.group !== GATEWAY_GROUP || !before?.metadata.generation || !after) return false;
+  return (
+    before.metadata.uid === after.metadata.uid && before.metadata.generation === after.metadata.generation
+  );
 }
 
 function topicOf(kind: Kind, ref: ObjectRef | undefined): string {

@@ -44,6 +44,8 @@ export interface Source {
   readonly name: string;
   /** There is a part for each key under which one of these files an object. */
   readonly parts: readonly Lookup[];
+  /** Until there is such an object, the source has no parts and nothing else is watched for it. */
+  readonly startsWith?: { readonly kind: Kind; test(object: KubeObject): boolean };
   /** Parts that are always there. */
   readonly fixedParts?: readonly string[];
   /** A pure function of what it reads. If it throws, the part stays as it was. */

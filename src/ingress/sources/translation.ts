@@ -48,19 +48,7 @@ export class Translation {
 
   /** Finds the parts that there are, and follows them from then on. */
   async start(): Promise<void> {
-    const following = this.sources.flatMap((source) => {
-      for (const name of source.fixedParts ?? []) this.#add(source, name);
-
-      return source.parts.map(async (lookup) => {
-        const cache = this.runtime.cache(lookup.kind);
-        await cache.loaded();
-        for (const name of cache.list().flatMap((object) => lookup.keysOf(object))) this.#add(source, name);
-        cache.subscribe((_, object) => {
-          for (const name of object ? lookup.keysOf(object) : []) this.#add(source, name);
-        });
-      });
-    });
-    await Promise.all(following);
+    await Promise.all(this.sources.map((source) => this.#startWhenWanted(source)));
   }
 
   stop(): void {
@@ -80,6 +68,34 @@ export class Translation {
       this.#stale.delete(part);
       this.#build(part);
     }
+  }
+
+  async #startWhenWanted(source: Source): Promise<void> {
+    const { startsWith } = source;
+    if (!startsWith) return this.#start(source);
+
+    const cache = this.runtime.cache(startsWith.kind);
+    await cache.loaded();
+    if (cache.list().some(startsWith.test)) return this.#start(source);
+    const stopWaiting = cache.subscribe((_, object) => {
+      if (!object || !startsWith.test(object)) return;
+      stopWaiting();
+      void this.#start(source);
+    });
+  }
+
+  async #start(source: Source): Promise<void> {
+    for (const name of source.fixedParts ?? []) this.#add(source, name);
+
+    const following = source.parts.map(async (lookup) => {
+      const cache = this.runtime.cache(lookup.kind);
+      await cache.loaded();
+      for (const name of cache.list().flatMap((object) => lookup.keysOf(object))) this.#add(source, name);
+      cache.subscribe((_, object) => {
+        for (const name of object ? lookup.keysOf(object) : []) this.#add(source, name);
+      });
+    });
+    await Promise.all(following);
   }
 
   #add(source: Source, name: string): void {

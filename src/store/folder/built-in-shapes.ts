@@ -6,6 +6,7 @@ import type { KubeObject } from "../../api/object.js";
 import { type JsonSchema, toJsonSchema } from "../../api/schema/json-schema.js";
 import { schemaProblems } from "../../api/schema/problems.js";
 import { prune } from "../../api/schema/prune.js";
+import { gatewaySpecs } from "./gateway-shapes.js";
 
 // On a cluster the API server checks its own kinds. A folder has to, or a controller would meet a map where
 // it expects a list. A loose object has more fields than we read, and those are not checked.
@@ -69,6 +70,7 @@ const shapes = new Map([
   shape(Service, { spec: service.optional() }),
   shape(Endpoints, { subsets: z.array(subset).optional() }),
   shape(EndpointSlice, sliceFields),
+  ...gatewaySpecs.map(([kind, spec]) => shape(kind, { spec })),
 ]);
 
 /** What is wrong with the shape of an object of one of Kubernetes' own kinds. */

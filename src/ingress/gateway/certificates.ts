@@ -1,0 +1,82 @@
+import type { Gateway, GatewayObjectRef } from "../../api/kubernetes/gateway.js";
+import { keyOf } from "../../api/object.js";
+import type { TlsHost } from "../model/routing.js";
+import { covers, type NamedKeyPair, usableKeyPair } from "../sources/certificates.js";
+import { proxySettings } from "../sources/proxy-settings.js";
+import type { View } from "../sources/source.js";
+import type { Fault } from "./conditions.js";
+import { isHostname, patternsOf } from "./hostnames.js";
+import { endsTls, type ListenerState, owns } from "./listeners.js";
+import { follow } from "./references.js";
+
+/** What references to Secrets give. A Secret that has gone bad gives its last good pair and a fault. */
+export interface KeyPairs {
+  readonly pairs: NamedKeyPair[];
+  readonly faults: Fault[];
+}
+
+function keyPairs(gateway: Gateway, refs: readonly GatewayObjectRef[], reason: string, view: View): KeyPairs {
+  const found: KeyPairs = { pairs: [], faults: [] };
+  for (const ref of refs) {
+    const target = follow(gateway, ref, { kind: "Secret", otherKind: reason }, view);
+    if ("reason" in target) {
+      found.faults.push(target);
+      continue;
+    }
+    const secret = view.secret(target);
+    const { value, problem } = secret
+      ? usableKeyPair(secret)
+      : { value: undefined, problem: "it does not exist" };
+    if (value) found.pairs.push(value);
+    const outcome = value ? "; its last good certificate stays in use" : "";
+    if (problem)
+      found.faults.push({
+        reason,
+        message: `the Secret ${keyOf(target)} cannot be used: ${problem}${outcome}`,
+      });
+  }
+  return found;
+}
+
+/** The certificates that a listener ends TLS with. */
+export function listenerCertificates({ gateway, spec, mode }: ListenerState, view: View): KeyPairs {
+  const reason = "InvalidCertificateRef";
+  const refs = spec.tls?.certificateRefs ?? [];
+  if (!endsTls(mode)) return { pairs: [], faults: [] };
+  if (refs.length === 0) return { pairs: [], faults: [{ reason, message: "tls.certificateRefs is empty" }] };
+  return keyPairs(gateway, refs, reason, view);
+}
+
+/** The certificate that a Gateway shows to backends, if it names one. */
+export function clientCertificate(gateway: Gateway, view: View): KeyPairs {
+  const ref = gateway.spec.tls?.backend?.clientCertificateRef;
+  return keyPairs(gateway, ref ? [ref] : [], "InvalidClientCertificateRef", view);
+}
+
+/** How a listener ends TLS, by server name. Until it has a certificate, the default one is served. */
+export function tlsHostsOf(
+  listener: ListenerState,
+  siblings: readonly ListenerState[],
+  view: View,
+): TlsHost[] {
+  const { hostname, port, gateway } = listener;
+  if (!endsTls(listener.mode)) return [];
+  const { pairs } = listenerCertificates(listener, view);
+  const tlsHost = (host: string): TlsHost => {
+    const fitting = pairs.filter(({ names }) => covers(names, host));
+    return { port, host, owner: gateway, certificates: fitting.length > 0 ? fitting : pairs, options: [] };
+  };
+
+  // The default certificate of the Ingresses' port is the operator's to choose.
+  const isShared = view.shared(proxySettings).listeners.some((fixed) => fixed.port === port);
+  const isReserved = hostname === "" && isShared && view.options.defaultCertificate !== undefined;
+  const own = isReserved ? [] : patternsOf(hostname);
+
+  // The proxy chooses among a host's certificates by key type alone, and its wildcards stand for one label.
+  const needsOwnEntry = (name: string): boolean =>
+    hostname === "" ? isReserved : pairs.length > 1 || !covers([hostname], name);
+  const held = pairs
+    .flatMap(({ names }) => names)
+    .filter((name) => isHostname(name) && needsOwnEntry(name) && owns(listener, name, siblings));
+  return [...new Set([...own, ...held])].map(tlsHost);
+}

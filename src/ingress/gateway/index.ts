@@ -1,0 +1,43 @@
+import { BackendTLSPolicy, Gateway, GatewayClass } from "../../api/kubernetes/gateway.js";
+import type { Runtime } from "../../runtime/runtime.js";
+import type { PublishedAddresses } from "../addresses.js";
+import type { ServeOptions } from "../serve.js";
+import type { Source } from "../sources/source.js";
+import { ROUTE_KINDS } from "./attachment.js";
+import { classSource } from "./class-status.js";
+import { gatewayStatusSource } from "./gateway-status.js";
+import { policyStatusSource } from "./policy-status.js";
+import { certificateSource, portSource } from "./ports.js";
+import type { Reports } from "./reports.js";
+import { routeSource } from "./routes.js";
+import { StatusWriter } from "./status-writer.js";
+
+const NO_REPORTS: Reports = { file: () => undefined };
+
+/** What `serveIngresses` needs to serve the Gateway API too. Without addresses, no status is written. */
+export function gatewayApi(
+  runtime: Runtime,
+  controllerName: string,
+  addresses: PublishedAddresses | undefined,
+): Pick<ServeOptions, "moreSources" | "updated"> {
+  const kinds = [GatewayClass, Gateway, BackendTLSPolicy, ...ROUTE_KINDS];
+  const writer = addresses && new StatusWriter(runtime, kinds, controllerName, addresses);
+  const reports = writer ?? NO_REPORTS;
+
+  const sources = [
+    classSource(reports),
+    portSource,
+    certificateSource,
+    ...ROUTE_KINDS.map((kind) => routeSource(kind, reports)),
+    gatewayStatusSource(reports),
+    policyStatusSource(reports),
+  ];
+  const startsWith: Source["startsWith"] = {
+    kind: GatewayClass,
+    test: (object) => (object as GatewayClass).spec?.controllerName === controllerName,
+  };
+  return {
+    moreSources: sources.map((source) => ({ ...source, startsWith })),
+    updated: (ports) => writer?.release(ports),
+  };
+}

@@ -1,0 +1,69 @@
+import { Gateway } from "../../api/kubernetes/gateway.js";
+import { keyOf } from "../../api/object.js";
+import { globalSettings } from "../keys/layers.js";
+import { httpAddress, tcpAddress } from "../keys/topics/binds.js";
+import { respondingBackend } from "../model/backend.js";
+import { catchAll, type HttpRoute, type Listener, newListener } from "../model/routing.js";
+import { withListenerKeys } from "../sources/proxy-settings.js";
+import type { Source, View } from "../sources/source.js";
+import { tlsHostsOf } from "./certificates.js";
+import { ourGateways } from "./gateways.js";
+import { includes, patternsOf } from "./hostnames.js";
+import { carrierOf, isServed, type ListenerState } from "./listeners.js";
+
+/** After every route of a host, and after an Ingress's default backend. */
+const LAST_RANK = 3;
+
+function servedListeners(key: string, view: View): ListenerState[] {
+  return view.shared(ourGateways).get(key)?.listeners.filter(isServed) ?? [];
+}
+
+function proxyListener(listener: ListenerState, view: View): Listener {
+  const settings = globalSettings(view);
+  // Alone on its port, passthrough closes a connection for an unknown name. HTTPS, if there, wins the port.
+  const protocol = (listener.mode !== "TLS passthrough" && carrierOf(listener)) || "tcp";
+  const address = settings.get(protocol === "http" || protocol === "https" ? httpAddress : tcpAddress);
+  return withListenerKeys(newListener(protocol, address ?? "", listener.port, listener.gateway), {
+    view,
+    settings,
+  });
+}
+
+/** Keeps a request that matches no route of its listener from the routes of a less specific one. */
+function isolation(listener: ListenerState, siblings: readonly ListenerState[]): HttpRoute[] {
+  const { port, hostname, gateway } = listener;
+  const isWider = (other: ListenerState): boolean =>
+    other !== listener && other.port === port && includes(other.hostname, hostname);
+  if (!listener.mode?.startsWith("HTTP") || !siblings.some(isWider)) return [];
+  return patternsOf(hostname).map((host) =>
+    catchAll({ port, host, owner: gateway }, respondingBackend(404), LAST_RANK),
+  );
+}
+
+const byKey = { kind: Gateway, keysOf: ({ metadata }: Gateway) => [keyOf(metadata)] };
+
+/** The ports that each Gateway opens. It reads no Secret, since a change to it has the frame chosen anew. */
+export const portSource: Source = {
+  name: "gateway ports",
+  parts: [byKey],
+
+  build(key, view) {
+    const listeners = servedListeners(key, view);
+    const distinct = new Map(listeners.map((listener) => [`${listener.port} ${listener.mode}`, listener]));
+    return {
+      listeners: [...distinct.values()].map((listener) => proxyListener(listener, view)),
+      routes: listeners.flatMap((listener) => isolation(listener, listeners)),
+    };
+  },
+};
+
+/** The certificates of each Gateway. */
+export const certificateSource: Source = {
+  name: "gateway certificates",
+  parts: [byKey],
+
+  build(key, view) {
+    const listeners = servedListeners(key, view);
+    return { tlsHosts: listeners.flatMap((listener) => tlsHostsOf(listener, listeners, view)) };
+  },
+};

@@ -1,0 +1,125 @@
+import type { Condition } from "../../api/condition.js";
+import type { Kind } from "../../api/kind.js";
+import type { BackendRef, HTTPRoute, Route, TLSRoute } from "../../api/kubernetes/gateway-routes.js";
+import { keyOf, refOf } from "../../api/object.js";
+import { globalSettings } from "../keys/layers.js";
+import type { Source, View } from "../sources/source.js";
+import { type Attachment, attachmentsOf } from "./attachment.js";
+import { destinationOf } from "./backends.js";
+import { type Fault, messageOf, unless } from "./conditions.js";
+import { intersection, patternsOf } from "./hostnames.js";
+import { isServed, owns } from "./listeners.js";
+import { entriesReport, type Reports } from "./reports.js";
+import {
+  type Place,
+  type RequestRuleState,
+  requestRoutes,
+  requestRulesOf,
+  unresolvedFilters,
+} from "./request-rules.js";
+import { rivalFinder, streamOf } from "./streams.js";
+
+/** Every reference of a route to a backend. */
+export function backendRefsOf(route: Route): BackendRef[] {
+  return ((route as TLSRoute).spec?.rules ?? []).flatMap(({ backendRefs = [] }) => backendRefs);
+}
+
+/** The rules of a route for requests. A route for connections has none. */
+function rulesOf(route: Route): RequestRuleState[] {
+  return route.kind === "HTTPRoute" || route.kind === "GRPCRoute" ? requestRulesOf(route as HTTPRoute) : [];
+}
+
+const isHopeless = (rules: readonly RequestRuleState[]): boolean =>
+  rules.length > 0 && rules.every(({ refusal }) => refusal);
+
+const refusedRoutes = new WeakMap<Route, boolean>();
+
+/** Whether no rule of a route can be served, so that no parent accepts it. */
+export function isRefused(route: Route): boolean {
+  const refused = refusedRoutes.get(route) ?? isHopeless(rulesOf(route));
+  refusedRoutes.set(route, refused);
+  return refused;
+}
+
+function placesOf(route: Route, attachments: readonly Attachment[]): Place[] {
+  const places = attachments.flatMap(({ parent, listeners }) =>
+    listeners.filter(isServed).flatMap((listener) =>
+      intersection(listener.hostname, route.spec.hostnames ?? [])
+        .filter((name) => owns(listener, name, parent.listeners))
+        .flatMap(patternsOf)
+        .map((host) => ({ listener, host })),
+    ),
+  );
+  return [...new Map(places.map((place) => [`${place.listener.port} ${place.host}`, place])).values()];
+}
+
+function conditionsOf(
+  { fault, listeners }: Attachment,
+  rules: readonly RequestRuleState[],
+  unresolved: readonly Fault[],
+  notes: readonly string[],
+): Condition[] {
+  const refusals = rules.flatMap(({ refusal }) => refusal ?? []);
+  const idle = listeners.some(isServed) ? [] : ["none of its listeners is served; see the Gateway's status"];
+  const accepted = unless(
+    "Accepted",
+    [fault, ...(isHopeless(rules) ? refusals : [])],
+    [...idle, ...notes].join("; "),
+  );
+  const conditions = [accepted, unless("ResolvedRefs", unresolved)];
+  if (accepted.status !== "True" || refusals.length === 0) return conditions;
+
+  // The spec prescribes how this message begins.
+  const message = `Dropped Rule ${messageOf(refusals)}`;
+  return [...conditions, { type: "PartiallyInvalid", status: "True", reason: "UnsupportedValue", message }];
+}
+
+/** The routes of one kind, with a part for each. */
+export function routeSource(kind: Kind<Route>, reports: Reports): Source {
+  const rivalsOf = rivalFinder(kind);
+
+  return {
+    name: kind.kind,
+    parts: [{ kind, keysOf: ({ metadata }) => [keyOf(metadata)] }],
+
+    build(key, view) {
+      const route = view.get(kind, refOf(key));
+      if (!route) return {};
+      const attachments = attachmentsOf(route, view);
+      if (attachments.length === 0)
+        return { adopted: () => reports.file(kind, route, entriesReport("parents", [])) };
+
+      const rules = rulesOf(route);
+      const unresolved = [
+        ...backendRefsOf(route)
+          .map((ref) => destinationOf(route, ref, view))
+          .filter((found) => "reason" in found),
+        ...rules.flatMap(unresolvedFilters),
+      ];
+      // A Service's keys may close its backend, which the route's status must tell.
+      const warn: View["warn"] = (object, reason, message) => {
+        if (reason === "RouteClosed") unresolved.push({ reason: "BackendRefused", message });
+        view.warn(object, reason, message);
+      };
+      const context = { view: { ...view, warn }, settings: globalSettings(view) };
+
+      const isStream = rules.length === 0;
+      const places = isHopeless(rules) ? [] : placesOf(route, attachments);
+      const routes = places.flatMap((place) =>
+        rules.flatMap((rule) => requestRoutes(route as HTTPRoute, rule, place, context)),
+      );
+      const streams = isStream ? places.map((place) => streamOf(route as TLSRoute, place, context)) : [];
+
+      const entries = attachments.map((attachment) => ({
+        ref: attachment.ref,
+        conditions: conditionsOf(
+          attachment,
+          rules,
+          unresolved,
+          isStream ? rivalsOf(route, attachment, view) : [],
+        ),
+      }));
+      return { routes, streams, adopted: () => reports.file(kind, route, entriesReport("parents", entries)) };
+    },
+  };
+}

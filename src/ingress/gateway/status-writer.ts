@@ -1,0 +1,107 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Kind } from "../../api/kind.js";
+import { Gateway } from "../../api/kubernetes/gateway.js";
+import { type KubeObject, keyOf, type ObjectRef, refOf } from "../../api/object.js";
+import type { Runtime } from "../../runtime/runtime.js";
+import type { Watch } from "../../runtime/watch.js";
+import type { PublishedAddresses } from "../addresses.js";
+import type { Ports } from "../model/routing.js";
+import type { Report, Reports } from "./reports.js";
+
+/** A report, and the state of the object that it is about. */
+interface Filed {
+  readonly uid: string | undefined;
+  readonly generation: number | undefined;
+  readonly report: Report<KubeObject>;
+}
+
+/** The reports on one kind, by key. */
+interface Shelf {
+  /** Those whose configuration the proxy has not been given yet. */
+  readonly waiting: Map<string, Filed>;
+  readonly current: Map<string, Filed>;
+  wake(ref: ObjectRef): void;
+}
+
+/** Every replica keeps the reports, so that any can take over. The leader writes those that differ. */
+export class StatusWriter implements Reports {
+  readonly #shelves = new Map<Kind, Shelf>();
+  #ports: Ports = { open: new Set(), refused: new Map() };
+
+  constructor(
+    private readonly runtime: Runtime,
+    kinds: readonly Kind[],
+    private readonly controllerName: string,
+    private readonly addresses: PublishedAddresses,
+  ) {
+    for (const kind of kinds) this.#shelves.set(kind, this.#newShelf(kind));
+  }
+
+  file<T extends KubeObject>(kind: Kind<T>, { metadata }: T, report: Report<T>): void {
+    const filed = {
+      uid: metadata.uid,
+      generation: metadata.generation,
+      report: report as Report<KubeObject>,
+    };
+    this.#shelves.get(kind)?.waiting.set(keyOf(metadata), filed);
+  }
+
+  /** Releases what has been filed. Call it when the proxy has been given all that was built. */
+  release(ports: Ports): void {
+    const portsChanged = !isDeepStrictEqual(ports, this.#ports);
+    this.#ports = ports;
+    for (const [kind, { waiting, current, wake }] of this.#shelves) {
+      for (const [key, filed] of waiting) current.set(key, filed);
+      for (const key of (portsChanged && kind === Gateway ? current : waiting).keys()) wake(refOf(key));
+      waiting.clear();
+    }
+  }
+
+  #newShelf(kind: Kind): Shelf {
+    const waiting = new Map<string, Filed>();
+    const current = new Map<string, Filed>();
+    const all = (): ObjectRef[] => [...current.keys()].map(refOf);
+    const cache = this.runtime.cache(kind);
+    cache.subscribe((before, after) => {
+      if (before && !after) for (const reports of [waiting, current]) reports.delete(keyOf(before.metadata));
+    });
+
+    // It does not load the cache: the sources do, once there is a class of ours.
+    const reported: Watch = {
+      loaded: async () => undefined,
+      follow(wake) {
+        for (const ref of all()) wake(ref);
+        return cache.subscribe((_, after) => after && wake(after.metadata));
+      },
+    };
+    const controller = this.runtime.controller({
+      name: `${kind.kind.toLowerCase()}-status`,
+      concurrency: 4,
+      watches: kind === Gateway ? [reported, this.addresses.watch(all)] : [reported],
+      reconcile: (ref) => this.#write(kind, cache.get(ref), current.get(keyOf(ref))),
+    });
+    return { waiting, current, wake: (ref) => controller.wake(ref) };
+  }
+
+  async #write(kind: Kind, object: KubeObject | undefined, filed: Filed | undefined): Promise<void> {
+    if (!object || !filed) return;
+    const { uid, generation, resourceVersion } = object.metadata;
+    if (filed.uid !== uid || filed.generation !== generation) return;
+
+    const status = filed.report(object, {
+      now: this.runtime.clock.now(),
+      generation,
+      controllerName: this.controllerName,
+      addresses: this.addresses.current,
+      ports: this.#ports,
+    });
+    const stored = (object as { status?: Record<string, unknown> }).status;
+    const isSo = ([field, value]: [string, unknown]): boolean =>
+      isDeepStrictEqual(value, stored?.[field] ?? []);
+    if (!status || Object.entries(status).every(isSo)) return;
+
+    // A list is replaced whole, so the version guards what other controllers have written into it.
+    const patch = { metadata: { resourceVersion }, status };
+    await this.runtime.store.patch(kind, object.metadata, patch, { subresource: "status" });
+  }
+}
