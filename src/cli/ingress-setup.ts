@@ -98,12 +98,13 @@ export function setUpServing(
     addIngressStatus(runtime, { sources, addresses, withdrawOnStop });
   }
 
+  const gateways = flags.watchGateway ? gatewayApi(runtime, sources.controllerName, addresses) : {};
   return serveIngresses(runtime, {
-    ...(flags.watchGateway ? gatewayApi(runtime, sources.controllerName, addresses) : {}),
     sources,
     layout: place.layout,
     challengePort: place.challengePort,
-    moreSources: place.moreSources,
+    moreSources: [...(gateways.moreSources ?? []), ...(place.moreSources ?? [])],
+    updated: gateways.updated,
     process: {
       external: place.external,
       reloadInterval: flags.reloadInterval,

@@ -35,9 +35,10 @@ export const world = {} as {
 export async function startWorld(): Promise<void> {
   const address = freeAddress();
   const [cluster, ca] = await Promise.all([startCluster(), makeCA()]);
+  // The proxy starts on a cluster without the Gateway API, and must take it up when it comes.
+  const proxy = await serveCluster(cluster, { flags: ["--publish-address", address] });
   await cluster.apply(gatewayCrds());
   await cluster.apply(gatewayClass());
-  const proxy = await serveCluster(cluster, { flags: ["--publish-address", address] });
   const names = ["one", "two", "three"];
   const echoes = await Promise.all(names.map(async (name) => [name, await startEcho(name, address)]));
   Object.assign(world, { cluster, proxy, ca, address, echoes: Object.fromEntries(echoes) });

@@ -22,7 +22,8 @@ async function secureTenant() {
   const options = { cert, key, ca: world.ca.cert, requestCert: true, rejectUnauthorized: false };
   const server = createServer(options, (request, response) => {
     const socket = request.socket as TLSSocket;
-    const client = socket.authorized ? ` for ${socket.getPeerCertificate().subject.CN}` : "";
+    const name = socket.getPeerCertificate().subject?.CN;
+    const client = name && socket.authorized ? ` for ${name}` : "";
     response.setHeader("x-echo", `${socket.servername}${client}`).end();
   });
   await tenant.apply(

@@ -1,0 +1,81 @@
+import { beforeAll, expect, it } from "vitest";
+import { ingress, type ServedFolder, serveFolder, service, startEcho } from "../harness/haproxy.js";
+import { eventually, type Manifests, makeFolder } from "../harness/index.js";
+import { gateway, gatewayClass, http, https, prefix, route, to } from "./objects.js";
+
+let proxy: ServedFolder;
+let files: Record<string, Manifests>;
+
+beforeAll(async () => {
+  const issuer = {
+    apiVersion: "cert-manager.io/v1",
+    kind: "Issuer",
+    metadata: { name: "self" },
+    spec: { selfSigned: {} },
+  };
+  const annotations = {
+    "cert-manager.io/issuer": "self",
+    "cert-manager.io/private-key-algorithm": "ECDSA",
+    "cert-manager.io/common-name": "shop.test",
+  };
+  const edge = {
+    ...gateway([http(), https("shop.test", [{ name: "shop-tls" }])]),
+    metadata: { name: "edge", annotations },
+  };
+  const app = await startEcho("app");
+  files = {
+    "edge.yaml": [gatewayClass(), issuer, edge],
+    "app.yaml": [
+      service("app", app),
+      route("HTTPRoute", "web", { hostnames: ["shop.test"], rules: [to("app")] }),
+    ],
+    "guarded.yaml": service("guarded", app, { "allowlist-source-range": "198.51.100.0/24" }),
+  };
+  proxy = await serveFolder(files);
+});
+
+it("serves a folder's Gateway on the ports of --serve, with the certificate that it asks for", async () => {
+  await proxy.answers("http://shop.test/", "app");
+  const ca = await eventually(() => proxy.folder.secret("shop-tls")["tls.crt"] ?? false);
+  await proxy.answers("https://shop.test/", "app", { ca });
+});
+
+it("keeps the guards that a Service's annotations set", async () => {
+  proxy.folder.write(
+    "route.yaml",
+    route("HTTPRoute", "guarded", { hostnames: ["guarded.test"], rules: [to("guarded")] }),
+  );
+  await proxy.answers("http://guarded.test/", 403);
+});
+
+it("lets no text of a route that has passed no CRD into HAProxy's files", async () => {
+  const header = { name: "x-a", value: "a\r\nx-b: b" };
+  const filters = [{ type: "RequestHeaderModifier", requestHeaderModifier: { set: [header] } }];
+  proxy.folder.write("odd.yaml", [
+    route("HTTPRoute", "host", { hostnames: ["odd.test/ x\nother"], rules: [to("app")] }),
+    route("HTTPRoute", "header", {
+      hostnames: ["odd.test"],
+      rules: [{ ...to("app"), filters }, to("app", prefix("/a b"))],
+    }),
+  ]);
+  await proxy.answers("http://odd.test/a%20b", "app");
+  await proxy.answers("http://odd.test/", 500);
+  await proxy.answers("http://shop.test/", "app");
+});
+
+it("names the field of a route that has the wrong shape", async () => {
+  const folder = makeFolder({
+    "a.yaml": route("HTTPRoute", "web", { hostname: "a.test", rules: to("app") }),
+  });
+  const { status, stdout, stderr } = await folder.once();
+  expect(status).toBe(1);
+  expect(stdout + stderr).toMatch(/spec\.hostname\b/);
+  expect(stdout + stderr).toContain("spec.rules");
+});
+
+it("serves no Gateway with --watch-gateway=false", async () => {
+  const all = { ...files, "ingress.yaml": ingress("old", { "old.test": "app" }) };
+  const plain = await serveFolder(all, { flags: ["--watch-gateway=false"] });
+  await plain.answers("http://old.test/", "app");
+  expect((await plain.get("http://shop.test/")).status).toBe(404);
+});
