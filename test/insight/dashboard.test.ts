@@ -3,14 +3,17 @@ import { beforeAll, describe, expect, it } from "vitest";
 import { Certificate } from "../../src/api/cert-manager/certificate.js";
 import { Issuer } from "../../src/api/cert-manager/issuer.js";
 import { startChromium } from "../harness/chromium.js";
-import { certloom, eventually, makeFolder } from "../harness/index.js";
+import { certloom, eventually, makeCA, makeFolder } from "../harness/index.js";
+import { caIssuer, leaf, staged } from "../rotation/objects.js";
+import { secret } from "../trust/objects.js";
 import { crowdedFolder, startDashboard } from "./dashboard.js";
-import { certificate, issuer } from "./objects.js";
+import { certificate, issuer, servedBy } from "./objects.js";
 
 const MARKUP = "<img src=x onerror=alert(1)>";
 
 let browser;
 let folder;
+let local;
 let url;
 
 async function open(address, options = {}) {
@@ -33,7 +36,7 @@ beforeAll(async () => {
       certificate("typo", { issuerRef: { name: "ac" } }),
     ],
   });
-  [browser] = await Promise.all([startChromium(), folder.start()]);
+  [browser, local] = await Promise.all([startChromium(), folder.start()]);
   ({ url } = await startDashboard(folder));
 });
 
@@ -76,6 +79,58 @@ describe("the status page", () => {
     expect(await red()).toBeLessThan(50);
     await page.emulateMedia({ colorScheme: "light" });
     expect(await red()).toBeGreaterThan(200);
+    expect(errors).toEqual([]);
+    await page.close();
+  });
+
+  it("says that it is out of date for as long as the store does not answer", async () => {
+    const { page, names } = await open(url);
+    local.signal("SIGSTOP");
+    try {
+      await page.getByText("Out of date").waitFor();
+      expect(await names()).toContain("long");
+    } finally {
+      local.signal("SIGCONT");
+    }
+    await page.getByText("Live").waitFor();
+    await page.close();
+  });
+
+  it("follows a real rotation, and the change of a CA that was not staged", async () => {
+    const [first, second] = await Promise.all([makeCA(), makeCA()]);
+    const pair = ({ cert, key }) => secret("default", "root", { "tls.crt": cert, "tls.key": key });
+    const issuers = (soak) => [
+      caIssuer("Issuer", "careful", "root", staged(soak)),
+      caIssuer("Issuer", "plain", "root"),
+    ];
+    const leaves = [leaf("web", { name: "careful" }), leaf("api", { name: "plain" })];
+    const site = makeFolder({ "ca.yaml": pair(first), "issuers.yaml": issuers("1h"), "leaves.yaml": leaves });
+    await site.start();
+    await eventually(() => ["web", "api"].every((name) => site.secret(name)["tls.crt"] !== undefined));
+    const { page, errors } = await open((await startDashboard(site)).url);
+    const band = page.locator("#rotations");
+    const explain = async (name) => JSON.parse((await site.command("explain", name, "-o", "json")).stdout);
+
+    site.write("ca.yaml", pair(second));
+    await band.getByText("soaking until").waitFor();
+    await page.getByRole("option", { name: /api.*Signed by a former CA/ }).waitFor();
+    const [web, api] = await Promise.all([explain("web"), explain("api")]);
+    expect(web.healthy).toBe(true);
+    expect(web.chains[0].children[0].children).toMatchObject([{ kind: "Rotation", name: "Trust" }]);
+    expect(api.fault.next).toContain("certloom renew -n default api");
+
+    // The blocked rotation comes first in the tree, but is not why this Certificate fails.
+    site.write("issuers.yaml", issuers("2d"));
+    site.write("more.yaml", leaf("served", { name: "careful" }, {}, servedBy("nobody:443")));
+    await band.getByText("Blocked").waitFor();
+    await page.getByRole("option", { name: /served.*Misconfigured/ }).waitFor();
+    const [blocked, served] = await Promise.all([explain("web"), explain("served")]);
+    expect(blocked.fault).toMatchObject({ kind: "Rotation", cause: expect.stringContaining("write 48h") });
+    expect(served.fault.kind).toBe("Annotation");
+
+    site.write("issuers.yaml", issuers("0s"));
+    await band.waitFor({ state: "hidden" });
+    expect(site.secret("web")["ca.crt"]).toBe(second.cert);
     expect(errors).toEqual([]);
     await page.close();
   });

@@ -10,6 +10,7 @@ import type { Store } from "../../store/store.js";
 import { failedWith } from "../../store/store-error.js";
 import { SECOND, systemClock } from "../../time/clock.js";
 import { type Rotation, rotationOf } from "../rotations.js";
+import { Pulse } from "./pulse.js";
 import { type Row, rowOf } from "./rows.js";
 
 /** What a page is told: first everything, then what has changed. */
@@ -19,6 +20,8 @@ export interface Update {
   readonly changed: readonly Row[];
   readonly removed: readonly string[];
   readonly rotations: readonly Rotation[];
+  /** Why the store cannot be reached, so that all this may be out of date. */
+  readonly outage?: string;
 }
 
 /** Which namespaces to show. */
@@ -43,10 +46,17 @@ export class Board {
   readonly #touched = new Set<string>();
   readonly #listeners = new Set<(update: Update) => void>();
   readonly #timers: NodeJS.Timeout[];
-  #toldRotations = "[]";
+  readonly #pulse: Pulse;
+  #toldHeading = "";
 
-  private constructor(caches: Caches, namespace: string | undefined, issuerKinds: readonly Kind<Issuer>[]) {
+  private constructor(
+    caches: Caches,
+    pulse: Pulse,
+    namespace: string | undefined,
+    issuerKinds: readonly Kind<Issuer>[],
+  ) {
     this.#caches = caches;
+    this.#pulse = pulse;
     this.#namespace = namespace;
     this.#certificates = caches.cache(Certificate, { namespace });
     this.#issuers = issuerKinds.map((kind) => caches.cache(kind, { namespace }));
@@ -69,7 +79,8 @@ export class Board {
     for (const kind of [Issuer, ClusterIssuer])
       if (await mayList(store, kind, namespace)) issuerKinds.push(kind);
 
-    const board = new Board(new Caches(store, log), namespace, issuerKinds);
+    const pulse = new Pulse(() => store.list(Certificate, { namespace: scope.namespace, ...NOTHING }));
+    const board = new Board(new Caches(store, log), pulse, namespace, issuerKinds);
     await unlessAborted(
       signal,
       Promise.all([board.#certificates, ...board.#issuers].map((cache) => cache.loaded())),
@@ -81,18 +92,22 @@ export class Board {
   follow(listener: (update: Update) => void): () => void {
     this.#tell();
     const changed = [...this.#told.values()].map((text): Row => JSON.parse(text));
-    listener({ namespace: this.#namespace, changed, removed: [], rotations: this.#rotations() });
+    listener({ ...this.#heading(), changed, removed: [] });
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);
   }
 
   async close(): Promise<void> {
     for (const timer of this.#timers) clearInterval(timer);
+    this.#pulse.stop();
     await this.#caches.stop();
   }
 
-  #rotations(): Rotation[] {
-    return this.#issuers.flatMap((cache) => cache.list().flatMap((issuer) => rotationOf(issuer) ?? []));
+  /** What every update tells in full. */
+  #heading(): Omit<Update, "changed" | "removed"> {
+    const issuers = this.#issuers.flatMap((cache) => cache.list());
+    const rotations = issuers.flatMap((issuer) => rotationOf(issuer) ?? []);
+    return { namespace: this.#namespace, rotations, outage: this.#pulse.outage };
   }
 
   #tell(): void {
@@ -114,11 +129,10 @@ export class Board {
     }
     this.#touched.clear();
 
-    const rotations = this.#rotations();
-    if (changed.length + removed.length === 0 && JSON.stringify(rotations) === this.#toldRotations) return;
-    this.#toldRotations = JSON.stringify(rotations);
-    for (const listener of this.#listeners)
-      listener({ namespace: this.#namespace, changed, removed, rotations });
+    const heading = this.#heading();
+    if (changed.length + removed.length === 0 && JSON.stringify(heading) === this.#toldHeading) return;
+    this.#toldHeading = JSON.stringify(heading);
+    for (const listener of this.#listeners) listener({ ...heading, changed, removed });
   }
 }
 

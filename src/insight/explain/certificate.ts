@@ -56,7 +56,7 @@ function ownFinding(certificate: Certificate, trouble: Trouble | undefined): Fin
   const renew = `certloom renew -n ${metadata.namespace} ${metadata.name}`;
   const caChanged = conditionOf(certificate, CA_CHANGED);
   if (!trouble && caChanged?.status === "True") {
-    const next = `Once its clients trust the new CA, run \`${renew}\`. With certloom.dev/rotation: staged on the issuer, this is done for you.`;
+    const next = `Once its clients trust the new CA, run \`${renew}\`. An issuer that has certloom.dev/rotation: staged before its CA changes does this by itself.`;
     return broken("signed by a former CA", caChanged.message ?? "", next);
   }
   if (!trouble)

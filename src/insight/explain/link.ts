@@ -67,5 +67,12 @@ export const UNATTENDED = waiting(
 export function firstFault(links: readonly Link[]): Link | undefined {
   const inOrder = (each: Link): Link[] => [...each.children.flatMap(inOrder), each];
   const all = links.flatMap(inOrder);
-  return all.find(({ state }) => state === "broken") ?? all.find(({ state }) => state === "waiting");
+  // An issuer that is Ready signs whatever stands in the way of its rotation.
+  const asides = all.flatMap(({ state, children }) =>
+    state === "ok" ? children.filter(({ kind }) => kind === "Rotation") : [],
+  );
+  const faults = all.filter(({ state }) => state === "broken");
+  return (
+    faults.find((each) => !asides.includes(each)) ?? faults[0] ?? all.find(({ state }) => state === "waiting")
+  );
 }

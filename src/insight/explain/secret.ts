@@ -90,7 +90,7 @@ async function copyLinks({ lookup }: Scene, secret: Secret): Promise<Link[]> {
     copies.slice(0, MOST_COPIES_READ).map(async ({ metadata }) => {
       const copy = await lookup.find(Secret, metadata);
       if (!copy) return link("Copy", metadata, NOT_VISIBLE);
-      if (copy.data?.["tls.crt"] === secret.data?.["tls.crt"])
+      if (["tls.crt", "ca.crt"].every((entry) => copy.data?.[entry] === secret.data?.[entry]))
         return link("Copy", metadata, ok("up to date"));
       return link("Copy", metadata, {
         ...UNATTENDED,

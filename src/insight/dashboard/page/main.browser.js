@@ -16,7 +16,7 @@ const list = new List({
 });
 
 /** Takes in what the server tells. What sorting and searching need is worked out once a row. */
-function update({ namespace, changed, removed, rotations }) {
+function update({ namespace, changed, removed, rotations, outage }) {
   for (const key of removed) rows.delete(key);
   for (const row of changed) {
     const key = keyOf(row);
@@ -32,6 +32,8 @@ function update({ namespace, changed, removed, rotations }) {
   const problems = sorted.filter(({ state }) => state === "broken").length;
   document.title = problems > 0 ? `(${problems}) Certloom` : "Certloom";
   byId("scope").textContent = namespace ? `namespace ${namespace}` : "all namespaces";
+  if (outage) showConnection("broken", "Out of date", outage);
+  else showConnection("ok", "Live");
   showRotations(rotations);
   showRows();
   if (removed.includes(panel.key) || changed.some((row) => keyOf(row) === panel.key)) panel.open(panel.key);
@@ -62,15 +64,15 @@ function showRotations(rotations) {
         "p",
         "rotation",
         element("b", "", `CA rotation of ${rotation.kind} ${keyOf(rotation)}`),
-        element("span", "step", rotation.step),
+        element("span", rotation.step === "Blocked" ? "step broken" : "step", rotation.step),
         element("span", "", rotation.message),
       ),
     ),
   );
 }
 
-function showConnection(className, textContent) {
-  Object.assign(byId("connection"), { className, textContent });
+function showConnection(className, textContent, title = "") {
+  Object.assign(byId("connection"), { className, textContent, title });
 }
 
 function closePanel() {
@@ -108,10 +110,7 @@ document.addEventListener("keydown", (event) => {
 const updates = new EventSource("/updates");
 updates.addEventListener("open", () => rows.clear());
 updates.addEventListener("error", () => showConnection("broken", "Disconnected"));
-updates.addEventListener("message", ({ data }) => {
-  update(JSON.parse(data));
-  showConnection("ok", "Live");
-});
+updates.addEventListener("message", ({ data }) => update(JSON.parse(data)));
 
 byId("axis").append(...axisLabels());
 setInterval(() => list.draw(), REDRAW);
