@@ -1,0 +1,54 @@
+import { createPrivateKey, X509Certificate } from "node:crypto";
+import { setTimeout } from "node:timers/promises";
+import { ConfigMap, Secret, secretText } from "../../src/api/kubernetes/core.js";
+import { keyOf } from "../../src/api/object.js";
+import { onCleanup } from "../harness/index.js";
+
+/** Whether OpenSSL, by way of Node, finds that a key belongs to a certificate. */
+export function isPair(cert, key): boolean {
+  try {
+    return new X509Certificate(cert).checkPrivateKey(createPrivateKey(key));
+  } catch {
+    return false;
+  }
+}
+
+/** Sees every state that Secrets and bundles pass through, and notes those that must never be. */
+export class Witness {
+  readonly violations: string[] = [];
+  served = 0;
+  readonly #stop = new AbortController();
+
+  constructor(store, bundleName: string) {
+    onCleanup(() => this.stop());
+    const follow = (kind, selection, isSound) => {
+      const judge = ({ type, object }) => {
+        if (!object || (type !== "deleted" && isSound(object))) return;
+        this.violations.push(
+          `${kind.kind} ${keyOf(object.metadata)} was ${type === "deleted" ? type : "broken"}`,
+        );
+      };
+      void store.watch(kind, selection, judge, this.#stop.signal);
+    };
+    follow(Secret, { fields: { type: "kubernetes.io/tls" } }, (secret) =>
+      isPair(secretText(secret, "tls.crt"), secretText(secret, "tls.key")),
+    );
+    follow(ConfigMap, { fields: { "metadata.name": bundleName } }, ({ data }) =>
+      data?.["ca.crt"]?.includes("BEGIN CERTIFICATE"),
+    );
+  }
+
+  /** Keeps sending `request`, which must always be answered with 200. */
+  async load(request: () => Promise<{ status: number }>): Promise<void> {
+    while (!this.#stop.signal.aborted) {
+      const outcome = await request().then(({ status }) => status, String);
+      if (outcome === 200) this.served += 1;
+      else if (!this.#stop.signal.aborted) this.violations.push(`a served request ended in ${outcome}`);
+      await setTimeout(20);
+    }
+  }
+
+  stop(): void {
+    this.#stop.abort();
+  }
+}
