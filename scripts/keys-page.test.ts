@@ -14,6 +14,8 @@ describe("the page of ingress keys", () => {
   it("has each key once, with a default that the key can read", () => {
     const names = [...keys.map(({ name }) => name), ...refusedKeys.keys()];
     expect(names).toEqual([...new Set(names)]);
-    expect(keys.filter((key) => key.default !== undefined && key.type.parse(key.default) === undefined)).toEqual([]);
+    expect(
+      keys.filter((key) => key.default !== undefined && key.type.parse(key.default) === undefined),
+    ).toEqual([]);
   });
 });

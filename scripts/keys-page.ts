@@ -31,7 +31,8 @@ const nameOf = ({ name, listedAs }: Key): string => listedAs ?? name;
 const isLong = (key: Key): boolean => (key.default?.length ?? 0) > LONGEST_DEFAULT;
 
 function table(heading: readonly string[], rows: readonly (readonly string[])[]): string {
-  const line = (cells: readonly string[]): string => `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
+  const line = (cells: readonly string[]): string =>
+    `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
   return [line(heading), `|${"---|".repeat(heading.length)}`, ...rows.map(line)].join("\n");
 }
 
@@ -55,10 +56,18 @@ export function keysPage(): string {
   const parts = [
     INTRODUCTION,
     `${supported.size} keys are supported, ${needless.length} are [needless here](#needless-here), and ${refusedKeys.size} are [refused](#refused).`,
-    ...topics.flatMap(({ title, keys }) => topicSection(title, keys.filter((key) => !key.needless))),
+    ...topics.flatMap(({ title, keys }) =>
+      topicSection(
+        title,
+        keys.filter((key) => !key.needless),
+      ),
+    ),
     "## Needless here",
     "These are accepted, and have nothing to do.",
-    table(["Key", "Why"], needless.map(({ name, meaning }) => [`\`${name}\``, meaning])),
+    table(
+      ["Key", "Why"],
+      needless.map(({ name, meaning }) => [`\`${name}\``, meaning]),
+    ),
     "## Refused",
     "Each of these gets a Warning Event, as does any key that this page lacks.",
     table(

@@ -8,11 +8,46 @@ import { text } from "node:stream/consumers";
 import { connect as connectTls } from "node:tls";
 import { beforeAll, describe, expect, it } from "vitest";
 import { onCleanup } from "../harness/cleanup.js";
-import { configMap, echo, ingress, type RequestOptions, type ServedFolder, secret, serveFolder, service, startEcho, tlsSecret } from "../harness/haproxy.js";
-import { freePort, isListening, type KeyPair, listen, type Manifest, makeCA, makeCertificate, openssl } from "../harness/index.js";
+import {
+  configMap,
+  echo,
+  ingress,
+  type RequestOptions,
+  type ServedFolder,
+  secret,
+  serveFolder,
+  service,
+  startEcho,
+  tlsSecret,
+} from "../harness/haproxy.js";
+import {
+  freePort,
+  isListening,
+  type KeyPair,
+  listen,
+  type Manifest,
+  makeCA,
+  makeCertificate,
+  openssl,
+} from "../harness/index.js";
 
 const port = Object.fromEntries(
-  ["stats", "healthz", "metrics", "offloaded", "second", "inner", "innerTls", "bound", "boundTls", "moved", "movedTls", "tcp", "listed", "refused"].map((name) => [name, freePort()]),
+  [
+    "stats",
+    "healthz",
+    "metrics",
+    "offloaded",
+    "second",
+    "inner",
+    "innerTls",
+    "bound",
+    "boundTls",
+    "moved",
+    "movedTls",
+    "tcp",
+    "listed",
+    "refused",
+  ].map((name) => [name, freePort()]),
 );
 const logged: string[] = [];
 let proxy: ServedFolder;
@@ -22,8 +57,10 @@ let syslogPort: number;
 let generation = 0;
 
 const get = (address: string, options?: RequestOptions) => proxy.get(address, options);
-const logLine = (part: string) => proxy.program.until(() => logged.find((line) => line.includes(part)) ?? false);
-const reported = async (field: string) => new RegExp(`^${field}: (.*)`, "m").exec(await proxy.admin("show info"))?.[1];
+const logLine = (part: string) =>
+  proxy.program.until(() => logged.find((line) => line.includes(part)) ?? false);
+const reported = async (field: string) =>
+  new RegExp(`^${field}: (.*)`, "m").exec(await proxy.admin("show info"))?.[1];
 const statusFile = async () => readFileSync(`/proc/${await proxy.worker()}/status`, "utf8");
 
 /** Sends text on a new connection, and gives all that comes back until the proxy closes it. */
@@ -49,12 +86,22 @@ beforeAll(async () => {
   const ca = await makeCA();
   client = await makeCertificate({ issuer: ca });
   dhParameters = await openssl(["genpkey", "-genparam", "-algorithm", "DH", "-pkeyopt", "group:ffdhe3072"]);
-  const abroad = (manifest: Manifest) => ({ ...manifest, metadata: { ...manifest.metadata, namespace: "other" } });
+  const abroad = (manifest: Manifest) => ({
+    ...manifest,
+    metadata: { ...manifest.metadata, namespace: "other" },
+  });
   const pair = await makeCertificate({ altNames: ["DNS:inside.test"], issuer: ca });
-  const secure = await listen(createHttpsServer({ cert: pair.cert, key: pair.key, ca: ca.cert, requestCert: true }, echo("secure")));
-  const toSecure = { "secure-backends": "true", "secure-crt-secret": "other/client", "secure-verify-ca-secret": "other/ca" };
+  const secure = await listen(
+    createHttpsServer({ cert: pair.cert, key: pair.key, ca: ca.cert, requestCert: true }, echo("secure")),
+  );
+  const toSecure = {
+    "secure-backends": "true",
+    "secure-crt-secret": "other/client",
+    "secure-verify-ca-secret": "other/ca",
+  };
   const app = await startEcho("app");
-  const named = (name: string, keys = {}, tls?: string | true) => ingress(name, { [`${name}.test`]: "app" }, { keys, tls });
+  const named = (name: string, keys = {}, tls?: string | true) =>
+    ingress(name, { [`${name}.test`]: "app" }, { keys, tls });
   proxy = await serveFolder(
     {
       "all.yaml": [
@@ -62,11 +109,24 @@ beforeAll(async () => {
         ...service("other", await startEcho("other")),
         ...service("silent", { host: "127.0.0.1", port: await listen(createServer()) }),
         secret("ca", { "ca.crt": ca.cert }),
-        ...[secret("users", { auth: "ann::pass" }), secret("ca", { "ca.crt": ca.cert }), tlsSecret("client", client), ...service("guard", await startEcho("guard"))].map(abroad),
-...service("secure", { host: "127.0.0.1", port: secure }),
-named("abroad", { "auth-tls-secret": "other/ca", "auth-url": "svc://other/guard:80" }, true),
-ingress("shown", { "shown.test": "secure" }, { keys: { ...toSecure, "secure-verify-hostname": "inside.test" } }),
-ingress("misnamed", { "misnamed.test": "secure" }, { keys: { ...toSecure, "secure-verify-hostname": "outside.test" } }),
+        ...[
+          secret("users", { auth: "ann::pass" }),
+          secret("ca", { "ca.crt": ca.cert }),
+          tlsSecret("client", client),
+          ...service("guard", await startEcho("guard")),
+        ].map(abroad),
+        ...service("secure", { host: "127.0.0.1", port: secure }),
+        named("abroad", { "auth-tls-secret": "other/ca", "auth-url": "svc://other/guard:80" }, true),
+        ingress(
+          "shown",
+          { "shown.test": "secure" },
+          { keys: { ...toSecure, "secure-verify-hostname": "inside.test" } },
+        ),
+        ingress(
+          "misnamed",
+          { "misnamed.test": "secure" },
+          { keys: { ...toSecure, "secure-verify-hostname": "outside.test" } },
+        ),
         secret("dh", { "dhparam.pem": dhParameters }),
         tlsSecret("rsa", await makeCertificate({ subject: "/CN=rsa.test", key: "rsa" })),
         named("plain", { "var-namespace": "true" }),
@@ -78,14 +138,38 @@ ingress("misnamed", { "misnamed.test": "secure" }, { keys: { ...toSecure, "secur
         named("authed", { "auth-url": "svc://app:80/check" }),
         named("far", { "auth-secret": "other/users" }),
         named("through", { "ssl-passthrough": "true", "ssl-passthrough-http-port": "80" }),
-        named("inner", { "http-frontend": "inner", "http-passthrough": "true", "use-forwarded-proto": "false" }, true),
-        named("bound", { "http-frontend": "bound", "bind-http": `127.0.0.2:${port.moved}`, "bind-https": `127.0.0.2:${port.movedTls}` }, true),
+        named(
+          "inner",
+          { "http-frontend": "inner", "http-passthrough": "true", "use-forwarded-proto": "false" },
+          true,
+        ),
+        named(
+          "bound",
+          {
+            "http-frontend": "bound",
+            "bind-http": `127.0.0.2:${port.moved}`,
+            "bind-https": `127.0.0.2:${port.movedTls}`,
+          },
+          true,
+        ),
         ingress("silent", { "silent.test": "silent" }),
         ingress("part", { "a.wild.test/a": "app" }),
         ingress("wild", { "*.wild.test": "other" }),
-        ingress("ordered", { "ordered.test/app": "app", "ImplementationSpecific ordered.test/a.+": "other" }, { keys: { "path-type": "regex" } }),
-        ingress("tcp", { "": "app" }, { keys: { "tcp-service-port": String(port.tcp), "tcp-service-log-format": "own-tcp %ci" } }),
-        ingress("refused", { "": "app" }, { keys: { "tcp-service-port": String(port.refused), "config-tcp-service": "timeout client 1m" } }),
+        ingress(
+          "ordered",
+          { "ordered.test/app": "app", "ImplementationSpecific ordered.test/a.+": "other" },
+          { keys: { "path-type": "regex" } },
+        ),
+        ingress(
+          "tcp",
+          { "": "app" },
+          { keys: { "tcp-service-port": String(port.tcp), "tcp-service-log-format": "own-tcp %ci" } },
+        ),
+        ingress(
+          "refused",
+          { "": "app" },
+          { keys: { "tcp-service-port": String(port.refused), "config-tcp-service": "timeout client 1m" } },
+        ),
         configMap("tcp", { [port.listed]: "default/app:80" }),
       ],
     },
@@ -114,25 +198,73 @@ describe("with many global keys", () => {
   beforeAll(async () => {
     usualCookie = await cookie();
     await configure({
-      ...{ "stats-port": String(port.stats), "bind-ip-addr-stats": "127.0.0.1", "stats-auth": "ann:it's #1", "stats-ssl-cert": "default/rsa" },
+      ...{
+        "stats-port": String(port.stats),
+        "bind-ip-addr-stats": "127.0.0.1",
+        "stats-auth": "ann:it's #1",
+        "stats-ssl-cert": "default/rsa",
+      },
       ...{ "healthz-port": String(port.healthz), "bind-ip-addr-healthz": "127.0.0.2" },
-      ...{ "prometheus-port": String(port.metrics), "bind-ip-addr-prometheus": "127.0.0.1", "http-response-prometheus-root": "x-own: yes\n\nHello" },
-      ...{ "syslog-endpoint": `127.0.0.1:${syslogPort}`, "syslog-format": "rfc3164", "syslog-tag": "edge", "syslog-length": "200" },
-      ...{ "http-log-format": String.raw`own-http\ %[var(txn.namespace)]\ %HP`, "https-log-format": "own-tls %ci", "tcp-log-format": "'own-listed %ci'", "auth-log-format": "own-auth %HP" },
-      ...{ forwardfor: "update", "real-ip-hdr": "X-Peer", "ssl-headers-prefix": "Tls", "auth-tls-default-secret": "default/ca" },
-      ...{ "ssl-redirect-code": "308", "no-tls-redirect-locations": "/open", "no-redirect-locations": "/stay" },
-      ...{ "default-backend-redirect": "https://home.test/", "default-backend-redirect-code": "301", "strict-host": "true", "path-type-order": "exact,regex,prefix,begin" },
-      ...{ "max-connections": "321", nbthread: "1", "cpu-map": "1/1 0", "cookie-key": "another", "cross-namespace-secrets-passwd": "allow" },
+      ...{
+        "prometheus-port": String(port.metrics),
+        "bind-ip-addr-prometheus": "127.0.0.1",
+        "http-response-prometheus-root": "x-own: yes\n\nHello",
+      },
+      ...{
+        "syslog-endpoint": `127.0.0.1:${syslogPort}`,
+        "syslog-format": "rfc3164",
+        "syslog-tag": "edge",
+        "syslog-length": "200",
+      },
+      ...{
+        "http-log-format": String.raw`own-http\ %[var(txn.namespace)]\ %HP`,
+        "https-log-format": "own-tls %ci",
+        "tcp-log-format": "'own-listed %ci'",
+        "auth-log-format": "own-auth %HP",
+      },
+      ...{
+        forwardfor: "update",
+        "real-ip-hdr": "X-Peer",
+        "ssl-headers-prefix": "Tls",
+        "auth-tls-default-secret": "default/ca",
+      },
+      ...{
+        "ssl-redirect-code": "308",
+        "no-tls-redirect-locations": "/open",
+        "no-redirect-locations": "/stay",
+      },
+      ...{
+        "default-backend-redirect": "https://home.test/",
+        "default-backend-redirect-code": "301",
+        "strict-host": "true",
+        "path-type-order": "exact,regex,prefix,begin",
+      },
+      ...{
+        "max-connections": "321",
+        nbthread: "1",
+        "cpu-map": "1/1 0",
+        "cookie-key": "another",
+        "cross-namespace-secrets-passwd": "allow",
+      },
       ...{ "ssl-options": "no-tlsv13", "ssl-dh-param": "default/dh", "ssl-dh-default-max-size": "4096" },
-...{ "cross-namespace-secrets-ca": "allow", "cross-namespace-secrets-crt": "allow", "cross-namespace-services": "allow" },
-      ...{ "http-passthrough-port": String(port.offloaded), "bind-http": `127.0.0.1:${proxy.httpPort},127.0.0.1:${port.second}`, "allow-local-bind": "true" },
+      ...{
+        "cross-namespace-secrets-ca": "allow",
+        "cross-namespace-secrets-crt": "allow",
+        "cross-namespace-services": "allow",
+      },
+      ...{
+        "http-passthrough-port": String(port.offloaded),
+        "bind-http": `127.0.0.1:${proxy.httpPort},127.0.0.1:${port.second}`,
+        "allow-local-bind": "true",
+      },
       "http-frontends": `inner=${port.inner}/${port.innerTls}\nbound=${port.bound}/${port.boundTls}`,
       "config-defaults": "option forwardfor header x-defaults",
       "config-sections": "backend own\n  http-request return status 418",
       "config-frontend-early": "http-request add-header x-order early%[var(txn.path)]",
       "config-frontend": "use_backend own if { path /tea }",
       "config-frontend-late": "http-request add-header x-order late%[var(txn.path)]",
-      "config-proxy": "_front_http\n  http-request add-header x-order front\ndefault_app_80\n  http-request add-header x-order back",
+      "config-proxy":
+        "_front_http\n  http-request add-header x-order front\ndefault_app_80\n  http-request add-header x-order back",
       "config-tcp": "tcp-request content reject if { src 127.0.1.1 }",
       "config-tcp-service": "tcp-request content reject if { src 127.0.1.2 }",
     });
@@ -141,13 +273,24 @@ describe("with many global keys", () => {
   });
 
   it("HAProxy shows its statistics, health and metrics", async () => {
-    const stats = (login: string) => get("https://any.test/;csv", { port: port.stats, headers: { authorization: `Basic ${btoa(login)}` } });
-    expect(await stats("ann:it's #1")).toMatchObject({ body: expect.stringContaining("default_app_80"), certificate: { subject: { CN: "rsa.test" } } });
+    const stats = (login: string) =>
+      get("https://any.test/;csv", { port: port.stats, headers: { authorization: `Basic ${btoa(login)}` } });
+    expect(await stats("ann:it's #1")).toMatchObject({
+      body: expect.stringContaining("default_app_80"),
+      certificate: { subject: { CN: "rsa.test" } },
+    });
     expect((await stats("ann:guess")).status).toBe(401);
     expect(await exchange(port.healthz, "GET /healthz HTTP/1.0\r\n\r\n", "127.0.0.2")).toContain(" 200 ");
     expect((await get("http://any.test/metrics", { port: port.metrics })).body).toContain("haproxy_process_");
-    expect(await get("http://any.test/", { port: port.metrics })).toMatchObject({ body: "Hello\n", headers: { "x-own": "yes" } });
-    const elsewhere = [isListening(port.healthz), isListening(port.stats, "127.0.0.2"), isListening(port.metrics, "127.0.0.2")];
+    expect(await get("http://any.test/", { port: port.metrics })).toMatchObject({
+      body: "Hello\n",
+      headers: { "x-own": "yes" },
+    });
+    const elsewhere = [
+      isListening(port.healthz),
+      isListening(port.stats, "127.0.0.2"),
+      isListening(port.metrics, "127.0.0.2"),
+    ];
     expect(await Promise.all(elsewhere)).toEqual([false, false, false]);
   });
 
@@ -159,15 +302,26 @@ describe("with many global keys", () => {
     const line = await logLine("own-http default /xxx");
     expect(line).toMatch(/^<\d+>\w{3} .* edge\[\d+\]: own-http/);
     expect(line.length).toBeLessThanOrEqual(201);
-    for (const part of ["own-tls 127.0.0.1", "own-tcp 127.0.0.1", "own-listed 127.0.0.1", "own-auth /check"]) expect(await logLine(part)).toContain("edge");
+    for (const part of ["own-tls 127.0.0.1", "own-tcp 127.0.0.1", "own-listed 127.0.0.1", "own-auth /check"])
+      expect(await logLine(part)).toContain("edge");
   });
 
   it("snippets stand where they should", async () => {
-    expect((await get("http://plain.test/p")).seen?.headers).toMatchObject({ "x-order": "early, late/p, front, back", "x-defaults": "127.0.0.1" });
+    expect((await get("http://plain.test/p")).seen?.headers).toMatchObject({
+      "x-order": "early, late/p, front, back",
+      "x-defaults": "127.0.0.1",
+    });
     expect((await get("http://plain.test/tea")).status).toBe(418);
-    const reaches = (to: number, localAddress: string) => get("http://any.test/", { port: to, localAddress }).then(Boolean, () => false);
-    expect([await reaches(port.listed, "127.0.1.1"), await reaches(port.listed, "127.0.1.2")]).toEqual([false, true]);
-    expect([await reaches(port.tcp, "127.0.1.1"), await reaches(port.tcp, "127.0.1.2")]).toEqual([true, false]);
+    const reaches = (to: number, localAddress: string) =>
+      get("http://any.test/", { port: to, localAddress }).then(Boolean, () => false);
+    expect([await reaches(port.listed, "127.0.1.1"), await reaches(port.listed, "127.0.1.2")]).toEqual([
+      false,
+      true,
+    ]);
+    expect([await reaches(port.tcp, "127.0.1.1"), await reaches(port.tcp, "127.0.1.2")]).toEqual([
+      true,
+      false,
+    ]);
   });
 
   it.each([
@@ -184,15 +338,28 @@ describe("with many global keys", () => {
   });
 
   it("endpoints hear of the client under other names, even of one that sends no server name", async () => {
-    const { seen } = await get("https://mutual.test/", { servername: "", clientCertificate: client, headers: { "x-forwarded-for": "10.0.0.1" } });
-    expect(seen?.headers).toMatchObject({ "x-forwarded-for": "10.0.0.1, 127.0.0.1", "x-peer": "127.0.0.1", "tls-client-cn": "test" });
+    const { seen } = await get("https://mutual.test/", {
+      servername: "",
+      clientCertificate: client,
+      headers: { "x-forwarded-for": "10.0.0.1" },
+    });
+    expect(seen?.headers).toMatchObject({
+      "x-forwarded-for": "10.0.0.1, 127.0.0.1",
+      "x-peer": "127.0.0.1",
+      "tls-client-cn": "test",
+    });
   });
 
   it("a port behind a load balancer counts as HTTPS if that says so", async () => {
     const headers = { "x-forwarded-proto": "https", "tls-client-cn": "ann" };
     const answer = await get("http://secure.test/", { port: port.offloaded, headers });
-    expect(answer).toMatchObject({ seen: { headers }, headers: { "strict-transport-security": expect.any(String) } });
-    expect((await get("http://plain.test/", { port: port.offloaded })).headers.location).toBe("https://plain.test/");
+    expect(answer).toMatchObject({
+      seen: { headers },
+      headers: { "strict-transport-security": expect.any(String) },
+    });
+    expect((await get("http://plain.test/", { port: port.offloaded })).headers.location).toBe(
+      "https://plain.test/",
+    );
   });
 
   it("each frontend serves its own Ingresses, on its own addresses", async () => {
@@ -200,8 +367,13 @@ describe("with many global keys", () => {
     expect((await get("http://inner.test/")).status).toBe(301);
     expect((await get("http://plain.test/", { port: port.inner })).status).toBe(301);
     expect((await get("http://plain.test/", { port: port.second })).from).toBe("app");
-    expect(await exchange(port.moved, "GET /open HTTP/1.0\r\nHost: bound.test\r\n\r\n", "127.0.0.2")).toContain("x-echo");
-    expect([await isListening(port.movedTls, "127.0.0.2"), await isListening(port.boundTls)]).toEqual([true, false]);
+    expect(
+      await exchange(port.moved, "GET /open HTTP/1.0\r\nHost: bound.test\r\n\r\n", "127.0.0.2"),
+    ).toContain("x-echo");
+    expect([await isListening(port.movedTls, "127.0.0.2"), await isListening(port.boundTls)]).toEqual([
+      true,
+      false,
+    ]);
   });
 
   it("the process, the handshake and cookies are tuned", async () => {
@@ -220,7 +392,11 @@ describe("with many global keys", () => {
   });
 
   it("keys may name Secrets and Services of other namespaces", async () => {
-    expect((await proxy.answers("https://abroad.test/", "app", { clientCertificate: client })).seen?.headers["x-echo"]).toBe("guard");
+    expect(
+      (await proxy.answers("https://abroad.test/", "app", { clientCertificate: client })).seen?.headers[
+        "x-echo"
+      ],
+    ).toBe("guard");
     expect((await proxy.answers("http://shown.test/", "secure")).status).toBe(200);
     expect((await get("http://misnamed.test/")).status).toBe(503);
   });
@@ -241,15 +417,29 @@ async function tlsVersion() {
 
 describe("with other global keys", () => {
   const PREFACE = "PROXY TCP4 198.51.100.7 127.0.0.1 1234 80\r\n";
-  const ask = (host: string, more = "") => exchange(proxy.httpPort, `${PREFACE}GET / HTTP/1.1\r\nHost: ${host}\r\n${more}\r\n`);
+  const ask = (host: string, more = "") =>
+    exchange(proxy.httpPort, `${PREFACE}GET / HTTP/1.1\r\nHost: ${host}\r\n${more}\r\n`);
 
   beforeAll(() =>
     configure({
-      ...{ "use-proxy-protocol": "true", "stats-port": String(port.stats), "stats-proxy-protocol": "true", "bind-ip-addr-stats": "127.0.0.1" },
+      ...{
+        "use-proxy-protocol": "true",
+        "stats-port": String(port.stats),
+        "stats-proxy-protocol": "true",
+        "bind-ip-addr-stats": "127.0.0.1",
+      },
       ...{ "tcp-service-proxy-protocol": "true", "bind-ip-addr-tcp": "127.0.0.2" },
       ...{ forwardfor: "ifmissing", "real-ip-hdr": "", "http-response-404": "410 Gone\n\nNothing here" },
-      ...{ "timeout-keep-alive": "100ms", "timeout-http-request": "1s", nbthread: "2", "use-cpu-map": "false" },
-      ...{ "http-passthrough-port": String(port.offloaded), "bind-http-passthrough": `127.0.0.2:${port.offloaded}` },
+      ...{
+        "timeout-keep-alive": "100ms",
+        "timeout-http-request": "1s",
+        nbthread: "2",
+        "use-cpu-map": "false",
+      },
+      ...{
+        "http-passthrough-port": String(port.offloaded),
+        "bind-http-passthrough": `127.0.0.2:${port.offloaded}`,
+      },
     }),
   );
 
@@ -257,9 +447,14 @@ describe("with other global keys", () => {
     const answer = await ask("plain.test");
     expect(answer).toContain('"x-forwarded-for":"198.51.100.7"');
     expect(answer).not.toContain("x-real-ip");
-    expect(await ask("plain.test", "X-Forwarded-For: 10.0.0.1\r\n")).toContain('"x-forwarded-for":"10.0.0.1"');
+    expect(await ask("plain.test", "X-Forwarded-For: 10.0.0.1\r\n")).toContain(
+      '"x-forwarded-for":"10.0.0.1"',
+    );
     expect(await exchange(port.stats, `${PREFACE}GET /;csv HTTP/1.0\r\n\r\n`)).toContain("pxname");
-    expect([await isListening(port.offloaded), await isListening(port.offloaded, "127.0.0.2")]).toEqual([false, true]);
+    expect([await isListening(port.offloaded), await isListening(port.offloaded, "127.0.0.2")]).toEqual([
+      false,
+      true,
+    ]);
   });
 
   it("a TCP service listens on its own address, behind the PROXY protocol", async () => {
@@ -299,16 +494,28 @@ describe("a HAProxy process", () => {
   });
 
   it("drops a silent client, and keeps the header that it replaces", async () => {
-    await configure({ "timeout-client": "2s", "timeout-keep-alive": "0", "timeout-http-request": "0", "original-forwarded-for-hdr": "X-Was" });
-    expect(await exchange(proxy.httpPort, "GET / HTTP/1.1\r\nHost: plain.test\r\nX-Forwarded-For: 10.0.0.1\r\n\r\n")).toContain('"x-was":"10.0.0.1"');
+    await configure({
+      "timeout-client": "2s",
+      "timeout-keep-alive": "0",
+      "timeout-http-request": "0",
+      "original-forwarded-for-hdr": "X-Was",
+    });
+    expect(
+      await exchange(
+        proxy.httpPort,
+        "GET / HTTP/1.1\r\nHost: plain.test\r\nX-Forwarded-For: 10.0.0.1\r\n\r\n",
+      ),
+    ).toContain('"x-was":"10.0.0.1"');
   });
 
   it("gives up root if it has it, and otherwise goes on as it is", async () => {
     await configure({ "use-haproxy-user": "true", groupname: "daemon", "use-chroot": "true" });
     expect((await get("http://plain.test/")).from).toBe("app");
-    if (process.getuid?.() !== 0) return expect(await proxy.warning("haproxy", "InvalidKey")).toContain("start as root");
+    if (process.getuid?.() !== 0)
+      return expect(await proxy.warning("haproxy", "InvalidKey")).toContain("start as root");
 
-    const uidOf = (name: string) => new RegExp(`^${name}:x:(\\d+)`, "m").exec(readFileSync("/etc/passwd", "utf8"))?.[1];
+    const uidOf = (name: string) =>
+      new RegExp(`^${name}:x:(\\d+)`, "m").exec(readFileSync("/etc/passwd", "utf8"))?.[1];
     expect(await statusFile()).toMatch(new RegExp(`Uid:\\s+${uidOf("haproxy")}\\s.*Gid:\\s+1\\s`, "s"));
     expect(readlinkSync(`/proc/${await proxy.worker()}/root`)).toMatch(/\/empty$/);
     await configure({ username: "daemon" });

@@ -24,7 +24,8 @@ const reasons: Record<string, readonly string[]> = {
     "ssl-engine",
     "ssl-mode-async",
   ],
-  "The master of HAProxy 2.6 ends when a worker crashes, whatever it is told. HAProxy is then started again.": ["master-exit-on-failure"],
+  "The master of HAProxy 2.6 ends when a worker crashes, whatever it is told. HAProxy is then started again.":
+    ["master-exit-on-failure"],
   "A saved state would overrule the weights and states that Certloom sets. Endpoints are checked anew after a reload.":
     ["load-server-state"],
 };
