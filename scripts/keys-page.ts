@@ -4,7 +4,7 @@ import { topics } from "../src/ingress/keys/topics.js";
 
 const INTRODUCTION = `# Ingress keys
 
-<!-- Written by \`npm run reference\` from src/ingress/keys. -->
+<!-- biome-ignore-all format: Written by \`npm run reference\` from src/ingress/keys. -->
 
 These are haproxy-ingress's configuration keys. Set one as an annotation, \`haproxy-ingress.github.io/KEY\`, or without
 the prefix in a ConfigMap. A Service's annotation goes first, then the Ingress's, then the ConfigMap of its
