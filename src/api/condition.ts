@@ -1,4 +1,5 @@
 import { timestamp } from "../time/clock.js";
+import type { KubeObject } from "./object.js";
 
 /** One entry of `status.conditions`. */
 export interface Condition {
@@ -36,4 +37,16 @@ export function transition(object: WithConditions | undefined, next: Condition, 
 export function withCondition(conditions: readonly Condition[] = [], next: Condition): Condition[] {
   const index = conditions.findIndex(({ type }) => type === next.type);
   return index < 0 ? [...conditions, next] : conditions.with(index, next);
+}
+
+/** The patch of a status that sets one condition. A list is patched whole, so it holds only for this version. */
+export function conditionPatch(
+  object: KubeObject & WithConditions,
+  next: Condition,
+  now: Date,
+): { metadata: { resourceVersion?: string }; status: { conditions: Condition[] } } {
+  return {
+    metadata: { resourceVersion: object.metadata.resourceVersion },
+    status: { conditions: withCondition(object.status?.conditions, transition(object, next, now)) },
+  };
 }

@@ -2,7 +2,7 @@ import { annotations } from "../api/cert-manager/annotations.js";
 import type { Certificate } from "../api/cert-manager/certificate.js";
 import type { CertificateRequest } from "../api/cert-manager/certificate-request.js";
 import { conditionOf } from "../api/condition.js";
-import { generatedName } from "../api/generated-name.js";
+import { fittedName, generatedName } from "../api/generated-name.js";
 import { base64 } from "../api/kubernetes/core.js";
 import { controllerReference } from "../api/object.js";
 import {
@@ -115,7 +115,7 @@ function answerTo(request: CertificateRequest): Answer {
  */
 export function requestName(certificate: Certificate, isTaken: (name: string) => boolean): string {
   const { name, uid = "" } = certificate.metadata;
-  const stem = name.length > LONGEST_STEM ? generatedName(name, [], LONGEST_STEM) : name;
+  const stem = fittedName(name, LONGEST_STEM);
   const usual = `${stem}-${nextRevision(certificate)}`;
   return isTaken(usual) ? `${generatedName(name, [uid], LONGEST_STEM)}-${nextRevision(certificate)}` : usual;
 }

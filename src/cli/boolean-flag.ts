@@ -1,4 +1,5 @@
 import { InvalidArgumentError, Option } from "commander";
+import { booleanOf } from "../api/text-values.js";
 
 /** A switch as Go programs take it: `--name`, `--name=true` or `--name=false`. */
 export function booleanFlag(name: string, description: string, byDefault: boolean): Option {
@@ -9,7 +10,7 @@ export function booleanFlag(name: string, description: string, byDefault: boolea
 }
 
 function parseBoolean(text: string): boolean {
-  if (/^(true|t|1)$/i.test(text)) return true;
-  if (/^(false|f|0)$/i.test(text)) return false;
-  throw new InvalidArgumentError("Write =true or =false.");
+  const value = booleanOf(text);
+  if (value === undefined) throw new InvalidArgumentError("Write =true or =false.");
+  return value;
 }

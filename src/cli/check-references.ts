@@ -1,4 +1,4 @@
-import { Certificate } from "../api/cert-manager/certificate.js";
+import { Certificate, secretOf } from "../api/cert-manager/certificate.js";
 import { ClusterIssuer, Issuer } from "../api/cert-manager/issuer.js";
 import { CERT_MANAGER_GROUP, fullIssuerRef } from "../api/cert-manager/issuer-ref.js";
 import type { Kind } from "../api/kind.js";
@@ -33,7 +33,9 @@ export function referenceWarnings(manifests: readonly Manifest[]): ManifestProbl
   const issuers = manifests.filter(({ kind }) => kind === Issuer || kind === ClusterIssuer);
   const others: Others = {
     issuers: new Map(issuers.map((issuer) => [keyOf(issuer.object.metadata), issuer])),
-    writers: new Map(certificates.toReversed().map((manifest) => [secretOf(manifest.object), manifest])),
+    writers: new Map(
+      certificates.toReversed().map((manifest) => [keyOf(secretOf(manifest.object)), manifest]),
+    ),
   };
 
   return certificates.flatMap(({ object, file, line }) =>
@@ -54,12 +56,8 @@ function isValid<T extends KubeObject>(kind: Kind<T>) {
     manifest.valid && manifest.kind === kind;
 }
 
-function secretOf({ metadata, spec }: Certificate): string {
-  return keyOf({ namespace: metadata.namespace, name: spec.secretName });
-}
-
 function sharedSecret(certificate: Certificate, { writers }: Others): string | undefined {
-  const first = writers.get(secretOf(certificate));
+  const first = writers.get(keyOf(secretOf(certificate)));
   if (!first || first.object === certificate) return undefined;
   const rival = `${describeObject(first.object)} (${describePlace(first)})`;
   return `spec.secretName "${certificate.spec.secretName}" is also that of ${rival}; only one of them can be issued`;

@@ -26,14 +26,21 @@ export interface Connection {
   readonly isAttended: boolean;
 }
 
+/** Adds `--kubeconfig` and `--context`. */
+export function addClusterFlags(command: Command): Command {
+  return command
+    .option("--kubeconfig <file>", "the kubeconfig (default: KUBECONFIG, in-cluster, ~/.kube/config)")
+    .option("--context <name>", "the kubeconfig's context");
+}
+
 /** Adds `--state`, `--kubeconfig`, `--context` and `-n`, and unless switched off `-A` and `-o json`. */
 export function addConnectFlags(command: Command, { allNamespaces = true, output = true } = {}): Command {
   const state = new Option("--state <dir>", "use the state folder of `certloom local` in place of a cluster");
-  command
-    .addOption(state.conflicts(["kubeconfig", "context"]))
-    .option("--kubeconfig <file>", "the kubeconfig (default: KUBECONFIG, in-cluster, ~/.kube/config)")
-    .option("--context <name>", "the kubeconfig's context")
-    .option("-n, --namespace <name>", "the namespace (default: the context's, or `default`)");
+  command.addOption(state.conflicts(["kubeconfig", "context"]));
+  addClusterFlags(command).option(
+    "-n, --namespace <name>",
+    "the namespace (default: the context's, or `default`)",
+  );
   if (allNamespaces) command.option("-A, --all-namespaces", "look in every namespace");
   return output ? command.addOption(outputFlag()) : command;
 }

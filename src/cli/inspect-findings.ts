@@ -21,6 +21,7 @@ import {
   subjectText,
   validityProblem,
 } from "../pki/index.js";
+import { timestamp } from "../time/clock.js";
 import type { Material, Part } from "./inspect-source.js";
 import { counted } from "./output.js";
 
@@ -49,9 +50,6 @@ const same = (one: ParsedCertificate, other?: ParsedCertificate) => one.fingerpr
 const isAmong = (list: readonly ParsedCertificate[], one: ParsedCertificate) =>
   list.some((each) => same(each, one));
 
-/** A time to the second. */
-export const timeText = (date: Date): string => date.toISOString().replace(".000", "");
-
 function remaining(until: Date, now: Date): string {
   const minutes = Math.floor((until.getTime() - now.getTime()) / 60_000);
   if (minutes < 120) return counted(minutes, "minute");
@@ -63,7 +61,7 @@ function remaining(until: Date, now: Date): string {
 function expiryFinding(certificates: readonly ParsedCertificate[], now: Date): Finding {
   const first = certificates.reduce((soonest, each) => (each.notAfter < soonest.notAfter ? each : soonest));
   const left = remaining(first.notAfter, now);
-  return ok(`Valid for ${left} more: ${certificateLabel(first)} expires at ${timeText(first.notAfter)}.`);
+  return ok(`Valid for ${left} more: ${certificateLabel(first)} expires at ${timestamp(first.notAfter)}.`);
 }
 
 function bundleFindings(certificates: Certificates, now: Date): Finding[] {

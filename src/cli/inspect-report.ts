@@ -6,7 +6,8 @@ import {
   type ParsedRequest,
   subjectText,
 } from "../pki/index.js";
-import { type Inspection, timeText } from "./inspect-findings.js";
+import { timestamp } from "../time/clock.js";
+import type { Inspection } from "./inspect-findings.js";
 import { formatTable, printable } from "./output.js";
 
 type Row = [string, string];
@@ -20,8 +21,8 @@ function certificateJson(certificate: ParsedCertificate) {
   return {
     ...holderJson(certificate),
     issuer: subjectText(certificate.issuer),
-    notBefore: timeText(certificate.notBefore),
-    notAfter: timeText(certificate.notAfter),
+    notBefore: timestamp(certificate.notBefore),
+    notAfter: timestamp(certificate.notAfter),
     serialNumber: certificate.serialNumber,
     fingerprint: certificate.fingerprint,
     signatureAlgorithm: certificate.signatureAlgorithm,
@@ -64,7 +65,7 @@ function certificateRows(certificate: ParsedCertificate): Row[] {
   return [
     ...holderRows(certificate),
     ["Issuer", subjectText(certificate.issuer) || "(empty)"],
-    ["Valid", `${timeText(certificate.notBefore)} to ${timeText(certificate.notAfter)}`],
+    ["Valid", `${timestamp(certificate.notBefore)} to ${timestamp(certificate.notAfter)}`],
     ["Serial", certificate.serialNumber],
     ["SHA-256", certificate.fingerprint],
   ];

@@ -1,6 +1,6 @@
 import { Command } from "commander";
 import { Certificate } from "../api/cert-manager/certificate.js";
-import { conditionOf, isTrue, transition, withCondition } from "../api/condition.js";
+import { conditionOf, conditionPatch, isTrue } from "../api/condition.js";
 import type { LabelSelector } from "../api/label-selector.js";
 import { keyOf } from "../api/object.js";
 import { messageOf } from "../runtime/log.js";
@@ -74,15 +74,15 @@ async function requestAll(store: Store, certificates: readonly Certificate[]): P
   return renewals;
 }
 
-/** Sets `Issuing`, as cmctl does. A list is patched whole, so the write holds only if nobody wrote between. */
+/** Sets `Issuing`, as cmctl does. */
 export async function requestRenewal(store: Store, first: Certificate): Promise<Renewal> {
   let certificate: Certificate | undefined = first;
   for (let attempt = 1; certificate; attempt++) {
-    const { metadata, status }: Certificate = certificate;
+    const { metadata }: Certificate = certificate;
     if (isTrue(certificate, "Issuing")) {
       return { certificate, result: "underway", message: conditionOf(certificate, "Issuing")?.message };
     }
-    const issuing = transition(
+    const patch = conditionPatch(
       certificate,
       {
         type: "Issuing",
@@ -93,10 +93,7 @@ export async function requestRenewal(store: Store, first: Certificate): Promise<
       },
       systemClock.now(),
     );
-    const patch = {
-      metadata: { resourceVersion: metadata.resourceVersion },
-      status: { conditions: withCondition(status?.conditions, issuing) },
-    };
+
     try {
       const patched = await store.patch(Certificate, metadata, patch, { subresource: "status" });
       return { certificate: patched, result: "requested" };

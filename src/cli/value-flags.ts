@@ -1,4 +1,5 @@
 import { Option } from "commander";
+import { commaList } from "../api/text-values.js";
 import { parseDuration } from "../time/duration.js";
 import { flagValue } from "./exit.js";
 
@@ -10,13 +11,12 @@ export function durationFlag(name: string, description: string, byDefault?: stri
 
 /** A flag that takes a list with commas. Given twice, its lists are joined. */
 export function listFlag(name: string, description: string, byDefault = ""): Option {
-  const split = (text: string): string[] => text.split(",").flatMap((item) => item.trim() || []);
-  const initial = split(byDefault);
+  const initial = commaList(byDefault);
   return new Option(`--${name} <list>`, description)
     .default(initial, byDefault || "none")
     .argParser((text: string, earlier: string[]) => [
       ...(earlier === initial ? [] : earlier),
-      ...split(text),
+      ...commaList(text),
     ]);
 }
 

@@ -1,4 +1,5 @@
 import { CertificateRequest } from "../api/cert-manager/certificate-request.js";
+import { fullIssuerRef } from "../api/cert-manager/issuer-ref.js";
 import { type Condition, conditionOf, isTrue, transition } from "../api/condition.js";
 import { base64 } from "../api/kubernetes/core.js";
 import { timestamp } from "../time/clock.js";
@@ -20,10 +21,9 @@ export function certificateRequests({
 
     issuerOf({ spec, metadata }, kinds) {
       // cert-manager's CRD lets a request go without a spec.
-      const issuerRef = spec?.issuerRef;
-      if (!issuerRef) return undefined;
-      const group = issuerRef.group || "cert-manager.io";
-      const kind = kinds.find((each) => each.group === group && each.kind === (issuerRef.kind || "Issuer"));
+      if (!spec?.issuerRef) return undefined;
+      const issuerRef = fullIssuerRef(spec.issuerRef);
+      const kind = kinds.find((each) => each.group === issuerRef.group && each.kind === issuerRef.kind);
       const namespace = kind?.namespaced ? metadata.namespace : undefined;
       return kind && { kind, ref: { name: issuerRef.name, namespace } };
     },

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Condition, conditionOf, transition } from "../api/condition.js";
+import { asJson } from "../api/json.js";
 import type { Kind } from "../api/kind.js";
 import { keyOf, type ObjectRef } from "../api/object.js";
 import type { Cache } from "../runtime/cache.js";
@@ -138,7 +139,7 @@ export class IssuerController {
     const observedGeneration = issuer.metadata.generation;
     const ready: Condition = { type: "Ready", status: "True", reason, message, observedGeneration };
 
-    const fields: Record<string, unknown> = JSON.parse(JSON.stringify(checked.status ?? {}));
+    const fields = asJson(checked.status ?? {});
     const stored: Record<string, unknown> = { ...issuer.status };
     const fieldsAreSo = Object.entries(fields).every(([name, value]) =>
       isDeepStrictEqual(stored[name], value),

@@ -1,5 +1,6 @@
 import { PermanentError, type SigningRequest } from "../issuer-sdk/index.js";
 import { type CertificateTemplate, isEmptySubject, listNames, PkiError, parseRequest } from "../pki/index.js";
+import { later } from "../time/clock.js";
 
 /** Runs work on a request. Trying again cannot mend what PKI code finds wrong with it. */
 export function failingPermanently<T>(work: () => T): T {
@@ -24,6 +25,6 @@ export function requestedTemplate(request: SigningRequest, now: Date): Certifica
     profile: { ...csr, usages: request.usages, isCA: request.isCA },
     spki: csr.spki,
     notBefore: now,
-    notAfter: new Date(now.getTime() + request.duration),
+    notAfter: later(now, request.duration),
   };
 }

@@ -1,3 +1,4 @@
+import { timestamp } from "../time/clock.js";
 import type { ParsedCertificate } from "./certificate.js";
 import { isIssuedBy } from "./chain.js";
 import { forbiddenName, type Named } from "./name-constraints.js";
@@ -12,11 +13,10 @@ export function certificateLabel({ subject, names }: ParsedCertificate): string 
 
 /** Why a certificate is not valid at `now`, if it is not. */
 export function validityProblem(certificate: ParsedCertificate, now: Date): string | undefined {
-  const at = (date: Date) => date.toISOString().replace(".000", "");
   if (now > certificate.notAfter)
-    return `${certificateLabel(certificate)} expired at ${at(certificate.notAfter)}`;
+    return `${certificateLabel(certificate)} expired at ${timestamp(certificate.notAfter)}`;
   if (now < certificate.notBefore)
-    return `${certificateLabel(certificate)} is not valid until ${at(certificate.notBefore)}`;
+    return `${certificateLabel(certificate)} is not valid until ${timestamp(certificate.notBefore)}`;
   return undefined;
 }
 

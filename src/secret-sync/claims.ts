@@ -1,4 +1,4 @@
-import { generatedName } from "../api/generated-name.js";
+import { fittedName } from "../api/generated-name.js";
 import { keyOf, type ObjectRef } from "../api/object.js";
 
 /** How gathered copies are named. */
@@ -20,8 +20,7 @@ const LONGEST_NAME = 253;
 
 /** The name of a Secret's copy: `NAMESPACE.NAME`. A namespace has no dot, so no two Secrets share one. */
 export function copyName({ namespace, name }: Required<ObjectRef>): string {
-  const whole = `${namespace}.${name}`;
-  return whole.length > LONGEST_NAME ? generatedName(whole, [], LONGEST_NAME) : whole;
+  return fittedName(`${namespace}.${name}`, LONGEST_NAME);
 }
 
 /** The claim for a copy of `source` in a namespace that gathers Secrets. */

@@ -1,13 +1,12 @@
 import { createHash } from "node:crypto";
 import { COPIED_BY_LABEL, COPY_OF_ANNOTATION } from "../api/certloom/secret-copy.js";
-import { generatedName } from "../api/generated-name.js";
+import { fittedName } from "../api/generated-name.js";
 import type { Secret } from "../api/kubernetes/core.js";
 import { keyOf, type ObjectMeta } from "../api/object.js";
 import type { Claim } from "./claims.js";
 
 const CILIUM_NAMESPACE_LABEL = "secretsync.cilium.io/owning-secret-namespace";
 const CILIUM_NAME_LABEL = "secretsync.cilium.io/owning-secret-name";
-const LONGEST_LABEL = 63;
 
 /** What is remembered of a source or a copy: enough to compare them, and none of the data. */
 export interface SecretDigest {
@@ -33,8 +32,7 @@ export function digestOf({ metadata, type = "Opaque", immutable = false, data }:
 }
 
 function ciliumLabels({ source: { namespace = "", name } }: Claim): Record<string, string> {
-  const value = name.length > LONGEST_LABEL ? generatedName(name, []) : name;
-  return { [CILIUM_NAMESPACE_LABEL]: namespace, [CILIUM_NAME_LABEL]: value };
+  return { [CILIUM_NAMESPACE_LABEL]: namespace, [CILIUM_NAME_LABEL]: fittedName(name) };
 }
 
 function includes(whole: Record<string, string> | undefined, part: Record<string, string>): boolean {

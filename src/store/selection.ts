@@ -1,3 +1,4 @@
+import { valueAt } from "../api/json.js";
 import { matchesLabels } from "../api/label-selector.js";
 import type { KubeObject } from "../api/object.js";
 import type { Selection } from "./store.js";
@@ -7,11 +8,5 @@ export function isSelected(object: KubeObject, { namespace, labels, fields = {} 
   const { metadata } = object;
   if (namespace && metadata.namespace && metadata.namespace !== namespace) return false;
   if (labels && !matchesLabels({ matchLabels: labels }, metadata.labels)) return false;
-  return Object.entries(fields).every(([path, value]) => (valueAt(object, path) ?? "") === value);
-}
-
-function valueAt(object: unknown, path: string): unknown {
-  return path
-    .split(".")
-    .reduce((value, field) => (value as Record<string, unknown> | undefined)?.[field], object);
+  return Object.entries(fields).every(([path, value]) => (valueAt(object, path.split(".")) ?? "") === value);
 }

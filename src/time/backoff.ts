@@ -1,3 +1,5 @@
+import { later, SECOND } from "./clock.js";
+
 /** Waits that grow with each failure, in milliseconds. */
 export interface Backoff {
   readonly first: number;
@@ -9,4 +11,11 @@ export interface Backoff {
 /** How long to wait after `failures` failures in a row, counting from 1. */
 export function backoffDelay({ first, longest, factor = 2 }: Backoff, failures: number): number {
   return Math.min(longest, first * factor ** Math.max(0, failures - 1));
+}
+
+/** The time that a `Retry-After` header names, in seconds or as a date (RFC 9110, 10.2.3). */
+export function retryTime(header: string | undefined, now: Date): Date | undefined {
+  if (!header) return undefined;
+  const time = /^\d+$/.test(header) ? later(now, Number(header) * SECOND) : new Date(header);
+  return Number.isNaN(time.getTime()) ? undefined : time;
 }

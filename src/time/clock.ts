@@ -40,6 +40,11 @@ export function later(time: Date, milliseconds: number): Date {
   return new Date(time.getTime() + milliseconds);
 }
 
+/** The earliest of the times that are given. */
+export function earliest(times: readonly (Date | undefined)[]): Date | undefined {
+  return times.reduce((first, time) => (time && (!first || time < first) ? time : first), undefined);
+}
+
 /** A time as Kubernetes stores it: RFC 3339, in whole seconds. */
 export function timestamp(time: Date): string {
   return time.toISOString().replace(/\.\d+Z$/, "Z");

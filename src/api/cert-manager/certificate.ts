@@ -8,7 +8,13 @@ import { keyFields, keyRules } from "./certificate-key.js";
 import { nameFields, nameRules } from "./certificate-names.js";
 import { renewalFields, renewalRules } from "./certificate-renewal.js";
 import { secretFields } from "./certificate-secret.js";
-import { CERT_MANAGER_GROUP, fullIssuerRef, issuerRef, issuerRefSelectors } from "./issuer-ref.js";
+import {
+  CERT_MANAGER_GROUP,
+  fullIssuerRef,
+  type IssuerRef,
+  issuerRef,
+  issuerRefSelectors,
+} from "./issuer-ref.js";
 import { usages } from "./usages.js";
 
 const specFields = z
@@ -90,8 +96,16 @@ export const Certificate = defineKind({
   status,
 });
 
-/** Where a Certificate's issuer is, unless it is external. A ClusterIssuer has no namespace. */
-export function builtInIssuerOf({ metadata, spec }: Certificate): ObjectRef | undefined {
+/** Where a Certificate's Secret is. Somebody else's CRD may let in a Certificate without a spec. */
+export function secretOf({ metadata, spec }: Certificate): ObjectRef {
+  return { namespace: metadata.namespace, name: spec?.secretName ?? "" };
+}
+
+/** Where the issuer of a Certificate, an Order or a Challenge is, unless it is external. A ClusterIssuer has no namespace. */
+export function builtInIssuerOf({
+  metadata,
+  spec,
+}: Resource<{ issuerRef: IssuerRef }, unknown>): ObjectRef | undefined {
   if (!spec?.issuerRef) return undefined;
   const { group, kind, name } = fullIssuerRef(spec.issuerRef);
   if (group !== CERT_MANAGER_GROUP) return undefined;

@@ -1,7 +1,7 @@
 import type { Condition } from "../condition.js";
 import type { Kind } from "../kind.js";
 import type { LabelSelector } from "../label-selector.js";
-import type { KubeObject } from "../object.js";
+import type { KubeObject, ObjectRef } from "../object.js";
 
 /** The API group of the Gateway API. */
 export const GATEWAY_GROUP = "gateway.networking.k8s.io";
@@ -115,6 +115,11 @@ export const ListenerSet: Kind<ListenerSet> = {
   plural: "listenersets",
   namespaced: true,
 };
+
+/** The Gateway that a ListenerSet adds to. */
+export function parentOf({ metadata, spec }: ListenerSet): ObjectRef {
+  return { name: spec?.parentRef?.name ?? "", namespace: spec?.parentRef?.namespace || metadata.namespace };
+}
 
 /** Names what a route attaches to: by default a Gateway, with all its listeners. */
 export interface ParentRef extends GatewayObjectRef {

@@ -1,3 +1,5 @@
+import { valueAt } from "../json.js";
+
 /**
  * A question about an object, in CEL and in TypeScript. Rules that are put together from these
  * mean the same to the API server and to us.
@@ -5,11 +7,6 @@
 export interface Predicate {
   readonly cel: string;
   readonly holds: (value: unknown) => boolean;
-}
-
-/** What lies at `path` below `value`. */
-export function valueAt(value: unknown, path: readonly string[]): unknown {
-  return path.reduce((parent, name) => (parent as Record<string, unknown> | undefined)?.[name], value);
 }
 
 /** The field is there. Dots lead further down, here and below. */

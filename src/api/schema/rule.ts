@@ -1,5 +1,6 @@
 import type * as z from "zod";
-import { atMostOne, exactlyOne, present, valueAt } from "./predicate.js";
+import { valueAt } from "../json.js";
+import { atMostOne, exactlyOne, present } from "./predicate.js";
 
 /** One demand on a value, said once for the API server and once for us. */
 export interface Rule<T> {

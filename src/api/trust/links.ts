@@ -11,6 +11,11 @@ export const BUNDLE_HASH_ANNOTATION = "trust.cert-manager.io/hash";
 /** On a CA ClusterIssuer or a Bundle: publishes its roots as this signer's ClusterTrustBundle. */
 export const SIGNER_ANNOTATION = "certloom.dev/signer-name";
 
+/** The signer that an object's annotation names, rightly or not. */
+export function signerNameOf({ metadata }: KubeObject): string | undefined {
+  return metadata.annotations?.[SIGNER_ANNOTATION]?.trim();
+}
+
 /** The annotations that ask for an object's `caBundle` fields to be filled. */
 export const injectionAnnotations = {
   certificate: "cert-manager.io/inject-ca-from",

@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
+import { annotations } from "../../api/cert-manager/annotations.js";
 import { CertificateRequest } from "../../api/cert-manager/certificate-request.js";
-import { conditionOf, isTrue, transition, withCondition } from "../../api/condition.js";
+import { conditionOf, conditionPatch, isTrue } from "../../api/condition.js";
 import { base64, Secret } from "../../api/kubernetes/core.js";
 import type { ObjectRef } from "../../api/object.js";
 import {
@@ -73,7 +74,7 @@ export class Requester {
     this.#made.push(ref);
     await this.#store.create(Secret, { metadata: ref, data: { "tls.key": base64(encodePrivateKey(key)) } });
     await this.#store.create(CertificateRequest, {
-      metadata: { ...ref, annotations: { "cert-manager.io/private-key-secret-name": ref.name } },
+      metadata: { ...ref, annotations: { [annotations.privateKeySecretName]: ref.name } },
       spec: { ...wish.spec, issuerRef, request: base64(wish.spoil?.(csr) ?? csr) },
     });
     return { ref, key, names };
@@ -91,11 +92,7 @@ export class Requester {
     const request = await this.read(asked);
     if (isTrue(request, "Approved")) throw new Error("something else approves requests: set autoApproved");
 
-    const decision = transition(request, { type, status: "True", reason: "Conformance" }, systemClock.now());
-    const patch = {
-      metadata: { resourceVersion: request.metadata.resourceVersion },
-      status: { conditions: withCondition(request.status?.conditions, decision) },
-    };
+    const patch = conditionPatch(request, { type, status: "True", reason: "Conformance" }, systemClock.now());
     try {
       await this.#store.patch(CertificateRequest, asked.ref, patch, { subresource: "status" });
     } catch (error) {

@@ -19,6 +19,7 @@ import {
   signCertificate,
   validityProblem,
 } from "../../pki/index.js";
+import { later } from "../../time/clock.js";
 import { failingPermanently, requestedTemplate } from "../sign-locally.js";
 import { lineageAt, readAuthority, type Unusable } from "./authority.js";
 import { adopt } from "./rotation/record-secret.js";
@@ -71,7 +72,7 @@ function usable({ authority, roots }: ReturnType<typeof readSigning>, source: Ob
 export const caSigner: Signer<IssuerObject<IssuerSpec>> = {
   async check(issuer, context) {
     const { path } = await loadAuthority(issuer, context);
-    const justExpired = new Date(earliestExpiry(path).getTime() + 1);
+    const justExpired = later(earliestExpiry(path), 1);
     return { reason: "KeyPairVerified", message: "Signing CA verified", checkAgainAt: justExpired };
   },
 

@@ -5,7 +5,7 @@ import { conditionOf, isTrue } from "../../api/condition.js";
 import { Secret } from "../../api/kubernetes/core.js";
 import { PodCertificateRequest } from "../../api/kubernetes/signing-requests.js";
 import type { KubeObject, ObjectRef } from "../../api/object.js";
-import { SIGNER_ANNOTATION } from "../../api/trust/links.js";
+import { signerNameOf } from "../../api/trust/links.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import { watch } from "../../runtime/watch.js";
 import { readAuthority } from "../ca/authority.js";
@@ -19,9 +19,9 @@ const VALID_TRUST_DOMAIN = /^[a-z0-9._-]{1,255}$/;
 const isOpen = (request: PodCertificateRequest): boolean =>
   !["Issued", "Denied", "Failed"].some((type) => isTrue(request, type));
 
-function signerNamesOf({ metadata, spec }: ClusterIssuer): string[] {
-  const name = metadata.annotations?.[SIGNER_ANNOTATION]?.trim();
-  return name && spec?.ca ? [name] : [];
+function signerNamesOf(issuer: ClusterIssuer): string[] {
+  const name = signerNameOf(issuer);
+  return name && issuer.spec?.ca ? [name] : [];
 }
 
 function oldestFirst({ metadata: a }: KubeObject, { metadata: b }: KubeObject): number {

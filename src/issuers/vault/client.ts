@@ -1,6 +1,7 @@
 import { type Dispatcher, EnvHttpProxyAgent, request } from "undici";
 import * as z from "zod";
 import type { VaultIssuerSpec } from "../../api/cert-manager/issuer-vault.js";
+import { jsonOf } from "../../api/json.js";
 import { messageOf } from "../../runtime/log.js";
 
 /** How Vault is recognised, and how we are. All but `servername` are PEM. */
@@ -114,14 +115,5 @@ export class VaultClient {
       const cause = messageOf(error) || (error as NodeJS.ErrnoException).code;
       throw new VaultError(`Vault at ${this.#server.origin} cannot be reached: ${cause}`);
     }
-  }
-}
-
-/** A proxy in front of Vault may answer with anything. */
-function jsonOf(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
   }
 }

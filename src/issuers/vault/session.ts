@@ -3,6 +3,7 @@ import type { VaultIssuerSpec } from "../../api/cert-manager/issuer-vault.js";
 import { keyOf, type ObjectRef } from "../../api/object.js";
 import type { IssuerContext } from "../../issuer-sdk/index.js";
 import { messageOf } from "../../runtime/log.js";
+import { serviceAccountToken } from "../../store/service-account-token.js";
 import { SECOND } from "../../time/clock.js";
 import { VaultClient } from "./client.js";
 import type { Credentials, Login } from "./credentials.js";
@@ -14,13 +15,9 @@ export interface Token {
 }
 
 const loginAnswer = z.object({ auth: z.object({ client_token: z.string(), lease_duration: z.number() }) });
-const tokenAnswer = z.object({ status: z.object({ token: z.string() }) });
 
 /** The share of a token's life for which it is used. */
 const USABLE_SHARE = 0.8;
-/** The shortest life that Kubernetes gives a token. */
-const ACCOUNT_TOKEN_SECONDS = 600;
-const ACCOUNT_NAME = /^[a-z0-9][a-z0-9.-]*$/;
 
 /** One issuer's connections to Vault and its login, for as long as its spec and Secrets stay the same. */
 export class Session {
@@ -78,16 +75,9 @@ export class Session {
     { store, namespace, signal }: IssuerContext,
   ): Promise<string> {
     const field = "spec.vault.auth.kubernetes.serviceAccountRef";
-    if (!ACCOUNT_NAME.test(name)) throw new Error(`${field}.name: "${name}" is not a service account's name`);
-
-    const spec = {
-      audiences: [...new Set([`vault://${keyOf(this.#issuer)}`, this.#vault.server, ...audiences])],
-      expirationSeconds: ACCOUNT_TOKEN_SECONDS,
-    };
+    const all = new Set([`vault://${keyOf(this.#issuer)}`, this.#vault.server, ...audiences]);
     try {
-      const path = `/api/v1/namespaces/${namespace}/serviceaccounts/${name}/token`;
-      const body = { apiVersion: "authentication.k8s.io/v1", kind: "TokenRequest", spec };
-      return tokenAnswer.parse(await store.call(path, body, signal)).status.token;
+      return await serviceAccountToken(store, { namespace, name }, [...all], signal);
     } catch (error) {
       throw new Error(`${field}: no token for service account ${namespace}/${name}: ${messageOf(error)}`);
     }

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { isRecord } from "../../api/json.js";
 
 /** The members of a map or merged list, under the names that Kubernetes' `FieldsV1` gives them. */
 export type Members = Map<string, unknown>;
@@ -9,11 +10,6 @@ const LIST_KEYS = new Map([
   ["f:ownerReferences", "uid"],
   ["f:webhooks", "name"],
 ]);
-
-/** Whether `value` is a JSON object. */
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 /** The members of `value`, which is itself the member `name`; nothing if it does not come apart. */
 export function membersOf(value: unknown, name: string): Members | undefined {

@@ -1,10 +1,10 @@
+import { isRecord } from "../../api/json.js";
 import type { Kind, Problem } from "../../api/kind.js";
 import type { KubeObject } from "../../api/object.js";
 import { KEY_PATTERN, metadata as metadataSchema } from "../../api/schema/metadata.js";
 import { fieldName } from "../../api/schema/problems.js";
 import { closestWord } from "../../api/schema/suggestion.js";
 import { builtInShapeProblems } from "./built-in-shapes.js";
-import { isRecord } from "./merge.js";
 
 const MOST_DATA_BYTES = 1024 * 1024;
 const MOST_OBJECT_BYTES = 3 * 1024 * 1024;

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
+import { asJson } from "../../api/json.js";
 import { Event, Namespace, Secret } from "../../api/kubernetes/core.js";
 import type { KubeObject } from "../../api/object.js";
 import { systemClock, timestamp } from "../../time/clock.js";
@@ -168,11 +169,6 @@ export function impliedNamespace(name: string): NonNullable<ObjectRecord["declar
 /** All of an object but its metadata and status. */
 export function specOf({ metadata, status, ...spec }: KubeObject & { status?: unknown }): object {
   return spec;
-}
-
-/** A copy of `value` as it would come back from the disk, without undefined fields. */
-export function asJson<T>(value: T): T {
-  return JSON.parse(JSON.stringify(value));
 }
 
 function withDefaults(object: KubeObject): KubeObject {

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { asJson } from "../../api/json.js";
 import { apiVersionOf, type Kind, resourceName } from "../../api/kind.js";
 import { Namespace, type Secret } from "../../api/kubernetes/core.js";
 import { type KubeObject, keyOf, type ObjectMeta, type ObjectRef } from "../../api/object.js";
@@ -18,7 +19,7 @@ import { StoreError } from "../store-error.js";
 import { applyFields, releaseChangedFields } from "./field-ownership.js";
 import { mergePatch } from "./merge.js";
 import { dataFilesOf, objectProblems } from "./object-rules.js";
-import { asJson, type Change, type ObjectTable, specOf } from "./object-table.js";
+import { type Change, type ObjectTable, specOf } from "./object-table.js";
 import { idOf } from "./state/records.js";
 
 /** The kinds that a store serves, by resource name. */

@@ -1,6 +1,6 @@
 import type { ClientRequest, IncomingMessage } from "node:http";
 import { TLSSocket } from "node:tls";
-import { type Backoff, backoffDelay } from "../../time/backoff.js";
+import { type Backoff, backoffDelay, retryTime } from "../../time/backoff.js";
 import { type Clock, MINUTE, SECOND, sleep } from "../../time/clock.js";
 import { failedWith, StoreError } from "../store-error.js";
 import type { ConnectionPool } from "./connection-pool.js";
@@ -208,6 +208,6 @@ function retryDelay(
   const retryAfter = headers["retry-after"];
   if (statusCode !== 429 && !(statusCode === 503 && retryAfter)) return undefined;
 
-  const asked = Number(retryAfter) * SECOND || Date.parse(retryAfter ?? "") - now.getTime();
+  const asked = (retryTime(retryAfter, now) ?? now).getTime() - now.getTime();
   return asked > 0 ? asked : backoffDelay(BUSY_BACKOFF, attempt);
 }

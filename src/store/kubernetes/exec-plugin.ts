@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { text } from "node:stream/consumers";
+import { jsonOf } from "../../api/json.js";
 import { MINUTE } from "../../time/clock.js";
 import { type ClusterEntry, type ExecPlugin, inlineOrFile } from "./kubeconfig.js";
 
@@ -50,18 +51,9 @@ export async function runExecPlugin(
   );
   if (status !== 0) throw new Error(`${name} ended with ${killedBy ?? `status ${status}`}`);
 
-  const answer = statusIn(output);
+  const answer = (jsonOf(output) as { status?: PluginAnswer } | undefined)?.status;
   if (answer?.token || (answer?.clientCertificateData && answer.clientKeyData)) return answer;
   throw new Error(`${name} did not print an ExecCredential with a token or a client certificate and key`);
-}
-
-function statusIn(output: string): PluginAnswer | undefined {
-  try {
-    return JSON.parse(output).status;
-  } catch {
-    // The parser's message would quote the output, which may be a token.
-    return undefined;
-  }
 }
 
 function clusterInfo(cluster: ClusterEntry): object {

@@ -1,3 +1,4 @@
+import { isRecord, jsonOf } from "../../api/json.js";
 import { StoreError, type StoreFailure } from "../store-error.js";
 
 /** The API server's account of a failure. */
@@ -36,12 +37,8 @@ function failureOf({ code = 500, reason, message = "", details }: Status): Store
 
 /** The Status in an answer. Anything else, such as a proxy's error page, tells only its code. */
 export function statusIn(code: number, body: string): Status {
-  try {
-    const status = JSON.parse(body);
-    return status.kind === "Status" ? { ...status, code } : { code };
-  } catch {
-    return { code };
-  }
+  const status = jsonOf(body);
+  return isRecord(status) && status.kind === "Status" ? { ...status, code } : { code };
 }
 
 /**

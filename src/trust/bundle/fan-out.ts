@@ -1,3 +1,5 @@
+import { inParallel } from "../../time/in-parallel.js";
+
 /** The work on one target. */
 export interface TargetJob {
   readonly kind: string;
@@ -18,13 +20,9 @@ const IN_FLIGHT = 16;
 /** Runs every job, whatever becomes of the others. Resolves to the failures, by namespace. */
 export async function fanOut(jobs: Generator<TargetJob>, signal: AbortSignal): Promise<TargetFailure[]> {
   const failures: TargetFailure[] = [];
-  const work = async (): Promise<void> => {
-    for (const { kind, namespace, run } of jobs) {
-      if (signal.aborted) return;
-      await run().catch((error: unknown) => failures.push({ kind, namespace, error }));
-    }
-  };
-  await Promise.all(Array.from({ length: IN_FLIGHT }, work));
+  await inParallel(jobs, IN_FLIGHT, async ({ kind, namespace, run }) => {
+    if (!signal.aborted) await run().catch((error: unknown) => failures.push({ kind, namespace, error }));
+  });
 
   signal.throwIfAborted();
   return failures.sort((a, b) => a.namespace.localeCompare(b.namespace) || a.kind.localeCompare(b.kind));

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { generatedName } from "../../api/generated-name.js";
+import { fittedName } from "../../api/generated-name.js";
 import { base64 } from "../../api/kubernetes/core.js";
 import { type BundleTarget, DEFAULT_JKS_PASSWORD } from "../../api/trust/bundle.js";
 import { BUNDLE_HASH_ANNOTATION, BUNDLE_LABEL } from "../../api/trust/links.js";
@@ -10,8 +10,6 @@ import { fieldHashes, type TargetFields } from "./target-state.js";
 
 /** The most that the values of a ConfigMap or a Secret may come to, in bytes. */
 export const TARGET_SIZE_LIMIT = 1024 * 1024;
-
-const LONGEST_LABEL = 63;
 
 /** What every target of one kind must hold. All namespaces share it. */
 export interface TargetContent {
@@ -47,7 +45,7 @@ export async function renderOutput(name: string, target: BundleTarget, roots: Ro
   const stores = await truststores(roots, target);
   const binary = Object.fromEntries(stores.map(([key, bytes]) => [key, base64(bytes)]));
   const hash = stores.reduce((sum, [, bytes]) => sum.update(bytes), createHash("sha256").update(pem));
-  const ownLabels = { [BUNDLE_LABEL]: name.length > LONGEST_LABEL ? generatedName(name, []) : name };
+  const ownLabels = { [BUNDLE_LABEL]: fittedName(name) };
   const ownAnnotations = { [BUNDLE_HASH_ANNOTATION]: hash.digest("hex") };
 
   const contents = (["configMap", "secret"] as const).flatMap((holder): TargetContent[] => {

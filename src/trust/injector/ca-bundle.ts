@@ -1,7 +1,8 @@
 import { base64 } from "../../api/kubernetes/core.js";
-import { encodeCertificates, PkiError, parseCertificates } from "../../pki/index.js";
+import { distinct, encodeCertificates, PkiError, parseCertificates } from "../../pki/index.js";
+import { earliest } from "../../time/clock.js";
 import type { Injected } from "../roots/injected-roots.js";
-import { distinctRoots, earliest, expiryOf, type Roots } from "../roots/roots.js";
+import { expiryOf, type Roots } from "../roots/roots.js";
 
 /** What a `caBundle` field should hold, and when a former CA in it expires. */
 export interface CaBundle {
@@ -30,7 +31,7 @@ export function mergeCaBundle(field: string, { roots, retired }: Injected, now: 
   const former = held.filter(
     (root) => !current.has(root.fingerprint) && !retired.includes(root.fingerprint) && expiryOf(root) > now,
   );
-  const wanted = distinctRoots([...roots, ...former]);
+  const wanted = distinct([...roots, ...former]);
 
   const present = new Set(held.map(({ fingerprint }) => fingerprint));
   const isSo = held.length === wanted.length && wanted.every(({ fingerprint }) => present.has(fingerprint));

@@ -1,6 +1,6 @@
 import { ClusterIssuer } from "../../api/cert-manager/issuer.js";
 import { type KubeObject, type ObjectRef, refOf } from "../../api/object.js";
-import { SIGNER_ANNOTATION } from "../../api/trust/links.js";
+import { SIGNER_ANNOTATION, signerNameOf } from "../../api/trust/links.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import { watch } from "../../runtime/watch.js";
 import type { BundleRoots } from "../roots/bundle-roots.js";
@@ -17,8 +17,8 @@ export interface AnnotatedSources {
   readonly clusterResourceNamespace: string;
 }
 
-function signersOf({ metadata }: KubeObject): string[] {
-  const signerName = metadata.annotations?.[SIGNER_ANNOTATION]?.trim();
+function signersOf(object: KubeObject): string[] {
+  const signerName = signerNameOf(object);
   return signerName === undefined || signerNameProblem(signerName) ? [] : [signerName];
 }
 
@@ -37,7 +37,7 @@ export function annotatedFeed(runtime: Runtime, sources: AnnotatedSources): Feed
   const signerRefs = (objects: readonly KubeObject[]): ObjectRef[] => objects.flatMap(signersOf).map(refOf);
 
   function checkedSigner(object: KubeObject): ObjectRef[] {
-    const signerName = object.metadata.annotations?.[SIGNER_ANNOTATION]?.trim();
+    const signerName = signerNameOf(object);
     const problem = signerName === undefined ? undefined : signerNameProblem(signerName);
     if (problem) runtime.events.warning(object, "InvalidSignerName", `${SIGNER_ANNOTATION}: ${problem}`);
     return signerRefs([object]);

@@ -8,7 +8,8 @@ import { messageOf } from "../../runtime/log.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import type { Watch } from "../../runtime/watch.js";
 import { failedWith } from "../../store/store-error.js";
-import { earliest, type TimedRoots } from "../roots/roots.js";
+import { earliest } from "../../time/clock.js";
+import type { TimedRoots } from "../roots/roots.js";
 import { SourceError } from "../roots/source-error.js";
 import { clusterTrustBundleName, trustBundleOf } from "./signer.js";
 

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import { encodeCertificates, subjectText } from "../../pki/index.js";
-import { distinctRoots, type Roots } from "../roots/roots.js";
+import { distinct, encodeCertificates, subjectText } from "../../pki/index.js";
+import type { Roots } from "../roots/roots.js";
 import { SourceError } from "../roots/source-error.js";
 
 const HASH_BYTES = 12;
@@ -21,7 +21,7 @@ export function clusterTrustBundleName(signerName: string, trustBundle: string):
 /** Roots as `spec.trustBundle` holds them. The API server takes only CA certificates, each once. */
 export function trustBundleOf(roots: Roots): string {
   const leaf = roots.find(({ isCA }) => !isCA);
-  if (!leaf) return encodeCertificates(distinctRoots(roots));
+  if (!leaf) return encodeCertificates(distinct(roots));
   const message = `the certificate "${subjectText(leaf.subject)}" is not a CA's, and a ClusterTrustBundle takes no others`;
   throw new SourceError("SourceBuildError", message);
 }

@@ -1,11 +1,12 @@
 import type { KubeObject } from "../../api/object.js";
 import { Bundle, type BundleObjectSource, type BundleSource } from "../../api/trust/bundle.js";
 import { bundleReads, sourceSelects } from "../../api/trust/links.js";
+import { distinct } from "../../pki/index.js";
 import type { Cache, Index } from "../../runtime/cache.js";
 import type { Runtime } from "../../runtime/runtime.js";
-import { timestamp } from "../../time/clock.js";
+import { earliest, timestamp } from "../../time/clock.js";
 import { type DefaultCas, nodeDefaultCas } from "./default-cas.js";
-import { distinctRoots, earliest, expiryOf, parseRoots, type Roots, type TimedRoots } from "./roots.js";
+import { expiryOf, parseRoots, type Roots, type TimedRoots } from "./roots.js";
 import { SourceError } from "./source-error.js";
 import { type Holder, holderKinds, type StoredRoots } from "./stored-roots.js";
 
@@ -33,7 +34,7 @@ export interface GatheredRoots extends TimedRoots {
 export function selectRoots(found: Roots, filters: RootFilters, now: Date): GatheredRoots {
   if (found.length === 0) throw new SourceError("SourceNotFound", "the sources hold no certificate");
 
-  const candidates = distinctRoots(found)
+  const candidates = distinct(found)
     .filter(({ isCA }) => isCA || !filters.nonCa)
     .sort((one, other) => (one.fingerprint < other.fingerprint ? -1 : 1));
   if (candidates.length === 0) {

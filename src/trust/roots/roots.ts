@@ -5,6 +5,7 @@ import {
   parseCertificates,
   readPem,
 } from "../../pki/index.js";
+import { later } from "../../time/clock.js";
 import { SourceError } from "./source-error.js";
 
 /** Certificates to be trusted. */
@@ -30,17 +31,7 @@ export function parseRoots(pem: PemInput, origin: string): Roots {
   }
 }
 
-/** Each certificate once, in the order in which they first appear. */
-export function distinctRoots(roots: Roots): ParsedCertificate[] {
-  return [...new Map(roots.map((root) => [root.fingerprint, root])).values()];
-}
-
 /** The first moment at which a certificate is expired: `notAfter` itself still counts as valid. */
 export function expiryOf({ notAfter }: ParsedCertificate): Date {
-  return new Date(notAfter.getTime() + 1);
-}
-
-/** The earliest of the times that are given. */
-export function earliest(times: readonly (Date | undefined)[]): Date | undefined {
-  return times.reduce((first, time) => (time && (!first || time < first) ? time : first), undefined);
+  return later(notAfter, 1);
 }

@@ -1,9 +1,9 @@
 import { isUtf8 } from "node:buffer";
 import { readFileSync, statSync } from "node:fs";
+import { isRecord } from "../../../api/json.js";
 import { apiVersionOf, type Kind, type Problem } from "../../../api/kind.js";
 import { base64, Secret } from "../../../api/kubernetes/core.js";
 import { type KubeObject, keyOf } from "../../../api/object.js";
-import { isRecord } from "../merge.js";
 import { objectProblems } from "../object-rules.js";
 import { recogniseKind } from "./recognise-kind.js";
 import { type YamlDocument, yamlDocuments } from "./yaml-documents.js";
