@@ -103,11 +103,13 @@ export function readBits(element: Element | undefined): Buffer {
 const maxOidBytes = 128;
 
 function decodeOid({ content }: Element): string {
-  if (content.length > maxOidBytes) throw malformed();
+  if (content.length > maxOidBytes || (content.at(-1) ?? 0) >= 0x80) throw malformed();
 
   const arcs: bigint[] = [];
   let arc = 0n;
   for (const byte of content) {
+    // X.690, 8.19.2: padding would give one identifier a second spelling, which other readers refuse.
+    if (arc === 0n && byte === 0x80) throw malformed();
     arc = (arc << 7n) | BigInt(byte & 0x7f);
     if (byte < 0x80) {
       arcs.push(arc);
@@ -136,8 +138,10 @@ export function readTime(element: Element | undefined): Date {
   let text = element?.content.toString("latin1") ?? "";
   if (element?.tag === Tag.utcTime) text = (text < "50" ? "20" : "19") + text;
 
-  const time = new Date(text.replace(/^(\d{4})(\d\d)(\d\d)(\d\d)(\d\d)(\d\d)Z$/, "$1-$2-$3T$4:$5:$6Z"));
-  if (Number.isNaN(time.getTime())) throw malformed();
+  const iso = text.replace(/^(\d{4})(\d\d)(\d\d)(\d\d)(\d\d)(\d\d)Z$/, "$1-$2-$3T$4:$5:$6.000Z");
+  const time = new Date(iso);
+  // `Date` reads many other forms, and takes 30 February for a day in March.
+  if (iso === text || time.toJSON() !== iso) throw malformed();
   return time;
 }
 
