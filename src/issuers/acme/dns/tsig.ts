@@ -47,6 +47,14 @@ export function signMessage(message: Buffer, key: TsigKey, now: Date): { signed:
 
 /** What is wrong with the signature of an answer, or what the server found wrong with ours. */
 export function signatureFault(answer: Buffer, key: TsigKey, requestMac: Buffer): string | undefined {
+  try {
+    return faultIn(answer, key, requestMac);
+  } catch {
+    return "its answer is damaged or cut short";
+  }
+}
+
+function faultIn(answer: Buffer, key: TsigKey, requestMac: Buffer): string | undefined {
   const last = packet.decode(answer).additionals?.at(-1);
   if (String(last?.type) !== "TSIG") return "its answer is not signed";
   const { data } = last as { data: Buffer };
