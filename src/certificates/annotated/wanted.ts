@@ -72,7 +72,7 @@ export function wantedCertificates(source: Source, defaults: Defaults): Wanted {
     const certificate = certificateFor(source, spec, defaults);
     const problems = Certificate.validate(certificate);
     faults.push(...problems.map((problem) => blame(problem, source.annotations, secretName)));
-    return problems.length > 0 ? [] : [certificate];
+    return problems.length > 0 ? [] : [Certificate.prune(certificate)];
   });
   return { certificates, faults };
 }
