@@ -1,6 +1,13 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { sameSubject, subjectFields, subjectFromFields, subjectFromLiteral, subjectText } from "./index.js";
+import {
+  PkiError,
+  sameSubject,
+  subjectFields,
+  subjectFromFields,
+  subjectFromLiteral,
+  subjectText,
+} from "./index.js";
 
 describe("subjects", () => {
   it.each([
@@ -44,6 +51,20 @@ describe("subjects", () => {
       }),
       { seed: 1, numRuns: 300 },
     );
+  });
+
+  it("refuses a literal with a PkiError, or reads it as a subject that it can write and read again", () => {
+    const pieces = ["CN=", "O=", "1.2.3=", "#", "0c0161", "0500", "\\ff", "\\c3\\a9", ...'a ,+;\\"='];
+    const property = fc.property(fc.string({ unit: fc.constantFrom(...pieces), maxLength: 5 }), (rest) => {
+      let der: Buffer;
+      try {
+        der = subjectFromLiteral(`CN=${rest}`);
+      } catch (error) {
+        return error instanceof PkiError;
+      }
+      return sameSubject(subjectFromLiteral(subjectText(der)), der, { ordered: true });
+    });
+    fc.assert(property, { seed: 1, numRuns: 2000 });
   });
 
   it("compares by meaning, and by order only when asked", () => {

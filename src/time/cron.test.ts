@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { HOUR, timestamp } from "./clock.js";
+import { HOUR, later, timestamp } from "./clock.js";
 import { parseCron, windowsAround } from "./cron.js";
 
 /** A Thursday. */
@@ -53,6 +53,47 @@ describe("parseCron", () => {
   it("comes once on the day that winter time repeats its hour", () => {
     const moments = upcoming("30 2 * * *", "Europe/Paris", new Date("2026-10-24T12:00:00Z"), 2);
     expect(moments).toEqual(["2026-10-25T00:30:00Z", "2026-10-26T01:30:00Z"]);
+  });
+
+  it("finds the next moment that a look at every hour finds", () => {
+    /** A field's text, and the values that it stands for unless it is a wildcard. */
+    const field = (min: number, max: number) => {
+      const value = fc.integer({ min, max });
+      const range = fc.tuple(value, value, fc.integer({ min: 1, max: 5 })).map(([one, other, step]) => {
+        const [from, to] = [Math.min(one, other), Math.max(one, other)];
+        const values = Array.from(
+          { length: Math.floor((to - from) / step) + 1 },
+          (_, index) => from + index * step,
+        );
+        return { text: `${from}-${to}/${step}`, values };
+      });
+      const list = fc.array(range, { minLength: 1, maxLength: 2 }).map((ranges) => ({
+        text: ranges.map(({ text }) => text).join(),
+        values: ranges.flatMap(({ values }) => values),
+      }));
+      return fc.oneof(fc.constant({ text: "*" }), list);
+    };
+    const agree = fc.property(
+      field(0, 23),
+      field(1, 28),
+      field(1, 12),
+      field(0, 7),
+      (hour, day, month, weekday) => {
+        const has = ({ values }, ...wanted: number[]) =>
+          !values || wanted.some((each) => values.includes(each));
+        const matches = (time: Date) => {
+          const days = [has(day, time.getUTCDate()), has(weekday, time.getUTCDay(), time.getUTCDay() || 7)];
+          const isTheDay = day.values && weekday.values ? days.some(Boolean) : days.every(Boolean);
+          return isTheDay && has(hour, time.getUTCHours()) && has(month, time.getUTCMonth() + 1);
+        };
+        let expected = later(NOW, HOUR);
+        while (!matches(expected)) expected = later(expected, HOUR);
+        expect(parseCron(`0 ${hour.text} ${day.text} ${month.text} ${weekday.text}`).after(NOW)).toEqual(
+          expected,
+        );
+      },
+    );
+    fc.assert(agree, { seed: 20260101, numRuns: 200 });
   });
 
   it("finds the same moments backwards as forwards, around changes of the clock too", () => {
