@@ -50,3 +50,14 @@ export function conditionPatch(
     status: { conditions: withCondition(object.status?.conditions, transition(object, next, now)) },
   };
 }
+
+/** Whether `object` already has a condition that says the same. */
+export function alreadySays(object: WithConditions, condition: Condition): boolean {
+  const current = conditionOf(object, condition.type);
+  return (
+    current?.status === condition.status &&
+    current.reason === condition.reason &&
+    (current.message ?? "") === (condition.message ?? "") &&
+    current.observedGeneration === condition.observedGeneration
+  );
+}

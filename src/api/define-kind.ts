@@ -43,9 +43,6 @@ export interface DefinedKind<T extends KubeObject = KubeObject> extends Kind<T> 
   readonly crd: () => CustomResourceDefinition;
 }
 
-/** The type of a kind's objects: `type Widget = ObjectOf<typeof Widget>`. */
-export type ObjectOf<K extends Kind> = NonNullable<K["objectType"]>;
-
 function crdOf(definition: KindDefinition): CustomResourceDefinition {
   const { group, version, kind, plural, shortNames, categories, columns, selectableFields } = definition;
   const { description, spec, status } = definition;

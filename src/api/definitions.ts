@@ -21,10 +21,7 @@ export const definedKinds: readonly DefinedKind[] = [
   SecretSync,
 ];
 
-/** Admission policies and their bindings, for the rules that a CRD cannot hold. */
-export const admissionPolicies: readonly KubeObject[] = [...requestPolicies];
-
 /** All that a cluster needs before the operator runs. */
 export function definitions(): KubeObject[] {
-  return [...definedKinds.map((kind) => kind.crd()), ...admissionPolicies];
+  return [...definedKinds.map((kind) => kind.crd()), ...requestPolicies];
 }

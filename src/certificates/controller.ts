@@ -4,6 +4,7 @@ import type { ObjectRef } from "../api/object.js";
 import type { Outcome } from "../runtime/controller.js";
 import type { Runtime } from "../runtime/runtime.js";
 import type { Backoff } from "../time/backoff.js";
+import { earliest } from "../time/clock.js";
 import { assess } from "./assessment.js";
 import { certificateMetrics } from "./metrics.js";
 import { NextKeys } from "./next-keys.js";
@@ -80,7 +81,7 @@ async function reconcile(
   const coming = [assessment.renewal?.time, seen.secret?.pair?.firstToExpire.notAfter].filter(
     (time) => time && time > now,
   );
-  const [againAt] = [outcome?.againAt, ...coming].flatMap((time) => time ?? []).sort((a, b) => +a - +b);
+  const againAt = earliest([outcome?.againAt, ...coming]);
   return againAt && { againAt, busy: outcome?.busy };
 }
 

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { Certificate, type CertificateStatus } from "../api/cert-manager/certificate.js";
+import { asJson } from "../api/json.js";
 import type { Runtime } from "../runtime/runtime.js";
 import type { Cause } from "./cause.js";
 import { type Report, refusedStatus, statusOf } from "./status.js";
@@ -38,7 +39,7 @@ async function publish(
   warnings: readonly (Cause | undefined)[],
 ): Promise<void> {
   const before: Record<string, unknown> = certificate.status ?? {};
-  const after: Record<string, unknown> = JSON.parse(JSON.stringify(status));
+  const after: Record<string, unknown> = asJson(status);
   const changed = Object.keys({ ...before, ...after }).filter(
     (field) => !isDeepStrictEqual(before[field], after[field]),
   );

@@ -4,12 +4,8 @@ import { CERT_MANAGER_GROUP, fullIssuerRef } from "../api/cert-manager/issuer-re
 import type { Kind } from "../api/kind.js";
 import { type KubeObject, keyOf } from "../api/object.js";
 import { closestWord } from "../api/schema/suggestion.js";
-import {
-  describeObject,
-  describePlace,
-  type Manifest,
-  type ManifestProblem,
-} from "../store/folder/manifests/read-manifests.js";
+import { describeObject, describePlace, type ManifestProblem } from "../store/folder/manifests/problem.js";
+import type { Manifest } from "../store/folder/manifests/read-manifests.js";
 
 /** Suggestions compare a name with every issuer's, which is worth it only among a few. */
 const MOST_COMPARED = 200;

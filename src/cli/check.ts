@@ -6,10 +6,9 @@ import { type Kind, resourceName } from "../api/kind.js";
 import { ConfigMap, Namespace, Secret } from "../api/kubernetes/core.js";
 import { gatherDeclarations } from "../store/folder/manifests/duplicates.js";
 import { findManifestFiles } from "../store/folder/manifests/find-files.js";
+import { describeProblem, type ManifestProblem } from "../store/folder/manifests/problem.js";
 import {
-  describeProblem,
   type ManifestFile,
-  type ManifestProblem,
   MOST_FILE_BYTES,
   readManifestFile,
   readManifests,

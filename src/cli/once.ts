@@ -6,7 +6,7 @@ import type { Kind } from "../api/kind.js";
 import { controllerOf, type KubeObject, keyOf } from "../api/object.js";
 import type { Runtime } from "../runtime/runtime.js";
 import type { FolderStore } from "../store/folder/folder-store.js";
-import { describeProblem } from "../store/folder/manifests/read-manifests.js";
+import { describeProblem } from "../store/folder/manifests/problem.js";
 import { formatDuration } from "../time/duration.js";
 import { printable } from "./output.js";
 import { showProgress } from "./progress.js";

@@ -9,6 +9,7 @@ import { openKubernetesStore } from "../store/kubernetes/kubernetes-store.js";
 import { systemClock } from "../time/clock.js";
 import { booleanFlag } from "./boolean-flag.js";
 import { certManagerLeaseFlag } from "./cert-manager-lease.js";
+import { addClusterFlags } from "./connect.js";
 import { UsageError } from "./exit.js";
 import { addOperatorFlags, type OperatorFlags, setUpOperator } from "./operator.js";
 import { durationFlag } from "./value-flags.js";
@@ -26,10 +27,8 @@ interface RunFlags extends OperatorFlags {
 
 /** `certloom run`. */
 export function runCommand(): Command {
-  const command = new Command("run")
+  const command = addClusterFlags(new Command("run"))
     .description("Run the operator on a cluster.")
-    .option("--kubeconfig <file>", "the kubeconfig (default: KUBECONFIG, in-cluster, ~/.kube/config)")
-    .option("--context <name>", "the kubeconfig's context")
     .addOption(certManagerLeaseFlag())
     .addOption(booleanFlag("leader-elect", "share a Lease with other replicas", true))
     .option("--leader-election-namespace <name>", "where the Lease is (default: --namespace, or kube-system)")

@@ -1,11 +1,10 @@
 import { CertificateRequest } from "../api/cert-manager/certificate-request.js";
 import { fullIssuerRef } from "../api/cert-manager/issuer-ref.js";
-import { type Condition, conditionOf, isTrue, transition } from "../api/condition.js";
+import { alreadySays, type Condition, conditionOf, isTrue, transition } from "../api/condition.js";
 import { base64 } from "../api/kubernetes/core.js";
 import { timestamp } from "../time/clock.js";
 import type { RequestResource } from "./request-resource.js";
 import { requestedDuration } from "./requested-duration.js";
-import { alreadySays } from "./setup.js";
 
 /** cert-manager's CertificateRequests, as the request controller sees them. */
 export function certificateRequests({

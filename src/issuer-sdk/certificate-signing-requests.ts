@@ -1,4 +1,4 @@
-import { type Condition, isTrue, transition } from "../api/condition.js";
+import { alreadySays, type Condition, isTrue, transition } from "../api/condition.js";
 import { resourceName } from "../api/kind.js";
 import { base64 } from "../api/kubernetes/core.js";
 import { CertificateSigningRequest } from "../api/kubernetes/signing-requests.js";
@@ -7,7 +7,6 @@ import { SECOND, timestamp } from "../time/clock.js";
 import { PermanentError } from "./errors.js";
 import type { IssuerAddress, RequestResource } from "./request-resource.js";
 import { requestedDuration } from "./requested-duration.js";
-import { alreadySays } from "./setup.js";
 
 const DURATION = "experimental.cert-manager.io/request-duration";
 const IS_CA = "experimental.cert-manager.io/request-is-ca";

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Condition, conditionOf, transition } from "../api/condition.js";
+import { alreadySays, type Condition, conditionOf, transition } from "../api/condition.js";
 import { asJson } from "../api/json.js";
 import type { Kind } from "../api/kind.js";
 import { keyOf, type ObjectRef } from "../api/object.js";
@@ -13,7 +13,7 @@ import { causeOf, detailsOf, PermanentError } from "./errors.js";
 import { checkedSpec } from "./issuer-kinds.js";
 import { inputsChanged } from "./options.js";
 import { SecretReads } from "./secret-reads.js";
-import { addController, alreadySays, type Setup } from "./setup.js";
+import { addController, type Setup } from "./setup.js";
 import type { Checked, ControllerHandle, IssuerObject } from "./signer.js";
 
 const RECHECK: Backoff = { first: 500, longest: 2 * MINUTE };

@@ -1,5 +1,3 @@
-import type { Condition, WithConditions } from "../api/condition.js";
-import { conditionOf } from "../api/condition.js";
 import type { Kind } from "../api/kind.js";
 import type { ControllerSpec } from "../runtime/controller.js";
 import type { EventRecorder } from "../runtime/events.js";
@@ -55,15 +53,4 @@ export function addController(
   const handle: ControllerHandle = { kind, wake: calls.noting((ref) => controller.wake(ref)) };
   options.afterSetup?.(handle);
   return handle;
-}
-
-/** Whether `object` already has a condition that says the same. */
-export function alreadySays(object: WithConditions, condition: Condition): boolean {
-  const current = conditionOf(object, condition.type);
-  return (
-    current?.status === condition.status &&
-    current.reason === condition.reason &&
-    (current.message ?? "") === (condition.message ?? "") &&
-    current.observedGeneration === condition.observedGeneration
-  );
 }

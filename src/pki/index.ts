@@ -22,7 +22,7 @@ export { pkcs12Keystore, pkcs12Truststore } from "./keystore/pkcs12.js";
 export type { Pkcs12Profile } from "./keystore/pkcs12-protection.js";
 export { type NameConstraints, sameNameConstraints } from "./name-constraints.js";
 export { buildNames, listNames, type Names, type OtherName, sameNames } from "./names.js";
-export { type PemBlock, type PemInput, parseBlock, pemLimits, readPem, writePem } from "./pem.js";
+export { type PemBlock, type PemInput, pemLimits, readPem, writePem } from "./pem.js";
 export { PkiError } from "./pki-error.js";
 export {
   encodePrivateKey,

@@ -53,7 +53,7 @@ export function hasMarks(secret: ObjectMeta, { labels, annotations }: Marks): bo
 }
 
 /** Whether a Secret says that it is the copy which this claim asks for, in our words or in Cilium's. */
-export function isCopyFor(secret: ObjectMeta, claim: Claim): boolean {
+function isCopyFor(secret: ObjectMeta, claim: Claim): boolean {
   if (secret.annotations?.[COPY_OF_ANNOTATION] === keyOf(claim.source)) return true;
   return claim.naming === "Cilium" && includes(secret.labels, ciliumLabels(claim));
 }

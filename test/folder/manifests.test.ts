@@ -5,7 +5,7 @@ import { Certificate } from "../../src/api/cert-manager/certificate.js";
 import { Issuer } from "../../src/api/cert-manager/issuer.js";
 import { base64, ConfigMap, Namespace, Secret } from "../../src/api/kubernetes/core.js";
 import { controllerReference } from "../../src/api/object.js";
-import { describeProblem } from "../../src/store/folder/manifests/read-manifests.js";
+import { describeProblem } from "../../src/store/folder/manifests/problem.js";
 import { eventually, makeFolder, tempDir } from "../harness/index.js";
 import { yamlOf } from "../harness/manifests.js";
 import { certificate, open, ref, selfSigned } from "./stores.js";

@@ -8,7 +8,7 @@ import { visitState } from "../../src/store/folder/visit-state.js";
 import { onCleanup } from "../harness/cleanup.js";
 import type { Folder } from "../harness/folder.js";
 
-export const kinds = [...definedKinds, Secret, ConfigMap, Event];
+const kinds = [...definedKinds, Secret, ConfigMap, Event];
 const log = pino({ level: "silent" });
 
 /** Opens a folder's store in this process, with no controllers. */

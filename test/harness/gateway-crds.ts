@@ -18,10 +18,7 @@ const kinds = [
 ];
 
 /** A CRD that serves `kind` at `versions`, takes any content and fills in no defaults. */
-export function gatewayCrd(
-  kind: Kind,
-  versions: readonly string[] = kind.versions,
-): CustomResourceDefinition {
+function gatewayCrd(kind: Kind, versions: readonly string[] = kind.versions): CustomResourceDefinition {
   return {
     apiVersion: "apiextensions.k8s.io/v1",
     kind: "CustomResourceDefinition",

@@ -81,8 +81,3 @@ export const http01 = withRules(
   }),
   [exactlyOneOf("ingress", "gatewayHTTPRoute")],
 );
-
-/** How to answer a challenge over HTTP. */
-export type Http01Solver = z.infer<typeof http01>;
-export type IngressSolver = z.infer<typeof ingress>;
-export type GatewaySolver = z.infer<typeof gatewayHTTPRoute>;

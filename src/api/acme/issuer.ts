@@ -58,4 +58,3 @@ export const acmeIssuerStatus = z.object({
   lastRegisteredEmail: text("The contact address that the server has."),
   lastPrivateKeyHash: text("A hash of the key that the account was registered with."),
 });
-export type AcmeIssuerStatus = z.infer<typeof acmeIssuerStatus>;

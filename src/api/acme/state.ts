@@ -5,4 +5,3 @@ export const ACME_GROUP = "acme.cert-manager.io";
 
 /** The states of RFC 8555, section 7.1.6, and `errored` for a failure on our side. */
 export const acmeState = z.enum(["valid", "ready", "pending", "processing", "invalid", "expired", "errored"]);
-export type AcmeState = z.infer<typeof acmeState>;

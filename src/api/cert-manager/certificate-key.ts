@@ -25,9 +25,6 @@ const keyOptions = z.object({
     .describe("`Always` (the default) makes a new key for each certificate. `Never` keeps the Secret's key."),
 });
 
-/** How a Certificate's key is made and stored. */
-export type PrivateKeySpec = z.infer<typeof keyOptions>;
-
 /** A size of 0 is what programs in Go write for "the default". */
 const privateKey = withRules(keyOptions, [
   {

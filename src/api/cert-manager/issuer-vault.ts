@@ -124,4 +124,3 @@ export const vaultIssuer = withRules(
   ],
 );
 export type VaultIssuerSpec = z.infer<typeof vaultIssuer>;
-export type VaultAuth = z.infer<typeof auth>;

@@ -46,7 +46,6 @@ const status = z
 export type IssuerSpec = z.infer<typeof spec>;
 export type IssuerStatus = z.infer<typeof status>;
 export type CaIssuerSpec = z.infer<typeof caIssuer>;
-export type SelfSignedIssuerSpec = z.infer<typeof selfSignedIssuer>;
 
 const shared = {
   group: CERT_MANAGER_GROUP,

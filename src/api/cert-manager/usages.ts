@@ -26,9 +26,6 @@ const usage = z.enum([
   "netscape sgc",
 ]);
 
-/** A key usage or an extended key usage, by cert-manager's name. */
-export type Usage = z.infer<typeof usage>;
-
 /** The schema of `spec.usages`. */
 export const usages = z
   .array(usage)

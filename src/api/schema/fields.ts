@@ -58,7 +58,6 @@ export const secretKeyRef = z.object({
   name: requiredText("The Secret's name."),
   key: text("The entry of the Secret."),
 });
-export type SecretKeyRef = z.infer<typeof secretKeyRef>;
 
 /** Names one entry of a Secret, where the entry has no default. */
 export const secretEntry = secretKeyRef.extend({ key: requiredText("The entry of the Secret.") });

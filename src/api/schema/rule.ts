@@ -1,6 +1,6 @@
 import type * as z from "zod";
 import { valueAt } from "../json.js";
-import { atMostOne, exactlyOne, present } from "./predicate.js";
+import { exactlyOne, present } from "./predicate.js";
 
 /** One demand on a value, said once for the API server and once for us. */
 export interface Rule<T> {
@@ -46,11 +46,6 @@ export function withRules<Schema extends z.ZodType>(
 /** The rule that one of `fields` is set, and no more. */
 export function exactlyOneOf<T>(...fields: NoInfer<keyof T & string>[]): Rule<T> {
   return { message: `must have exactly one of ${fields.join(", ")}`, ...exactlyOne(...fields.map(present)) };
-}
-
-/** The rule that no two of `fields` are set. */
-export function atMostOneOf<T>(...fields: NoInfer<keyof T & string>[]): Rule<T> {
-  return { message: `must have at most one of ${fields.join(", ")}`, ...atMostOne(...fields.map(present)) };
 }
 
 /** The rule that a string matches `pattern`, which JavaScript and RE2 must read alike. */

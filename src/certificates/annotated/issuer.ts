@@ -1,5 +1,6 @@
 import { annotations as known } from "../../api/cert-manager/annotations.js";
 import { CERT_MANAGER_GROUP, type IssuerRef } from "../../api/cert-manager/issuer-ref.js";
+import { booleanOf } from "../../api/text-values.js";
 
 const ISSUER = "cert-manager.io/issuer";
 const CLUSTER_ISSUER = "cert-manager.io/cluster-issuer";
@@ -18,7 +19,7 @@ export function namesIssuer(annotations: Annotations): boolean {
 
 /** Whether an annotation's value is one of the spellings of true that Go programs take. */
 export function isOn(value: string | undefined): boolean {
-  return /^(true|t|1)$/i.test(value?.trim() ?? "");
+  return booleanOf(value?.trim() ?? "") === true;
 }
 
 /** The issuer that the annotations choose, or a sentence on why they choose none. */

@@ -1,7 +1,7 @@
 import { SERVED, type ServedReason, servedReasons, servedSuffix } from "../../api/certloom/served.js";
 import type { Condition } from "../../api/condition.js";
 import { certificateLabel, type ParsedCertificate } from "../../pki/index.js";
-import { timestamp } from "../../time/clock.js";
+import { earliest, timestamp } from "../../time/clock.js";
 import { type Gap, type Place, placeLabel } from "./places.js";
 import type { Sighting } from "./probe.js";
 
@@ -45,7 +45,7 @@ export function servedCondition(
 /** When the first of the presented certificates expires, if any was seen. */
 export function servedExpiry(findings: readonly Finding[]): Date | undefined {
   const times = findings.flatMap(({ sighting }) => ("leaf" in sighting ? sighting.leaf.notAfter : []));
-  return times.sort((a, b) => a.getTime() - b.getTime())[0];
+  return earliest(times);
 }
 
 /** The server chooses these words, so their length is capped. */

@@ -1,38 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
-import * as z from "zod";
 import type { Issuer } from "../../api/cert-manager/issuer.js";
 import type { VaultIssuerSpec } from "../../api/cert-manager/issuer-vault.js";
 import { keyOf } from "../../api/object.js";
-import {
-  type IssuerContext,
-  IssuerError,
-  PermanentError,
-  type Signed,
-  type Signer,
-  type SigningRequest,
-} from "../../issuer-sdk/index.js";
-import {
-  encodeCertificates,
-  type ParsedRequest,
-  PkiError,
-  parseCertificates,
-  parseRequest,
-  splitChain,
-} from "../../pki/index.js";
+import { type IssuerContext, IssuerError, PermanentError, type Signer } from "../../issuer-sdk/index.js";
+import { PkiError, parseRequest } from "../../pki/index.js";
 import { messageOf } from "../../runtime/log.js";
-import { DAY, MINUTE, SECOND } from "../../time/clock.js";
+import { DAY, MINUTE } from "../../time/clock.js";
 import { VaultError } from "./client.js";
 import { readCredentials } from "./credentials.js";
 import { Session, type Token } from "./session.js";
-
-const signAnswer = z.object({
-  data: z.object({
-    certificate: z.string(),
-    issuing_ca: z.string().optional(),
-    ca_chain: z.array(z.string()).nullish(),
-  }),
-});
-type SignAnswer = z.infer<typeof signAnswer>;
+import { parametersOf, type SignAnswer, signAnswer, signedOf } from "./sign-call.js";
 
 const reason = "VaultError";
 
@@ -82,26 +59,6 @@ async function checkLogin(session: Session, context: IssuerContext): Promise<voi
       retryAfter: WRONG_SECRET_ID.test(message) ? PAST_LOCKOUT : undefined,
     });
   }
-}
-
-/** The names are sent too, for roles that don't take them from the request. */
-function parametersOf({ csr, duration }: SigningRequest, { commonName, names }: ParsedRequest): object {
-  return {
-    csr,
-    ttl: `${Math.ceil(duration / SECOND)}s`,
-    common_name: commonName,
-    alt_names: [...names.dnsNames, ...names.emailAddresses].join(","),
-    ip_sans: names.ipAddresses.join(","),
-    uri_sans: names.uris.join(","),
-    exclude_cn_from_sans: true,
-  };
-}
-
-/** Vault's `ca_chain` is every certificate above the leaf that it knows, and need not be one path. */
-function signedOf({ data }: SignAnswer, { spki }: ParsedRequest, now: Date): Signed {
-  const pem = [data.certificate, data.issuing_ca ?? "", ...(data.ca_chain ?? [])].join("\n");
-  const { chain, ca } = splitChain(parseCertificates(pem), { spki, now });
-  return { chain: encodeCertificates(chain), ca: encodeCertificates(ca) };
 }
 
 /** A 403 stays a plain error, as policies and tokens get mended while the request is retried. */

@@ -7,7 +7,7 @@ import { StoreError } from "../store-error.js";
 import { HeldState } from "./held-state.js";
 import { findManifestFiles } from "./manifests/find-files.js";
 import { ManifestFolder } from "./manifests/manifest-folder.js";
-import { describeProblem, type ManifestProblem } from "./manifests/read-manifests.js";
+import { describeProblem, type ManifestProblem } from "./manifests/problem.js";
 import { watchFolder } from "./manifests/watch-folder.js";
 import { Connection } from "./sharing/connection.js";
 import { findHolder, type Lock, tryLock } from "./sharing/lock.js";

@@ -5,6 +5,7 @@ import { KEY_PATTERN, metadata as metadataSchema } from "../../api/schema/metada
 import { fieldName } from "../../api/schema/problems.js";
 import { closestWord } from "../../api/schema/suggestion.js";
 import { builtInShapeProblems } from "./built-in-shapes.js";
+import { dataFieldsOf } from "./data-files.js";
 
 const MOST_DATA_BYTES = 1024 * 1024;
 const MOST_OBJECT_BYTES = 3 * 1024 * 1024;
@@ -18,12 +19,6 @@ const LABEL_VALUE = /^([a-z0-9]([-\w.]{0,61}[a-z0-9])?)?$/i;
 
 /** Kinds whose names may hold more than a DNS name does, such as a signer's name with colons. */
 const FREELY_NAMED = ["ClusterTrustBundle", "CertificateSigningRequest", "Event"];
-
-/** The maps in which a kind keeps data, each key of which becomes a file. */
-const DATA_FIELDS: Record<string, Record<string, "base64" | "utf8">> = {
-  Secret: { data: "base64", stringData: "utf8" },
-  ConfigMap: { data: "utf8", binaryData: "base64" },
-};
 
 type Rule = (object: KubeObject & Record<string, unknown>, kind: Kind) => Iterable<Problem>;
 
@@ -44,22 +39,6 @@ export function objectProblems(kind: Kind, object: KubeObject): Problem[] {
   const particular = kind.validate?.(object) ?? [];
   const reported = new Set(general.map(({ path }) => path.join(".")));
   return [...general, ...particular.filter(({ path }) => !reported.has(path.join(".")))];
-}
-
-/** The files that stand for a Secret or ConfigMap. Other kinds have none. */
-export function dataFilesOf(object: KubeObject): Map<string, Buffer> | undefined {
-  const fields = dataFieldsOf(object);
-  if (!fields) return undefined;
-  const maps = object as unknown as Record<string, Record<string, string> | undefined>;
-  return new Map(
-    Object.entries(fields).flatMap(([field, encoding]) =>
-      Object.entries(maps[field] ?? {}).map(([key, value]) => [key, Buffer.from(value, encoding)] as const),
-    ),
-  );
-}
-
-function dataFieldsOf({ apiVersion, kind }: KubeObject): (typeof DATA_FIELDS)[string] | undefined {
-  return apiVersion === "v1" ? DATA_FIELDS[kind] : undefined;
 }
 
 function problem(path: Problem["path"], complaint: string): Problem {

@@ -16,9 +16,10 @@ import type {
   WriteOptions,
 } from "../store.js";
 import { StoreError } from "../store-error.js";
+import { dataFilesOf } from "./data-files.js";
 import { applyFields, releaseChangedFields } from "./field-ownership.js";
 import { mergePatch } from "./merge.js";
-import { dataFilesOf, objectProblems } from "./object-rules.js";
+import { objectProblems } from "./object-rules.js";
 import { type Change, type ObjectTable, specOf } from "./object-table.js";
 import { idOf } from "./state/records.js";
 

@@ -31,7 +31,7 @@ export interface GatheredRoots extends TimedRoots {
 }
 
 /** Sorts, drops repeats and filters. The order is that of the fingerprints, whatever that of the sources. */
-export function selectRoots(found: Roots, filters: RootFilters, now: Date): GatheredRoots {
+function selectRoots(found: Roots, filters: RootFilters, now: Date): GatheredRoots {
   if (found.length === 0) throw new SourceError("SourceNotFound", "the sources hold no certificate");
 
   const candidates = distinct(found)

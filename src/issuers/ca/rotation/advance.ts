@@ -1,6 +1,6 @@
 import type { CaPath, RotationRecord } from "../../../api/certloom/rotation-record.js";
 import { earliestExpiry } from "../../../pki/index.js";
-import { later, MINUTE } from "../../../time/clock.js";
+import { earliest, later, MINUTE } from "../../../time/clock.js";
 import type { Settings } from "./settings.js";
 
 /** How the work of a step stands. */
@@ -122,5 +122,5 @@ export function nextDeadline(record: RotationRecord, { soak }: Settings, now: Da
     ...(record.next ? [trustDeadline(record)] : []),
     ...(record.soakingSince ? [later(record.soakingSince, soak)] : []),
   ];
-  return times.filter((time) => time > now).sort((a, b) => +a - +b)[0];
+  return earliest(times.filter((time) => time > now));
 }

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { idOf } from "../state/records.js";
-import { describeObject, describePlace, type Manifest, type ManifestProblem } from "./read-manifests.js";
+import { describeObject, describePlace, type ManifestProblem } from "./problem.js";
+import type { Manifest } from "./read-manifests.js";
 
 /** Manifests by the object that they declare. */
 export interface Declarations {

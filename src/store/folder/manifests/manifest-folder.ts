@@ -10,14 +10,8 @@ import { idOf, type ObjectRecord, resourceOf } from "../state/records.js";
 import type { ServedKinds } from "../table-store.js";
 import { gatherDeclarations } from "./duplicates.js";
 import type { FoundFiles } from "./find-files.js";
-import {
-  describeObject,
-  type ManifestFile,
-  type ManifestProblem,
-  type Place,
-  readManifestFile,
-  refusedFile,
-} from "./read-manifests.js";
+import { describeObject, type ManifestProblem, type Place } from "./problem.js";
+import { type ManifestFile, readManifestFile, refusedFile } from "./read-manifests.js";
 
 type Declared = NonNullable<ObjectRecord["declared"]>;
 

@@ -4,7 +4,8 @@ import { stringify } from "yaml";
 import { definedKinds } from "../../../api/definitions.js";
 import { ConfigMap, Namespace, Secret } from "../../../api/kubernetes/core.js";
 import { Ingress } from "../../../api/kubernetes/networking.js";
-import { describeProblem, MOST_FILE_BYTES, readManifests } from "./read-manifests.js";
+import { describeProblem } from "./problem.js";
+import { MOST_FILE_BYTES, readManifests } from "./read-manifests.js";
 import { yamlDocuments } from "./yaml-documents.js";
 
 const kinds = [...definedKinds, Secret, ConfigMap, Namespace, Ingress];

@@ -3,8 +3,9 @@ import { readFileSync, statSync } from "node:fs";
 import { isRecord } from "../../../api/json.js";
 import { apiVersionOf, type Kind, type Problem } from "../../../api/kind.js";
 import { base64, Secret } from "../../../api/kubernetes/core.js";
-import { type KubeObject, keyOf } from "../../../api/object.js";
+import type { KubeObject } from "../../../api/object.js";
 import { objectProblems } from "../object-rules.js";
+import { describeObject, type ManifestProblem, type Place } from "./problem.js";
 import { recogniseKind } from "./recognise-kind.js";
 import { type YamlDocument, yamlDocuments } from "./yaml-documents.js";
 import { YamlError } from "./yaml-error.js";
@@ -13,20 +14,6 @@ import { YamlError } from "./yaml-error.js";
 export const MOST_FILE_BYTES = 16 * 1024 * 1024;
 
 const MOST_PROBLEMS_PER_OBJECT = 50;
-
-/** A place in a manifest. */
-export interface Place {
-  readonly file: string;
-  readonly line?: number;
-}
-
-/** Something wrong in a manifest. A warning keeps nothing from being used. */
-export interface ManifestProblem extends Place {
-  readonly severity: "error" | "warning";
-  /** The object at fault, such as `Certificate default/web`. */
-  readonly object?: string;
-  readonly message: string;
-}
 
 /** An object of a kind that we handle, and where it is written. */
 export interface Manifest extends Place {
@@ -43,23 +30,6 @@ export interface ManifestFile {
   passedOver: number;
   /** False if a fault may hide which objects the file declares. */
   isLegible: boolean;
-}
-
-/** `file:line: object: message`, as compilers and editors have it. */
-export function describeProblem({ severity, object, message, ...place }: ManifestProblem): string {
-  return [describePlace(place), severity === "warning" && severity, object, message]
-    .filter(Boolean)
-    .join(": ");
-}
-
-/** `file:line`. */
-export function describePlace({ file, line }: Place): string {
-  return line ? `${file}:${line}` : file;
-}
-
-/** `Certificate default/web`. */
-export function describeObject({ kind, metadata }: KubeObject): string {
-  return `${kind} ${keyOf(metadata)}`.slice(0, 350).trim();
 }
 
 /** A file of which nothing can be used. */

@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Logger } from "pino";
 import { ConfigMap, Secret } from "../../../api/kubernetes/core.js";
 import { StoreError } from "../../store-error.js";
-import { dataFilesOf } from "../object-rules.js";
+import { dataFilesOf } from "../data-files.js";
 import { discard, publishVersion, repair, stageVersion, tidy } from "./data-folder.js";
 import { type ObjectRecord, readRecords, removeRecord, resourceOf, writeRecord } from "./records.js";
 

@@ -1,0 +1,53 @@
+import type { Issuer, IssuerSpec } from "../api/cert-manager/issuer.js";
+import { PermanentError, type Signer } from "../issuer-sdk/index.js";
+import { caSigner } from "./ca/index.js";
+import { selfSignedSigner } from "./self-signed/index.js";
+
+/** The signer of each type of issuer, by its field in the spec. */
+type Signers = Partial<Record<keyof IssuerSpec, Signer<Issuer>>>;
+
+/** The signer of Issuers and ClusterIssuers. That of ACME is given, as it has controllers of its own. */
+export function builtInSigner(acme: Signer<Issuer>): Signer<Issuer> {
+  return byType({
+    acme,
+    selfSigned: selfSignedSigner,
+    ca: caSigner,
+    vault: onFirstUse(async () => (await import("./vault/index.js")).vaultSigner()),
+  });
+}
+
+/** A signer, without hooks, whose code costs no memory until an issuer needs it. */
+function onFirstUse(load: () => Promise<Signer<Issuer>>): Signer<Issuer> {
+  let loading: Promise<Signer<Issuer>> | undefined;
+  const signer = (): Promise<Signer<Issuer>> => {
+    loading ??= load();
+    return loading;
+  };
+  return {
+    check: async (...args) => (await signer()).check(...args),
+    sign: async (...args) => (await signer()).sign(...args),
+  };
+}
+
+/** One signer that hands each issuer to the signer of its type. */
+function byType(signers: Signers): Signer<Issuer> {
+  function signerOf({ spec }: Issuer): Signer<Issuer> {
+    const found = Object.entries(signers).find(([type]) => type in spec);
+    if (found) return found[1];
+    const what = spec.venafi ? "spec.venafi: Certloom does not support Venafi" : "spec: the type is unknown";
+    throw new PermanentError(`${what}; use one of ${Object.keys(signers).join(", ")}`, {
+      reason: "Unsupported",
+    });
+  }
+
+  return {
+    check: (issuer, context) => signerOf(issuer).check(issuer, context),
+    sign: (request, issuer, context) => signerOf(issuer).sign(request, issuer, context),
+    beforeSetup(controller) {
+      for (const signer of Object.values(signers)) signer.beforeSetup?.(controller);
+    },
+    afterSetup(controller) {
+      for (const signer of Object.values(signers)) signer.afterSetup?.(controller);
+    },
+  };
+}
