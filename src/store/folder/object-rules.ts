@@ -18,7 +18,7 @@ const LABEL_KEY = new RegExp(KEY_PATTERN);
 const LABEL_VALUE = /^([a-z0-9]([-\w.]{0,61}[a-z0-9])?)?$/i;
 
 /** Kinds whose names may hold more than a DNS name does, such as a signer's name with colons. */
-const FREELY_NAMED = ["ClusterTrustBundle", "CertificateSigningRequest", "Event"];
+const FREELY_NAMED = ["ClusterTrustBundle", "Event"];
 
 type Rule = (object: KubeObject & Record<string, unknown>, kind: Kind) => Iterable<Problem>;
 

@@ -15,9 +15,6 @@ import { type ManifestFile, readManifestFile, refusedFile } from "./read-manifes
 
 type Declared = NonNullable<ObjectRecord["declared"]>;
 
-/** Kinds that are answered once. An edit to one is a new request. */
-const REQUEST_KINDS = ["CertificateRequest", "CertificateSigningRequest"];
-
 /** Keeps the stored objects in step with a folder of manifests. */
 export class ManifestFolder {
   /** What was wrong at the last load. */
@@ -135,8 +132,9 @@ export class ManifestFolder {
   }
 }
 
+/** A request is answered once, so an edit to one is a new request. */
 function isNewRequest({ declared: earlier }: ObjectRecord, { object }: Declared): boolean {
-  if (!earlier || !REQUEST_KINDS.includes(object.kind)) return false;
+  if (!earlier || object.kind !== "CertificateRequest") return false;
   return !isDeepStrictEqual(specOf(earlier.object), specOf(object));
 }
 
