@@ -48,6 +48,7 @@ export class Issuers {
     const caSecret = caSecretOf(issuer, this.#clusterResourceNamespace);
     const known: IssuerState = {
       localType: caSecret ? "ca" : issuer.spec?.selfSigned ? "selfSigned" : undefined,
+      isAcme: Boolean(issuer.spec?.acme),
       ...(caSecret && (await this.#cas.stateOf(issuer, caSecret))),
       caSecret,
     };

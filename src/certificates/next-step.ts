@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { conditionOf } from "../api/condition.js";
 import { certificateLabel, describeKey } from "../pki/index.js";
 import { type Backoff, backoffDelay } from "../time/backoff.js";
-import { HOUR, later, timestamp } from "../time/clock.js";
+import { HOUR, later, MINUTE, timestamp } from "../time/clock.js";
 import { checkAnswer } from "./answer-checks.js";
 import { type Cause, type Check, firstCause } from "./cause.js";
 import type { Observed } from "./observed.js";
@@ -28,6 +28,9 @@ export type Step =
 
 /** A denial is somebody's decision, which a new request seconds later would not change. */
 const WAIT_AFTER_DENIAL = HOUR;
+
+/** Let's Encrypt allows five failed validations a name an hour. From this first wait on, an hour has four. */
+const FIRST_ACME_WAIT = 2 * MINUTE;
 
 /** What keeps a Certificate from asking for a certificate. */
 const obstacles: readonly Check<Observed & { readonly cause: Cause }>[] = [
@@ -91,7 +94,8 @@ function retryTime({ certificate, issuer }: Observed, backoff: Backoff): Date | 
   if (wasEdited || (issuer.readySince && issuer.readySince > failedAt)) return undefined;
 
   const shortest = issuing.reason === "Denied" ? Math.min(WAIT_AFTER_DENIAL, backoff.longest) : 0;
-  return later(failedAt, Math.max(shortest, backoffDelay(backoff, failedIssuanceAttempts)));
+  const first = issuer.isAcme ? Math.max(FIRST_ACME_WAIT, backoff.first) : backoff.first;
+  return later(failedAt, Math.max(shortest, backoffDelay({ ...backoff, first }, failedIssuanceAttempts)));
 }
 
 function rateLimit({ allowanceUsedUntil, certificate }: Observed, cause: Cause, now: Date): Step | undefined {

@@ -13,6 +13,8 @@ export interface IssuerState {
   readonly obstacle?: Cause;
   /** The built-in issuers that sign in this process, and sign exactly what they are asked. */
   readonly localType?: "ca" | "selfSigned";
+  /** Whether it orders from an ACME server. */
+  readonly isAcme?: boolean;
   readonly readySince?: Date;
   /** For a CA issuer: when the chain that it signs with now expires. */
   readonly caExpiry?: Date;
