@@ -11,9 +11,13 @@ const flags = [
   "--acme-server",
   "--acme-track-tls-annotation",
   "--acme-fail-initial-duration=1s",
+  "--acme-fail-max-duration=1s",
+  "--acme-check-period=2s",
   "--acme-secret-key-name=account",
   "--acme-token-configmap-name=default/tokens",
-  "--election-id=shared",
+  "--acme-election-id=shared",
+  // The default, in place of the harness's.
+  "--election-id=class-%s.haproxy-ingress.github.io",
 ];
 
 let cluster: Cluster;
@@ -46,7 +50,7 @@ beforeAll(async () => {
     await replica.configure(keys);
     await replica.start(flags, { env: { NODE_EXTRA_CA_CERTS: pebble.tls.certFile } });
     await eventually(async () =>
-      Boolean(await cluster.store.get(Lease, { namespace: "default", name: "shared" })),
+      Boolean(await cluster.store.get(Lease, { namespace: "default", name: "shared-haproxy" })),
     );
   }
 });
@@ -90,12 +94,18 @@ it("renews what expires within acme-expiring, for tls-acme too, and leaves what 
   expect(pebble.orderCount()).toBe(3);
 });
 
-it("shows the server's problem on the Ingress, and tries again", async () => {
+it("shows the server's problem on the Ingress, and tries again within --acme-fail-max-duration", async () => {
   await cluster.apply(ingress("lost", { "lost.broken.test/": "web" }, { keys: signed, tls: "lost" }));
   expect(await leader.warning("lost", "SigningFailed")).toMatch(
     /lost\.broken\.test: .*urn:ietf:params:acme:error/,
   );
-  await eventually(() => pebble.orderCount() >= 5);
+  const third = await eventually(async () => {
+    const failures = leader.program.logs().filter(({ reason }) => reason === "SigningFailed");
+    expect(failures.length).toBeGreaterThanOrEqual(3);
+    return failures[2];
+  });
+  const [, againAt] = /tried again at (\S+Z)/.exec(String(third.msg)) ?? [];
+  expect(Date.parse(againAt) - new Date(third.time as string).getTime()).toBeLessThanOrEqual(1000);
   await cluster.apply(ingress("lost", { "lost.broken.test/": "web" }, { tls: "lost" }));
 });
 
@@ -125,6 +135,12 @@ it("takes every challenge, unless acme-shared lets an Ingress have it", async ()
   await standby.answers(`http://other.example.test${token}`, "web");
   await cluster.apply(ingress("api", { "api.example.test/api": "web" }, { keys: signed, tls: "api" }));
   await standby.answers("https://api.example.test/api", "web", { ca: await pebble.root() });
+});
+
+it("renews once in each --acme-check-period what acme-expiring always finds expiring", async () => {
+  await standby.configure({ ...keys, "acme-expiring": "36500" });
+  const serials = new Set<string>();
+  await eventually(async () => serials.add((await leafOf("late")).serialNumber).size >= 3);
 });
 
 it("orders nothing until the terms are agreed", async () => {
