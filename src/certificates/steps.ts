@@ -43,8 +43,8 @@ export interface Means {
 }
 
 /**
- * An issuer in this process answers within milliseconds, or seconds in a rush. For this long, such an issuance
- * is not announced in the status, and a CA's key stays in memory: that saves three writes in nine.
+ * A CA in this process answers within milliseconds, and an ACME issuer answers or reports within seconds. For this
+ * long, such an issuance is not announced in the status, and a CA's key stays in memory: that saves three writes in nine.
  */
 const QUIET_PERIOD = 20 * SECOND;
 
@@ -148,7 +148,7 @@ export class Steps {
     const { runtime, keys } = this.#means;
     const { certificate, issuer, nextKey } = this.#seen;
     const isOnlyQueued =
-      issuer.localType &&
+      (issuer.localType || issuer.isAcme) &&
       !issuer.obstacle &&
       runtime.enabled(APPROVER) &&
       !conditionOf(request.object, "Ready");
@@ -184,7 +184,6 @@ export class Steps {
       problem: written.problem,
       progress: { kind: "none", revision },
     });
-    keys.forget(certificate.metadata);
 
     const { cause } = this.#assessment;
     if (cause && revision > 1) allowances.charge(certificate.metadata, cause, now);
@@ -194,6 +193,9 @@ export class Steps {
     const { missing } = namesGranted(this.#seen.wanted.profile.names, pair.leaf);
     if (missing.length > 0)
       runtime.events.warning(certificate, "NamesMissing", `The issuer left out ${missing.join(", ")}`);
+
+    // Left to the next pass, its removal would bring a third, which would fetch the Secret again.
+    await keys.release(certificate);
     return undefined;
   }
 

@@ -9,6 +9,8 @@ export interface IssuerErrorOptions extends ErrorOptions {
   readonly condition?: Pick<Condition, "type" | "status" | "reason" | "message">;
   /** Milliseconds until the next try, in place of the usual backoff. */
   readonly retryAfter?: number;
+  /** For a `PendingError` from `sign`: the wait is too short to be worth a write, so nothing is shown. */
+  readonly quiet?: boolean;
 }
 
 /** The details of `IssuerErrorOptions`, as an error holds them. */

@@ -6,7 +6,7 @@ import type { Outcome } from "../runtime/controller.js";
 import { watch } from "../runtime/watch.js";
 import { later, MINUTE } from "../time/clock.js";
 import { Calls, type Result } from "./calls.js";
-import { IssuerError, PermanentError } from "./errors.js";
+import { IssuerError, PendingError, PermanentError } from "./errors.js";
 import { type IssuerController, subjectOf } from "./issuer-controller.js";
 import { checkedSpec } from "./issuer-kinds.js";
 import { inputsChanged } from "./options.js";
@@ -135,7 +135,8 @@ export class RequestController<T extends RequestObject> {
     if (!retry) return await this.#end(request, verdict);
 
     if (result.error instanceof IssuerError) issuers.blame(issuer, result.error);
-    await this.#report(request, verdict, retry.attempts.failingSince ? "warning" : undefined);
+    const isQuiet = result.error instanceof PendingError && result.error.details.quiet;
+    if (!isQuiet) await this.#report(request, verdict, retry.attempts.failingSince ? "warning" : undefined);
     this.#attempts.set(key, retry.attempts);
     this.#calls.settle(request.metadata);
     return { againAt: retry.at };

@@ -44,7 +44,7 @@ export function addAcmeIssuer(runtime: Runtime, options: AcmeOptions): Signer<Is
     runtime.task({ everyReplica: true, run: (signal) => tokens.run(signal) });
 
   const solvers = {
-    "HTTP-01": new Http01(runtime.store, tokens, options.http01),
+    "HTTP-01": new Http01(runtime, tokens, options.http01),
     "DNS-01": new Dns01(runtime, challenges, readSecret, { ...options.dns01, clusterResourceNamespace }),
   };
   new OrderController(runtime, accounts, placement);

@@ -14,13 +14,16 @@ import {
 } from "../../issuer-sdk/index.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import { failedWith } from "../../store/store-error.js";
-import { HOUR } from "../../time/clock.js";
+import { HOUR, SECOND } from "../../time/clock.js";
 import type { Accounts } from "./accounts.js";
 import { issuedCertificate } from "./issued-certificate.js";
 import { orderedFor } from "./orders/new-order.js";
 import type { Placement } from "./orders/placement.js";
 import { checkAccount } from "./registration.js";
 import { hasFailed, ownerUids } from "./states.js";
+
+/** An Order that is done within this time, with no trouble, is not announced on its request. */
+const QUIET_PERIOD = 10 * SECOND;
 
 /** The issuer as the SDK sees it: `sign` makes one Order for a request, and reports on it. */
 export function orderingSigner(runtime: Runtime, accounts: Accounts, placement: Placement): Signer<Issuer> {
@@ -88,8 +91,15 @@ export function orderingSigner(runtime: Runtime, accounts: Accounts, placement: 
 
       if (state === "valid" && certificate) return { chain: Buffer.from(certificate, "base64").toString() };
       if (hasFailed(order)) throw new PermanentError(`the Order ${name} is ${state}: ${reason}`);
+
+      // The API server's clock may be ahead of ours.
+      const age = Math.abs(
+        runtime.clock.now().getTime() - Date.parse(order.metadata.creationTimestamp ?? ""),
+      );
+      const quiet = !reason && age < QUIET_PERIOD;
       throw new PendingError(`Waiting for the Order ${name}${reason ? `: ${reason}` : ""}`, {
-        retryAfter: HOUR,
+        quiet,
+        retryAfter: quiet ? QUIET_PERIOD - age : HOUR,
       });
     },
 

@@ -14,6 +14,11 @@ export function hasEnded(object: WithState): boolean {
   return object.status?.state === "valid" || hasFailed(object);
 }
 
+/** Whether all that is left to do for a Challenge is to clean up. */
+export function isOver(challenge: WithState & KubeObject): boolean {
+  return hasEnded(challenge) || challenge.metadata.deletionTimestamp !== undefined;
+}
+
 /** For an index of objects by the uid of their controlling owner. */
 export function ownerUids(object: KubeObject): string[] {
   const owner = controllerOf(object);
@@ -30,6 +35,14 @@ export function ownerOfKind(kind: string): (object: KubeObject) => { name: strin
 
 /** Holds a Challenge until its record or route is gone. */
 export const FINALIZER = "acme.cert-manager.io/finalizer";
+
+/** Ours, and the one of cert-manager's older releases. */
+export const FINALIZERS = [FINALIZER, "finalizer.acme.cert-manager.io"];
+
+/** Whether a Challenge's record or route may still be there. */
+export function isHeld({ metadata }: KubeObject): boolean {
+  return metadata.finalizers?.some((finalizer) => FINALIZERS.includes(finalizer)) ?? false;
+}
 
 /** The reason of a Challenge with which nothing is wrong. */
 export const UNDER_WAY = "The answer is in place; waiting for it to be validated";

@@ -110,6 +110,34 @@ export function http01Tests(world: World): void {
     expect((await tenant.get("ingresses", "app")).spec).toEqual(spec);
   });
 
+  it("leads a namespace's routes to one Service, and keeps it until the last has gone", async () => {
+    const tenant = await newTenant(world);
+    const [quick, stuck] = ["quick", "stuck"].map((label) => `${label}.${tenant.namespace}.web.test`);
+    const solvers = [
+      { http01: { ingress: { class: "other" } } },
+      { http01: { ingress: { class: "nobody" } }, selector: { dnsNames: [stuck] } },
+    ];
+    await tenant.apply(tenant.issuer({ solvers }), certificate("stuck", [stuck]));
+    await tenant.presented();
+    const services = await tenant.list("services");
+    expect(services).toMatchObject([{ spec: { type: "NodePort" } }]);
+
+    const seen = atValidation(tenant, "services");
+    await tenant.apply(certificate("quick", [quick]));
+    await tenant.issued("quick");
+    await eventually(async () => expect(await tenant.list("challenges")).toHaveLength(1));
+    expect(await seen).toEqual([services]);
+    expect(await tenant.list("services")).toEqual(services);
+
+    // As people do to a Challenge that seems stuck.
+    const [{ metadata }] = await tenant.list("challenges");
+    await world.cluster.send("PATCH", tenant.path("challenges", metadata.name), {
+      metadata: { finalizers: null },
+    });
+    await tenant.delete("certificates", "stuck");
+    await tenant.hasNo(...ROUTES);
+  });
+
   it("is reached through an HTTPRoute", async () => {
     const tenant = await newTenant(world);
     const gatewayHTTPRoute = { parentRefs: [{ name: "edge", sectionName: "http" }], labels: { team: "a" } };

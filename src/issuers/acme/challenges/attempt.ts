@@ -13,7 +13,7 @@ import { writeStatus } from "../write-status.js";
 import type { Means } from "./means.js";
 import { verdictOf } from "./verdict.js";
 
-/** A self-check that fails for less than this is the usual wait, and not worth a write. */
+/** A wait of less than this is the usual one, and not worth a write. */
 const QUIET_PERIOD = 5 * SECOND;
 /** How often a Challenge that is stuck is presented again, and the server asked whether it still stands. */
 const REFRESH_PERIOD = 2 * MINUTE;
@@ -82,20 +82,20 @@ export class Attempt {
         // A new leader takes the route over even if the CA is on its way.
         if (!this.#presented) await this.#present(account);
         const problem = authorization.challenges?.find((challenge) => challenge.url === url)?.error;
-        await this.#write({
-          reason: problem ? `The server is trying again: ${problemText(problem)}` : UNDER_WAY,
-        });
+        if (problem) await this.#write({ reason: `The server is trying again: ${problemText(problem)}` });
+        else await this.#announce();
         return this.#pollAgain(authorization.retryAt);
       }
     }
 
     if (!this.#presented || isStale) await this.#present(account);
+    if (!this.#means.latest().status?.presented) await this.#announce();
     return (await this.#selfCheck()) ?? (await this.#submit(account));
   }
 
   async #present({ acme }: Account): Promise<void> {
     const { latest, solver, inTurn } = this.#means;
-    const { spec, status } = latest();
+    const { spec } = latest();
     if (spec.type === "DNS-01") {
       // Whoever may write a Challenge must not choose where a ClusterIssuer's credentials are sent.
       if (!acme.solvers?.some(({ dns01 }) => isDeepStrictEqual(dns01, spec.solver.dns01))) {
@@ -106,9 +106,14 @@ export class Attempt {
     await inTurn(() => solver.present(latest(), this.term));
 
     const now = this.#now();
-    const news = status?.presented ? {} : { presentedAt: timestamp(now), reason: UNDER_WAY };
-    await this.#write({ state: "pending", processing: true, presented: true, ...news });
     this.#presented = { first: this.#presented?.first ?? now, last: now };
+  }
+
+  /** Says that all is well, unless that can wait: a route that the Challenge owns needs no note to be removed. */
+  async #announce(): Promise<void> {
+    const { spec, status } = this.#means.latest();
+    const ownsRoute = spec.type === "HTTP-01" && !spec.solver.http01?.ingress?.name;
+    if (status || !ownsRoute || !this.#isEarly()) await this.#write({ reason: UNDER_WAY });
   }
 
   /** Resolves to nothing once the server may be asked. */
@@ -132,7 +137,7 @@ export class Attempt {
       this.term.throwIfAborted();
       const now = this.#now();
       const reason = `Waiting for the ${spec.type} self-check to pass: ${messageOf(error)}`;
-      if (later(since, QUIET_PERIOD) < now) await this.#write({ reason });
+      if (!this.#isEarly()) await this.#write({ reason });
       const againAt = later(now, backoffDelay(solver.checks, ++this.#checks));
       return { againAt, busy: now < later(since, solver.patience) };
     }
@@ -169,8 +174,18 @@ export class Attempt {
       this.#means.runtime.events.warning(challenge, "Failed", status.reason ?? "");
   }
 
+  /** The first write after the answer was put in place tells of that too. */
   #write(fields: ChallengeStatus): Promise<Challenge> {
-    return writeStatus(this.#means.runtime.store, Challenge, this.#means.latest(), fields);
+    const challenge = this.#means.latest();
+    const since = challenge.status?.presented ? undefined : this.#presented?.first;
+    const news: ChallengeStatus = since
+      ? { state: "pending", processing: true, presented: true, presentedAt: timestamp(since) }
+      : {};
+    return writeStatus(this.#means.runtime.store, Challenge, challenge, { ...news, ...fields });
+  }
+
+  #isEarly(): boolean {
+    return !this.#presented || this.#now() <= later(this.#presented.first, QUIET_PERIOD);
   }
 
   #isLongAgo(time: Date | undefined): boolean {

@@ -5,11 +5,11 @@ import type { Runtime } from "../../../runtime/runtime.js";
 import { watch } from "../../../runtime/watch.js";
 import type { Accounts } from "../accounts.js";
 import type { ChallengeSolver } from "../solver.js";
-import { hasEnded } from "../states.js";
+import { isHeld, isOver } from "../states.js";
 import { Turns } from "../turns.js";
 import { Attempt } from "./attempt.js";
 import type { Means } from "./means.js";
-import { isHeld, release } from "./release.js";
+import { release } from "./release.js";
 
 /** The solver for each type of Challenge. */
 export type Solvers = Readonly<Record<Challenge["spec"]["type"], ChallengeSolver>>;
@@ -26,6 +26,7 @@ export function addChallengeController(
 ): void {
   const challenges = runtime.cache(Challenge);
   const changes = new Turns(concurrentChanges);
+  const removals = new Turns(1);
   const attempts = new Map<string, Attempt>();
 
   function meansFor(challenge: Challenge): Means {
@@ -42,11 +43,19 @@ export function addChallengeController(
     };
   }
 
+  /** A spent route harms nobody, so in a rush they go one by one, and leave the API server to issuances. */
+  function cleanUp(challenge: Challenge, signal: AbortSignal): Promise<Outcome> {
+    const work = () => release(meansFor(challenge), signal);
+    return challenge.spec.type === "HTTP-01"
+      ? removals.take(challenge.metadata.namespace ?? "", work)
+      : work();
+  }
+
   async function reconcile(ref: ObjectRef, signal: AbortSignal): Promise<Outcome> {
     const challenge = challenges.get(ref);
     if (!challenge?.spec || isOver(challenge)) {
       attempts.delete(keyOf(ref));
-      return challenge?.spec && isHeld(challenge) ? release(meansFor(challenge), signal) : undefined;
+      return challenge?.spec && isHeld(challenge) ? cleanUp(challenge, signal) : undefined;
     }
 
     // Another replica may have led since an earlier term, so what was known then is not used.
@@ -67,8 +76,4 @@ export function addChallengeController(
     // A self-check can hang for seconds, and any fixed number of workers could all be taken by such.
     concurrency: Number.POSITIVE_INFINITY,
   });
-}
-
-function isOver(challenge: Challenge): boolean {
-  return hasEnded(challenge) || challenge.metadata.deletionTimestamp !== undefined;
 }

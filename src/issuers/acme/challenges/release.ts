@@ -5,19 +5,12 @@ import type { Store } from "../../../store/store.js";
 import { failedWith } from "../../../store/store-error.js";
 import { HOUR, later } from "../../../time/clock.js";
 import { ProviderSetupError, ThrottledError } from "../dns01/provider.js";
-import { FINALIZER, hasFailed } from "../states.js";
+import { FINALIZERS, hasFailed, isHeld } from "../states.js";
 import { writeStatus } from "../write-status.js";
 import type { Means } from "./means.js";
 
-/** Ours, and the one of cert-manager's older releases. */
-const FINALIZERS = [FINALIZER, "finalizer.acme.cert-manager.io"];
 /** How long a deleted Challenge is held for a service that fails. */
 const PATIENCE = HOUR;
-
-/** Whether a Challenge's record or route may still be there. */
-export function isHeld({ metadata }: Challenge): boolean {
-  return metadata.finalizers?.some((finalizer) => FINALIZERS.includes(finalizer)) ?? false;
-}
 
 /** Cleans up after a Challenge and removes its finalizer. It needs neither the issuer nor the Order. */
 export async function release(

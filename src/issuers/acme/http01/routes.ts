@@ -1,4 +1,4 @@
-import { isIP, isIPv6 } from "node:net";
+import { isIP } from "node:net";
 import type { Challenge } from "../../../api/acme/challenge.js";
 import { generatedName } from "../../../api/generated-name.js";
 import type { HTTPRoute } from "../../../api/kubernetes/gateway-routes.js";
@@ -8,44 +8,36 @@ import {
   type IngressPath,
   type IngressRule,
 } from "../../../api/kubernetes/networking.js";
-import { type EndpointSlice, SERVICE_NAME_LABEL, type Service } from "../../../api/kubernetes/services.js";
 import { controllerReference, type ObjectMeta } from "../../../api/object.js";
 import type { Draft } from "../../../store/store.js";
 import { challengePath, SOLVER_PORT } from "./token-server.js";
 
-/** The name, marks and owner of everything that is made for one challenge. */
+/** Tools such as Argo CD are often told to overlook objects and backends with cert-manager's prefix. */
+const PREFIX = "cm-acme-http-solver";
+
+/** The mark of everything that is made for challenges. */
+export const SOLVER_LABELS = { "acme.cert-manager.io/http01-solver": "true" };
+
+/** The name, marks and owner of a route that is made for one challenge. */
 export function solverMetadata(challenge: Challenge, labels: Record<string, string> = {}): ObjectMeta {
   const { name, namespace, uid = "" } = challenge.metadata;
   return {
-    // Tools such as Argo CD are often told to overlook objects and backends with cert-manager's prefix.
-    name: generatedName("cm-acme-http-solver", [name, uid]),
+    name: generatedName(PREFIX, [name, uid]),
     namespace,
-    labels: { ...labels, "acme.cert-manager.io/http01-solver": "true" },
+    labels: { ...labels, ...SOLVER_LABELS },
     ownerReferences: [controllerReference(challenge)],
   };
 }
 
-/** A Service without a selector. Its one endpoint is ours to set. */
-export function solverService(challenge: Challenge): Draft<Service> {
-  const { ingress, gatewayHTTPRoute } = challenge.spec.solver.http01 ?? {};
-  const type = (ingress ?? gatewayHTTPRoute)?.serviceType === "ClusterIP" ? "ClusterIP" : "NodePort";
-  return {
-    metadata: solverMetadata(challenge),
-    spec: { type, ports: [{ name: "http", port: SOLVER_PORT }] },
-  };
+/** The type of Service that a challenge's solver asks for. */
+export function serviceType({ spec }: Challenge): "ClusterIP" | "NodePort" {
+  const { ingress, gatewayHTTPRoute } = spec.solver.http01 ?? {};
+  return (ingress ?? gatewayHTTPRoute)?.serviceType === "ClusterIP" ? "ClusterIP" : "NodePort";
 }
 
-/** Points the challenge's Service at this process. */
-export function solverSlice(challenge: Challenge, address: string, port: number): Draft<EndpointSlice> {
-  return {
-    metadata: solverMetadata(challenge, {
-      [SERVICE_NAME_LABEL]: solverMetadata(challenge).name,
-      "endpointslice.kubernetes.io/managed-by": "acme.certloom.dev",
-    }),
-    addressType: isIPv6(address) ? "IPv6" : "IPv4",
-    ports: [{ name: "http", port, protocol: "TCP" }],
-    endpoints: [{ addresses: [address], conditions: { ready: true } }],
-  };
+/** The Service that a challenge's route leads to. */
+export function serviceName(challenge: Challenge): string {
+  return `${PREFIX}-${serviceType(challenge).toLowerCase()}`;
 }
 
 /** An Ingress with only the challenge's path. */
@@ -67,17 +59,16 @@ export function solverIngress(challenge: Challenge): Draft<Ingress> {
 /** An HTTPRoute with only the challenge's path. */
 export function solverHttpRoute(challenge: Challenge): Draft<HTTPRoute> {
   const options = challenge.spec.solver.http01?.gatewayHTTPRoute;
-  const metadata = solverMetadata(challenge, options?.labels);
   const host = routeHost(challenge);
   return {
-    metadata,
+    metadata: solverMetadata(challenge, options?.labels),
     spec: {
       parentRefs: options?.parentRefs,
       hostnames: host ? [host] : undefined,
       rules: [
         {
           matches: [{ path: { type: "Exact", value: challengePath(challenge) } }],
-          backendRefs: [{ name: metadata.name, port: SOLVER_PORT }],
+          backendRefs: [{ name: serviceName(challenge), port: SOLVER_PORT }],
         },
       ],
     },
@@ -90,12 +81,14 @@ export function withChallenge(rules: readonly IngressRule[], challenge: Challeng
   const path: IngressPath = {
     path: challengePath(challenge),
     pathType: "Exact",
-    backend: { service: { name: solverMetadata(challenge).name, port: { number: SOLVER_PORT } } },
+    backend: { service: { name: serviceName(challenge), port: { number: SOLVER_PORT } } },
   };
   const isForHost = (rule: IngressRule): boolean =>
     rule.http !== undefined && (rule.host || undefined) === host;
   const hasPath = (rule: IngressRule) =>
-    rule.http?.paths.some((each) => each.backend.service?.name === path.backend.service?.name);
+    rule.http?.paths.some(
+      (each) => each.path === path.path && each.backend.service?.name === serviceName(challenge),
+    );
   if (rules.some(hasPath)) return [...rules];
 
   const others = withoutChallenge(rules, challenge);

@@ -5,8 +5,8 @@ import type { Challenge } from "../../../api/acme/challenge.js";
 import type { Kind } from "../../../api/kind.js";
 import { HTTPRoute } from "../../../api/kubernetes/gateway-routes.js";
 import { Ingress, type IngressRule } from "../../../api/kubernetes/networking.js";
-import { EndpointSlice, Service } from "../../../api/kubernetes/services.js";
 import { type KubeObject, keyOf } from "../../../api/object.js";
+import type { Runtime } from "../../../runtime/runtime.js";
 import type { Draft, Store } from "../../../store/store.js";
 import { failedWith } from "../../../store/store-error.js";
 import { SECOND } from "../../../time/clock.js";
@@ -14,16 +14,9 @@ import type { Nameserver } from "../dns/nameserver.js";
 import { Resolver } from "../dns/resolver.js";
 import type { ChallengeSolver } from "../solver.js";
 import { Turns } from "../turns.js";
-import {
-  solverHttpRoute,
-  solverIngress,
-  solverMetadata,
-  solverService,
-  solverSlice,
-  withChallenge,
-  withoutChallenge,
-} from "./routes.js";
+import { solverHttpRoute, solverIngress, solverMetadata, withChallenge, withoutChallenge } from "./routes.js";
 import { selfCheck } from "./self-check.js";
+import { SolverServices } from "./services.js";
 import { challengeHost, challengePath, type TokenServer, type TokenServerOptions } from "./token-server.js";
 
 /** A proxy's replicas learn of a route at different times, so one good answer proves little. */
@@ -44,26 +37,19 @@ export class Http01 implements ChallengeSolver {
 
   readonly #store: Store;
   readonly #server: TokenServer;
+  readonly #services: SolverServices;
   readonly #options: Http01Options;
   readonly #edits = new Turns(1);
 
-  constructor(store: Store, server: TokenServer, options: Http01Options) {
-    this.#store = store;
+  constructor(runtime: Runtime, server: TokenServer, options: Http01Options) {
+    this.#store = runtime.store;
+    this.#services = new SolverServices(runtime);
     this.#server = server;
     this.#options = options;
   }
 
   async present(challenge: Challenge): Promise<void> {
-    const slice = solverSlice(challenge, this.#address(), await this.#server.port());
-    const [, current] = await Promise.all([
-      this.#ensure(Service, solverService(challenge), challenge),
-      this.#ensure(EndpointSlice, slice, challenge),
-    ]);
-    // Another replica led when the slice was made.
-    if (!isDeepStrictEqual(targetOf(current), targetOf(slice))) {
-      const { ports, endpoints } = slice;
-      await this.#store.patch(EndpointSlice, slice.metadata, { ports, endpoints });
-    }
+    await this.#services.provide(challenge, { address: this.#address(), port: await this.#server.port() });
 
     const { ingress, gatewayHTTPRoute } = challenge.spec.solver.http01 ?? {};
     if (gatewayHTTPRoute) await this.#ensure(HTTPRoute, solverHttpRoute(challenge), challenge);
@@ -86,7 +72,6 @@ export class Http01 implements ChallengeSolver {
     if (gatewayHTTPRoute) await this.#store.delete(HTTPRoute, ref).catch(unlessUnserved);
     else if (ingress?.name) await this.#edit(ingress.name, challenge, withoutChallenge);
     else await this.#store.delete(Ingress, ref);
-    await Promise.all([this.#store.delete(EndpointSlice, ref), this.#store.delete(Service, ref)]);
   }
 
   #address(): string {
@@ -100,17 +85,12 @@ export class Http01 implements ChallengeSolver {
   }
 
   /** These kinds are not cached, so a look is worth its cost only for a Challenge that was tried before. */
-  async #ensure<T extends KubeObject>(
-    kind: Kind<T>,
-    draft: Draft<T>,
-    challenge: Challenge,
-  ): Promise<T | undefined> {
-    const existing = challenge.status ? await this.#store.get(kind, draft.metadata) : undefined;
+  async #ensure<T extends KubeObject>(kind: Kind<T>, draft: Draft<T>, challenge: Challenge): Promise<void> {
+    if (challenge.status && (await this.#store.get(kind, draft.metadata))) return;
     try {
-      return existing ?? (await this.#store.create(kind, draft));
+      await this.#store.create(kind, draft);
     } catch (error) {
-      if (failedWith(error, "AlreadyExists")) return this.#store.get(kind, draft.metadata);
-      throw error;
+      if (!failedWith(error, "AlreadyExists")) throw error;
     }
   }
 
@@ -133,10 +113,6 @@ export class Http01 implements ChallengeSolver {
       return true;
     });
   }
-}
-
-function targetOf(slice: Draft<EndpointSlice> | undefined): unknown[] {
-  return [slice?.endpoints?.[0]?.addresses, slice?.ports?.[0]?.port];
 }
 
 function unlessUnserved(error: unknown): void {

@@ -14,12 +14,13 @@ import { isFinalRefusal, problemText } from "../client/acme-error.js";
 import type { Fetched } from "../client/client.js";
 import type { ServerOrder } from "../client/messages.js";
 import { hasEnded, hasFailed, ownerOfKind, ownerUids } from "../states.js";
+import { Turns } from "../turns.js";
 import { nextPoll, setback, waitIn } from "../waits.js";
 import { writeStatus } from "../write-status.js";
 import { downloadChain } from "./chain-choice.js";
 import { planChallenges } from "./challenge-plan.js";
 import { isFor, requestOf } from "./new-order.js";
-import { authorizationStatus, type Placement } from "./placement.js";
+import { authorizationStatus, type Placement, placedStatus } from "./placement.js";
 
 /** What is remembered of an open Order between two looks. */
 interface Progress {
@@ -41,6 +42,8 @@ export class OrderController {
   readonly #orders: Cache<Order>;
   readonly #challengesOf: Index<Challenge>;
   readonly #progress = new Map<string, Progress>();
+  /** One Challenge at a time in a namespace, so that a rush's issuances come before its clearing up. */
+  readonly #removals = new Turns(1);
 
   constructor(runtime: Runtime, accounts: Accounts, placement: Placement) {
     const challenges = runtime.cache(Challenge);
@@ -98,7 +101,8 @@ export class OrderController {
   /** A backup brings an Order back without its status and its owner, so that it looks new. */
   async #isLeftOver(order: Order): Promise<boolean> {
     const { namespace, annotations: noted } = order.metadata;
-    if (order.status?.url || !noted?.[annotations.certificateRevision]) return false;
+    if (order.status?.url || this.#placement.isNew(order.metadata)) return false;
+    if (!noted?.[annotations.certificateRevision]) return false;
     const owner = controllerOf(order);
     if (owner?.kind !== CertificateRequest.kind) return !owner;
     const request = await this.#runtime.store.get(CertificateRequest, { namespace, name: owner.name });
@@ -107,7 +111,7 @@ export class OrderController {
 
   async #advance(stored: Order, account: Account, progress: Progress): Promise<Outcome> {
     const { client, acme } = account;
-    const order = await this.#withAuthorizations(await this.#placed(stored, account), account);
+    const order = await this.#placed(stored, account);
     const plan = planChallenges({
       order,
       challenges: this.#challengesOf(order.metadata.uid ?? ""),
@@ -133,23 +137,19 @@ export class OrderController {
     return { againAt: later(progress.staleAt, 1) };
   }
 
+  /** The Order with the server's order in its status, and all that is to be proved. It takes one write. */
   async #placed(order: Order, { client }: Account): Promise<Order> {
-    if (order.status?.url) return order;
-    const { url, finalize, status, authorizations } = await this.#placement.place(order, client);
-    return this.#write(order, {
-      url,
-      finalizeURL: finalize,
-      state: status === "pending" ? "pending" : "ready",
-      reason: undefined,
-      authorizations: authorizations.map((url) => ({ url })),
-    });
-  }
+    const placed = order.status?.url ? undefined : placedStatus(await this.#placement.place(order, client));
+    const known = (placed ?? order.status)?.authorizations ?? [];
+    if (!placed && known.every(({ identifier }) => identifier)) return order;
 
-  async #withAuthorizations(order: Order, { client }: Account): Promise<Order> {
-    const known = order.status?.authorizations ?? [];
-    if (known.every(({ identifier }) => identifier)) return order;
-    const fetched = await Promise.all(known.map(({ url }) => client.authorization(url)));
-    return this.#write(order, { authorizations: fetched.map(authorizationStatus) });
+    const fetched = await Promise.all(known.map(({ url }) => client.authorization(url))).catch(
+      async (error) => {
+        if (placed) await this.#write(order, placed);
+        throw error;
+      },
+    );
+    return this.#write(order, { ...placed, authorizations: fetched.map(authorizationStatus) });
   }
 
   /** What is left once the names are proved: hand in the request, wait, and fetch the certificate. */
@@ -224,7 +224,11 @@ export class OrderController {
     const spent = this.#challengesOf(order.metadata.uid ?? "").filter(
       (challenge) => !challenge.metadata.deletionTimestamp && !(hasFailed(challenge) && hasFailed(order)),
     );
-    await Promise.all(spent.map(({ metadata }) => this.#runtime.store.delete(Challenge, metadata)));
+    for (const { metadata } of spent) {
+      await this.#removals.take(metadata.namespace ?? "", () =>
+        this.#runtime.store.delete(Challenge, metadata),
+      );
+    }
   }
 
   #write(order: Order, fields: OrderStatus): Promise<Order> {

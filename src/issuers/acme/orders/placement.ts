@@ -1,4 +1,4 @@
-import type { Order, OrderAuthorization } from "../../../api/acme/order.js";
+import type { Order, OrderAuthorization, OrderStatus } from "../../../api/acme/order.js";
 import { keyOf, type ObjectRef } from "../../../api/object.js";
 import type { Cache, Index } from "../../../runtime/cache.js";
 import type { Clock } from "../../../time/clock.js";
@@ -34,6 +34,11 @@ export class Placement {
   /** Notes that this process is about to create an Order. */
   expect(ref: ObjectRef): void {
     this.#neverPlaced.add(keyOf(ref));
+  }
+
+  /** Whether this process made an Order, and knows that the server has none for it. */
+  isNew(ref: ObjectRef): boolean {
+    return this.#neverPlaced.has(keyOf(ref));
   }
 
   /** The server's order for an Order that has no URL yet. */
@@ -77,6 +82,17 @@ function isOpenFor(wanted: NewOrder, { status, identifiers, profile }: ServerOrd
     namesOf(identifiers) === namesOf(wanted.identifiers) &&
     (!wanted.profile || wanted.profile === profile)
   );
+}
+
+/** A new order as an Order's status holds it. */
+export function placedStatus({ url, finalize, status, authorizations }: Fetched<ServerOrder>): OrderStatus {
+  return {
+    url,
+    finalizeURL: finalize,
+    state: status === "pending" ? "pending" : "ready",
+    reason: undefined,
+    authorizations: authorizations.map((url) => ({ url })),
+  };
 }
 
 /** An authorization as an Order's status holds it. */
