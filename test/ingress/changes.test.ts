@@ -1,4 +1,4 @@
-import { beforeAll, describe, expect, it } from "vitest";
+import { beforeAll, describe, expect, it, vi } from "vitest";
 import {
   endpointSlice,
   ingress,
@@ -8,7 +8,7 @@ import {
   startEcho,
   tlsSecret,
 } from "../harness/haproxy.js";
-import { eventually, type KeyPair, makeCA, makeCertificate } from "../harness/index.js";
+import { eventually, freePort, type KeyPair, makeCA, makeCertificate } from "../harness/index.js";
 
 let proxy: ServedFolder;
 let ca: KeyPair;
@@ -24,6 +24,8 @@ async function servesSubject(host: string, commonName: string) {
 }
 
 beforeAll(async () => {
+  // glibc then overwrites freed memory, so HAProxy crashes if it uses a server that we have deleted.
+  vi.stubEnv("MALLOC_PERTURB_", "165");
   ca = await makeCA();
   proxy = await serveFolder(
     { "app.yaml": service("app", await startEcho("app")) },
@@ -66,6 +68,24 @@ describe("with no reload", () => {
     await proxy.answers("http://roll.test/", "fresh");
 
     await eventually(async () => expect(await proxy.admin("show stat")).not.toContain(`_${old.port},`));
+    expect(await proxy.worker()).toBe(worker);
+  });
+
+  it("removes a Pod that has died while requests still try to reach it", async () => {
+    const dead = { host: "127.0.0.1", port: freePort() };
+    const hasServer = async () => (await proxy.admin("show stat")).includes(`_${dead.port},`);
+    proxy.folder.write("dead.yaml", [ingress("dead", { "dead.test": "dead" }), service("dead", [])]);
+    await proxy.answers("http://dead.test/", 503);
+    proxy.folder.write("dead-pod.yaml", endpointSlice("dead", dead));
+    await eventually(hasServer);
+
+    const answers = [];
+    await eventually(async () => {
+      answers.push(proxy.get("http://dead.test/").then(({ status }) => status, String));
+      if (answers.length === 5) proxy.folder.remove("dead-pod.yaml");
+      return !(await hasServer());
+    });
+    expect(new Set(await Promise.all(answers))).toEqual(new Set([503]));
     expect(await proxy.worker()).toBe(worker);
   });
 

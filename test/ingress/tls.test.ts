@@ -128,9 +128,10 @@ async function tcpServices() {
   return [
     service("repeat", repeating),
     tlsSecret("tcp", await leaf("tcp.test")),
+    secret("tcp-ca", { "ca.crt": root.cert }),
     configMap("tcp", {
       [ports.proxied]: "default/repeat:80::PROXY-V1::-",
-      [ports.secured]: "default/repeat:http:::default/tcp:1s:default/root",
+      [ports.secured]: "default/repeat:http:::default/tcp:1s:default/tcp-ca",
       nonsense: "default/repeat:80",
     }),
     ingress("plain-tcp", { "/": "repeat" }, { keys: onPort(ports.plain) }),

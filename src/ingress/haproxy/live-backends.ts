@@ -7,7 +7,15 @@ interface LiveServer {
   readonly name: string;
   weight: number;
   retired: boolean;
+  /** When a retired server was first seen with no connection, and how many it had had by then. */
+  quiet?: { readonly since: number; readonly total: string };
 }
+
+/**
+ * A request that waits to try a server again is not counted among its connections, and HAProxy 2.6
+ * crashes if the server is deleted meanwhile. That wait is at most a second.
+ */
+const QUIET_BEFORE_DELETION = 1500;
 
 /** A backend section of the running HAProxy. */
 interface Slot {
@@ -88,8 +96,8 @@ export class LiveBackends {
   /** Deletes the retired servers that have no connection left, and frees the spares that are empty again. */
   async tidy(): Promise<void> {
     for (const slot of this.#untidy) {
-      for (const [identity, { name, retired }] of slot.servers) {
-        const answer = retired ? await this.admin.ask(["del", "server", `${slot.name}/${name}`]) : "";
+      for (const [identity, { name }] of await this.#unused(slot)) {
+        const answer = await this.admin.ask(["del", "server", `${slot.name}/${name}`]);
         if (answer.includes("Server deleted")) slot.servers.delete(identity);
       }
       if ([...slot.servers.values()].some(({ retired }) => retired)) continue;
@@ -100,6 +108,27 @@ export class LiveBackends {
         this.#spares.get(slot.shape)?.push(slot.name);
       }
     }
+  }
+
+  /** The retired servers of a backend that no request can be holding on to. */
+  async #unused(slot: Slot): Promise<[string, LiveServer][]> {
+    if (![...slot.servers.values()].some(({ retired }) => retired)) return [];
+    // The 4 asks for servers. The columns are pxname, svname, qcur, qmax, scur, smax, slim and stot.
+    const report = await this.admin.ask(["show", "stat", slot.name, "4", "-1"]);
+    const rows = new Map(
+      report
+        .split("\n")
+        .map((line) => line.split(",", 8))
+        .map((row) => [row[1], row]),
+    );
+    const now = performance.now();
+
+    return [...slot.servers].filter(([, server]) => {
+      const { 4: current, 7: total = "" } = rows.get(server.name) ?? [];
+      if (!server.retired || current !== "0") server.quiet = undefined;
+      else if (server.quiet?.total !== total) server.quiet = { since: now, total };
+      return server.quiet !== undefined && now - server.quiet.since > QUIET_BEFORE_DELETION;
+    });
   }
 
   #takeSpare({ id, shape }: RenderedBackend): Slot {
@@ -139,6 +168,7 @@ export class LiveBackends {
       if (identity.includes(" agent-check")) await this.admin.run(["disable", "agent", path]);
       await this.admin.run(["disable", "server", path]);
       server.retired = true;
+      server.quiet = undefined;
       this.#untidy.add(slot);
     }
   }
