@@ -1,5 +1,12 @@
 import { beforeAll, expect, it } from "vitest";
-import { ingress, type ServedFolder, serveFolder, service, startEcho } from "../harness/haproxy.js";
+import {
+  annotations,
+  ingress,
+  type ServedFolder,
+  serveFolder,
+  service,
+  startEcho,
+} from "../harness/haproxy.js";
 import { eventually, type Manifests, makeFolder } from "../harness/index.js";
 import { gateway, gatewayClass, http, https, prefix, route, to } from "./objects.js";
 
@@ -46,6 +53,29 @@ it("keeps the guards that a Service's annotations set", async () => {
     route("HTTPRoute", "guarded", { hostnames: ["guarded.test"], rules: [to("guarded")] }),
   );
   await proxy.answers("http://guarded.test/", 403);
+});
+
+it("keeps those guards on a route that rewrites the path of ACME's challenges", async () => {
+  const path = "/.well-known/acme-challenge";
+  const urlRewrite = { path: { type: "ReplacePrefixMatch", replacePrefixMatch: "/" } };
+  const rules = [{ ...to("guarded", prefix(path)), filters: [{ type: "URLRewrite", urlRewrite }] }];
+  proxy.folder.write("way.yaml", route("HTTPRoute", "way", { hostnames: ["way.test"], rules }));
+  await proxy.answers(`http://way.test${path}/admin`, 403);
+});
+
+it("logs what is wrong with a route, and that its keys have no effect", async () => {
+  const metadata = { name: "lost", annotations: annotations({ "allowlist-source-range": "10.0.0.0/8" }) };
+  proxy.folder.write("lost.yaml", {
+    ...route("HTTPRoute", "lost", {
+      parentRefs: [{ name: "edge", sectionName: "web" }],
+      rules: [to("none")],
+    }),
+    metadata,
+  });
+  await proxy.program.waitForOutput(
+    "NoMatchingParent: no listener has this sectionName and port; BackendNotFound: the Service default/none does not exist",
+  );
+  expect(await proxy.warning("lost", "UnsupportedField")).toContain("allowlist-source-range has no effect");
 });
 
 it("lets no text of a route that has passed no CRD into HAProxy's files", async () => {

@@ -42,3 +42,22 @@ export const grant = (from: [kind: string, namespace: string], kind: string, nam
     from: [{ group: "gateway.networking.k8s.io", kind: from[0], namespace: from[1] }],
     to: [{ group: "", kind, name }],
   });
+
+/** Grants that each differ in one field from one that lets `fromKind` of a namespace use any `toKind`. */
+export function nearMisses(fromKind: string, namespace: string, toKind: string): Manifest[] {
+  const from = { group: "gateway.networking.k8s.io", kind: fromKind, namespace };
+  const to = { group: "", kind: toKind };
+  return [
+    [{ group: "example.test" }, {}],
+    [{ kind: "UDPRoute" }, {}],
+    [{ namespace: "elsewhere" }, {}],
+    [{}, { group: "example.test" }],
+    [{}, { kind: "ConfigMap" }],
+    [{}, { name: "another" }],
+  ].map(([otherFrom, otherTo], index) =>
+    object("ReferenceGrant", `miss-${index}`, {
+      from: [{ ...from, ...otherFrom }],
+      to: [{ ...to, ...otherTo }],
+    }),
+  );
+}

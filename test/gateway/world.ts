@@ -2,6 +2,7 @@ import { expect } from "vitest";
 import { gatewayCrds } from "../harness/gateway-crds.js";
 import {
   type Address,
+  ingress,
   type RequestOptions,
   type ServedCluster,
   serveCluster,
@@ -86,6 +87,10 @@ export class Tenant {
 
   async delete(kind: string, name: string): Promise<void> {
     await world.cluster.send("DELETE", await this.pathOf(kind, name));
+  }
+
+  async deleteIngress(name: string): Promise<void> {
+    await world.cluster.send("DELETE", await world.cluster.pathOf(ingress(name, {}), this.namespace));
   }
 
   /** Waits until a request for a path of the tenant's host has this answer. */

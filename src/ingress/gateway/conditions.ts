@@ -7,7 +7,14 @@ export interface Fault {
 }
 
 /** Every type of condition that we write. Those of other types belong to somebody else. */
-const OUR_TYPES = ["Accepted", "Programmed", "ResolvedRefs", "Conflicted", "PartiallyInvalid"];
+const OUR_TYPES = [
+  "Accepted",
+  "Programmed",
+  "ResolvedRefs",
+  "Conflicted",
+  "OverlappingTLSConfig",
+  "PartiallyInvalid",
+];
 
 /** A condition that is `True` unless there are faults. It has the first one's reason, and every message. */
 export function unless(type: string, faults: readonly (Fault | undefined)[], message = ""): Condition {
@@ -17,7 +24,7 @@ export function unless(type: string, faults: readonly (Fault | undefined)[], mes
 }
 
 /** The messages of faults as one, within the length that the CRDs allow. */
-export function messageOf(faults: readonly Fault[]): string {
+export function messageOf(faults: readonly Pick<Fault, "message">[]): string {
   return [...new Set(faults.map(({ message }) => message))].join("; ").slice(0, 4096);
 }
 

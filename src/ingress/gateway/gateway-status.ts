@@ -2,13 +2,13 @@ import type { Condition } from "../../api/condition.js";
 import { GATEWAY_GROUP, Gateway } from "../../api/kubernetes/gateway.js";
 import type { Route } from "../../api/kubernetes/gateway-routes.js";
 import { keyOf, refOf } from "../../api/object.js";
-import type { Ports } from "../model/routing.js";
+import type { Omission } from "../model/routing.js";
 import type { Lookup, Source, View } from "../sources/source.js";
 import { attachmentsOf, parentKey, ROUTE_KINDS } from "./attachment.js";
 import { clientCertificate, listenerCertificates } from "./certificates.js";
-import { type Fault, stamped, unless } from "./conditions.js";
+import { type Fault, messageOf, stamped, unless } from "./conditions.js";
 import { type GatewayState, ourGateways } from "./gateways.js";
-import { endsTls, type ListenerState } from "./listeners.js";
+import { carrierOf, endsTls, type ListenerState, overlapping, owns } from "./listeners.js";
 import type { Moment, Report, Reports } from "./reports.js";
 import { isRefused } from "./routes.js";
 
@@ -21,6 +21,8 @@ interface Findings {
   readonly attachedRoutes: number;
   readonly unresolved: readonly (Fault | undefined)[];
   readonly lacksCertificate: boolean;
+  /** Which of its names an older object has. */
+  readonly note?: string;
 }
 
 const routesByParent = ROUTE_KINDS.map(
@@ -48,12 +50,54 @@ function examine({ gateway, listeners }: GatewayState, view: View): Findings[] {
   });
 }
 
-function obstacleTo({ refusal, conflict, port }: ListenerState, ports: Ports): Fault | undefined {
-  const message = ports.refused.get(port);
-  return refusal ?? conflict ?? (message ? { reason: "PortUnavailable", message } : undefined);
+/** Adds what the proxy has left out of a listener's certificates. */
+function withOmissions(
+  found: Findings,
+  siblings: readonly ListenerState[],
+  omissions: readonly Omission[],
+): Findings {
+  const { listener } = found;
+  const own = omissions.filter(
+    ({ port, host }) => port === listener.port && owns(listener, host.replace("**", "*"), siblings),
+  );
+  const refused = own
+    .filter(({ cause }) => cause === "refused")
+    .map(({ message }) => ({ reason: "InvalidCertificateRef", message }));
+  const note = messageOf(own.filter(({ cause }) => cause === "taken"));
+  return { ...found, unresolved: [...found.unresolved, ...refused], note };
 }
 
-function listenerConditions({ listener, unresolved, lacksCertificate }: Findings, ports: Ports): Condition[] {
+/** Why the proxy does not listen for a listener that is in order itself. */
+function portProblem(listener: ListenerState, { open, refused }: Moment["ports"]): string | undefined {
+  const protocol = open.get(listener.port);
+  if (!protocol) return refused.get(listener.port);
+  const fits =
+    protocol === carrierOf(listener) || (protocol === "tcp" && listener.mode === "TLS passthrough");
+  return fits
+    ? undefined
+    : `the port ${listener.spec.port} serves ${protocol.toUpperCase()} for an older object`;
+}
+
+function obstacleTo(listener: ListenerState, ports: Moment["ports"]): Fault | undefined {
+  const message = portProblem(listener, ports);
+  return (
+    listener.refusal ?? listener.conflict ?? (message ? { reason: "PortUnavailable", message } : undefined)
+  );
+}
+
+/** The spec forbids writing this condition when it is false. */
+function overlap(listener: ListenerState, siblings: readonly ListenerState[]): Condition[] {
+  const names = overlapping(listener, siblings).map(({ spec }) => spec.name);
+  if (names.length === 0) return [];
+  const message = `its host names overlap with those of ${names.join(", ")}, so a client may reuse one connection for both`;
+  return [{ type: "OverlappingTLSConfig", status: "True", reason: "OverlappingHostnames", message }];
+}
+
+function listenerConditions(
+  { listener, unresolved, lacksCertificate, note }: Findings,
+  siblings: readonly ListenerState[],
+  ports: Moment["ports"],
+): Condition[] {
   const { conflict, port } = listener;
   const obstacle = obstacleTo(listener, ports);
   const invalid =
@@ -63,7 +107,7 @@ function listenerConditions({ listener, unresolved, lacksCertificate }: Findings
     : { reason: "Pending", message: "its port is not open yet" };
   return [
     unless("Accepted", [obstacle]),
-    unless("Programmed", [invalid ? { reason: "Invalid", message: invalid } : pending]),
+    unless("Programmed", [invalid ? { reason: "Invalid", message: invalid } : pending], note),
     unless("ResolvedRefs", unresolved),
     {
       type: "Conflicted",
@@ -72,6 +116,7 @@ function listenerConditions({ listener, unresolved, lacksCertificate }: Findings
       message: "",
       ...conflict,
     },
+    ...overlap(listener, siblings),
   ];
 }
 
@@ -84,7 +129,7 @@ function notesOn({ spec }: Gateway): string[] {
   ];
 }
 
-function acceptance({ gateway, refusal, listeners }: GatewayState, ports: Ports): Condition {
+function acceptance({ gateway, refusal, listeners }: GatewayState, ports: Moment["ports"]): Condition {
   const problems = listeners.flatMap((listener) => {
     const obstacle = obstacleTo(listener, ports);
     return obstacle ? [`the listener ${listener.spec.name} is not served: ${obstacle.message}`] : [];
@@ -117,14 +162,15 @@ function gatewayReport(
       ip ? { type: "IPAddress", value: ip } : { type: "Hostname", value: hostname },
     );
 
-    const listeners = findings.map((found) => {
+    const settled = findings.map((found) => withOmissions(found, state.listeners, moment.omissions));
+    const listeners = settled.map((found) => {
       const { spec, kinds } = found.listener;
       const before = gateway.status?.listeners?.find(({ name }) => name === spec.name);
       return {
         name: spec.name,
         attachedRoutes: found.attachedRoutes,
         supportedKinds: kinds.map((kind) => ({ group: GATEWAY_GROUP, kind })),
-        conditions: stamped(before?.conditions, listenerConditions(found, ports), moment),
+        conditions: stamped(before?.conditions, listenerConditions(found, state.listeners, ports), moment),
       };
     });
 
@@ -138,7 +184,7 @@ function gatewayReport(
       reason: isPending ? "Pending" : "Invalid",
       message: "see the conditions of its listeners",
     };
-    const unresolved = findings
+    const unresolved = settled
       .filter((found) => found.unresolved.some(Boolean))
       .map(({ listener }) => ({
         reason: "ListenersNotResolved",

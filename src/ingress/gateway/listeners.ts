@@ -136,6 +136,15 @@ export function markConflicts(listeners: readonly ListenerState[], fixed: ProxyL
   }
 }
 
+/** The other listeners whose certificates a client may take for this one's, and reuse a connection to. */
+export function overlapping(listener: ListenerState, siblings: readonly ListenerState[]): ListenerState[] {
+  const hasCertificate = (each: ListenerState): boolean => endsTls(each.mode) && isServed(each);
+  const { hostname, port } = listener;
+  return (hasCertificate(listener) ? siblings : [])
+    .filter((other) => other !== listener && other.port === port && hasCertificate(other))
+    .filter((other) => includes(hostname, other.hostname) || includes(other.hostname, hostname));
+}
+
 /** Whether requests for a host are a listener's, and not those of a more specific one of its Gateway. */
 export function owns(listener: ListenerState, host: string, siblings: readonly ListenerState[]): boolean {
   const isCloser = (other: ListenerState): boolean =>

@@ -4,7 +4,7 @@ import { globalSettings } from "../keys/layers.js";
 import { httpAddress, tcpAddress } from "../keys/topics/binds.js";
 import { respondingBackend } from "../model/backend.js";
 import { catchAll, type HttpRoute, type Listener, newListener } from "../model/routing.js";
-import { withListenerKeys } from "../sources/proxy-settings.js";
+import { proxySettings, withListenerKeys } from "../sources/proxy-settings.js";
 import type { Source, View } from "../sources/source.js";
 import { tlsHostsOf } from "./certificates.js";
 import { ourGateways } from "./gateways.js";
@@ -18,10 +18,21 @@ function servedListeners(key: string, view: View): ListenerState[] {
   return view.shared(ourGateways).get(key)?.listeners.filter(isServed) ?? [];
 }
 
+/** Passthrough goes through HTTPS's frontend where its port has one. Alone, it closes for an unknown name. */
+function protocolFor(listener: ListenerState, view: View): Listener["protocol"] {
+  const { mode, port } = listener;
+  if (mode !== "TLS passthrough") return carrierOf(listener) ?? "tcp";
+  const hasHttps =
+    view.shared(proxySettings).listeners.some((fixed) => fixed.port === port) ||
+    [...view.shared(ourGateways).values()].some(({ listeners }) =>
+      listeners.some((other) => other.port === port && other.mode === "HTTPS" && isServed(other)),
+    );
+  return hasHttps ? "https" : "tcp";
+}
+
 function proxyListener(listener: ListenerState, view: View): Listener {
   const settings = globalSettings(view);
-  // Alone on its port, passthrough closes a connection for an unknown name. HTTPS, if there, wins the port.
-  const protocol = (listener.mode !== "TLS passthrough" && carrierOf(listener)) || "tcp";
+  const protocol = protocolFor(listener, view);
   const address = settings.get(protocol === "http" || protocol === "https" ? httpAddress : tcpAddress);
   return withListenerKeys(newListener(protocol, address ?? "", listener.port, listener.gateway), {
     view,

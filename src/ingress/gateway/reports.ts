@@ -4,7 +4,7 @@ import type { Kind } from "../../api/kind.js";
 import type { ParentRef } from "../../api/kubernetes/gateway.js";
 import type { LoadBalancerAddress } from "../../api/kubernetes/networking.js";
 import type { KubeObject } from "../../api/object.js";
-import type { Ports } from "../model/routing.js";
+import type { Omission, Ports } from "../model/routing.js";
 import { stamped } from "./conditions.js";
 
 /** What is known only when a status is written. */
@@ -13,7 +13,9 @@ export interface Moment {
   readonly generation: number | undefined;
   readonly controllerName: string;
   readonly addresses: readonly LoadBalancerAddress[] | undefined;
-  readonly ports: Ports;
+  readonly ports: Omit<Ports, "omissions">;
+  /** The object's own. */
+  readonly omissions: readonly Omission[];
 }
 
 /** Gives the fields that an object's status should have, or nothing if there is nothing to say yet. */

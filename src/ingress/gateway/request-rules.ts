@@ -2,7 +2,7 @@ import type { GRPCRouteMatch, HTTPRoute, HTTPRouteRule } from "../../api/kuberne
 import type { Context, Host } from "../keys/key.js";
 import { type Backend, closedBackend, type Filter, newBackend, respondingBackend } from "../model/backend.js";
 import type { HostPattern, HttpRoute, Share } from "../model/routing.js";
-import { fillRoute } from "../sources/ingress-host.js";
+import { fillRoute, isChallenge } from "../sources/ingress-host.js";
 import { type Destination, destinationOf, tlsTo } from "./backends.js";
 import type { Fault } from "./conditions.js";
 import { filtersOf, timeoutOf } from "./filters.js";
@@ -28,20 +28,27 @@ export function requestRulesOf(route: HTTPRoute): RequestRuleState[] {
   const rules = route.spec.rules?.length ? route.spec.rules : [{}];
   return rules.map((spec: HTTPRouteRule, index) => {
     const matches: Match[] = [];
-    try {
-      for (const match of spec.matches?.length ? spec.matches : [{}])
-        matches.push(route.kind === "GRPCRoute" ? grpcMatch(match as GRPCRouteMatch) : httpMatch(match));
-      check(spec, matches);
-      return { spec, matches };
-    } catch (error) {
-      if (!(error instanceof UnsupportedRule)) throw error;
-      return {
-        spec,
-        matches,
-        refusal: { reason: error.reason, message: `spec.rules[${index}]: ${error.message}` },
-      };
-    }
+    // A match that is refused must not keep those after it from being closed.
+    const [refusal] = [
+      ...(spec.matches?.length ? spec.matches : [{}]).map((match) =>
+        refusalOf(index, () => {
+          matches.push(route.kind === "GRPCRoute" ? grpcMatch(match as GRPCRouteMatch) : httpMatch(match));
+        }),
+      ),
+      refusalOf(index, () => check(spec, matches)),
+    ].filter((fault) => fault !== undefined);
+    return { spec, matches, refusal };
   });
+}
+
+function refusalOf(index: number, read: () => void): Fault | undefined {
+  try {
+    read();
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof UnsupportedRule)) throw error;
+    return { reason: error.reason, message: `spec.rules[${index}]: ${error.message}` };
+  }
 }
 
 function check(rule: HTTPRouteRule, matches: readonly Match[]): void {
@@ -93,6 +100,9 @@ export function requestRoutes(
   function backendTo(destination: Destination, route: HttpRoute, filters: Filter[]): Backend {
     // The keys act on a copy, so that none of them changes what the route matches.
     const draft = { ...route, conditions: [...route.conditions] };
+    // A solver's route is spared the guards, but one that rewrites may reach any path of its backend.
+    if (isChallenge(route.path) && filters.some(({ type }) => type === "rewrite"))
+      draft.path = { type: "prefix", value: "/" };
     fillRoute(
       draft,
       { service: destination.service, port: destination.port, mode: "http", owner },

@@ -1,12 +1,10 @@
-import type { Condition } from "../../api/condition.js";
 import type { Kind } from "../../api/kind.js";
 import type { BackendRef, HTTPRoute, Route, TLSRoute } from "../../api/kubernetes/gateway-routes.js";
 import { keyOf, refOf } from "../../api/object.js";
-import { globalSettings } from "../keys/layers.js";
+import { annotatedKeys, globalSettings } from "../keys/layers.js";
 import type { Source, View } from "../sources/source.js";
 import { type Attachment, attachmentsOf } from "./attachment.js";
 import { destinationOf } from "./backends.js";
-import { type Fault, messageOf, unless } from "./conditions.js";
 import { intersection, patternsOf } from "./hostnames.js";
 import { isServed, owns } from "./listeners.js";
 import { entriesReport, type Reports } from "./reports.js";
@@ -17,7 +15,8 @@ import {
   requestRulesOf,
   unresolvedFilters,
 } from "./request-rules.js";
-import { rivalFinder, streamOf } from "./streams.js";
+import { routeReport } from "./route-status.js";
+import { streamOf } from "./streams.js";
 
 /** Every reference of a route to a backend. */
 export function backendRefsOf(route: Route): BackendRef[] {
@@ -53,31 +52,15 @@ function placesOf(route: Route, attachments: readonly Attachment[]): Place[] {
   return [...new Map(places.map((place) => [`${place.listener.port} ${place.host}`, place])).values()];
 }
 
-function conditionsOf(
-  { fault, listeners }: Attachment,
-  rules: readonly RequestRuleState[],
-  unresolved: readonly Fault[],
-  notes: readonly string[],
-): Condition[] {
-  const refusals = rules.flatMap(({ refusal }) => refusal ?? []);
-  const idle = listeners.some(isServed) ? [] : ["none of its listeners is served; see the Gateway's status"];
-  const accepted = unless(
-    "Accepted",
-    [fault, ...(isHopeless(rules) ? refusals : [])],
-    [...idle, ...notes].join("; "),
-  );
-  const conditions = [accepted, unless("ResolvedRefs", unresolved)];
-  if (accepted.status !== "True" || refusals.length === 0) return conditions;
-
-  // The spec prescribes how this message begins.
-  const message = `Dropped Rule ${messageOf(refusals)}`;
-  return [...conditions, { type: "PartiallyInvalid", status: "True", reason: "UnsupportedValue", message }];
+/** Keys on a route would be passed over in silence, though one of them may be meant to guard it. */
+function warnOfKeys(route: Route, view: View): void {
+  const names = [...annotatedKeys(route, view.options.annotationPrefixes).keys()];
+  const message = `${names.join(", ")} has no effect on a route; annotate its Service`;
+  if (names.length > 0) view.warn(route, "UnsupportedField", message);
 }
 
 /** The routes of one kind, with a part for each. */
 export function routeSource(kind: Kind<Route>, reports: Reports): Source {
-  const rivalsOf = rivalFinder(kind);
-
   return {
     name: kind.kind,
     parts: [{ kind, keysOf: ({ metadata }) => [keyOf(metadata)] }],
@@ -89,6 +72,7 @@ export function routeSource(kind: Kind<Route>, reports: Reports): Source {
       if (attachments.length === 0)
         return { adopted: () => reports.file(kind, route, entriesReport("parents", [])) };
 
+      warnOfKeys(route, view);
       const rules = rulesOf(route);
       const unresolved = [
         ...backendRefsOf(route)
@@ -110,16 +94,9 @@ export function routeSource(kind: Kind<Route>, reports: Reports): Source {
       );
       const streams = isStream ? places.map((place) => streamOf(route as TLSRoute, place, context)) : [];
 
-      const entries = attachments.map((attachment) => ({
-        ref: attachment.ref,
-        conditions: conditionsOf(
-          attachment,
-          rules,
-          unresolved,
-          isStream ? rivalsOf(route, attachment, view) : [],
-        ),
-      }));
-      return { routes, streams, adopted: () => reports.file(kind, route, entriesReport("parents", entries)) };
+      const refusals = rules.flatMap(({ refusal }) => refusal ?? []);
+      const report = routeReport(attachments, { refusals, isRefused: isHopeless(rules), unresolved });
+      return { routes, streams, adopted: () => reports.file(kind, route, report) };
     },
   };
 }

@@ -5,8 +5,9 @@ import { type KubeObject, keyOf, type ObjectRef, refOf } from "../../api/object.
 import type { Runtime } from "../../runtime/runtime.js";
 import type { Watch } from "../../runtime/watch.js";
 import type { PublishedAddresses } from "../addresses.js";
-import type { Ports } from "../model/routing.js";
+import type { Omission, Ports } from "../model/routing.js";
 import type { Report, Reports } from "./reports.js";
+import { troublesIn } from "./troubles.js";
 
 /** A report, and the state of the object that it is about. */
 interface Filed {
@@ -23,10 +24,16 @@ interface Shelf {
   wake(ref: ObjectRef): void;
 }
 
+const idOf = ({ kind, metadata }: KubeObject): string => `${kind} ${keyOf(metadata)}`;
+
 /** Every replica keeps the reports, so that any can take over. The leader writes those that differ. */
 export class StatusWriter implements Reports {
   readonly #shelves = new Map<Kind, Shelf>();
-  #ports: Ports = { open: new Set(), refused: new Map() };
+  #ports: Ports = { open: new Map(), refused: new Map(), omissions: [] };
+  /** By their owner's kind and key. */
+  #omissions = new Map<string, Omission[]>();
+  /** The troubles that were last logged, by the same. */
+  readonly #logged = new Map<string, string>();
 
   constructor(
     private readonly runtime: Runtime,
@@ -49,11 +56,25 @@ export class StatusWriter implements Reports {
   /** Releases what has been filed. Call it when the proxy has been given all that was built. */
   release(ports: Ports): void {
     const portsChanged = !isDeepStrictEqual(ports, this.#ports);
-    this.#ports = ports;
+    if (portsChanged) this.#takePorts(ports);
     for (const [kind, { waiting, current, wake }] of this.#shelves) {
       for (const [key, filed] of waiting) current.set(key, filed);
       for (const key of (portsChanged && kind === Gateway ? current : waiting).keys()) wake(refOf(key));
       waiting.clear();
+    }
+  }
+
+  /** Wakes the owners of what is left out, and of what was until now. */
+  #takePorts(ports: Ports): void {
+    const concerned = [...this.#ports.omissions, ...ports.omissions].flatMap(({ owner }) => owner ?? []);
+    this.#ports = ports;
+    this.#omissions = new Map();
+    for (const omission of ports.omissions) {
+      const id = omission.owner ? idOf(omission.owner) : "";
+      this.#omissions.set(id, [...(this.#omissions.get(id) ?? []), omission]);
+    }
+    for (const [{ kind }, { wake }] of this.#shelves) {
+      for (const owner of concerned) if (owner.kind === kind) wake(owner.metadata);
     }
   }
 
@@ -63,7 +84,9 @@ export class StatusWriter implements Reports {
     const all = (): ObjectRef[] => [...current.keys()].map(refOf);
     const cache = this.runtime.cache(kind);
     cache.subscribe((before, after) => {
-      if (before && !after) for (const reports of [waiting, current]) reports.delete(keyOf(before.metadata));
+      if (!before || after) return;
+      for (const reports of [waiting, current]) reports.delete(keyOf(before.metadata));
+      this.#logged.delete(idOf(before));
     });
 
     // It does not load the cache: the sources do, once there is a class of ours.
@@ -94,7 +117,10 @@ export class StatusWriter implements Reports {
       controllerName: this.controllerName,
       addresses: this.addresses.current,
       ports: this.#ports,
+      omissions: this.#omissions.get(idOf(object)) ?? [],
     });
+    this.#log(object, troublesIn(status ?? {}, this.controllerName).join("; "));
+
     const stored = (object as { status?: Record<string, unknown> }).status;
     const isSo = ([field, value]: [string, unknown]): boolean =>
       isDeepStrictEqual(value, stored?.[field] ?? []);
@@ -103,5 +129,14 @@ export class StatusWriter implements Reports {
     // A list is replaced whole, so the version guards what other controllers have written into it.
     const patch = { metadata: { resourceVersion }, status };
     await this.runtime.store.patch(kind, object.metadata, patch, { subresource: "status" });
+  }
+
+  /** In a folder, nobody looks at a status. */
+  #log(object: KubeObject, troubles: string): void {
+    const id = idOf(object);
+    if (troubles && troubles !== this.#logged.get(id))
+      this.runtime.log.warn({ kind: object.kind, object: keyOf(object.metadata) }, troubles);
+    if (troubles) this.#logged.set(id, troubles);
+    else this.#logged.delete(id);
   }
 }

@@ -1,3 +1,4 @@
+import { nameOf } from "../model/claims.js";
 import { fingerprint, type KeyPair } from "../model/material.js";
 import type { Model } from "../model/model.js";
 import { ANY_HOST, type Listener, type ProxySettings, type Warn } from "../model/routing.js";
@@ -71,7 +72,11 @@ export class Framing {
     const listeners: Listener[] = [];
     const refusedPorts = new Map<number, string>();
     for (const listener of model.listeners) {
-      const taken = [...settings.listeners, ...listeners].some(({ port }) => port === listener.port);
+      const taken = [...settings.listeners, ...listeners].find(({ port }) => port === listener.port);
+      if (taken && taken.protocol !== listener.protocol) {
+        const holder = `${nameOf(taken.owner)} has it for ${taken.protocol.toUpperCase()}`;
+        warn(listener.owner, "PortConflict", `the port ${listener.port} is not served: ${holder}`);
+      }
       const problem = taken ? undefined : await problemOf(settings, [listener]);
       if (problem) {
         warn(listener.owner, "RefusedByProxy", `the port ${listener.port} is not served: ${problem}`);

@@ -1,9 +1,9 @@
 import { type Model, siteKey } from "../model/model.js";
-import { ANY_HOST, type Ports } from "../model/routing.js";
+import { ANY_HOST, type Omission, type Ports } from "../model/routing.js";
 import { renderBackend, type Shape } from "./backend.js";
 import { type Configuration, renderConfiguration } from "./configuration.js";
 import { type Framed, Framing, type FramingOptions } from "./framing.js";
-import { backendPiece } from "./pieces.js";
+import { backendPiece, type Piece } from "./pieces.js";
 import { Screening } from "./screening.js";
 import { type RenderedSite, renderSite } from "./site.js";
 
@@ -21,6 +21,8 @@ export class Plan {
 
   readonly #framing: Framing;
   readonly #screening: Screening;
+  /** By site, for the few that have any. */
+  readonly #omissions = new Map<string, readonly Omission[]>();
   #framed: Framed | undefined;
   #expected: Shape[] = [];
   #frameIsStale = true;
@@ -46,8 +48,10 @@ export class Plan {
   }
 
   get ports(): Ports {
+    const listeners = [...(this.#framed?.frame.listeners.values() ?? [])];
     return {
-      open: new Set(this.#framed?.frame.listeners.keys()),
+      open: new Map(listeners.map(({ port, protocol }) => [port, protocol])),
+      omissions: [...this.#omissions.values()].flat(),
       refused: this.#framed?.refusedPorts ?? new Map(),
     };
   }
@@ -110,8 +114,18 @@ export class Plan {
 
   #renderSite(key: string): void {
     const { layout, generatedCertificate } = this.options;
-    const site = this.model.site(key);
-    const listener = this.#framed?.frame.listeners.get(site.port);
+    const listeners = this.#framed?.frame.listeners;
+    const site = this.model.site(key, listeners);
+    const omissions = [...(site.omissions ?? [])];
+    for (const { owner, message } of omissions) this.options.warn(owner, "RouteConflict", message);
+
+    const accepts = (piece: Piece): boolean => {
+      const message = this.#screening.refusalOf(piece);
+      const { port, host } = site;
+      if (message) omissions.push({ port, host, owner: piece.owner, cause: "refused", message });
+      return !message;
+    };
+    const listener = listeners?.get(site.port);
     const rendered =
       listener &&
       renderSite(site, {
@@ -119,9 +133,12 @@ export class Plan {
         dataFolder: layout.dataFolder,
         defaultCertificate: this.model.proxy?.defaultCertificate ?? generatedCertificate,
         generatedCertificate,
-        accepts: (piece) => this.#screening.accepts(piece),
+        accepts,
         loaded: (path) => this.running.loaded(path),
       });
+
+    if (omissions.length > 0) this.#omissions.set(key, omissions);
+    else this.#omissions.delete(key);
 
     // The latest goes last, where it is believed.
     this.sites.delete(key);

@@ -27,15 +27,18 @@ export class Screening {
 
   /** Whether a piece may be used. One that has not been checked may, until `run` has said otherwise. */
   accepts(piece: Piece): boolean {
+    return this.refusalOf(piece) === undefined;
+  }
+
+  /** Why a piece may not be used, if it may not. Its owner is told. */
+  refusalOf(piece: Piece): string | undefined {
     const verdict = this.#verdicts.get(piece.id);
     if (verdict === undefined && (this.#wary || !piece.trusted)) this.#unchecked.set(piece.id, piece);
-    if (verdict)
-      this.warn(
-        piece.owner,
-        "RefusedByProxy",
-        `HAProxy refuses ${piece.what}, so ${piece.outcome}: ${verdict}`,
-      );
-    return !verdict;
+    if (!verdict) return undefined;
+
+    const message = `HAProxy refuses ${piece.what}, so ${piece.outcome}: ${verdict}`;
+    this.warn(piece.owner, "RefusedByProxy", message);
+    return message;
   }
 
   /** Has the next `run` check the trusted pieces too. */

@@ -1,4 +1,5 @@
 import type { Backend } from "./backend.js";
+import { type Settled, settleClaims } from "./claims.js";
 import { byAge, byPrecedence, byText } from "./precedence.js";
 import {
   catchAll,
@@ -8,18 +9,14 @@ import {
   INNER_PORT,
   type Listener,
   type Placed,
-  type StreamRoute,
-  type TlsHost,
 } from "./routing.js";
 
 /** All that is served under one host pattern on one port. */
-export interface Site {
+export interface Site extends Settled {
   readonly port: number;
   readonly host: HostPattern;
   /** The winner first. */
   readonly routes: readonly HttpRoute[];
-  readonly stream: StreamRoute | undefined;
-  readonly tls: TlsHost | undefined;
 }
 
 /** What tells one site from all others. */
@@ -73,7 +70,7 @@ export class Model {
   }
 
   /** A site, which is empty if nothing is served there. */
-  site(key: string): Site {
+  site(key: string, listeners: ReadonlyMap<number, Listener> | undefined): Site {
     const slash = key.indexOf("/");
     const port = Number(key.slice(0, slash));
     const host = key.slice(slash + 1);
@@ -83,15 +80,16 @@ export class Model {
       fragments
         .flatMap((fragment) => pick(fragment) ?? [])
         .filter((at) => at.port === port && at.host === host);
-    const oldest = <T extends Placed>(all: T[]): T | undefined =>
-      all.sort((a, b) => byAge(a.owner, b.owner))[0];
 
     return {
       port,
       host,
       routes: gather((fragment) => fragment.routes).sort(byPrecedence),
-      stream: oldest(gather((fragment) => fragment.streams)),
-      tls: oldest(gather((fragment) => fragment.tlsHosts)),
+      ...settleClaims(
+        gather((fragment) => fragment.streams),
+        gather((fragment) => fragment.tlsHosts),
+        listeners?.get(port)?.protocol,
+      ),
     };
   }
 
@@ -101,10 +99,9 @@ export class Model {
 
   /** The listeners that sources ask for, the strongest claim to a port first. */
   get listeners(): Listener[] {
-    const isHttps = (listener: Listener): number => Number(listener.protocol === "https");
     return [...this.#framing.values()]
       .flatMap((fragment) => fragment.listeners ?? [])
-      .sort((a, b) => isHttps(b) - isHttps(a) || byAge(a.owner, b.owner));
+      .sort((a, b) => byAge(a.owner, b.owner));
   }
 
   get expected(): Backend[] {

@@ -147,7 +147,7 @@ export interface Fragment {
     readonly fallbacks: readonly ProxySettings[];
     readonly defaultCertificate: KeyPair;
   };
-  /** Of several on one port, one is kept: that of the proxy's settings, else `https`, else the oldest. */
+  /** Of several on one port, one is kept: that of the proxy's settings, else the oldest. */
   readonly listeners?: readonly Listener[];
   readonly routes?: readonly HttpRoute[];
   readonly streams?: readonly StreamRoute[];
@@ -158,11 +158,19 @@ export interface Fragment {
   adopted?(): void;
 }
 
+/** Something of an owner's that is in the model, and is not served. */
+export interface Omission extends Placed {
+  /** Whether the proxy refuses it, or an older owner has its place. */
+  readonly cause: "refused" | "taken";
+  readonly message: string;
+}
+
 /** The state of the proxy's ports. */
 export interface Ports {
-  readonly open: ReadonlySet<number>;
+  readonly open: ReadonlyMap<number, Listener["protocol"]>;
   /** Why each of these cannot be listened on. */
   readonly refused: ReadonlyMap<number, string>;
+  readonly omissions: readonly Omission[];
 }
 
 /** Tells an object's owner what is wrong with it. */

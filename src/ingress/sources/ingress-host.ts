@@ -88,7 +88,8 @@ function succeeds(view: View, what: "host" | "route", step: () => void): boolean
   }
 }
 
-function isChallenge({ type, value }: PathMatch): boolean {
+/** Whether a path is one that ACME solvers answer. */
+export function isChallenge({ type, value }: PathMatch): boolean {
   return type !== "regex" && `${value}/`.startsWith(CHALLENGE_PATH);
 }
 

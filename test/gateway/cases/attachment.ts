@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { service } from "../../harness/haproxy.js";
-import { backend, exact, gateway, grant, http, route, to } from "../objects.js";
+import { endpointSlice, service } from "../../harness/haproxy.js";
+import { backend, exact, gateway, grant, http, nearMisses, route, to } from "../objects.js";
 import { ACCEPTED, newTenant, PROGRAMMED, type Tenant, world } from "../world.js";
 
 const NOT_ALLOWED = { Accepted: "False NotAllowedByListeners", ResolvedRefs: "True ResolvedRefs" };
@@ -112,10 +112,27 @@ export function attachmentCases() {
     await tenant.answers("/", 503);
   });
 
+  it("reaches a Service with a cluster IP by its slices, as it does a headless one", async () => {
+    const tenant = await newTenant();
+    const spec = { ports: [{ name: "http", port: 80, targetPort: "web" }] };
+    await tenant.apply({ ...service("usual", [])[0], spec }, endpointSlice("usual", world.echoes.three));
+    await tenant.serve(to("usual"));
+    await tenant.answers("/", "three");
+  });
+
+  it("reports a backend that its Service's keys close", async () => {
+    const tenant = await newTenant();
+    const keys = { "secure-backends": "true", "secure-verify-ca-secret": "missing" };
+    await tenant.apply(service("closed", world.echoes.one, keys));
+    await tenant.serve(to("closed"));
+    await tenant.shows("HTTPRoute", "web", { ...ACCEPTED, ResolvedRefs: "False BackendRefused" });
+    await tenant.answers("/", 503);
+  });
+
   it("reaches another namespace's Service only while a ReferenceGrant fits", async () => {
     const [tenant, other] = await Promise.all([newTenant(), newTenant()]);
     const refused = { ...ACCEPTED, ResolvedRefs: "False RefNotPermitted" };
-    await other.apply(grant(["HTTPRoute", tenant.namespace], "Service", "one"));
+    await other.apply(nearMisses("HTTPRoute", tenant.namespace, "Service"));
     await tenant.serve({ backendRefs: [backend("two", { namespace: other.namespace })] });
     await tenant.shows("HTTPRoute", "web", refused);
 

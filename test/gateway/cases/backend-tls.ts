@@ -3,7 +3,7 @@ import type { TLSSocket } from "node:tls";
 import { expect, it } from "vitest";
 import { configMap, service } from "../../harness/haproxy.js";
 import { listen, type Manifest, makeCA, makeCertificate } from "../../harness/index.js";
-import { gateway, http, object, to } from "../objects.js";
+import { gateway, http, https, object, to } from "../objects.js";
 import { ACCEPTED, newTenant, world } from "../world.js";
 
 const KIND = "BackendTLSPolicy";
@@ -54,6 +54,16 @@ export function backendTlsCases() {
     }
   });
 
+  it("ends a client's TLS and speaks its own to the backend", async () => {
+    const tenant = await secureTenant();
+    await tenant.apply(
+      policy("tls"),
+      await tenant.certificate("tls"),
+      gateway([https(tenant.host, [{ name: "tls" }])]),
+    );
+    await world.proxy.answers(`https://${tenant.host}/`, "a.inner.test", { ca: world.ca.cert });
+  });
+
   it("sends nothing to a backend whose policy cannot be kept", async () => {
     const tenant = await secureTenant();
     await tenant.apply(configMap("empty", {}));
@@ -69,6 +79,7 @@ export function backendTlsCases() {
     ] as const) {
       await tenant.apply(policy("tls", validation));
       await tenant.shows(KIND, "tls", expected);
+      await tenant.shows("HTTPRoute", "web", { ResolvedRefs: "False InvalidBackendTLSPolicy" });
       await tenant.answers("/", 500);
     }
   });
@@ -87,6 +98,9 @@ export function backendTlsCases() {
 
   it("shows the Gateway's client certificate to a backend", async () => {
     const tenant = await secureTenant();
+    const clientCertificateRef = { name: "client", namespace: "default" };
+    await tenant.apply(gateway([http()], { tls: { backend: { clientCertificateRef } } }));
+    await tenant.gatewayShows({ ResolvedRefs: "False RefNotPermitted" });
     await tenant.apply(
       policy("tls"),
       gateway([http()], { tls: { backend: { clientCertificateRef: { name: "client" } } } }),

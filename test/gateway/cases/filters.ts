@@ -153,7 +153,7 @@ export function filterCases() {
       ...to("two", prefix("/mirror")),
       filters: [{ type: "RequestMirror", requestMirror: { backendRef: backend("three") } }],
     };
-    const broken = to("two", { path: { type: "RegularExpression", value: "/a)|(.*" } });
+    const broken = to("two", { path: { type: "RegularExpression", value: "/a)|(.*" } }, prefix("/after"));
     await tenant.serve(to("one"), mirror, broken);
     const [entry] = await tenant.shows("HTTPRoute", "web", {
       ...ACCEPTED,
@@ -164,11 +164,52 @@ export function filterCases() {
     );
     await tenant.answers("/", "one");
     await tenant.answers("/mirror", 500);
+    await tenant.answers("/after", 500);
 
     await tenant.serve(mirror);
     await tenant.shows("HTTPRoute", "web", { Accepted: "False UnsupportedValue" });
     await tenant.gatewayShows({ http: { routes: 0 } });
     await tenant.answers("/mirror", 404);
+  });
+
+  it("shows in the status a match that HAProxy alone refuses, until it is mended", async () => {
+    const tenant = await newTenant();
+    const regex = (value: string) => to("two", { path: { type: "RegularExpression", value } });
+    await tenant.serve(to("one"), regex("/a\\y"));
+    const [entry] = await tenant.shows("HTTPRoute", "web", { PartiallyInvalid: "True UnsupportedValue" });
+    expect(entry?.conditions.at(-1).message).toMatch(/^Dropped Rule HAProxy refuses the match/);
+    await tenant.answers("/", "one");
+
+    await tenant.serve(to("one"), regex("/a\\d"));
+    expect((await tenant.shows("HTTPRoute", "web", ACCEPTED))[0]?.conditions).toHaveLength(2);
+    await tenant.answers("/a1", "two");
+  });
+
+  it("refuses a rule that both redirects and rewrites", async () => {
+    const tenant = await newTenant();
+    const backendRefs = [backend("one", { filters: redirect("/", { statusCode: 301 }).filters })];
+    await tenant.serve({ ...rewrite("/", { hostname: "inner.test" }), backendRefs });
+    await tenant.shows("HTTPRoute", "web", { Accepted: "False IncompatibleFilters" });
+    await tenant.answers("/", 404);
+  });
+
+  it("takes odd header names, values and paths as text", async () => {
+    const tenant = await newTenant();
+    const name = "x-!#$%&'*+.^_`|~";
+    const value = 'if "a" \\1 $HOME %[src] #} || {';
+    const path = "/a'$(b)*;c,%25";
+    const set = [{ name, value: `${value}!` }];
+    await tenant.serve({
+      ...to("one", { ...prefix(path), headers: [{ name, value }], queryParams: [{ name: "a'$|", value }] }),
+      filters: [
+        { type: "RequestHeaderModifier", requestHeaderModifier: { set } },
+        { type: "URLRewrite", urlRewrite: start("/%5B$1&'") },
+      ],
+    });
+    const query = `?a'$|=${encodeURIComponent(value)}`;
+    const { seen } = await tenant.answers(`${path}/x${query}`, "one", { headers: { [name]: value } });
+    expect([seen?.url, seen?.headers[name]]).toEqual([`/%5B$1&'/x${query}`, `${value}!`]);
+    await tenant.answers(`${path}/x${query}`, 404, { headers: { [name]: "if" } });
   });
 
   it("answers 500 rather than skip a filter of an unknown kind", async () => {

@@ -2,9 +2,9 @@ import { once } from "node:events";
 import { createServer } from "node:net";
 import { connect } from "node:tls";
 import { expect, it } from "vitest";
-import { secret } from "../../harness/haproxy.js";
+import { ingress, secret } from "../../harness/haproxy.js";
 import { eventually, freePort, isListening, listen } from "../../harness/index.js";
-import { gateway, gatewayClass, grant, http, https, route, to } from "../objects.js";
+import { gateway, gatewayClass, grant, http, https, nearMisses, route, to } from "../objects.js";
 import { ACCEPTED, newTenant, PROGRAMMED, world } from "../world.js";
 
 async function serves(host: string, commonName: string, port?: number) {
@@ -99,6 +99,7 @@ export function listenerCases() {
     const bad = { ResolvedRefs: "False InvalidCertificateRef", Programmed: "False Invalid", routes: 1 };
     await tenant.gatewayShows({
       Programmed: "False Invalid",
+      ResolvedRefs: "False ListenersNotResolved",
       missing: bad,
       malformed: bad,
       group: bad,
@@ -109,7 +110,7 @@ export function listenerCases() {
   it("uses another namespace's Secret only while a ReferenceGrant fits", async () => {
     const [tenant, other] = await Promise.all([newTenant(), newTenant()]);
     const refused = { https: { ResolvedRefs: "False RefNotPermitted", Programmed: "False Invalid" } };
-    await other.apply(await tenant.certificate("lent"), grant(["HTTPRoute", tenant.namespace], "Secret"));
+    await other.apply(await tenant.certificate("lent"), nearMisses("Gateway", tenant.namespace, "Secret"));
     await tenant.apply(
       gateway([https(tenant.host, [{ name: "lent", namespace: other.namespace }])]),
       route("HTTPRoute", "web", { rules: [to("one")] }),
@@ -210,10 +211,68 @@ export function listenerCases() {
       [{ addresses: [{ value: world.address }] }, PROGRAMMED],
       [{ addresses: [{ value: "198.51.100.1" }] }, { Programmed: "False AddressNotUsable" }],
       [{ addresses: [{ type: "NamedAddress", value: "a" }] }, { Accepted: "False UnsupportedAddress" }],
+      [{ addresses: [{ type: "IPAddress" }] }, PROGRAMMED],
       [{ infrastructure: { parametersRef } }, { Accepted: "False InvalidParameters" }],
     ] as const) {
       await tenant.apply(gateway([http()], spec));
       await tenant.gatewayShows(expected);
     }
+  });
+
+  it("marks the listeners of a port whose host names overlap, for as long as they do", async () => {
+    const tenant = await newTenant();
+    const { host } = tenant;
+    const listener = (name: string, hostname: string) => https(hostname, [{ name: "tls" }], { name });
+    const marked = async (...listeners: object[]) => {
+      await tenant.apply(gateway(listeners));
+      const status = await tenant.gatewayShows(PROGRAMMED);
+      return status.listeners
+        .filter(({ conditions }) => conditions.some(({ reason }) => reason === "OverlappingHostnames"))
+        .map(({ name }) => name);
+    };
+    await tenant.apply(await tenant.certificate("tls"));
+    const exact = [listener("apex", host), listener("one", `a.${host}`)];
+    expect(await marked(...exact, listener("wild", `*.${host}`))).toEqual(["one", "wild"]);
+    expect(await marked(...exact)).toEqual([]);
+  });
+
+  it("says that an older Ingress has a host's certificate, until it goes", async () => {
+    const tenant = await newTenant();
+    const note = async () =>
+      (await tenant.gatewayShows({ https: PROGRAMMED })).listeners[0].conditions[1].message;
+    await tenant.apply(
+      await Promise.all(["older", "younger"].map((name) => tenant.certificate(name))),
+      ingress("before", { [tenant.host]: "one" }, { tls: "older" }),
+      gateway([https(tenant.host, [{ name: "younger" }])]),
+      route("HTTPRoute", "web", { rules: [to("one")] }),
+    );
+    await eventually(async () =>
+      expect(await note()).toContain(
+        `the Ingress ${tenant.namespace}/before is older, and has the certificate`,
+      ),
+    );
+    await serves(tenant.host, "older");
+    await tenant.deleteIngress("before");
+    await eventually(async () => expect(await note()).toBe(""));
+    await serves(tenant.host, "younger");
+  });
+
+  it("leaves a port with the older Ingress that has it for TCP", async () => {
+    const tenant = await newTenant();
+    const port = freePort();
+    await tenant.apply(
+      await tenant.certificate("tls"),
+      ingress("before", { "/": "two" }, { keys: { "tcp-service-port": String(port) } }),
+      gateway([https(tenant.host, [{ name: "tls" }], { port })]),
+    );
+    await tenant.gatewayShows({ https: { Accepted: "False PortUnavailable" } });
+    await tenant.answers("/", "two", { port });
+  });
+
+  it("says that it serves no ListenerSets", async () => {
+    const tenant = await newTenant();
+    await tenant.apply(gateway([http()], { allowedListeners: { namespaces: { from: "Same" } } }));
+    const { conditions } = await tenant.gatewayShows(PROGRAMMED);
+    expect(conditions[0].message).toContain("spec.allowedListeners is not supported");
   });
 }

@@ -96,4 +96,17 @@ export function operationCases() {
     await tenant.shows("HTTPRoute", "web", ACCEPTED);
     await tenant.gatewayShows({ ...PROGRAMMED, https: PROGRAMMED, http: { routes: 1 } });
   });
+
+  it("holds back Programmed while the proxy has no address", async () => {
+    const tenant = await newTenant();
+    await world.proxy.program.stop();
+    await tenant.serve(to("one"));
+    await world.proxy.start(["--publish-service", `${tenant.namespace}/balancer`]);
+    await tenant.gatewayShows({ ...ACCEPTED, Programmed: "False AddressNotAssigned" });
+
+    const spec = { type: "ExternalName", externalName: "balancer.test" };
+    await tenant.apply({ apiVersion: "v1", kind: "Service", metadata: { name: "balancer" }, spec });
+    const { addresses } = await tenant.gatewayShows(PROGRAMMED);
+    expect(addresses).toEqual([{ type: "Hostname", value: "balancer.test" }]);
+  });
 }

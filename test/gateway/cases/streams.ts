@@ -1,7 +1,7 @@
 import { createServer } from "node:https";
 import { expect, it } from "vitest";
-import { echo, service } from "../../harness/haproxy.js";
-import { freePort, listen, makeCertificate } from "../../harness/index.js";
+import { echo, ingress, service } from "../../harness/haproxy.js";
+import { freePort, isListening, listen, makeCertificate } from "../../harness/index.js";
 import { backend, gateway, grant, http, https, route, to } from "../objects.js";
 import { ACCEPTED, newTenant, PROGRAMMED, world } from "../world.js";
 
@@ -72,6 +72,73 @@ export function streamCases() {
     await world.proxy.answers(`https://far.${host}/`, "inner", { port, ca: world.ca.cert });
   });
 
+  it("passes through only the names that a listener and a route have in common, the closest first", async () => {
+    const tenant = await newTenant();
+    const { host } = tenant;
+    const port = freePort();
+    const through = (name: string, hostname: string, sectionName: string) =>
+      route("TLSRoute", name, {
+        parentRefs: [{ name: "edge", sectionName }],
+        hostnames: [hostname],
+        rules: [to(name)],
+      });
+    await tenant.apply(
+      await Promise.all(["all", "close", "exact", "late"].map((name) => tlsService(name, host))),
+      gateway([passthrough(port, `*.wild.${host}`), { ...passthrough(port, `a.${host}`), name: "exact" }]),
+      through("all", `*.${host}`, "tls"),
+      through("close", `a.wild.${host}`, "tls"),
+      through("exact", `*.${host}`, "exact"),
+      through("late", `a.${host}`, "exact"),
+    );
+    const [entry] = await tenant.shows("TLSRoute", "late", ACCEPTED);
+    expect(entry?.conditions[0].message).toContain(`the TLSRoute ${tenant.namespace}/exact is older`);
+    for (const [name, expected] of Object.entries({ "b.wild": "all", "a.wild": "close", a: "exact" }))
+      await world.proxy.answers(`https://${name}.${host}/`, expected, { port });
+    await expect(world.proxy.get(`https://b.${host}/`, { port })).rejects.toMatchObject({
+      code: "ECONNRESET",
+    });
+  });
+
+  it("passes TLS through on port 443, but not for a host that an older Ingress serves", async () => {
+    const tenant = await newTenant();
+    const [taken, free] = [`taken.${tenant.host}`, `free.${tenant.host}`];
+    await tenant.apply(
+      await tenant.certificate("tls", [taken]),
+      await tlsService("inner", taken, free),
+      ingress("before", { [taken]: "one" }, { tls: "tls" }),
+      gateway([passthrough(443, `*.${tenant.host}`)]),
+      route("TLSRoute", "through", { hostnames: [taken, free], rules: [to("inner")] }),
+    );
+    const [entry] = await tenant.shows("TLSRoute", "through", ACCEPTED);
+    expect(entry?.conditions[0].message).toContain(`the Ingress ${tenant.namespace}/before is older`);
+    await world.proxy.answers(`https://${free}/`, "inner", { ca: world.ca.cert });
+    await world.proxy.answers(`https://${taken}/`, "one", { ca: world.ca.cert });
+    await tenant.deleteIngress("before");
+    await world.proxy.answers(`https://${taken}/`, "inner", { ca: world.ca.cert });
+    await tenant.delete("Gateway", "edge");
+  });
+
+  it("takes only TLSRoutes for passthrough, and does not mix it with termination on a port", async () => {
+    const tenant = await newTenant();
+    const [alone, mixed] = [freePort(), freePort()];
+    const tls = { mode: "Terminate", certificateRefs: [{ name: "tls" }] };
+    await tenant.apply(
+      await tenant.certificate("tls"),
+      gateway([
+        { ...passthrough(alone), allowedRoutes: { kinds: [{ kind: "TCPRoute" }, { kind: "TLSRoute" }] } },
+        { ...passthrough(mixed, `a.${tenant.host}`), name: "through" },
+        { ...passthrough(mixed, tenant.host), name: "ended", tls },
+      ]),
+    );
+    const clash = { Accepted: "False ProtocolConflict", Conflicted: "True ProtocolConflict" };
+    await tenant.gatewayShows({
+      tls: { ResolvedRefs: "False InvalidRouteKinds", kinds: ["TLSRoute"] },
+      through: clash,
+      ended: clash,
+    });
+    expect(await isListening(mixed)).toBe(false);
+  });
+
   it("ends TLS for a TLSRoute", async () => {
     const tenant = await newTenant();
     const port = freePort();
@@ -98,10 +165,25 @@ export function streamCases() {
     await tenant.gatewayShows({ tcp: { ...PROGRAMMED, routes: 2, kinds: ["TCPRoute"] } });
     const [entry] = await tenant.shows("TCPRoute", "second", ACCEPTED);
     expect(entry?.conditions[0].message).toBe(
-      `the older TCPRoute ${tenant.namespace}/first takes all connections`,
+      `the TCPRoute ${tenant.namespace}/first is older, and has the connections for any host on port ${port}`,
     );
     await tenant.answers("/", "two", { port });
     await tenant.delete("TCPRoute", "first");
     await tenant.answers("/", "three", { port });
+  });
+
+  it("closes a TCP connection until a ReferenceGrant allows its backend", async () => {
+    const [tenant, other] = await Promise.all([newTenant(), newTenant()]);
+    const port = freePort();
+    await tenant.apply(
+      gateway([{ name: "tcp", protocol: "TCP", port }]),
+      route("TCPRoute", "far", {
+        rules: [{ backendRefs: [backend("two", { namespace: other.namespace })] }],
+      }),
+    );
+    await tenant.shows("TCPRoute", "far", { ...ACCEPTED, ResolvedRefs: "False RefNotPermitted" });
+    await expect(world.proxy.get("http://any.test/", { port })).rejects.toMatchObject({ code: "ECONNRESET" });
+    await other.apply(grant(["TCPRoute", tenant.namespace], "Service"));
+    await tenant.answers("/", "two", { port });
   });
 }
