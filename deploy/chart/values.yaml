@@ -60,8 +60,13 @@ ingress:
   replicas: 2
   className: haproxy
   defaultClass: false
-  # haproxy-ingress's global keys.
-  config: {}
+  # Also make a GatewayClass of that name. It needs the Gateway API's CRDs.
+  gatewayClass: false
+  # Sets this release's classes apart from another's: each serves all classes that name its controller.
+  controllerClass: ""
+  # haproxy-ingress's global keys. The statistics page names every backend, so only a port-forward reaches it.
+  config:
+    bind-ip-addr-stats: 127.0.0.1
   # The proxy's own ACME client, which needs the right to write Secrets.
   acme: false
   # Whether statuses get the Service's addresses. If not, they get those of the nodes.

@@ -79,12 +79,22 @@ beforeAll(async () => {
   // The steps of docs/migration.md.
   const crds = await installFormerRelease();
   shop = await tenant(cluster, [...caIssuer(await makeCA()), certificate("web")]);
-  await cluster.kubectl(["annotate", "crd", ...crds, "helm.sh/resource-policy=keep", "--overwrite"]);
-  await helm(["uninstall", "former", "-n", NAMESPACE]);
-  await helm(["install", "certloom", CHART, "-n", NAMESPACE, "--take-ownership", "--force-conflicts"], {
-    ingress: { enabled: true, config: { ...proxy.portKeys }, service: { type: "ClusterIP" } },
+  await helm(["install", "certloom", CHART, "-n", NAMESPACE], {
+    crds: false,
+    ingress: {
+      enabled: true,
+      controllerClass: "edge",
+      config: { ...proxy.portKeys },
+      service: { type: "ClusterIP" },
+    },
     monitoring: { dashboard: true },
   });
+  await cluster.kubectl(["annotate", "crd", ...crds, "helm.sh/resource-policy=keep", "--overwrite"]);
+  const empty = tempDir({ "Chart.yaml": "apiVersion: v2\nname: empty\nversion: 0.0.0" });
+  await helm(["upgrade", "former", empty, "-n", NAMESPACE]);
+  await helm(["uninstall", "former", "-n", NAMESPACE]);
+  const takeCrds = ["--reuse-values", "--set=crds=true", "--take-ownership", "--force-conflicts"];
+  await helm(["upgrade", "certloom", CHART, "-n", NAMESPACE, ...takeCrds]);
 });
 
 describe("an installed chart", () => {
@@ -93,6 +103,8 @@ describe("an installed chart", () => {
     const health = `--healthz-addr=127.0.0.1:${freePort()}`;
     proxy.program = await startPod("certloom-ingress", [health, "--local-filesystem-prefix", proxy.prefix]);
     const route = ingress("web", { "web.test": "web" }, { tls: "web" });
+    route.metadata.annotations = {};
+    route.spec.ingressClassName = "haproxy";
     await shop.apply([...service("web", await startEcho("web", freeAddress())), route]);
 
     await operator.ready();
@@ -204,6 +216,16 @@ describe("the chart's values", () => {
     await expect(render({ operator: { replicaCount: 3 } })).rejects.toThrow(/replicaCount/);
   });
 
+  it("name one controller in the proxy's flags and in both its classes", async () => {
+    const objects = objectsIn(
+      await render({ ingress: { enabled: true, gatewayClass: true, controllerClass: "edge" } }),
+    );
+    const specOf = (kind) => objects.find((each) => each.kind === kind).spec;
+    expect(specOf("IngressClass").controller).toBe("haproxy-ingress.github.io/controller/edge");
+    expect(specOf("GatewayClass").controllerName).toBe(specOf("IngressClass").controller);
+    expect(specOf("Deployment").template.spec.containers[0].args).toContain("--controller-class=edge");
+  });
+
   it("give Prometheus the alert rules, Grafana its dashboard, and HAProxy whole numbers", async () => {
     const monitoring = { serviceMonitor: true, alerts: true, dashboard: true, labels: { release: "main" } };
     const objects = objectsIn(
@@ -218,7 +240,10 @@ describe("the chart's values", () => {
       named("ServiceMonitor").spec.selector.matchLabels,
     );
     expect(JSON.parse(named("ConfigMap").data["certloom.json"]).title).toBe("Certloom");
-    expect(named("ConfigMap", "certloom-ingress").data).toEqual({ big: "10485760" });
+    expect(named("ConfigMap", "certloom-ingress").data).toEqual({
+      big: "10485760",
+      "bind-ip-addr-stats": "127.0.0.1",
+    });
     expect(named("Deployment").spec.template.spec.containers[0].image).toBe(`certloom:${manifest.version}`);
   });
 });

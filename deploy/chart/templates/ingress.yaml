@@ -5,6 +5,9 @@ args:
   - --local-filesystem-prefix=/tmp
   - --configmap={{ $name }}
   - --ingress-class={{ .Values.ingress.className }}
+  {{- with .Values.ingress.controllerClass }}
+  - --controller-class={{ . }}
+  {{- end }}
   {{- if .Values.ingress.publishService }}
   - --publish-service={{ $name }}
   {{- end }}
@@ -30,6 +33,7 @@ lifecycle:
 {{- if .Values.ingress.enabled }}
 {{- $ingress := .Values.ingress }}
 {{- $part := dict "root" . "component" "ingress" "name" (printf "%s-ingress" (include "certloom.name" .)) }}
+{{- $controller := list "haproxy-ingress.github.io/controller" $ingress.controllerClass | compact | join "/" }}
 {{- /* The restricted level allows this sysctl. It opens ports 80 and 443 without a capability. */}}
 {{- $sysctls := list (dict "name" "net.ipv4.ip_unprivileged_port_start" "value" "0") }}
 {{ include "certloom.workload" (dict "part" $part "sysctls" $sysctls "container" (include "certloom.ingress.container" .)) }}
@@ -74,5 +78,16 @@ metadata:
   annotations:
     ingressclass.kubernetes.io/is-default-class: {{ quote $ingress.defaultClass }}
 spec:
-  controller: haproxy-ingress.github.io/controller
+  controller: {{ $controller }}
+{{- if $ingress.gatewayClass }}
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: GatewayClass
+metadata:
+  name: {{ quote $ingress.className }}
+  labels:
+    {{- include "certloom.labels" $part | nindent 4 }}
+spec:
+  controllerName: {{ $controller }}
+{{- end }}
 {{- end }}
