@@ -4,7 +4,7 @@ import { CertificateRequest } from "../api/cert-manager/certificate-request.js";
 import { ClusterIssuer, Issuer } from "../api/cert-manager/issuer.js";
 import type { Kind } from "../api/kind.js";
 import { Secret } from "../api/kubernetes/core.js";
-import { forecasts } from "../certificates/forecast.js";
+import { type Forecast, forecasts } from "../certificates/forecast.js";
 import { createLog } from "../runtime/log.js";
 import { Runtime } from "../runtime/runtime.js";
 import type { Store } from "../store/store.js";
@@ -42,10 +42,13 @@ async function migrate(store: Store, flags: MigrateFlags): Promise<void> {
   await requireAccess(store);
   const list: List = async (kind) => ((await store.servedVersion(kind)) ? store.list(kind) : []);
 
-  const judged = await judgeCertificates(store, flags.clusterResourceNamespace);
+  const ofSpecs = await specFindings(list);
+  const refused = ofSpecs.filter(({ effect }) => effect === "refuse");
+  const foreseen = await forecastAll(store, flags.clusterResourceNamespace);
+  const judged = foreseen.map((forecast) => certificateFindings(forecast, refused));
   const findings = [
     ...judged.flat(),
-    ...(await specFindings(list)),
+    ...ofSpecs,
     ...(await annotationFindings(list, options)),
     ...(await leftoverFindings(list)),
   ].sort((a, b) => a.kind.localeCompare(b.kind, "en") || a.object.localeCompare(b.object, "en"));
@@ -69,16 +72,15 @@ async function requireAccess(store: Store): Promise<void> {
   }
 }
 
-/** The findings of each Certificate. The runtime has no controller: it only lends its caches. */
-async function judgeCertificates(store: Store, clusterResourceNamespace: string): Promise<Finding[][]> {
+/** The runtime has no controller: it only lends its caches. */
+async function forecastAll(store: Store, clusterResourceNamespace: string): Promise<Forecast[]> {
   const runtime = new Runtime({ store, log: createLog("warn") });
   const done = new AbortController();
   const running = runtime.run(done.signal);
   try {
-    const judged: Finding[][] = [];
-    for await (const forecast of forecasts(runtime, clusterResourceNamespace))
-      judged.push(certificateFindings(forecast));
-    return judged;
+    const all: Forecast[] = [];
+    for await (const forecast of forecasts(runtime, clusterResourceNamespace)) all.push(forecast);
+    return all;
   } finally {
     done.abort();
     await running;

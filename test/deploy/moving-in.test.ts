@@ -1,4 +1,5 @@
 import { beforeAll, describe, expect, it } from "vitest";
+import { Challenge } from "../../src/api/acme/challenge.js";
 import { Lease } from "../../src/api/kubernetes/core.js";
 import { caIssuer, certificate, issuer, tenant, tlsSecret } from "../certificates/objects.js";
 import { ingress } from "../harness/haproxy.js";
@@ -23,7 +24,12 @@ async function formerCrds() {
     spec.group?.endsWith("cert-manager.io"),
   );
   for (const { metadata, spec } of crds) {
-    if (spec.names.kind === "Issuer") metadata.annotations = { "meta.helm.sh/release-name": "cert-manager" };
+    if (spec.names.kind === "Issuer") {
+      metadata.annotations = {
+        "meta.helm.sh/release-name": "cert-manager",
+        "helm.sh/resource-policy": "keep",
+      };
+    }
     spec.versions[0].schema.openAPIV3Schema = {
       type: "object",
       "x-kubernetes-preserve-unknown-fields": true,
@@ -76,9 +82,16 @@ describe("certloom migrate", () => {
       certificate("kept", { flavour: "mint" }),
       certificate("renamed"),
       certificate("wrong", { duration: "soon" }),
+      certificate("stranded", { issuerRef: { name: "venafi" } }),
       issuer("venafi", { venafi: { zone: "z", cloud: { apiTokenSecretRef: { name: "token" } } } }),
       issuer("hooked", {
-        acme: { ...acme, solvers: [{ dns01: { webhook: { groupName: "dns.test", solverName: "s" } } }] },
+        acme: {
+          ...acme,
+          solvers: [
+            { dns01: { webhook: { groupName: "dns.test", solverName: "s" } } },
+            { dns01: { route53: { region: "eu-west-1" } } },
+          ],
+        },
       }),
       route,
       {
@@ -103,6 +116,12 @@ describe("certloom migrate", () => {
         ],
       },
     ]);
+    const open = { apiVersion: "acme.cert-manager.io/v1", kind: "Challenge", metadata: { name: "open" } };
+    await cluster.apply(open, "default");
+    const presented = { status: { presented: true } };
+    await cluster.store.patch(Challenge, { namespace: "default", name: "open" }, presented, {
+      subresource: "status",
+    });
     await holdLease("cert-manager-0");
 
     let outcome;
@@ -118,11 +137,14 @@ describe("certloom migrate", () => {
       [
         /^ignore Certificate kept: spec.flavour/,
         /^reissue Certificate renamed: SecretMismatch: .*dnsNames/,
+        /^refuse Certificate stranded: Its Issuer .*venafi would be refused/,
         /^refuse Certificate wrong: spec.duration/,
-        /^prepare CustomResourceDefinition issuers.cert-manager.io: .*resource-policy=keep/,
+        /^prepare Challenge open: Let cert-manager finish it/,
+        /^prepare CustomResourceDefinition issuers.cert-manager.io: Detach it from the Helm release/,
         /^refuse Ingress shop: .*cert-manager.io\/duration/,
         /^ignore Ingress shop: .*cert-manager.io\/colour/,
         /^prepare Issuer hooked: Add dns.test to operator.dnsWebhookGroups/,
+        /^prepare Issuer hooked: spec.acme.solvers\[1\] uses cert-manager's own cloud identity/,
         /^refuse Issuer venafi: spec.venafi/,
         /^prepare Lease cert-manager-controller: Stop cert-manager/,
         /^prepare ValidatingWebhookConfiguration cert-manager-webhook/,
@@ -130,7 +152,7 @@ describe("certloom migrate", () => {
     );
     expect(outcome.status).toBe(1);
 
-    await cluster.kubectl(["delete", "issuer", "hooked", "-n", team.namespace]);
+    await cluster.kubectl(["delete", "issuer/hooked", "certificate/stranded", "-n", team.namespace]);
     await cluster.store.delete(Lease, LEASE);
     const operator = await startOperator(cluster, ["--namespace", team.namespace]);
     await Promise.all([team.ready("kept"), team.ready("renamed", 1)]);

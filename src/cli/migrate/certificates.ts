@@ -1,18 +1,28 @@
 import { annotations } from "../../api/cert-manager/annotations.js";
-import type { Certificate } from "../../api/cert-manager/certificate.js";
+import { builtInIssuerOf, type Certificate } from "../../api/cert-manager/certificate.js";
 import { CERT_MANAGER_GROUP, fullIssuerRef } from "../../api/cert-manager/issuer-ref.js";
 import { isTrue } from "../../api/condition.js";
+import { keyOf } from "../../api/object.js";
 import type { Forecast } from "../../certificates/forecast.js";
 import { type Finding, finding } from "./finding.js";
 
-/** What the move would mean for one Certificate. */
-export function certificateFindings({ certificate, refusal, cause }: Forecast): Finding[] {
-  if (refusal) return [finding("refuse", certificate, refusal.message)];
+/** What the move would mean for one Certificate, given what it would refuse of other objects. */
+export function certificateFindings(forecast: Forecast, refused: readonly Finding[]): Finding[] {
+  const { certificate, cause } = forecast;
+  const refusal = forecast.refusal?.message ?? refusedIssuer(certificate, refused);
+  if (refusal) return [finding("refuse", certificate, refusal)];
 
   const found = [...ignoredAnnotations(certificate), ...externalIssuer(certificate)];
   if (!cause) return found;
   const isDue = cause.reason === "Renewing" || cause.reason === "Retrying" || isTrue(certificate, "Issuing");
   return [finding(isDue ? "due" : "reissue", certificate, `${cause.reason}: ${cause.message}`), ...found];
+}
+
+function refusedIssuer(certificate: Certificate, refused: readonly Finding[]): string | undefined {
+  const issuer = builtInIssuerOf(certificate);
+  const found =
+    issuer && refused.find(({ kind, object }) => kind.endsWith("Issuer") && object === keyOf(issuer));
+  return found && `Its ${found.kind} ${found.object} would be refused, so it would not be renewed`;
 }
 
 function ignoredAnnotations(certificate: Certificate): Finding[] {

@@ -1,3 +1,4 @@
+import type { Dns01Solver } from "../../api/acme/dns01.js";
 import type { AcmeSolver } from "../../api/acme/solver.js";
 import type { ClusterIssuer, Issuer } from "../../api/cert-manager/issuer.js";
 import { unsupportedProvider } from "../../issuers/acme/dns01/providers.js";
@@ -30,7 +31,19 @@ function solverRemarks({ dns01, http01 }: AcmeSolver, index: number): Remark[] {
     ],
     ["prepare", dns01?.webhook && `Add ${dns01.webhook.groupName} to operator.dnsWebhookGroups`],
     ["prepare", tokenGrant(dns01?.route53?.auth?.kubernetes?.serviceAccountRef)],
+    [
+      "prepare",
+      dns01 &&
+        namesNoCredentials(dns01) &&
+        `${field} uses cert-manager's own cloud identity: give that to Certloom's ServiceAccount`,
+    ],
   ];
+}
+
+function namesNoCredentials({ route53, cloudDNS, azureDNS }: Dns01Solver): boolean {
+  if (route53) return !route53.secretAccessKeySecretRef?.name && !route53.auth;
+  if (cloudDNS) return !cloudDNS.serviceAccountSecretRef;
+  return azureDNS !== undefined && !azureDNS.clientSecretSecretRef;
 }
 
 function tokenGrant(account: { name: string } | undefined): string | undefined {

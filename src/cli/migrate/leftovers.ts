@@ -1,3 +1,4 @@
+import { Challenge } from "../../api/acme/challenge.js";
 import { Lease } from "../../api/kubernetes/core.js";
 import {
   MutatingWebhookConfiguration,
@@ -24,18 +25,20 @@ export async function leftoverFindings(list: List): Promise<Finding[]> {
     ...(await list(MutatingWebhookConfiguration)),
   ];
   return [
-    ...(await list(CustomResourceDefinition)).flatMap(doomedDefinition),
+    ...(await list(CustomResourceDefinition)).flatMap(ownedDefinition),
     ...webhooks.flatMap(blockingWebhook),
+    ...(await list(Challenge)).flatMap(openChallenge),
     ...(await list(Lease)).flatMap(heldLease),
   ];
 }
 
-function doomedDefinition(definition: KubeObject): Finding[] {
+/** A `keep` annotation here proves nothing: `helm uninstall` looks for it in the release's stored manifest. */
+function ownedDefinition(definition: KubeObject): Finding[] {
   const { name, annotations = {} } = definition.metadata;
   const release = annotations["meta.helm.sh/release-name"];
   const isOurs = OUR_GROUPS.includes(name.slice(name.indexOf(".") + 1));
-  if (!isOurs || !release || annotations["helm.sh/resource-policy"] === "keep") return [];
-  const message = `Uninstalling the release ${release} would delete it and all its objects: first annotate it with helm.sh/resource-policy=keep`;
+  if (!isOurs || !release) return [];
+  const message = `Detach it from the Helm release ${release}, whose uninstall may delete it and all its objects`;
   return [finding("prepare", definition, message)];
 }
 
@@ -51,6 +54,11 @@ function blockingWebhook(configuration: WebhookConfiguration): Finding[] {
       "Delete it when its server stops, or it may block every write of the kinds that it guards",
     ),
   ];
+}
+
+function openChallenge(challenge: Challenge): Finding[] {
+  const message = "Let cert-manager finish it: its solver Pod or DNS record is in place";
+  return challenge.status?.presented ? [finding("prepare", challenge, message)] : [];
 }
 
 function heldLease(lease: Lease): Finding[] {
