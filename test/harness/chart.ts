@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import type { Cluster } from "./cluster.js";
 import { eventually } from "./eventually.js";
@@ -24,11 +25,16 @@ export interface Release {
   values: Manifest;
 }
 
+interface Account {
+  token: string;
+  args: string[];
+}
+
 /** Stands for the namespace, so that one rendering serves for all. */
 const ANY_NAMESPACE = "release-namespace";
 
 const renderings = new Map<string, Promise<string>>();
-const identities = new WeakMap<Cluster, Map<string, Promise<PodIdentity>>>();
+const accounts = new WeakMap<Cluster, Map<string, Promise<Account>>>();
 
 /** What `helm template` prints for these values. */
 export function renderChart(name: string, namespace: string, values: Manifest): Promise<string> {
@@ -40,18 +46,26 @@ export function renderChart(name: string, namespace: string, values: Manifest): 
 
 /**
  * Installs a component's ServiceAccount and roles, once for a cluster, and gives its kubeconfig and
- * arguments. With `CERTLOOM_TEST_AS_ADMIN` set, or a `kubeconfig` given, the chart is left out.
+ * arguments. An administrator's `kubeconfig`, such as a fault proxy's, gives only the way to the server.
+ * With any other user's, or with `CERTLOOM_TEST_AS_ADMIN` set, the chart is left out.
  */
-export function podIdentity(cluster: Cluster, release: Release, kubeconfig?: string): Promise<PodIdentity> {
-  if (kubeconfig || process.env.CERTLOOM_TEST_AS_ADMIN) {
-    return Promise.resolve({ kubeconfig: kubeconfig ?? cluster.kubeconfig, args: [] });
-  }
-  const known = identities.get(cluster) ?? new Map();
-  identities.set(cluster, known);
-  return once(known, release, () => install(cluster, release));
+export async function podIdentity(
+  cluster: Cluster,
+  release: Release,
+  kubeconfig = cluster.kubeconfig,
+): Promise<PodIdentity> {
+  const [{ users, clusters }] = objectsIn(readFileSync(kubeconfig, "utf8"));
+  if (users[0].user.token !== cluster.token || process.env.CERTLOOM_TEST_AS_ADMIN)
+    return { kubeconfig, args: [] };
+
+  const known = accounts.get(cluster) ?? new Map<string, Promise<Account>>();
+  accounts.set(cluster, known);
+  const { token, args } = await once(known, release, () => install(cluster, release));
+  const parts = { user: { token }, cluster: clusters[0].cluster, namespace: release.namespace };
+  return { kubeconfig: cluster.writeKubeconfig(parts), args };
 }
 
-async function install(cluster: Cluster, { component, name, namespace, values }: Release) {
+async function install(cluster: Cluster, { component, name, namespace, values }: Release): Promise<Account> {
   const rendering = await once(renderings, [name, values], () =>
     renderChart(name, ANY_NAMESPACE, { crds: false, admissionPolicies: false, ...values }),
   );
@@ -68,7 +82,7 @@ async function install(cluster: Cluster, { component, name, namespace, values }:
 
   // The first argument is the command. No kubelet is here to fill in $(POD_IP).
   const args = pod.containers[0].args.slice(1).filter((arg: string) => !arg.includes("$("));
-  return { kubeconfig: await cluster.serviceAccountKubeconfig(namespace, pod.serviceAccountName), args };
+  return { token: await cluster.serviceAccountToken(namespace, pod.serviceAccountName), args };
 }
 
 function untilGranted(cluster: Cluster, user: string, { metadata, rules }: Manifest) {
