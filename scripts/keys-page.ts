@@ -2,9 +2,9 @@ import type { Key } from "../src/ingress/keys/key.js";
 import { refusedKeys } from "../src/ingress/keys/refused-keys.js";
 import { topics } from "../src/ingress/keys/topics.js";
 
-const INTRODUCTION = `# Ingress keys
+const INTRODUCTION = `<!-- biome-ignore-all format: \`npm run reference\` makes this page from src/ingress/keys. -->
 
-<!-- biome-ignore-all format: Written by \`npm run reference\` from src/ingress/keys. -->
+# Ingress keys
 
 These are haproxy-ingress's configuration keys. Set one as an annotation, \`haproxy-ingress.github.io/KEY\`, or without
 the prefix in a ConfigMap. A Service's annotation goes first, then the Ingress's, then the ConfigMap of its
