@@ -10,7 +10,10 @@ function waits(issuer, backoff = USUAL) {
   return [1, 2, 3, 4].map((failedIssuanceAttempts) => {
     const conditions = [{ type: "Issuing", status: "False", reason: "Failed", observedGeneration: 1 }];
     const status = { conditions, failedIssuanceAttempts, lastFailureTime: FAILED_AT.toISOString() };
-    const seen = { certificate: { metadata: { generation: 1 }, spec: { secretName: "web" }, status }, issuer };
+    const seen = {
+      certificate: { metadata: { generation: 1 }, spec: { secretName: "web" }, status },
+      issuer,
+    };
     const step = nextStep(seen as never, { reason: "DoesNotExist", message: "" }, backoff, FAILED_AT);
     return step.kind === "backOff" ? step.until.getTime() - FAILED_AT.getTime() : step.kind;
   });

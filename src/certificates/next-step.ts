@@ -32,6 +32,9 @@ const WAIT_AFTER_DENIAL = HOUR;
 /** Let's Encrypt allows five failed validations a name an hour. From this first wait on, an hour has four. */
 const FIRST_ACME_WAIT = 2 * MINUTE;
 
+/** How far an issuer's clock may be ahead of ours. */
+const CLOCK_SKEW = 5 * MINUTE;
+
 /** What keeps a Certificate from asking for a certificate. */
 const obstacles: readonly Check<Observed & { readonly cause: Cause }>[] = [
   secretIsItsIssuers,
@@ -77,10 +80,17 @@ function followRequest(seen: Observed, request: ReadRequest, backingOff: Step | 
   if (answer.kind === "pending") return { kind: "await", request, message: answer.message };
 
   const checked = checkAnswer(answer, nextKey, wanted, now);
-  if (typeof checked !== "string") return { kind: "store", request, pair: checked };
+  if (typeof checked !== "string") return tooEarly(checked, now) ?? { kind: "store", request, pair: checked };
   if (failureIsRecorded) return backingOff ?? discard;
   const message = `The answer to CertificateRequest ${request.object.metadata.name} was not stored: ${checked}`;
   return { kind: "fail", request, failure: { reason: "Failed", message } };
+}
+
+/** Clients would refuse a certificate that is not valid yet, so the present one stays until it is. */
+function tooEarly({ leaf }: KeyPair, now: Date): Step | undefined {
+  if (leaf.notBefore <= later(now, CLOCK_SKEW)) return undefined;
+  const message = `The new certificate is valid only from ${timestamp(leaf.notBefore)}, and is stored then; check the issuer's clock`;
+  return { kind: "hold", until: leaf.notBefore, obstacle: { reason: "NotYetValid", message } };
 }
 
 /** When the last failure may be followed by another attempt. An edit, a renewal by hand or a cured issuer ends the wait. */

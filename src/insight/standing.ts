@@ -24,7 +24,7 @@ const ROUTINE = new Set([
 
 /** An issuance that is held up names its obstacle in the message of `Issuing`, after the cause. */
 const OBSTACLE =
-  /\. (Issuer(?:NotFound|NotReady)|CAExpiring|RateLimited|CannotRegenerateKey|\w+Refused|SecretImmutable|SecretHoldsCA): /;
+  /\. (Issuer(?:NotFound|NotReady)|CAExpiring|NotYetValid|RateLimited|CannotRegenerateKey|\w+Refused|SecretImmutable|SecretHoldsCA): /;
 
 /** What is amiss with a Certificate, by its own status and the time. */
 export function troubleOf(certificate: Certificate, now: Date): Trouble | undefined {

@@ -11,6 +11,7 @@ import {
   openssl,
   startCluster,
   startOperator,
+  tempDir,
   tempFile,
   verifyChain,
 } from "../harness/index.js";
@@ -22,7 +23,15 @@ let ca;
 
 beforeAll(async () => {
   [cluster, ca] = await Promise.all([startCluster(), makeCA()]);
-  operator = await startOperator(cluster, ["--certificate-request-minimum-backoff-duration=1s"]);
+  operator = await startOperator(cluster, ["--certificate-request-minimum-backoff-duration=1s"], {
+    values: {
+      approveSignerNames: [
+        "issuers.cert-manager.io/*",
+        "clusterissuers.cert-manager.io/*",
+        "theirissuers.example.test/*",
+      ],
+    },
+  });
 });
 
 const withCa = (...objects) => tenant(cluster, [...caIssuer(ca), ...objects]);
@@ -313,6 +322,25 @@ describe.concurrent("with an external issuer", () => {
       undefined,
       undefined,
     ]);
+  });
+
+  it("an answer that is not valid yet does not replace the present certificate", async () => {
+    const t = await tenant(cluster, [certificate("web", external)]);
+    await answer(t, faithfully);
+    await t.ready("web");
+    const before = await t.secret("web");
+
+    await t.renew("web");
+    const config = `[own]\ndatabase=${tempFile("")}\nserial=${tempFile("01")}\npolicy=any\ncopy_extensions=copy\n[any]\ncommonName=optional\n`;
+    await answer(t, (csr) =>
+      openssl([
+        ...["ca", "-batch", "-notext", "-md", "sha256", "-name", "own", "-subj", "/CN=later"],
+        ...["-config", tempFile(config), "-outdir", tempDir(), "-cert", ca.certFile, "-keyfile", ca.keyFile],
+        ...["-startdate", "20900101000000Z", "-enddate", "20910101000000Z", "-in", tempFile(csr)],
+      ]),
+    );
+    await t.event("web", /^NotYetValid: .*2090-01-01/);
+    expect((await t.secret("web")).text).toEqual(before.text);
   });
 
   it("a common name that the issuer adds as a name is no reason to issue again, with or without the request", async () => {

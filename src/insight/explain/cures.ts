@@ -59,6 +59,7 @@ export const certificateCures: Readonly<Record<string, string | undefined>> = {
   RequestRefused: "Lift what makes the API server refuse the request: a quota, a policy or a missing right.",
   KeystoreFailed: "Create the Secret and the entry that the keystore's passwordSecretRef names.",
   RateLimited: "Find what keeps changing the Secret or the spec, such as a sync tool, and stop it.",
+  NotYetValid: "Set the issuer's clock right, then delete the CertificateRequest to ask again.",
   CAExpiring: "Renew the issuer's CA. This certificate follows by itself.",
   Expired: "Check that Certloom is running, and that spec.renewal.policy is not Disabled.",
   Pending: "If this lasts, check that Certloom is running and watches this namespace.",
