@@ -35,6 +35,12 @@ export function caIssuer(ca) {
   return [tlsSecret("ca", ca), issuer("ca", { ca: { secretName: "ca" } })];
 }
 
+/** Sets the `Issuing` condition, as `cmctl renew` does. */
+export function renewByHand({ store }, ref) {
+  const status = { conditions: [{ type: "Issuing", status: "True", reason: "ManuallyTriggered" }] };
+  return store.apply(Certificate, ref, { status }, { fieldOwner: "cmctl", subresource: "status" });
+}
+
 /** A new namespace with these objects in it, and the ways to look at it. */
 export async function tenant(cluster, objects = []) {
   const namespace = await cluster.namespace();
@@ -96,12 +102,6 @@ export async function tenant(cluster, objects = []) {
           throw new Error(`No Event matches ${pattern}:\n${lines.join("\n")}`);
       }),
 
-    renew: (name) =>
-      store.apply(
-        Certificate,
-        { namespace, name },
-        { status: { conditions: [{ type: "Issuing", status: "True", reason: "ManuallyTriggered" }] } },
-        { fieldOwner: "cmctl", subresource: "status" },
-      ),
+    renew: (name) => renewByHand(cluster, { namespace, name }),
   };
 }

@@ -1,36 +1,3 @@
-import { eventually, startOperator } from "../harness/index.js";
-
-/** Two replicas of the operator. */
-export class Replicas {
-  running = [];
-
-  constructor(
-    readonly cluster,
-    readonly flags: string[],
-    readonly kubeconfig: string,
-  ) {}
-
-  async add(): Promise<void> {
-    const flags = [...this.flags, "--leader-election-lease-duration=6s"];
-    this.running.push(
-      await startOperator(this.cluster, flags, { kubeconfig: this.kubeconfig, leaderElect: true }),
-    );
-  }
-
-  /** Waits for a replica other than `except` to lead. */
-  leader(except?) {
-    return eventually(
-      async () => {
-        for (const replica of this.running.filter((each) => each !== except)) {
-          if (/^certloom_leader 1$/m.test(await replica.metrics())) return replica;
-        }
-        return false;
-      },
-      { timeout: 180_000, interval: 500 },
-    );
-  }
-}
-
 const isWork = ({ path, isWatch }) => !isWatch && !path.includes("/leases");
 
 /** Each is given `stir`, which starts renewals, so that it strikes work in progress. */
@@ -38,8 +5,7 @@ export const disturbances = {
   async "kill the leader"({ replicas, stir }) {
     const leader = await replicas.leader();
     await stir();
-    await leader.kill();
-    replicas.running = replicas.running.filter((each) => each !== leader);
+    await replicas.remove(leader, "kill");
     await replicas.add();
   },
 

@@ -1,67 +1,133 @@
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { X509Certificate } from "node:crypto";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { caIssuer, certificate } from "../certificates/objects.js";
-import { makeCA, makeFolder, startCertloom, startProcess, tempDir } from "../harness/index.js";
+import { startSetting } from "../acme/setting.js";
+import { startAcmeProxy } from "../harness/acme-proxy.js";
+import { ServedFolder, startEcho } from "../harness/haproxy.js";
+import { freeAddress, makeCA, makeFolder, startCertloom } from "../harness/index.js";
 import { Chance, isLong, seed } from "./chance.js";
-import { isPair } from "./witness.js";
+import {
+  issuersAndIngress,
+  ordersByName,
+  privateCertificates,
+  privateNames,
+  publicCertificates,
+  publicNames,
+  sharing,
+} from "./objects.js";
+import { smallDisk } from "./small-disk.js";
+import { isPair, Witness } from "./witness.js";
 
-const [count, kills] = isLong ? [1000, 10] : [30, 2];
-const names = Array.from({ length: count }, (_, index) => `site-${index}`);
-const timeout = isLong ? 1_800_000 : 240_000;
+const kills = isLong ? 6 : 2;
+const patience = { timeout: isLong ? 600_000 : 120_000, interval: 20 };
+const names = [...privateNames, ...publicNames];
+const reader = {
+  apiVersion: "v1",
+  kind: "Namespace",
+  metadata: { name: "reader", labels: { reader: "true" } },
+};
 
-/** A small disk, in a mount namespace of its own: its path there, and the way to it from here. */
-async function smallDisk() {
-  const inside = tempDir();
-  const script = `mount -t tmpfs -o size=${count * 128 + 2048}k none "$0" && echo mounted && exec sleep infinity`;
-  const holder = startProcess("unshare", ["--mount", "sh", "-c", script, inside]);
-  await holder.waitForOutput("mounted");
-  const enter = { node: "nsenter", nodeFlags: ["--target", String(holder.pid), "--mount", process.execPath] };
-  return { inside, outside: `/proc/${holder.pid}/root${inside}`, enter };
-}
-
-it(`keeps every Secret whole through kill -9 and a full disk (seed ${seed})`, { timeout }, async () => {
+it(`loses nothing through kill -9 and a full disk, and converges (seed ${seed})`, {
+  timeout: 3 * patience.timeout,
+}, async () => {
   const chance = new Chance();
-  const disk = await smallDisk();
-  const folder = makeFolder({ "ca.yaml": caIssuer(await makeCA()) });
-  const secrets = join(disk.outside, "state/secrets/default");
-
+  const [disk, setting, ca, echo] = await Promise.all([
+    smallDisk(names.length * 128 + 2048),
+    startSetting({ "example.test": "" }),
+    makeCA(),
+    startEcho("web", freeAddress()),
+  ]);
+  const acme = await startAcmeProxy(setting.pebble);
+  const folder = makeFolder({
+    "rest.yaml": [...issuersAndIngress({ ca, setting, acme, echo }), reader, ...sharing("default")],
+  });
+  const served = new ServedFolder(folder);
   const local = (...flags) =>
-    startCertloom(["local", folder.manifests, "--state", join(disk.inside, "state"), ...flags], disk.enter);
-  const ask = (round) =>
-    folder.write(
-      "sites.yaml",
-      names.map((name) => certificate(name, { duration: `${100 + round}h` })),
+    startCertloom(
+      [
+        ...["local", folder.manifests, "--state", disk.inside, "--trust-namespace=default"],
+        ...[...setting.flags, ...flags],
+      ],
+      disk.enter,
     );
-  const read = (name, key) =>
-    existsSync(join(secrets, name, key)) ? readFileSync(join(secrets, name, key), "utf8") : "";
-  const broken = () => names.filter((name) => !isPair(read(name, "tls.crt"), read(name, "tls.key")));
-  const issuing = (program, least) =>
-    program.until(() => program.output.split("Issued revision").length > least, { timeout, interval: 10 });
+  const serve = () => {
+    const ports = [`--http-port=${served.httpPort}`, `--https-port=${served.httpsPort}`];
+    served.program = local("--serve", ...ports, `--local-filesystem-prefix=${served.prefix}`);
+    return served.program;
+  };
+
+  // Each round has the private Certificates issued again, for another lifetime, and adds public ones.
+  const ask = (round) =>
+    folder.write("sites.yaml", [
+      ...publicCertificates.slice(0, Math.ceil(((round + 1) / (kills + 3)) * publicNames.length)),
+      ...privateCertificates({ duration: `${100 + round}h` }),
+    ]);
+  const issued = (program, least) =>
+    program.until(() => program.output.split("Issued revision").length > least, patience);
+  const read = (path, key) => readFileSync(join(disk.outside, path, key), "utf8");
+  const listed = (path) =>
+    existsSync(join(disk.outside, path)) ? readdirSync(join(disk.outside, path)) : [];
+  const expectAllWhole = () => {
+    const isThere = (name) => existsSync(join(disk.outside, "secrets/default", name, "tls.crt"));
+    const issuedSoFar = [...privateNames, ...publicNames.filter(isThere)];
+    const secrets = [...issuedSoFar.map((name) => `secrets/default/${name}`), "secrets/reader/site-0"];
+    expect(secrets.filter((path) => !isPair(read(path, "tls.crt"), read(path, "tls.key")))).toEqual([]);
+    expect(read("configmaps/reader/roots", "ca.crt").trim()).toBe(ca.cert.trim());
+  };
 
   ask(0);
   expect(await local("--once").ended).toMatchObject({ status: 0 });
+  let program = serve();
+  await served.answers("https://site-0.test/", "web", { ca: ca.cert });
+  const witness = new Witness();
+  void witness.load(() => served.get("https://site-0.test/", { ca: ca.cert }));
 
   for (let round = 1; round <= kills; round++) {
     ask(round);
-    const program = local();
-    await issuing(program, 1 + (chance.next() * count) / 2);
+    await issued(program, 1 + (chance.next() * privateNames.length) / 2);
     await program.kill();
-    expect(broken()).toEqual([]);
+    expectAllWhole();
+    program = serve();
   }
 
   ask(kills + 1);
-  const program = local();
-  await issuing(program, 1);
-  const filler = join(disk.outside, "filler");
-  expect(() => writeFileSync(filler, Buffer.alloc(count * 256 * 1024))).toThrow(/ENOSPC/);
+  await issued(program, 1);
   ask(kills + 2);
-  await program.waitForOutput(/ENOSPC|no space/i);
+  // Each renewal frees the version before last, so the disk must be filled until a write meets it full.
+  await program.until(() => {
+    disk.fill();
+    return program.output.includes("ENOSPC");
+  }, patience);
   await program.kill();
-  expect(broken()).toEqual([]);
+  expectAllWhole();
 
-  rmSync(filler);
+  program = serve();
+  await program.until(() => program.output.includes("ENOSPC"), patience);
+  disk.free();
+  const lifetime = (name) => {
+    const { validFrom, validTo } = new X509Certificate(read(`secrets/default/${name}`, "tls.crt"));
+    return Math.round((Date.parse(validTo) - Date.parse(validFrom)) / 3_600_000);
+  };
+  await program.until(
+    async () => {
+      expect(privateNames.find((name) => lifetime(name) !== 102 + kills)).toBeUndefined();
+      const chain = read("secrets/default/site-0", "tls.crt");
+      expect(read("secrets/reader/site-0", "tls.crt")).toBe(chain);
+      const { certificate } = await served.get("https://site-0.test/", { ca: ca.cert });
+      expect(certificate.raw).toEqual(new X509Certificate(chain).raw);
+    },
+    { ...patience, interval: 500 },
+  );
+  witness.stop();
+  await program.stop();
+  expect(witness.violations).toEqual([]);
+  expect(witness.served).toBeGreaterThan(0);
+
   expect(await local("--once").ended).toMatchObject({ status: 0 });
-  expect(broken()).toEqual([]);
-  expect(readdirSync(secrets).sort()).toEqual(["ca", ...names].sort());
+  expectAllWhole();
+  expect(listed("secrets/default").sort()).toEqual(["account", "ca", "tsig", ...names].sort());
+  expect(listed("objects/certificaterequests.cert-manager.io/default")).toHaveLength(names.length);
+  expect(listed("objects/challenges.acme.cert-manager.io/default")).toEqual([]);
+  expect(ordersByName(acme)).toEqual(publicNames.map(() => 1));
 });

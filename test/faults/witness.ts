@@ -13,14 +13,18 @@ export function isPair(cert, key): boolean {
   }
 }
 
-/** Sees every state that Secrets and bundles pass through, and notes those that must never be. */
+/** Notes what must never happen. */
 export class Witness {
   readonly violations: string[] = [];
   served = 0;
   readonly #stop = new AbortController();
 
-  constructor(store, bundleName: string) {
+  constructor() {
     onCleanup(() => this.stop());
+  }
+
+  /** Sees every state that a cluster's Secrets and bundles pass through. */
+  watch(store, bundleName: string): void {
     const follow = (kind, selection, isSound) => {
       const judge = ({ type, object }) => {
         if (!object || (type !== "deleted" && isSound(object))) return;
