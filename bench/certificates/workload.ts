@@ -13,7 +13,7 @@ import {
 } from "../../test/harness/index.js";
 import { inParallel } from "../frame/benchmark.js";
 
-export const ISSUERS = 10;
+const ISSUERS = 10;
 export const P256 = { algorithm: "ECDSA", size: 256 };
 
 const LONGEST_RUN = 30 * 60_000;

@@ -1,7 +1,7 @@
 import { annotations } from "../api/cert-manager/annotations.js";
 import { Certificate } from "../api/cert-manager/certificate.js";
 import { CertificateRequest } from "../api/cert-manager/certificate-request.js";
-import { type Condition, conditionOf, transition, withCondition } from "../api/condition.js";
+import { type Condition, conditionOf, conditionPatch } from "../api/condition.js";
 import { controllerOf, type ObjectRef } from "../api/object.js";
 import type { Cache } from "../runtime/cache.js";
 import type { Outcome } from "../runtime/controller.js";
@@ -46,16 +46,8 @@ export async function decide(
   decision: Decision,
   now: Date,
 ): Promise<void> {
-  const condition = transition(request, { ...decision, status: "True" }, now);
-  await store.patch(
-    CertificateRequest,
-    request.metadata,
-    {
-      metadata: { resourceVersion: request.metadata.resourceVersion },
-      status: { conditions: withCondition(request.status?.conditions, condition) },
-    },
-    { subresource: "status" },
-  );
+  const patch = conditionPatch(request, { ...decision, status: "True" }, now);
+  await store.patch(CertificateRequest, request.metadata, patch, { subresource: "status" });
 }
 
 function awaitsDecision(request: CertificateRequest): boolean {

@@ -1,4 +1,5 @@
 import type { Certificate } from "../api/cert-manager/certificate.js";
+import { secretOf } from "../api/cert-manager/certificate.js";
 import { Secret } from "../api/kubernetes/core.js";
 import type { ObjectRef } from "../api/object.js";
 import type { Outcome } from "../runtime/controller.js";
@@ -16,7 +17,7 @@ import { reportRefusal } from "./reporter.js";
 import { nextRevision, readRequest, revisionOf } from "./request.js";
 import { SecretWriter } from "./secret-writer.js";
 import { type Means, Steps } from "./steps.js";
-import { Surroundings, secretOf } from "./surroundings.js";
+import { Surroundings } from "./surroundings.js";
 import { wantedBy } from "./wanted.js";
 
 /** How Certificates are issued. */

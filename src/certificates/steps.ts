@@ -1,5 +1,6 @@
 import { annotations } from "../api/cert-manager/annotations.js";
 import type { Certificate } from "../api/cert-manager/certificate.js";
+import { secretOf } from "../api/cert-manager/certificate.js";
 import { CertificateRequest } from "../api/cert-manager/certificate-request.js";
 import { conditionOf } from "../api/condition.js";
 import { Secret } from "../api/kubernetes/core.js";
@@ -29,7 +30,7 @@ import type { SecretWriter } from "./secret-writer.js";
 import { changesSinceRequest, namesGranted } from "./spec-changes.js";
 import type { Progress } from "./status.js";
 import type { KeyPair } from "./stored-secret.js";
-import { type Surroundings, secretOf } from "./surroundings.js";
+import type { Surroundings } from "./surroundings.js";
 import { temporaryPair } from "./temporary-certificate.js";
 
 /** What steps are taken with. */

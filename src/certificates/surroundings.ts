@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { annotations } from "../api/cert-manager/annotations.js";
-import { builtInIssuerOf, Certificate } from "../api/cert-manager/certificate.js";
+import { builtInIssuerOf, Certificate, secretOf } from "../api/cert-manager/certificate.js";
 import { CertificateRequest } from "../api/cert-manager/certificate-request.js";
 import { subjectOfRecord } from "../api/certloom/rotation-record.js";
 import { conditionOf, isTrue } from "../api/condition.js";
@@ -15,11 +15,6 @@ import { passwordSecretNames } from "./keystores.js";
 import type { Standing } from "./refusals.js";
 import { nextRevision, revisionOf } from "./request.js";
 import { readStoredSecret, type StoredSecret } from "./stored-secret.js";
-
-/** Where a Certificate's Secret is. */
-export function secretOf({ metadata, spec }: Certificate): ObjectRef {
-  return { namespace: metadata.namespace, name: spec?.secretName };
-}
 
 /** The objects around Certificates: how to find them, and which Certificates a change of one concerns. */
 export class Surroundings {

@@ -32,9 +32,6 @@ export interface ControllerSpec {
   readonly everyReplica?: boolean;
 }
 
-/** An error that trying again cannot cure. The object is left until it changes. */
-export class TerminalError extends Error {}
-
 const RETRY: Backoff = { first: 50, longest: 2 * MINUTE };
 
 /** Up to this many failures in a row are taken for a race, and after that for trouble. */
@@ -111,22 +108,14 @@ export class Controller {
   #retry(key: string, error: unknown): Outcome {
     const failures = (this.#failures.get(key) ?? 0) + 1;
     const passing = failures <= PASSING_FAILURES;
-    const terminal = error instanceof TerminalError;
 
     if (passing && failedWith(error, "Conflict", "AlreadyExists", "NotFound")) {
       this.#log.debug({ object: key, err: error }, "the object changed meanwhile; trying again");
     } else {
       this.#metrics.errors.inc({ controller: this.spec.name });
-      this.#log.error(
-        { object: key, err: error },
-        terminal ? "reconcile failed" : "reconcile failed; trying again",
-      );
+      this.#log.error({ object: key, err: error }, "reconcile failed; trying again");
     }
 
-    if (terminal) {
-      this.#failures.delete(key);
-      return undefined;
-    }
     this.#failures.set(key, failures);
     return { againAt: later(this.#clock.now(), backoffDelay(RETRY, failures)), busy: passing };
   }

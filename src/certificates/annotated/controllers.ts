@@ -1,5 +1,5 @@
 import { Certificate } from "../../api/cert-manager/certificate.js";
-import { Gateway, ListenerSet } from "../../api/kubernetes/gateway.js";
+import { Gateway, ListenerSet, parentOf } from "../../api/kubernetes/gateway.js";
 import { Ingress } from "../../api/kubernetes/networking.js";
 import { controllerOf, type KubeObject, keyOf, type ObjectRef } from "../../api/object.js";
 import type { Cache } from "../../runtime/cache.js";
@@ -8,7 +8,7 @@ import type { Runtime } from "../../runtime/runtime.js";
 import { type Watch, watch } from "../../runtime/watch.js";
 import { failedWith } from "../../store/store-error.js";
 import { plan, type Step } from "./plan.js";
-import { gatewaySource, ingressSource, listenerSetSource, parentOf, type Source } from "./sources.js";
+import { gatewaySource, ingressSource, listenerSetSource, type Source } from "./sources.js";
 import type { Defaults } from "./wanted.js";
 
 /** Which objects get Certificates. */

@@ -1,4 +1,5 @@
 import { annotations as known } from "../../api/cert-manager/annotations.js";
+import { commaList } from "../../api/text-values.js";
 
 /** An annotation that sets one field of a Certificate's spec. */
 export interface FieldAnnotation {
@@ -9,11 +10,6 @@ export interface FieldAnnotation {
 }
 
 const verbatim = (text: string): string => text;
-
-/** Items with commas between them. */
-export function commaList(text: string): string[] {
-  return text.split(",").flatMap((item) => item.trim() || []);
-}
 
 /** One line of CSV, in which an item with a comma is put in double quotes. */
 function quotedList(text: string): string[] {

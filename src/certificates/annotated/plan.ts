@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Certificate, CertificateSpec } from "../../api/cert-manager/certificate.js";
 import { fullIssuerRef } from "../../api/cert-manager/issuer-ref.js";
+import { isRecord } from "../../api/json.js";
 import { controllerOf, type KubeObject } from "../../api/object.js";
 import type { MergePatch } from "../../store/store.js";
 import { durationOf } from "../../time/duration.js";
@@ -136,15 +137,11 @@ function pick<T extends object>(object: T | undefined, fields: readonly string[]
 
 /** The merge patch that turns `before` into `after`. */
 function replacement<T>(before: unknown, after: T): MergePatch<T> {
-  if (!isMap(before) || !isMap(after)) return after as MergePatch<T>;
+  if (!isRecord(before) || !isRecord(after)) return after as MergePatch<T>;
   const fields = Object.keys({ ...before, ...after });
   const changes = fields.map((field) => [
     field,
     Object.hasOwn(after, field) ? replacement(before[field], after[field]) : null,
   ]);
   return Object.fromEntries(changes);
-}
-
-function isMap(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }

@@ -1,8 +1,9 @@
 import { annotations as known } from "../../api/cert-manager/annotations.js";
 import type { Gateway, GatewayObjectRef, ListenerSet } from "../../api/kubernetes/gateway.js";
+import { parentOf } from "../../api/kubernetes/gateway.js";
 import type { Ingress } from "../../api/kubernetes/networking.js";
 import type { KubeObject, ObjectRef } from "../../api/object.js";
-import { commaList } from "./fields.js";
+import { commaList } from "../../api/text-values.js";
 import { type Annotations, isOn, issuerAnnotations, namesIssuer } from "./issuer.js";
 
 /** One Secret that an object serves TLS from, and the hosts that it is for. */
@@ -88,11 +89,6 @@ export function listenerSetSource(
       ? parentHints("Gateway", parentOf(set), own)
       : parentHints("ListenerSet", { name }, own),
   };
-}
-
-/** The Gateway that a ListenerSet adds to. */
-export function parentOf({ metadata, spec }: ListenerSet): ObjectRef {
-  return { name: spec?.parentRef?.name ?? "", namespace: spec?.parentRef?.namespace || metadata.namespace };
 }
 
 function parentHints(kind: string, parent: ObjectRef, annotations: Annotations): Source["solverHints"] {

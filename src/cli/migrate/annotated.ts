@@ -1,5 +1,5 @@
 import { Certificate } from "../../api/cert-manager/certificate.js";
-import { Gateway, ListenerSet } from "../../api/kubernetes/gateway.js";
+import { Gateway, ListenerSet, parentOf } from "../../api/kubernetes/gateway.js";
 import { Ingress } from "../../api/kubernetes/networking.js";
 import { keyOf } from "../../api/object.js";
 import type { AnnotationOptions } from "../../certificates/annotated/controllers.js";
@@ -8,7 +8,6 @@ import {
   gatewaySource,
   ingressSource,
   listenerSetSource,
-  parentOf,
   type Source,
 } from "../../certificates/annotated/sources.js";
 import { unknownAnnotations } from "../../certificates/annotated/wanted.js";
