@@ -8,13 +8,14 @@ import { type Forecast, forecasts } from "../certificates/forecast.js";
 import { createLog } from "../runtime/log.js";
 import { Runtime } from "../runtime/runtime.js";
 import type { Store } from "../store/store.js";
-import { type ConnectFlags, outputFlag, withStore } from "./connect.js";
+import { addClusterFlags, type ConnectFlags, outputFlag, withStore } from "./connect.js";
 import { EXIT, UsageError } from "./exit.js";
 import { type AnnotationFlags, annotationOptions, annotationsFeature } from "./features/annotations.js";
 import { annotationFindings } from "./migrate/annotated.js";
 import { certificateFindings } from "./migrate/certificates.js";
 import { EFFECTS, type Finding, type List } from "./migrate/finding.js";
 import { leftoverFindings } from "./migrate/leftovers.js";
+import { missingKeyFindings } from "./migrate/missing-keys.js";
 import { specFindings } from "./migrate/specs.js";
 import { addNamespaceFlags, type NamespaceFlags } from "./namespace-flags.js";
 import { counted, printable, printJson } from "./output.js";
@@ -26,10 +27,8 @@ const SURPRISES: readonly Finding["effect"][] = ["refuse", "reissue", "change"];
 
 /** `certloom migrate`. */
 export function migrateCommand(): Command {
-  const command = new Command("migrate")
+  const command = addClusterFlags(new Command("migrate"))
     .description("Report what a move from cert-manager would re-issue or refuse. It changes nothing.")
-    .option("--kubeconfig <file>", "the kubeconfig (default: KUBECONFIG, in-cluster, ~/.kube/config)")
-    .option("--context <name>", "the kubeconfig's context")
     .addOption(outputFlag());
   for (const flag of annotationsFeature.flags?.("cluster") ?? []) command.addOption(flag);
   return addNamespaceFlags(command).action((flags: MigrateFlags) =>
@@ -49,6 +48,7 @@ async function migrate(store: Store, flags: MigrateFlags): Promise<void> {
   const findings = [
     ...judged.flat(),
     ...ofSpecs,
+    ...(await missingKeyFindings(store, flags.clusterResourceNamespace)),
     ...(await annotationFindings(list, options)),
     ...(await leftoverFindings(list)),
   ].sort((a, b) => a.kind.localeCompare(b.kind, "en") || a.object.localeCompare(b.object, "en"));

@@ -121,6 +121,11 @@ describe("an installed chart", () => {
     expect(operator.output + proxy.program.output).not.toMatch(/forbidden|may not/i);
   });
 
+  it("leaves migrate nothing to report", async () => {
+    const { stdout } = await certloom(["migrate", "--kubeconfig", cluster.kubeconfig, "-o", "json"]);
+    expect(JSON.parse(stdout)).toEqual({ certificates: 1, untouched: 1, findings: [] });
+  });
+
   it.each(["certloom", "certloom-ingress"])("has Pods of %s that meet the restricted level", async (name) => {
     const { spec } = await podOf(name);
     const create = (spec) =>

@@ -93,6 +93,7 @@ describe("certloom migrate", () => {
           ],
         },
       }),
+      issuer("elsewhere", { ca: { secretName: "root" } }, "ClusterIssuer"),
       route,
       {
         apiVersion: "admissionregistration.k8s.io/v1",
@@ -140,6 +141,7 @@ describe("certloom migrate", () => {
         /^refuse Certificate stranded: Its Issuer .*venafi would be refused/,
         /^refuse Certificate wrong: spec.duration/,
         /^prepare Challenge open: Let cert-manager finish it/,
+        /^prepare ClusterIssuer elsewhere: Its key, the Secret root, is not in cert-manager/,
         /^prepare CustomResourceDefinition issuers.cert-manager.io: Detach it from the Helm release/,
         /^refuse Ingress shop: .*cert-manager.io\/duration/,
         /^ignore Ingress shop: .*cert-manager.io\/colour/,

@@ -5,6 +5,8 @@
 {{- if $isCrd }}
 {{- /* To delete a CRD is to delete every object of its kind. */}}
 {{- $_ := set .metadata "annotations" (merge (dict "helm.sh/resource-policy" "keep") (.metadata.annotations | default dict)) }}
+{{- /* By this `certloom migrate` tells them from those of a release that is to go. */}}
+{{- $_ := set .metadata "labels" (merge (dict "app.kubernetes.io/name" "certloom") (.metadata.labels | default dict)) }}
 {{- end }}
 {{- if ternary $.Values.crds $.Values.admissionPolicies $isCrd }}
 ---

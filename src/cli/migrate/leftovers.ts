@@ -34,10 +34,10 @@ export async function leftoverFindings(list: List): Promise<Finding[]> {
 
 /** A `keep` annotation here proves nothing: `helm uninstall` looks for it in the release's stored manifest. */
 function ownedDefinition(definition: KubeObject): Finding[] {
-  const { name, annotations = {} } = definition.metadata;
+  const { name, labels = {}, annotations = {} } = definition.metadata;
   const release = annotations["meta.helm.sh/release-name"];
-  const isOurs = OUR_GROUPS.includes(name.slice(name.indexOf(".") + 1));
-  if (!isOurs || !release) return [];
+  const isReplaced = OUR_GROUPS.includes(name.slice(name.indexOf(".") + 1));
+  if (!isReplaced || !release || labels["app.kubernetes.io/name"] === "certloom") return [];
   const message = `Detach it from the Helm release ${release}, whose uninstall may delete it and all its objects`;
   return [finding("prepare", definition, message)];
 }
