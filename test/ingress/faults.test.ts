@@ -2,8 +2,26 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { beforeAll, describe, expect, it } from "vitest";
-import { ingress, type ServedFolder, serveFolder, service, startEcho } from "../harness/haproxy.js";
-import { certloom, eventually, isListening, listen, makeFolder, run } from "../harness/index.js";
+import { topics } from "../../src/ingress/keys/topics.js";
+import { CERTLOOM } from "../harness/certloom.js";
+import {
+  endpointSlice,
+  ingress,
+  type ServedFolder,
+  serveFolder,
+  service,
+  startEcho,
+} from "../harness/haproxy.js";
+import {
+  certloom,
+  eventually,
+  freePort,
+  isListening,
+  listen,
+  makeFolder,
+  run,
+  startProcess,
+} from "../harness/index.js";
 
 const FLAGS = ["--disable-config-keywords", "server,lua-load"];
 const INJECTED = "1s\n  http-request return status 418";
@@ -47,6 +65,12 @@ function badIngresses() {
     ingress("no-service", { "no-service.test": "missing" }),
     ingress("bad-regex", { "ImplementationSpecific good.test/(": "app" }, { keys: { "path-type": "regex" } }),
     ingress("odd-path", { "good.test/a;disable frontend x\n\nshow info <<": "app" }),
+    ingress("long-path", { [`long.test/${"a".repeat(20_000)}`]: "app" }),
+    ingress("twins", { "twins.test": "twins" }, { keys: { "backend-server-naming": "pod" } }),
+    service("twins", []),
+    ["a", "a_127.0.0.1_3", "a", ""].map((name, index) =>
+      endpointSlice("twins", { host: "127.0.0.1", port: index + 1 }, index, { targetRef: { name } }),
+    ),
     ingress("busy", { "/": "app" }, { keys: { "tcp-service-port": String(busyPort) } }),
   ];
 }
@@ -59,6 +83,8 @@ async function expectEachFaultContained() {
   }
   expect(await proxy.warning("no-service", "BackendNotFound")).toContain("default/missing");
   expect(await proxy.warning("bad-regex", "RefusedByProxy")).toContain("regex");
+  expect(await proxy.warning("long-path", "InvalidPath")).toContain("4096 bytes");
+  expect((await proxy.admin("show servers state")).match(/ default_twins_/g)).toHaveLength(4);
   expect(await proxy.warning("busy", "RefusedByProxy")).toContain("another program listens");
   expect((await proxy.get("http://good.test/")).from).toBe("app");
   expect(readFileSync(proxy.configFile, "utf8")).not.toContain("status 418");
@@ -97,6 +123,50 @@ describe("bad Ingresses", () => {
     await expectEachFaultContained();
     proxy.folder.remove("bad.yaml");
     await expectChangesToApply("restarted");
+  });
+});
+
+describe("text that tries to leave its value", () => {
+  const ANSWER = "http-request return status 418";
+  const starts = ["1", "a", "/a", "a: b", "true", "http://127.0.0.1:1/"];
+  const ends = [`\n${ANSWER}`, `'\r\n${ANSWER} #`, `"\\\n${ANSWER}`, ";disable frontend _front_http_PORT"];
+  /** Keys that make others take effect. */
+  const enabling = {
+    affinity: "cookie",
+    "cors-enable": "true",
+    "secure-backends": "true",
+    "agent-check-port": "1",
+  };
+
+  it("adds no line and no command, through any key", async () => {
+    // The keys for the other statuses are made as these two are.
+    const settable = topics
+      .flatMap(({ keys }) => keys)
+      .filter(({ name, scope }) => scope !== "global" && !/^config-|^http-response-(?!403|496)/.test(name));
+    const taken = settable.flatMap(({ name, type }) =>
+      ends.flatMap((end) => {
+        const values = starts.map((start) => start + end.replace("PORT", `${proxy.httpPort}`));
+        const value = values.find((text) => type.parse(text.trim()) !== undefined);
+        return value ? [{ [name]: value }] : [];
+      }),
+    );
+    expect(taken.length).toBeGreaterThan(20);
+
+    proxy.folder.write("texts.yaml", [
+      taken.map((keys, index) =>
+        ingress(
+          `text${index}`,
+          { [`text${index}.test`]: "app" },
+          { tls: true, keys: { ...enabling, ...keys } },
+        ),
+      ),
+      ingress("texts", { "texts.test": "app" }, { keys: { "timeout-server": "418s" } }),
+    ]);
+    await proxy.answers("http://texts.test/", "app");
+    expect(readFileSync(proxy.configFile, "utf8")).not.toMatch(/^\s*http-request return status 418/m);
+    expect((await proxy.get("http://good.test/")).from).toBe("app");
+    proxy.folder.remove("texts.yaml");
+    await proxy.answers("http://texts.test/", 404);
   });
 });
 
@@ -182,4 +252,24 @@ it("says so and ends if its port is busy at the start", async () => {
   ]);
   expect(stderr).toContain(`cannot listen on 127.0.0.1:${busyPort}`);
   expect(status).toBe(1);
+});
+
+it("leaves out a low port that HAProxy has no right to, and serves the rest", async () => {
+  const { manifests, state } = makeFolder({
+    "low.yaml": ingress("low", { "/": "app" }, { keys: { "tcp-service-port": "25" } }),
+  });
+  const ports = ["--http-port", String(freePort()), "--https-port", String(freePort())];
+  const withoutRight = ["--bounding-set=-net_bind_service", "--inh-caps=-all", process.execPath, CERTLOOM];
+  const program = startProcess("setpriv", [
+    ...withoutRight,
+    "local",
+    manifests,
+    "--state",
+    state,
+    "--serve",
+    ...ports,
+  ]);
+  await program.waitForOutput("HAProxy started");
+  expect(program.stdout + program.stderr).toContain("127.0.0.1:25: permission denied");
+  await program.stop();
 });

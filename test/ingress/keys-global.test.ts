@@ -473,6 +473,19 @@ describe("with other global keys", () => {
   });
 });
 
+it("HTTP and HTTPS listen on their own address and ports, which no TCP service can share", async () => {
+  const keys = { "bind-ip-addr-http": "127.0.0.3", "https-port": String(port.movedTls) };
+  await configure({ ...keys, "bind-ip-addr-tcp": "*", "bind-http": `127.0.0.2:${port.listed}` });
+  expect([await isListening(port.movedTls, "127.0.0.3"), await isListening(port.movedTls)]).toEqual([
+    true,
+    false,
+  ]);
+  expect(await proxy.warning("tcp", "RefusedByProxy")).toContain(
+    `the global settings use the port ${port.listed}`,
+  );
+  expect(await isListening(port.listed)).toBe(false);
+});
+
 describe("a HAProxy process", () => {
   /** Begins a request that is never answered. It gives a promise of the connection's end. */
   async function hang() {
@@ -485,7 +498,11 @@ describe("a HAProxy process", () => {
   it.each([
     ["timeout-stop", { "timeout-stop": "200ms" }, 1],
     ["worker-max-reloads", { "worker-max-reloads": "1" }, 2],
-    ["close-sessions-duration", { "timeout-stop": "1h", "close-sessions-duration": "100%" }, 1],
+    [
+      "close-sessions-duration, with --track-old-instances",
+      { "timeout-stop": "1h", "close-sessions-duration": "100%" },
+      1,
+    ],
   ])("that has been replaced lets go of its connections by %s", async (_key, keys, reloads) => {
     await configure({ ...patient, ...keys });
     const { ended } = await hang();

@@ -47,8 +47,9 @@ export function renderBackend(backend: Backend, dataFolder: string): RenderedBac
   const names = new Set<string>();
 
   function serverOf({ address, port, weight, name, options = [] }: Endpoint): Server {
-    const wanted = nameFrom(name ?? `${address}_${port}`);
-    const unique = names.has(wanted) ? nameFrom(`${wanted}_${address}_${port}`) : wanted;
+    // Servers are not screened, and two of one name would make HAProxy refuse the whole configuration.
+    let unique = nameFrom(name || `${address}_${port}`);
+    while (names.has(unique)) unique = nameFrom(`${unique}_${address}_${port}`);
     names.add(unique);
     const target = isIPv6(address) ? `[${address}]:${port}` : `${address}:${port}`;
     return { name: unique, words: [target, ...serverOptions, ...options], weight };

@@ -5,12 +5,14 @@ import { ANY_HOST, type Listener, type ProxySettings, type Warn } from "../model
 import { checkFiles } from "./check.js";
 import { type Frame, renderConfiguration } from "./configuration.js";
 import type { Layout } from "./layout.js";
-import { bindProblem, boundAddresses } from "./ports.js";
+import { type BoundAddress, bindProblem, boundAddresses, overlap } from "./ports.js";
 import { renderSite } from "./site.js";
 
 /** What choosing a frame takes. */
 export interface FramingOptions {
   readonly layout: Layout;
+  /** Whether HAProxy runs in a sidecar. */
+  readonly external: boolean;
   readonly generatedCertificate: KeyPair;
   readonly challengePort: number | undefined;
   readonly warn: Warn;
@@ -55,7 +57,7 @@ export class Framing {
           .slice(0, index)
           .some(({ host, port }) => port === address.port && host === address.host);
         if (isTwice) return `the port ${address.port} is given twice`;
-        const problem = holds(address.port) ? undefined : await bindProblem(address);
+        const problem = holds(address.port) ? undefined : await bindProblem(address, this.options);
         waitsForPort ||= problem !== undefined;
         if (problem) return problem;
       }
@@ -69,6 +71,7 @@ export class Framing {
       (candidate) => problemOf(candidate, []),
       () => waitsForPort,
     );
+    const reserved = boundAddresses(this.#filesOf(this.#frameOf(settings, [])).get(layout.configFile) ?? "");
     const listeners: Listener[] = [];
     const refusedPorts = new Map<number, string>();
     for (const listener of model.listeners) {
@@ -77,7 +80,9 @@ export class Framing {
         const holder = `${nameOf(taken.owner)} has it for ${taken.protocol.toUpperCase()}`;
         warn(listener.owner, "PortConflict", `the port ${listener.port} is not served: ${holder}`);
       }
-      const problem = taken ? undefined : await problemOf(settings, [listener]);
+      const problem = taken
+        ? undefined
+        : (clashOf(listener, reserved) ?? (await problemOf(settings, [listener])));
       if (problem) {
         warn(listener.owner, "RefusedByProxy", `the port ${listener.port} is not served: ${problem}`);
         refusedPorts.set(listener.port, problem);
@@ -149,4 +154,11 @@ export class Framing {
     });
     return renderConfiguration(frame, sites, layout).files;
   }
+}
+
+/** HAProxy lets two of its listeners share a port, and the system then gives the newcomer the other's traffic. */
+function clashOf({ addresses }: Listener, reserved: readonly BoundAddress[]): string | undefined {
+  const wanted = boundAddresses(addresses.map((address) => `bind ${address}`).join("\n"));
+  const clash = wanted.find((address) => reserved.some((other) => overlap(address, other)));
+  return clash && `the global settings use the port ${clash.port}; choose another`;
 }

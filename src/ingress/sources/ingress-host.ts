@@ -26,6 +26,9 @@ import type { View } from "./source.js";
 /** The one guard of a solver's route, which would otherwise be an open way to the rest of its Service. */
 const STAYS_IN_PATH = "http-request deny if { path_sub -i .. %2e }";
 
+/** HAProxy reads a map 16 kB at a time, and takes the rest of a longer line for an entry. Escapes triple a byte. */
+const LONGEST_PATH = 4096;
+
 /** What a host's Ingresses, the oldest first, add to the model. */
 export function buildHost(name: string, members: readonly Served[], view: View): Fragment {
   const fragments = byFrontend(members, view).map((frontend) => ({
@@ -150,6 +153,11 @@ function routesOf(host: Host, members: readonly Served[], hostContext: Context):
 
 function pathMatchOf(rule: PathRule, ingress: Ingress, { settings, view }: Context): PathMatch | undefined {
   const value = rule.path || "/";
+  if (Buffer.byteLength(value) > LONGEST_PATH) {
+    const start = `${value.slice(0, 40)}...`;
+    view.warn(ingress, "InvalidPath", `the path ${start} is over ${LONGEST_PATH} bytes long; it is ignored`);
+    return undefined;
+  }
   const type =
     rule.pathType === "Exact" ? "exact" : rule.pathType === "Prefix" ? "prefix" : settings.get(pathType);
   if (type === "regex" || value.startsWith("/")) return { type, value };
