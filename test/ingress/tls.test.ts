@@ -259,6 +259,16 @@ describe("a TCP service", () => {
     ).toBe("hello");
   });
 
+  it("is not reached by a server name that only begins with its own", async () => {
+    const socket = connectTls({
+      host,
+      port: ports.ended,
+      servername: "tcp.test?",
+      rejectUnauthorized: false,
+    });
+    expect(await exchange(socket, "hello").catch(() => "")).toBe("");
+  });
+
   it("is served from --tcp-services-configmap, whose bad entry harms no other", async () => {
     expect(await exchange(connect(ports.proxied, host), "hello")).toMatch(
       /^PROXY TCP4 127\.0\.0\.1 .*\r\nhello$/,

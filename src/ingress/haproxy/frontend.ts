@@ -104,8 +104,11 @@ function httpRouting(port: number, { layout, needs }: FrontendContext): string[]
 
 function streamRouting({ port, protocol }: Listener, { layout, needs }: FrontendContext): string[] {
   const inspects = needs.some(({ type }) => type === "serverName");
+  // Unescaped, `a.test?` would be routed as a.test after a handshake with another host's settings.
   const name =
-    protocol === "tls" ? "ssl_fc_sni,lower" : inspects && "req.ssl_sni,lower if { req.ssl_hello_type 1 }";
+    protocol === "tls"
+      ? "ssl_fc_sni,lower,url_enc"
+      : inspects && "req.ssl_sni,lower,url_enc if { req.ssl_hello_type 1 }";
   const rules = [
     ...(name ? [`set-var(txn.host) ${name}`] : []),
     ...attemptsOf(needs).flatMap((attempt) => lookupRules(attempt, `${port}!`, "concat(?)", layout)),
