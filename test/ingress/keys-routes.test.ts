@@ -316,6 +316,12 @@ describe("an address", () => {
     expect(await redirectOf(address)).toBe(expected);
   });
 
+  it("with the proxy's HTTP port is redirected to its HTTPS port, and any other port is kept", async () => {
+    const secure = `302 https://usual.test:${proxy.httpsPort}/x?y`;
+    expect(await redirectOf(`http://usual.test:${proxy.httpPort}/x?y`)).toBe(secure);
+    expect(await redirectOf("http://usual.test:81/")).toBe("302 https://usual.test:81/");
+  });
+
   it.each([
     ["https://nick.test/", "other"],
     ["http://N42.test/", "other"],

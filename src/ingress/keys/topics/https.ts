@@ -2,6 +2,7 @@ import { quote } from "../../haproxy/text.js";
 import { CHALLENGE_PATH } from "../../model/routing.js";
 import { key, type Topic } from "../key.js";
 import { boolean, integer, listOf, redirectCode, urlPath } from "../values.js";
+import { bindKeys } from "./binds.js";
 
 /** A condition for every rule that redirects: ACME challenges must be answered where they are asked. */
 export const NOT_A_CHALLENGE = `!{ path_beg ${CHALLENGE_PATH} }`;
@@ -83,6 +84,15 @@ export const https: Topic = {
   title: "HTTPS",
   keys: Object.values(keys),
 
+  /** A client that names our HTTP port has reached us directly, so a redirect names our HTTPS port. */
+  listener({ protocol, port, late }, { settings }) {
+    if (protocol !== "http") return;
+    const shared = { http: settings.get(bindKeys.httpPort), https: settings.get(bindKeys.httpsPort) };
+    const pair = [shared, ...(settings.get(bindKeys.frontends) ?? [])].find(({ http }) => http === port);
+    const moved = pair ? `,regsub(:${pair.http}$,:${pair.https})` : "";
+    late.push(`http-request set-var(txn.https_host) ${quote(`req.fhdr(host)${moved}`)}`);
+  },
+
   host(host, { settings }) {
     if (host.tls || !settings.get(keys.alwaysAdd)) return;
     host.tls = { port: 0, host: host.name, owner: host.owner, certificates: [], options: [] };
@@ -93,7 +103,7 @@ export const https: Topic = {
     if (host.listedForTls && settings.get(keys.redirect)) {
       const isPlain = `!{ ssl_fc } !${OFFLOADED} ${exceptUnder(settings.get(keys.exempt))}`;
       lines.redirect.unshift(
-        `http-request redirect scheme https code ${settings.get(keys.code)} if ${isPlain}`,
+        `http-request redirect prefix https://%[var(txn.https_host)] code ${settings.get(keys.code)} if ${isPlain}`,
       );
     }
     if (!settings.get(keys.hsts)) return;
