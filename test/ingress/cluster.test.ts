@@ -1,6 +1,10 @@
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { beforeAll, describe, expect, it } from "vitest";
 import {
   type Address,
+  endpointSlice,
   ingress,
   ServedCluster,
   serveCluster,
@@ -13,10 +17,14 @@ import {
   certloom,
   eventually,
   freeAddress,
+  freePort,
+  listen,
   makeCertificate,
+  startCertloom,
   startCluster,
   startFaultProxy,
   startProcess,
+  tempFile,
 } from "../harness/index.js";
 
 let cluster: Cluster;
@@ -178,7 +186,9 @@ it("reports its health and HAProxy's, takes the flags that it has no need of, an
       "--wait-before-shutdown=2",
     ],
     ...["--buckets-response-time=0.25,7", "--stats-collect-processing-period=50ms"],
-    ...["--master-worker=false", "--reload-strategy=native", "--backend-shards=8"],
+    ...["--master-worker=false", "--reload-strategy=native", "--backend-shards=8", "--profiling"],
+    ...["--disable-api-warnings", "--ignore-ingress-without-class", "--log-zap", "--log-dev", "--log-caller"],
+    ...["--log-enable-stacktrace", "--log-encoder=json", "--log-encode-time=iso8601", "--v=3"],
   ];
   const proxy = await serveCluster(cluster, { flags });
   const statusOf = async (path: string, method = "GET") => (await fetch(proxy.url + path, { method })).status;
@@ -193,8 +203,46 @@ it("reports its health and HAProxy's, takes the flags that it has no need of, an
     expect(metrics).toContain("haproxyingress_haproxy_processing_seconds_total");
   });
 
+  expect(proxy.program.logs().map(({ level }) => level)).toContain("debug");
+
   const asked = Date.now();
   expect(await statusOf("/stop", "POST")).toBe(200);
   expect((await proxy.program.ended).status).toBe(0);
   expect(Date.now() - asked).toBeGreaterThanOrEqual(2000);
+});
+
+it("heeds --context, --healthz-port, --log-level, --sort-backends and --shutdown-timeout", async () => {
+  const { namespace, watch } = await tenant();
+  const silent = createServer();
+  const host = freeAddress();
+  const pods = ["b", "c", "a"].map((name, index) =>
+    endpointSlice("sorted", { host, port: index + 1 }, index, { targetRef: { name } }),
+  );
+  const routes = { "silent.test": "silent", "sorted.test": "sorted" };
+  const services = [service("sorted", []), service("silent", { host, port: await listen(silent, host) })];
+  const keys = { "backend-server-naming": "pod", "timeout-server": "1h" };
+  await cluster.apply([pods, services, ingress("more", routes, { keys })], namespace);
+
+  const proxy = new ServedCluster(cluster);
+  await proxy.configure({});
+  const kubeconfig = readFileSync(cluster.kubeconfig, "utf8").replace(/current-context"?: "?/, "$&no-");
+  const health = freePort();
+  proxy.program = startCertloom([
+    ...["ingress", watch, `--configmap=default/${proxy.configMapName}`, "--update-status=false"],
+    ...[
+      `--local-filesystem-prefix=${proxy.prefix}`,
+      `--kubeconfig=${tempFile(kubeconfig)}`,
+      "--context=test",
+    ],
+    ...[`--healthz-port=${health}`, "--log-level=warn", "--sort-backends"],
+    ...["--haproxy-grace-period=1h", "--shutdown-timeout=200ms"],
+  ]);
+  await proxy.program.until(async () => (await fetch(`http://127.0.0.1:${health}/readyz`)).ok);
+  expect((await proxy.admin("show servers state")).match(/(?<=_sorted_80 \d )\w/g)).toEqual(["a", "b", "c"]);
+
+  const ended = proxy.get("http://silent.test/").catch(() => "cut");
+  await once(silent, "request");
+  expect((await proxy.program.stop()).status).toBe(0);
+  expect(await ended).toBe("cut");
+  expect(proxy.program.logs().map(({ level }) => level)).not.toContain("info");
 });

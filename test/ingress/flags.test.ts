@@ -1,4 +1,6 @@
+import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { dirname } from "node:path";
 import { describe, expect, it } from "vitest";
 import {
@@ -10,7 +12,7 @@ import {
   startEcho,
   tlsSecret,
 } from "../harness/haproxy.js";
-import { certloom, eventually, makeCA, makeCertificate, tempFile } from "../harness/index.js";
+import { certloom, eventually, listen, makeCA, makeCertificate, tempFile } from "../harness/index.js";
 
 const app = async () => service("app", await startEcho("app"));
 const inNamespace = (namespace: string, object) => ({
@@ -201,6 +203,35 @@ describe("the flags of pace", () => {
 
     expect(first - start).toBeGreaterThanOrEqual(990);
     expect(second - start).toBeGreaterThanOrEqual(3400);
+  });
+
+  it("--reload-retry has a busy port tried again, and --haproxy-grace-period ends a request that a stop waits for", async () => {
+    const occupant = createServer();
+    const silent = createServer();
+    const port = await listen(occupant);
+    const objects = [
+      await app(),
+      ingress("busy", { "/": "app" }, { keys: { "tcp-service-port": String(port) } }),
+      service("silent", { host: "127.0.0.1", port: await listen(silent) }),
+      ingress("silent", { "silent.test": "silent" }),
+    ];
+    const proxy = await serveFolder(
+      { "all.yaml": objects },
+      { flags: ["--reload-retry=200ms", "--haproxy-grace-period=200ms"] },
+    );
+    const beforeTheDefault = { timeout: 19_000 };
+    await proxy.warning("busy", "RefusedByProxy");
+    occupant.close();
+    await eventually(
+      async () => (await proxy.get("http://any.test/", { port })).from === "app",
+      beforeTheDefault,
+    );
+
+    const ended = proxy.get("http://silent.test/").catch(() => "cut");
+    await once(silent, "request");
+    const stopped = proxy.program.stop();
+    await eventually(() => !proxy.program.running, beforeTheDefault);
+    expect([await ended, (await stopped).status]).toEqual(["cut", 0]);
   });
 
   it("--sync-period repeats what is still wrong, and --validate-config reports files that HAProxy would refuse", async () => {

@@ -1,13 +1,12 @@
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { createServer as createHttpsServer } from "node:https";
 import { connect, createServer as createTcpServer, type Socket } from "node:net";
 import { text } from "node:stream/consumers";
 import type { TLSSocket } from "node:tls";
 import { beforeAll, describe, expect, it } from "vitest";
-import { startBind } from "../harness/bind.js";
+import { type Bind, startBind } from "../harness/bind.js";
 import { onCleanup } from "../harness/cleanup.js";
 import {
   type Address,
@@ -24,6 +23,7 @@ import {
 import { freePort, listen, makeCertificate } from "../harness/index.js";
 
 let proxy: ServedFolder;
+let bind: Bind;
 let blue: Address;
 let green: Address;
 let greener: Address;
@@ -39,6 +39,9 @@ const get = (name: string, options?: RequestOptions, path = "/") =>
 const answerers = async (name: string, options?: RequestOptions) =>
   new Set((await Promise.all(Array.from({ length: 12 }, () => get(name, options)))).map(({ from }) => from));
 const cookieOf = async (name: string) => (await get(name)).headers["set-cookie"]?.[0] ?? "";
+
+/** How many answers HAProxy has had from BIND. */
+const validAnswers = async () => Number(/ valid: +(\d+)/.exec(await proxy.admin("show resolvers bind"))?.[1]);
 
 /** HAProxy's report on the servers of a Service. */
 async function serversOf(name: string): Promise<Record<string, string>[]> {
@@ -141,11 +144,12 @@ async function connectionSites() {
     listen(
       createTcpServer({ allowHalfOpen: true }, (socket) => greet(socket.on("error", () => undefined))),
     ).then(local);
+  const mute = await halfOpen(() => undefined);
   const tcp = (name: string, port: number, keys = {}) =>
     ingress(name, { "": name }, { keys: { "tcp-service-port": String(port), ...keys } });
   return [
     [
-      tcp("lingering", lingeringPort, { "timeout-server-fin": "200ms", "timeout-connect": "4321ms" }),
+      tcp("lingering", lingeringPort, { "timeout-server-fin": "200ms" }),
       ...service("lingering", await halfOpen((socket) => socket.write("hello"))),
     ],
     [tcp("finished", finishedPort), ...service("finished", await halfOpen((socket) => socket.end("bye")))],
@@ -154,6 +158,8 @@ async function connectionSites() {
       "timeout-server": "100ms",
       "http-response-504": "503 Later\nretry-after: 5",
     }),
+    site("mute", [mute], { "secure-backends": "true" }),
+    site("hasty", [mute], { "secure-backends": "true", "timeout-connect": "50ms" }),
     site("tunnel", [local(tunnel)], { "timeout-tunnel": "200ms" }),
     site("prefaced", [local(prefaced)], { "proxy-protocol": "v1" }),
     site("tls12", [secure], {
@@ -202,7 +208,10 @@ function authSites() {
 beforeAll(async () => {
   [blue, green, greener] = await Promise.all(["blue", "green", "greener"].map((name) => startEcho(name)));
   authService = local(await listen(authenticator));
-  const bind = await startBind({ zones: { "cluster.test": "resolved.default.svc IN A 127.0.0.1" } });
+  const records = `resolved.default.svc A 127.0.0.1
+    shrinking.default.svc A 127.0.0.6
+    shrinking.default.svc A 127.0.0.7`;
+  bind = await startBind({ zones: { "cluster.test": records } });
   const deaf = createSocket("udp4").on("message", (question) => questions.push(question));
   await once(deaf.bind(0, "127.0.0.1"), "listening");
   onCleanup(() => void deaf.close());
@@ -268,6 +277,7 @@ beforeAll(async () => {
       "blue-green-cookie": "g:group",
     }),
     bareService("resolved", { ports: [{ port: 80, targetPort: green.port }] }, { "use-resolver": "bind" }),
+    bareService("shrinking", { ports: [{ port: 80 }] }, { "use-resolver": "bind" }),
     bareService("unresolved", { ports: [{ port: 80 }] }, { "use-resolver": "deaf" }),
     upstream,
     bareService("upstream", { clusterIP: "127.0.0.1", ports: [{ port: green.port }] }, {})[1],
@@ -292,9 +302,9 @@ beforeAll(async () => {
         "drain-support-redispatch": "false",
         "dns-resolvers": `bind=${bind.nameserver}\ndeaf=127.0.0.1:${deaf.address().port}`,
         "dns-accepted-payload-size": "1234",
-        "dns-timeout-retry": "3s",
-        "dns-hold-valid": "2s",
-        "dns-hold-obsolete": "1m",
+        "dns-timeout-retry": "30ms",
+        "dns-hold-valid": "30ms",
+        "dns-hold-obsolete": "1h",
         "timeout-client-fin": "200ms",
         "dns-cluster-domain": "cluster.test",
       },
@@ -417,12 +427,24 @@ describe("an endpoint", () => {
     expect(questions[0].readUInt16BE(questions[0].length - 8)).toBe(1234);
   });
 
-  it.each(["timeout connect 4321", "timeout retry 3000", "hold valid 2000", "hold obsolete 60000"])(
-    "is waited for by a HAProxy that has loaded %s",
-    (line) => {
-      expect(readFileSync(proxy.configFile, "utf8")).toContain(`  ${line}\n`);
-    },
-  );
+  // At the default of a question a second, neither count would be reached in time.
+  it("is looked up as often as the keys say, whether or not the name server answers", async () => {
+    await proxy.program.until(async () => (await validAnswers()) > 150 && questions.length > 150);
+  });
+
+  it("that has left the name server's answers is kept for a while", async () => {
+    await proxy.program.until(async () => (await proxy.admin("show servers state")).includes(" 127.0.0.7 "));
+    await bind.update("delete shrinking.default.svc.cluster.test A 127.0.0.7");
+    const before = await validAnswers();
+    await proxy.program.until(async () => (await validAnswers()) > before + 20);
+    expect(await proxy.admin("show servers state")).toContain(" 127.0.0.7 ");
+  });
+
+  it("that never finishes its handshake is given up on sooner, if the key says so", async () => {
+    const usual = get("mute").then(() => "usual");
+    expect(await Promise.race([usual, get("hasty").then(({ status }) => status)])).toBe(503);
+    usual.catch(() => undefined);
+  });
 
   it("is numbered by its Pod", async () => {
     expect(Number((await serversOf("by-uid"))[0].sid)).toBeGreaterThan(1000);
