@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { createServer } from "node:http";
 import { beforeAll, describe, expect, it } from "vitest";
 import { topics } from "../../src/ingress/keys/topics.js";
@@ -272,4 +272,21 @@ it("leaves out a low port that HAProxy has no right to, and serves the rest", as
   await program.waitForOutput("HAProxy started");
   expect(program.stdout + program.stderr).toContain("127.0.0.1:25: permission denied");
   await program.stop();
+});
+
+it("takes over the HAProxy of a killed run on the same state folder, and leaves nothing behind", async () => {
+  const folder = makeFolder();
+  const port = freePort();
+  async function start() {
+    const program = await folder.start("--serve", `--http-port=${port}`, `--https-port=${freePort()}`);
+    await program.waitForOutput("HAProxy started");
+    return program;
+  }
+  await (await start()).kill();
+  const files = realpathSync(`${folder.state}/haproxy`);
+  expect(await isListening(port)).toBe(true);
+
+  expect((await (await start()).stop()).status).toBe(0);
+  await eventually(async () => !(await isListening(port)));
+  expect(existsSync(files)).toBe(false);
 });

@@ -1,7 +1,7 @@
-import { mkdtempSync, rmSync } from "node:fs";
+import { lstatSync, mkdtempSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
 import { isIP } from "node:net";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { Option } from "commander";
 import { Namespace } from "../../api/kubernetes/core.js";
 import { BackendTLSPolicy, Gateway, GatewayClass } from "../../api/kubernetes/gateway.js";
@@ -27,6 +27,8 @@ const GATEWAY_KINDS = [
   Namespace,
 ];
 
+const FOLDER_PREFIX = "certloom-";
+
 interface Flags extends ServingFlags {
   readonly serve?: boolean;
   readonly serveAddress: string;
@@ -51,10 +53,27 @@ function serveFlags(): Option[] {
   ].map((option) => option.helpGroup("Serving:"));
 }
 
-/** A folder that lasts as long as this process. The state folder's path may be too long for a socket. */
-function temporaryFolder(): string {
-  const folder = mkdtempSync(join(tmpdir(), "certloom-"));
-  process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
+/** The folder that a link leads to, unless it has gone, or another user has since made one of that name. */
+function ownFolderAt(link: string): string | undefined {
+  if (!lstatSync(link, { throwIfNoEntry: false })?.isSymbolicLink()) return undefined;
+  const folder = readlinkSync(link);
+  const found = lstatSync(folder, { throwIfNoEntry: false });
+  const isOurs = found?.isDirectory() && found.uid === process.getuid?.();
+  return isOurs && basename(folder).startsWith(FOLDER_PREFIX) ? folder : undefined;
+}
+
+/**
+ * A folder that lasts as long as this process, since the state folder's path may be too long for a socket.
+ * The state links to it, so that the run after one that was killed takes over its HAProxy.
+ */
+function temporaryFolder(stateFolder: string): string {
+  const link = join(stateFolder, "haproxy");
+  const folder = ownFolderAt(link) ?? mkdtempSync(resolve(tmpdir(), FOLDER_PREFIX));
+  rmSync(link, { force: true });
+  symlinkSync(folder, link);
+  process.once("exit", () => {
+    for (const path of [link, folder]) rmSync(path, { recursive: true, force: true });
+  });
   return folder;
 }
 
@@ -63,8 +82,8 @@ export const serveFeature: Feature<Flags> = {
   kinds: [Ingress, IngressClass, Service, EndpointSlice, Endpoints, Pod, ...GATEWAY_KINDS],
   flags: (mode) => (mode === "folder" ? serveFlags() : []),
 
-  async setUp(runtime, flags) {
-    if (!flags.serve) return;
+  async setUp(runtime, flags, { stateFolder }) {
+    if (!flags.serve || !stateFolder) return;
     const { checkedLayout, setUpServing } = await import("../ingress-setup.js");
     const { serveAddress, localFilesystemPrefix } = flags;
     const addressKeys = ["http", "tcp", "stats", "healthz", "prometheus"].map((use) => [
@@ -74,7 +93,7 @@ export const serveFeature: Feature<Flags> = {
 
     setUpServing(runtime, flags, {
       mode: "folder",
-      layout: checkedLayout(localFilesystemPrefix ? resolve(localFilesystemPrefix) : temporaryFolder()),
+      layout: checkedLayout(localFilesystemPrefix ? resolve(localFilesystemPrefix) : temporaryFolder(stateFolder)),
       external: false,
       controllerNamespace: "default",
       presetKeys: {
