@@ -2,6 +2,7 @@ import { annotations } from "../../api/cert-manager/annotations.js";
 import { type Secret, secretText } from "../../api/kubernetes/core.js";
 import { keyMatches, PkiError, parseCertificates, parsePrivateKey } from "../../pki/index.js";
 import { later } from "../../time/clock.js";
+import { covers } from "../sources/certificates.js";
 import type { Demand } from "./tracking.js";
 
 /** What is remembered of a Secret. */
@@ -32,9 +33,7 @@ export function heldIn(secret: Secret): Held {
 export function needOf(held: Held | undefined, demand: Demand, now: Date): Need | Date {
   if (!held?.leaf) return "missing";
   const names = held.leaf.names.map((name) => name.toLowerCase());
-  const covers = (name: string): boolean =>
-    names.includes(name) || names.includes(name.replace(/^[^.]+/, "*"));
-  if (!demand.names.every(covers)) return "outdated";
+  if (!demand.names.every((name) => covers(names, name))) return "outdated";
 
   const due = later(held.leaf.notAfter, -demand.renewBefore);
   return due > now ? due : "expiring";

@@ -39,6 +39,7 @@ const POOLING = ["pool-max-conn", "-1", "pool-purge-delay", "5s"];
 
 const nameFrom = (text: string): string => text.replace(/[^\w.-]/g, "_");
 
+/** Puts a backend in HAProxy's terms, with a name of its own for each server. */
 export function renderBackend(backend: Backend, dataFolder: string): RenderedBackend {
   const tls = backend.tls && tlsOptions(backend.tls, dataFolder);
   const h2 = backend.protocol === "h2" ? ["proto", "h2", ...(tls ? ["alpn", "h2"] : [])] : [];

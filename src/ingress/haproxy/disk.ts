@@ -4,7 +4,7 @@ import { adminSocket, type Layout } from "./layout.js";
 import { section } from "./text.js";
 
 /** Writes a file whole or not at all. The group may read it, for a HAProxy in a sidecar. */
-export function writeWhole(path: string, content: string): void {
+function writeWhole(path: string, content: string): void {
   writeFileSync(`${path}.new`, content, { mode: 0o640 });
   renameSync(`${path}.new`, path);
 }

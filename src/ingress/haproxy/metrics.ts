@@ -9,6 +9,7 @@ export interface ProxyMetrics {
   readonly processing: Counter;
 }
 
+/** Registers the metrics, under haproxy-ingress's names. */
 export function proxyMetrics(registry: Registry, buckets: readonly number[]): ProxyMetrics {
   const registers = [registry];
   const updates = new Counter({

@@ -1,4 +1,5 @@
 import { isIP } from "node:net";
+import { booleanOf } from "../../api/text-values.js";
 import { DAY, HOUR, MINUTE, SECOND } from "../../time/clock.js";
 import type { ValueType } from "./key.js";
 
@@ -36,13 +37,7 @@ export function listOf<T>(item: ValueType<T>, separator = /[,\n]/): ValueType<T[
   };
 }
 
-export const boolean: ValueType<boolean> = {
-  expects: "true or false",
-  parse(text) {
-    if (/^(true|t|1)$/i.test(text)) return true;
-    return /^(false|f|0)$/i.test(text) ? false : undefined;
-  },
-};
+export const boolean: ValueType<boolean> = { expects: "true or false", parse: booleanOf };
 
 export const port = integer(1, 65535);
 

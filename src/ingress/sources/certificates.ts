@@ -30,7 +30,7 @@ export interface Usable<T> {
 }
 
 /** Reads each state of a Secret once, and falls back on the last state that could be read. */
-function keepingLastGood<T>(use: string, read: (secret: Contents) => T): (secret: Contents) => Usable<T> {
+function keepingLastGood<T>(use: string, read: (secret: Contents) => T): (secret: Contents | undefined) => Usable<T> {
   const results = new WeakMap<Contents, Usable<T>>();
   const attempt = (secret: Contents): Usable<T> => {
     try {
@@ -43,6 +43,7 @@ function keepingLastGood<T>(use: string, read: (secret: Contents) => T): (secret
     }
   };
   return (secret) => {
+    if (!secret) return { value: undefined, problem: "it does not exist" };
     const result = results.get(secret) ?? attempt(secret);
     results.set(secret, result);
     return result;

@@ -54,9 +54,7 @@ function defaultCertificate(view: View): KeyPair | undefined {
   const named = view.options.defaultCertificate;
   if (!named) return undefined;
   const secret = "file" in named ? view.file(named.file) : view.secret(named);
-  const { value, problem } = secret
-    ? usableKeyPair(secret)
-    : { value: undefined, problem: "it does not exist" };
+  const { value, problem } = usableKeyPair(secret);
   if (problem) {
     const name = "file" in named ? named.file : keyOf(named);
     const outcome = value ? "its last good certificate" : "a generated certificate";

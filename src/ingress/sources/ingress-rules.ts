@@ -74,9 +74,7 @@ export function certificateFor(
 function certificateIn(name: string, host: HostPattern, ingress: Ingress, view: View): KeyPair | undefined {
   const ref = { namespace: ingress.metadata.namespace, name };
   const secret = view.secret(ref);
-  const { value, problem } = secret
-    ? usableKeyPair(secret)
-    : { value: undefined, problem: "it does not exist" };
+  const { value, problem } = usableKeyPair(secret);
   const warn = (cause: string, outcome: string): void =>
     view.warn(
       ingress,

@@ -92,9 +92,8 @@ function tlsOf(
   caSecret: string | undefined,
   view: View,
 ): Pick<TlsHost, "certificates" | "clientAuthority"> {
-  function read<T>(name: string, use: (secret: Contents) => Usable<T>): T {
-    const secret = contentsOf(name, view);
-    const { value, problem = "it does not exist" } = secret ? use(secret) : { value: undefined };
+  function read<T>(name: string, use: (secret: Contents | undefined) => Usable<T>): T {
+    const { value, problem } = use(contentsOf(name, view));
     if (value === undefined) throw new Refusal(undefined, `${name} cannot be used: ${problem}`);
     return value;
   }
