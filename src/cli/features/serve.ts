@@ -93,7 +93,9 @@ export const serveFeature: Feature<Flags> = {
 
     setUpServing(runtime, flags, {
       mode: "folder",
-      layout: checkedLayout(localFilesystemPrefix ? resolve(localFilesystemPrefix) : temporaryFolder(stateFolder)),
+      layout: checkedLayout(
+        localFilesystemPrefix ? resolve(localFilesystemPrefix) : temporaryFolder(stateFolder),
+      ),
       external: false,
       controllerNamespace: "default",
       presetKeys: {

@@ -30,7 +30,10 @@ export interface Usable<T> {
 }
 
 /** Reads each state of a Secret once, and falls back on the last state that could be read. */
-function keepingLastGood<T>(use: string, read: (secret: Contents) => T): (secret: Contents | undefined) => Usable<T> {
+function keepingLastGood<T>(
+  use: string,
+  read: (secret: Contents) => T,
+): (secret: Contents | undefined) => Usable<T> {
   const results = new WeakMap<Contents, Usable<T>>();
   const attempt = (secret: Contents): Usable<T> => {
     try {
