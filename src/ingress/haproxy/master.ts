@@ -3,11 +3,13 @@ import { connect } from "node:net";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import type { Logger } from "../../runtime/log.js";
-import { MINUTE, sleep, systemClock } from "../../time/clock.js";
+import { MINUTE, SECOND, sleep, systemClock } from "../../time/clock.js";
 import { reasonIn } from "./check.js";
 import type { Layout } from "./layout.js";
 
 const POLL = 10;
+const STOP_POLL = 50;
+const LONGEST_SILENCE = 3 * SECOND;
 const LONGEST_LOAD = 5 * MINUTE;
 
 /** What the master says of itself. */
@@ -19,9 +21,20 @@ export interface Processes {
   readonly worker: number | undefined;
 }
 
+/** Sends a signal, and says whether the process was there. */
+function signalled(pid: number | undefined, signal: NodeJS.Signals | 0): boolean {
+  try {
+    return pid !== undefined && process.kill(pid, signal);
+  } catch {
+    return false;
+  }
+}
+
 /** HAProxy's master process: our child, or one in a sidecar. */
 export class Master {
   #child: ChildProcess | undefined;
+  /** The process ID of the master that last answered. */
+  #pid: number | undefined;
   #alerts: string[] = [];
 
   constructor(
@@ -44,6 +57,7 @@ export class Master {
     const [, master, reloads, failed] = /^(\d+) +master +(\d+) \[failed: ?(\d+)\]/m.exec(answer) ?? [];
     const [, worker] = /^# workers\n(\d+) /m.exec(answer) ?? [];
     if (!master) return undefined;
+    this.#pid = Number(master);
     return {
       master: Number(master),
       reloads: Number(reloads),
@@ -75,18 +89,25 @@ export class Master {
 
   /** Lets HAProxy finish the requests in hand, for at most `grace` milliseconds, and ends it. */
   async stop(grace: number): Promise<void> {
-    const child = this.#child;
-    if (!child) {
-      // One that an earlier run left behind, and that we have been using.
-      const adopted = this.external ? undefined : await this.processes();
-      if (adopted) process.kill(adopted.master, "SIGUSR1");
-      return;
+    if (this.external) return;
+    const deadline = performance.now() + grace;
+    // Just after a reload the master executes itself anew, and may miss a signal. So it is told until it has gone.
+    while (this.#child || (await this.#adoptedRuns())) {
+      const signal = performance.now() < deadline ? "SIGUSR1" : "SIGTERM";
+      if (this.#child) this.#child.kill(signal);
+      else if (!signalled(this.#pid, signal)) return;
+      await sleep(systemClock, STOP_POLL);
     }
-    const closed = new Promise((resolve) => child.once("close", resolve));
-    const timer = setTimeout(() => child.kill("SIGTERM"), grace);
-    child.kill("SIGUSR1");
-    await closed;
-    clearTimeout(timer);
+  }
+
+  /** Whether a master that an earlier run left behind still answers. It is silent while it executes itself anew. */
+  async #adoptedRuns(): Promise<boolean> {
+    const deadline = performance.now() + LONGEST_SILENCE;
+    while (!(await this.processes())) {
+      if (!signalled(this.#pid, 0) || performance.now() > deadline) return false;
+      await sleep(systemClock, POLL);
+    }
+    return true;
   }
 
   #start(): void {
@@ -103,6 +124,7 @@ export class Master {
     child.on("error", (error) => this.#alerts.push(error.message));
     child.on("close", () => {
       this.#child = undefined;
+      this.#pid = undefined;
       this.exited();
     });
   }
