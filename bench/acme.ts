@@ -62,6 +62,7 @@ export const scenarios: Scenarios = {
 
     const solvers = [{ http01: { ingress: { class: "haproxy" } } }];
     await cluster.apply([accountSecret(), issuer(pebble, { solvers })]);
+    await cluster.apply({ ...issuer(pebble, {}), metadata: { name: "self" }, spec: { selfSigned: {} } });
     await serveOnPort80(cluster, proxy);
     await startOperator(cluster, [...flags, `--acme-http01-listen=${freeAddress()}:8089`]);
     const issue = await timeIssuance(cluster);
@@ -106,6 +107,19 @@ export const scenarios: Scenarios = {
     });
     report({ what: "share of the bare client's rate", value: bareSeconds / seconds, atLeast: 0.5 });
     report({ what: "API writes a certificate", value: total / count });
+
+    // What the Certificates cost before any ACME, which no client of that protocol can win back.
+    await eventually(async () => (await cluster.store.list(Challenge)).length === stuck, {
+      timeout: 300_000,
+    });
+    const selfSigned = many("self", count).map((each) => ({
+      ...each,
+      spec: { ...each.spec, issuerRef: { name: "self" } },
+    }));
+    report({
+      what: "share when self-signed, with no ACME at all",
+      value: bareSeconds / (await issue(selfSigned)),
+    });
   },
 
   async folder({ small, report }) {
