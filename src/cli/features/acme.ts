@@ -6,6 +6,7 @@ import { Certificate } from "../../api/cert-manager/certificate.js";
 import { HTTPRoute } from "../../api/kubernetes/gateway-routes.js";
 import { Ingress } from "../../api/kubernetes/networking.js";
 import { EndpointSlice, Service } from "../../api/kubernetes/services.js";
+import { commaList } from "../../api/text-values.js";
 import { type Nameserver, parseNameserver } from "../../issuers/acme/dns/nameserver.js";
 import type { AcmeOptions } from "../../issuers/acme/index.js";
 import { type ListenAddress, parseListenAddress } from "../../runtime/health-server.js";
@@ -92,13 +93,7 @@ export function acmeOptions(flags: AcmeFlags, { mode, clusterResourceNamespace }
 }
 
 function nameserversFlag(name: string, description: string): Option {
-  const parseList = flagValue((text) =>
-    text
-      .split(",")
-      .map((entry) => entry.trim())
-      .filter(Boolean)
-      .map(parseNameserver),
-  );
+  const parseList = flagValue((text) => commaList(text).map(parseNameserver));
   return new Option(`--${name} <host:port,...>`, `${description} (default: the system's)`).argParser(
     (text, earlier: Nameserver[] = []) => [...earlier, ...parseList(text)],
   );

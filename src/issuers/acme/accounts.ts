@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
 import type { AcmeIssuerSpec } from "../../api/acme/issuer.js";
+import { builtInIssuerOf } from "../../api/cert-manager/certificate.js";
 import { ClusterIssuer, Issuer } from "../../api/cert-manager/issuer.js";
-import { CERT_MANAGER_GROUP, fullIssuerRef, type IssuerRef } from "../../api/cert-manager/issuer-ref.js";
+import { fullIssuerRef, type IssuerRef } from "../../api/cert-manager/issuer-ref.js";
 import { conditionOf } from "../../api/condition.js";
 import { type KubeObject, keyOf, type ObjectRef } from "../../api/object.js";
 import { type PrivateKey, parsePrivateKey, privateKeyDer } from "../../pki/index.js";
@@ -73,7 +74,7 @@ export class Accounts {
   /** Watches that wake the objects of `cache`, among those that `wanted` picks, when their issuer changes. */
   watches<T extends IssuerUser>(cache: Cache<T>, wanted: (object: T) => boolean): Watch[] {
     const usersOf = cache.index((object) => {
-      const ref = wanted(object) && issuerOf(object);
+      const ref = wanted(object) && builtInIssuerOf(object);
       return ref ? [keyOf(ref)] : [];
     });
     const affected = (issuer: Issuer): ObjectRef[] =>
@@ -83,7 +84,7 @@ export class Accounts {
 
   /** The issuer that an object names, if it exists and is an ACME issuer. */
   issuer(user: IssuerUser): Issuer | undefined {
-    const ref = issuerOf(user);
+    const ref = builtInIssuerOf(user);
     const issuer = ref && this.#caches[ref.namespace ? 0 : 1]?.get(ref);
     return issuer?.spec?.acme ? issuer : undefined;
   }
@@ -164,12 +165,4 @@ export class Accounts {
       .catch(() => undefined);
     this.#sessions.delete(key);
   }
-}
-
-/** Where the built-in issuer that an object names would be. */
-function issuerOf({ spec, metadata }: IssuerUser): ObjectRef | undefined {
-  if (!spec?.issuerRef) return undefined;
-  const { group, kind, name } = fullIssuerRef(spec.issuerRef);
-  if (group !== CERT_MANAGER_GROUP) return undefined;
-  return kind === "ClusterIssuer" ? { name } : { name, namespace: metadata.namespace };
 }

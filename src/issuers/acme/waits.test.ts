@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
+import { retryTime } from "../../time/backoff.js";
 import { AcmeError } from "./client/acme-error.js";
-import { retryTime } from "./client/connection.js";
 import { ThrottledError } from "./dns01/provider.js";
 import { nextPoll, setback, waitIn } from "./waits.js";
 

@@ -1,6 +1,8 @@
 import { type Dispatcher, EnvHttpProxyAgent, request } from "undici";
 import { z } from "zod";
+import { jsonOf } from "../../../api/json.js";
 import { unlessAborted } from "../../../runtime/abort.js";
+import { retryTime } from "../../../time/backoff.js";
 import { type Clock, HOUR, later, SECOND } from "../../../time/clock.js";
 import { Turnstile } from "../../../time/turnstile.js";
 import { AcmeError } from "./acme-error.js";
@@ -144,24 +146,8 @@ export class Connection {
   }
 }
 
-/** The time that a `Retry-After` header names, in seconds or as a date (RFC 9110 §10.2.3). */
-export function retryTime(header: string | undefined, now: Date): Date | undefined {
-  if (!header) return undefined;
-  const time = /^\d+$/.test(header) ? later(now, Number(header) * SECOND) : new Date(header);
-  return Number.isNaN(time.getTime()) ? undefined : time;
-}
-
 function linkTargets(header: string, relation: string, base: string): string[] {
   return [...header.matchAll(/<([^>]*)>[^<]*?;\s*rel="?([\w-]+)/g)]
     .filter(([, , rel]) => rel === relation)
     .map(([, target = ""]) => new URL(target, base).href);
-}
-
-/** What a text holds, if it is JSON. */
-export function jsonOf(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

@@ -1,7 +1,8 @@
 import { type Dispatcher, EnvHttpProxyAgent, request } from "undici";
 import type { z } from "zod";
+import { jsonOf } from "../../../api/json.js";
+import { retryTime } from "../../../time/backoff.js";
 import { later, MINUTE, SECOND } from "../../../time/clock.js";
-import { jsonOf, retryTime } from "../client/connection.js";
 import { type ProviderContext, ThrottledError } from "./provider.js";
 
 const TIMEOUT = 30 * SECOND;
@@ -42,7 +43,7 @@ export interface Call {
 }
 
 /** A service's refusal of one request. */
-export class ApiError extends Error {
+class ApiError extends Error {
   constructor(
     message: string,
     readonly refusal: Refusal,

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { DnsProviderSpec } from "../../../../api/acme/dns01.js";
-import { jsonOf } from "../../client/connection.js";
+import { jsonOf } from "../../../../api/json.js";
 import { canonicalName } from "../../dns/nameserver.js";
 import { HttpApi } from "../http-api.js";
 import { type OpenProvider, ProviderSetupError } from "../provider.js";

@@ -6,12 +6,11 @@ import {
   STSClient,
 } from "@aws-sdk/client-sts";
 import { HttpsProxyAgent } from "hpagent";
-import { z } from "zod";
 import type { DnsProviderSpec } from "../../../../api/acme/dns01.js";
 import { messageOf } from "../../../../runtime/log.js";
 import { environmentProxy } from "../../../../store/kubernetes/environment-proxy.js";
+import { serviceAccountToken } from "../../../../store/service-account-token.js";
 import { SECOND } from "../../../../time/clock.js";
-import { path } from "../http-api.js";
 import { type ProviderContext, ProviderSetupError, requireAmbientCredentials } from "../provider.js";
 
 type Config = DnsProviderSpec<"route53">;
@@ -19,8 +18,6 @@ type Settings = Pick<Route53ClientConfig, "region" | "credentials" | "requestHan
 
 /** Trust policies written for cert-manager may ask for this name. */
 const SESSION = "cert-manager";
-
-const TokenAnswer = z.object({ status: z.object({ token: z.string() }) });
 
 /** What an AWS client needs to act as the solver says. With no `credentials`, it finds the operator's own. */
 export async function awsSettings(config: Config, context: ProviderContext): Promise<Settings> {
@@ -83,15 +80,9 @@ async function accountToken(
   { name, audiences }: { name: string; audiences?: string[] },
   { store, namespace, signal }: ProviderContext,
 ): Promise<string> {
-  const spec = { audiences: audiences?.length ? audiences : ["sts.amazonaws.com"], expirationSeconds: 600 };
-  const request = { apiVersion: "authentication.k8s.io/v1", kind: "TokenRequest", spec };
+  const wanted = audiences?.length ? audiences : ["sts.amazonaws.com"];
   try {
-    const answer = await store.call(
-      path`/api/v1/namespaces/${namespace}/serviceaccounts/${name}/token`,
-      request,
-      signal,
-    );
-    return TokenAnswer.parse(answer).status.token;
+    return await serviceAccountToken(store, { namespace, name }, wanted, signal);
   } catch (cause) {
     throw new Error(
       `route53.auth.kubernetes: no token for the service account ${namespace}/${name}: ${messageOf(cause)}`,

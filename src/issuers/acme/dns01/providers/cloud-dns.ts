@@ -2,9 +2,9 @@ import { createPrivateKey, type KeyObject } from "node:crypto";
 import { SignJWT } from "jose";
 import { z } from "zod";
 import type { DnsProviderSpec } from "../../../../api/acme/dns01.js";
+import { jsonOf } from "../../../../api/json.js";
 import { messageOf } from "../../../../runtime/log.js";
 import { later, MINUTE } from "../../../../time/clock.js";
-import { jsonOf } from "../../client/connection.js";
 import { HttpApi, path, refusedWith } from "../http-api.js";
 import { accessToken } from "../oauth.js";
 import {
