@@ -88,11 +88,13 @@ describe("the status page", () => {
     local.signal("SIGSTOP");
     try {
       await page.getByText("Out of date").waitFor();
+      expect(await page.getByRole("alert").textContent()).toContain("no answer within 5s");
       expect(await names()).toContain("long");
     } finally {
       local.signal("SIGCONT");
     }
     await page.getByText("Live").waitFor();
+    expect(await page.getByRole("alert").count()).toBe(0);
     await page.close();
   });
 

@@ -32,8 +32,8 @@ function update({ namespace, changed, removed, rotations, outage }) {
   const problems = sorted.filter(({ state }) => state === "broken").length;
   document.title = problems > 0 ? `(${problems}) Certloom` : "Certloom";
   byId("scope").textContent = namespace ? `namespace ${namespace}` : "all namespaces";
-  if (outage) showConnection("broken", "Out of date", outage);
-  else showConnection("ok", "Live");
+  if (outage) showConnection("Out of date", `The cluster or state folder cannot be read: ${outage}.`);
+  else showConnection("Live");
   showRotations(rotations);
   showRows();
   if (removed.includes(panel.key) || changed.some((row) => keyOf(row) === panel.key)) panel.open(panel.key);
@@ -50,8 +50,7 @@ function showRows() {
   }
 
   list.show(shown);
-  byId("shown").textContent =
-    `${shown.length.toLocaleString("en")} of ${rows.size.toLocaleString("en")} certificates`;
+  announce("shown", `${shown.length.toLocaleString("en")} of ${rows.size.toLocaleString("en")} certificates`);
   byId("empty").hidden = shown.length > 0;
   byId("empty").textContent = rows.size > 0 ? "No certificate matches." : "There are no Certificates yet.";
 }
@@ -71,8 +70,16 @@ function showRotations(rotations) {
   );
 }
 
-function showConnection(className, textContent, title = "") {
-  Object.assign(byId("connection"), { className, textContent, title });
+function showConnection(word, trouble) {
+  byId("connection").className = trouble ? "broken" : "ok";
+  byId("outage").hidden = !trouble;
+  announce("connection", word);
+  announce("outage", trouble ? `${trouble} The list shows what was last known.` : "");
+}
+
+/** A screen reader reads a live region aloud at each write, even of the same words. */
+function announce(id, text) {
+  if (byId(id).textContent !== text) byId(id).textContent = text;
 }
 
 function closePanel() {
@@ -109,7 +116,7 @@ document.addEventListener("keydown", (event) => {
 // After each connection the server tells everything anew.
 const updates = new EventSource("/updates");
 updates.addEventListener("open", () => rows.clear());
-updates.addEventListener("error", () => showConnection("broken", "Disconnected"));
+updates.addEventListener("error", () => showConnection("Disconnected", "certloom dashboard does not answer."));
 updates.addEventListener("message", ({ data }) => update(JSON.parse(data)));
 
 byId("axis").append(...axisLabels());
