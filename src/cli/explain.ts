@@ -15,6 +15,7 @@ const KIND_WORDS: readonly (readonly [RegExp, SubjectKind])[] = [
   [/^(certs?|certificates?)(\.cert-manager\.io)?$/i, "certificate"],
   [/^secrets?$/i, "secret"],
   [/^(ing|ingress|ingresses)(\.networking\.k8s\.io)?$/i, "ingress"],
+  [/^(gtw|gateways?)(\.gateway\.networking\.k8s\.io)?$/i, "gateway"],
   [/^host$/i, "host"],
 ];
 
@@ -22,7 +23,10 @@ const KIND_WORDS: readonly (readonly [RegExp, SubjectKind])[] = [
 export function explainCommand(): Command {
   const command = new Command("explain")
     .description("Show a certificate's chain and its first broken link. Exits with 1 if there is one.")
-    .argument("<subject>", "NAME, or certificate/NAME, secret/NAME, ingress/NAME, host/NAME, or a URL")
+    .argument(
+      "<subject>",
+      "NAME, or certificate/NAME, secret/NAME, ingress/NAME, gateway/NAME, host/NAME, or a URL",
+    )
     .argument("[name]", "the name, if the first argument is only the kind");
   return addNamespaceFlags(addConnectFlags(command)).action(run);
 }
@@ -51,13 +55,15 @@ async function run(
 }
 
 function parseSubject(text: string): Pick<Subject, "kind" | "name"> {
-  if (/^https?:\/\//.test(text) && URL.canParse(text)) return { kind: "host", name: new URL(text).hostname };
+  const url = /^[^/]+:\d+$/.test(text) ? `https://${text}` : text;
+  if (/^https?:\/\//.test(url) && URL.canParse(url))
+    return { kind: "host", name: new URL(url).hostname.replace(/^\[|\]$|\.$/g, "") };
 
   const [name, word, ...rest] = text.split("/").reverse();
   const kind = KIND_WORDS.find(([pattern]) => pattern.test(word ?? ""))?.[1];
   if (!name || rest.length > 0 || (word !== undefined && !kind)) {
     throw new UsageError(
-      `cannot explain "${text}"; write NAME or KIND/NAME, where KIND is certificate, secret, ingress or host, and give the namespace with -n`,
+      `cannot explain "${text}"; write NAME or KIND/NAME, where KIND is certificate, secret, ingress, gateway or host, and give the namespace with -n`,
     );
   }
   const isInternational = /\P{ASCII}/u.test(name);

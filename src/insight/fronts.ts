@@ -1,8 +1,9 @@
-import { isTrue } from "../api/condition.js";
+import { type Condition, isTrue } from "../api/condition.js";
 import { GATEWAY_GROUP, type Gateway, type ListenerSet } from "../api/kubernetes/gateway.js";
 import type { Ingress } from "../api/kubernetes/networking.js";
 import { isReferenceAllowed, type ReferenceGrant } from "../api/kubernetes/reference-grant.js";
 import { keyOf, type ObjectMeta, type ObjectRef } from "../api/object.js";
+import { covers, plainestOf, takesIn } from "./host-names.js";
 
 /** One use of a Secret to terminate TLS: an entry of an Ingress's `tls`, or a listener's reference. */
 export interface Front {
@@ -12,13 +13,27 @@ export interface Front {
   /** None if it names none. */
   readonly hosts: readonly string[];
   readonly addresses: readonly string[];
-  /** An Ingress does not say. */
-  readonly port?: number;
+  /** An Ingress has none. */
+  readonly listener?: FrontListener;
 }
 
-/** `Ingress shop/web`. */
-export function frontLabel({ kind, owner }: Front): string {
-  return `${kind} ${keyOf(owner)}`;
+/** What decides which connections a listener's certificate is presented to. */
+export interface FrontListener {
+  readonly name: string;
+  readonly port: number;
+  /** The key of the Gateway that it is a part of. */
+  readonly gateway: string;
+  /** The host names that more specific listeners on its port take from it. */
+  readonly ceded: readonly string[];
+  /** Whether the proxy has other certificates of this listener to choose from. */
+  readonly hasChoice: boolean;
+  /** The condition by which its controller declines to serve it. */
+  readonly refusal?: Condition;
+}
+
+/** `Ingress shop/web`, or `Gateway shop/edge, listener https`. */
+export function frontLabel({ kind, owner, listener }: Front): string {
+  return `${kind} ${keyOf(owner)}${listener ? `, listener ${listener.name}` : ""}`;
 }
 
 /** The Secrets that an Ingress presents. */
@@ -41,19 +56,61 @@ export function listenerFronts(holder: Gateway | ListenerSet, gateway: Gateway |
     .filter(({ type = "IPAddress" }) => type === "IPAddress" || type === "Hostname")
     .map(({ value }) => value);
 
-  // In a folder, no schema has checked that these are lists.
-  return listOf(spec?.listeners).flatMap(({ tls, hostname, port }) =>
-    listOf(tls?.mode === "Passthrough" ? [] : tls?.certificateRefs)
+  const listeners = listOf(spec?.listeners);
+  return listeners.flatMap(({ name, tls, hostname = "", port }) => {
+    const refs = listOf(tls?.mode === "Passthrough" ? [] : tls?.certificateRefs);
+    const listener = {
+      name,
+      port,
+      gateway: keyOf(gateway?.metadata ?? metadata),
+      ceded: listeners
+        .flatMap((other) => (other.port === port && other.hostname ? String(other.hostname) : []))
+        .filter((other) => other !== hostname && takesIn(String(hostname), other)),
+      hasChoice: refs.length > 1,
+      refusal: refusalOf(holder, name),
+    };
+    return refs
       .filter((ref) => !ref.group && (ref.kind ?? "Secret") === "Secret")
-      .map(({ name, namespace = metadata.namespace ?? "" }) => ({
+      .map((ref) => ({
         kind,
         owner: metadata,
-        secret: { namespace, name },
-        hosts: hostname ? [hostname] : [],
+        secret: { namespace: ref.namespace ?? metadata.namespace ?? "", name: ref.name },
+        hosts: hostname ? [String(hostname)] : [],
         addresses,
-        port,
-      })),
+        listener,
+      }));
+  });
+}
+
+function refusalOf({ status }: Gateway | ListenerSet, listener: string): Condition | undefined {
+  const own = status?.listeners?.find(({ name }) => name === listener)?.conditions ?? [];
+  return [...own, ...(status?.conditions ?? [])].find(({ type, status }) =>
+    type === "Conflicted" ? status === "True" : type === "Accepted" && status === "False",
   );
+}
+
+/** Whether connections that ask for `name` go to a front's listener. */
+export function listensFor({ hosts: [hostname = ""], listener }: Front, name: string): boolean {
+  return takesIn(hostname, name) && !listener?.ceded.some((other) => takesIn(other, name));
+}
+
+/**
+ * The names for which a front should present the certificate with these DNS names; `undefined` stands for
+ * asking for none. A listener may choose among certificates, so it is asked for a name that this one holds.
+ */
+export function namesPresented(front: Front, dnsNames: readonly string[]): readonly (string | undefined)[] {
+  const { hosts, listener } = front;
+  if (!listener) return hosts.length > 0 ? hosts : [plainestOf(dnsNames)];
+
+  const shared = sharedName(front, dnsNames);
+  if (shared) return [shared];
+  return listener.hasChoice ? [] : [hosts[0]];
+}
+
+/** A name that both a listener and a certificate are for. */
+export function sharedName(front: Front, dnsNames: readonly string[]): string | undefined {
+  const hostnames = front.hosts.filter((host) => dnsNames.some((name) => covers(name, host)));
+  return plainestOf([...hostnames, ...dnsNames.filter((name) => listensFor(front, name))]);
 }
 
 /** The Gateway that a ListenerSet adds to. */
@@ -67,6 +124,7 @@ export function isPermitted({ kind, owner, secret }: Front, grants: readonly Ref
   return isReferenceAllowed(grants, from, { group: "", kind: "Secret", ...secret });
 }
 
-function listOf<T>(items: readonly T[] | undefined): T[] {
+/** In a folder, no schema has checked that the lists of the Gateway API are lists. */
+export function listOf<T>(items: readonly T[] | undefined): T[] {
   return Array.isArray(items) ? items.filter(Boolean) : [];
 }

@@ -1,4 +1,5 @@
 import { dnsIssuer, rfc2136 } from "../acme/setting.js";
+import { gateway, http, https, route } from "../gateway/objects.js";
 import { ingress, service } from "../harness/haproxy.js";
 import { caIssuer, certificate, issuer, secret, servedBy, tlsSecret } from "./objects.js";
 
@@ -197,6 +198,29 @@ export const faults = [
     subject: { name: "shop.test" },
     objects: ({ ca }) => [...caIssuer(ca), web(), ingress("web", { "shop.test": "web" }, { tls: "web" })],
     expected: ["Ingress", /serves shop.test, but the certificate is for web.test/, /Add shop.test/],
+  },
+  {
+    fault: "a Gateway whose Secret nobody writes",
+    subject: { kind: "gateway", name: "edge" },
+    objects: () => [gateway([https("bare.edge.test", [{ name: "nobody" }])])],
+    expected: ["Secret", /no Certificate writes it/, /Annotate the Gateway/],
+  },
+  {
+    fault: "a route on a Gateway without TLS",
+    subject: { name: "plain.edge.test" },
+    objects: () => [gateway([http()]), route("HTTPRoute", "web", { hostnames: ["plain.edge.test"] })],
+    expected: ["Gateway", /no listener with a Secret for plain.edge.test/, /Add an HTTPS listener/],
+  },
+  {
+    fault: "a route for a host that the listener's certificate is not for",
+    subject: { name: "new.edge.test" },
+    objects: ({ ca }) => [
+      ...caIssuer(ca),
+      web(),
+      gateway([https(undefined, [{ name: "web" }])]),
+      route("HTTPRoute", "web", { hostnames: ["web.test", "new.edge.test"] }),
+    ],
+    expected: ["Gateway", /serves new.edge.test, but the certificate is for web.test/, /Add new.edge.test/],
   },
   {
     fault: "a stale server",

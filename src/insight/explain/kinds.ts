@@ -7,6 +7,7 @@ import { SecretSync } from "../../api/certloom/secret-sync.js";
 import type { Kind } from "../../api/kind.js";
 import { Secret } from "../../api/kubernetes/core.js";
 import { Gateway, ListenerSet } from "../../api/kubernetes/gateway.js";
+import { GRPCRoute, HTTPRoute } from "../../api/kubernetes/gateway-routes.js";
 import { Ingress } from "../../api/kubernetes/networking.js";
 import { ReferenceGrant } from "../../api/kubernetes/reference-grant.js";
 import { Bundle } from "../../api/trust/bundle.js";
@@ -25,5 +26,7 @@ export const explainedKinds: readonly Kind[] = [
   Ingress,
   Gateway,
   ListenerSet,
+  HTTPRoute,
+  GRPCRoute,
   ReferenceGrant,
 ];

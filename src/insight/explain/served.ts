@@ -6,7 +6,15 @@ import { Ingress } from "../../api/kubernetes/networking.js";
 import { ReferenceGrant } from "../../api/kubernetes/reference-grant.js";
 import { keyOf, type ObjectRef } from "../../api/object.js";
 import type { ParsedCertificate } from "../../pki/index.js";
-import { type Front, frontLabel, ingressFronts, isPermitted, listenerFronts, parentOf } from "../fronts.js";
+import {
+  type Front,
+  frontLabel,
+  ingressFronts,
+  isPermitted,
+  listenerFronts,
+  parentOf,
+  sharedName,
+} from "../fronts.js";
 import { covers } from "../host-names.js";
 import { servedBy } from "../served/served-by.js";
 import { broken, type Finding, type Link, link, ok, unknown, waiting } from "./link.js";
@@ -45,9 +53,11 @@ export async function servedLinks(
   const served = isOutdated ? undefined : conditionOf(certificate, SERVED);
 
   const places = await Promise.all(
-    fronts.map(async (front) =>
-      link(front.kind, front.owner, await frontFinding(scene, front, leaf, served)),
-    ),
+    fronts.map(async (front) => {
+      const { summary, ...finding } = await frontFinding(scene, front, leaf, served);
+      const part = front.listener ? `listener ${front.listener.name}, ` : "";
+      return link(front.kind, front.owner, { ...finding, summary: part + summary });
+    }),
   );
   for (const { service, port } of certificate ? servedBy(certificate).entries : []) {
     const ref = { namespace, name: `${service}:${port}` };
@@ -77,7 +87,7 @@ async function frontFinding(
   leaf: ParsedCertificate | undefined,
   served: Condition | undefined,
 ): Promise<Finding> {
-  const { secret, owner, hosts, addresses } = front;
+  const { secret, owner, hosts, addresses, listener } = front;
   const grants =
     owner.namespace === secret.namespace
       ? []
@@ -91,17 +101,35 @@ async function frontFinding(
     );
   }
 
-  const uncovered = leaf && hosts.find((host) => !leaf.names.dnsNames.some((name) => covers(name, host)));
-  if (uncovered) {
-    const cause = `It serves ${uncovered}, but the certificate is for ${leaf.names.dnsNames.join(", ") || "no DNS name"}`;
-    return broken(
-      "wrong name",
-      cause,
-      `Add ${uncovered} to the Certificate's spec.dnsNames, or name another Secret.`,
-    );
+  // Without a certificate, some controllers refuse the listener, which is then only a symptom.
+  if (leaf && listener?.refusal) {
+    const { reason, message } = listener.refusal;
+    const next = `Correct the ${front.kind}'s spec. Its controller serves the listener once it accepts it.`;
+    return broken("not accepted", [reason, message].filter(Boolean).join(": "), next);
   }
+
+  const misfit = leaf && misfitOf(front, leaf.names.dnsNames);
+  if (misfit) return misfit;
   if (addresses.length === 0) return unknown("has no address: no controller serves it yet");
   return verdictOn(frontLabel(front), served, `${hosts.join(", ") || "any host"} at ${addresses.join(", ")}`);
+}
+
+/** For a certificate that is served to a host which it is not valid for. */
+export function wrongName(host: string, dnsNames: readonly string[]): Finding {
+  const cause = `It serves ${host}, but the certificate is for ${dnsNames.join(", ") || "no DNS name"}`;
+  return broken(
+    "wrong name",
+    cause,
+    `Add ${host} to the Certificate's spec.dnsNames, or name another Secret.`,
+  );
+}
+
+/** A listener's wildcard promises no certificate for every name below it, so one name will do. */
+function misfitOf(front: Front, dnsNames: readonly string[]): Finding | undefined {
+  if (front.listener && sharedName(front, dnsNames)) return undefined;
+  if (front.listener?.hasChoice) return unknown("has other certificates, and no name for this one");
+  const uncovered = front.hosts.find((host) => !dnsNames.some((name) => covers(name, host)));
+  return uncovered ? wrongName(uncovered, dnsNames) : undefined;
 }
 
 /** The part of the condition that is about one object. */

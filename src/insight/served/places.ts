@@ -16,7 +16,16 @@ import type { Cache, Index } from "../../runtime/cache.js";
 import type { Reader } from "../../runtime/reader.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import { type Watch, watch } from "../../runtime/watch.js";
-import { type Front, frontLabel, ingressFronts, isPermitted, listenerFronts, parentOf } from "../fronts.js";
+import {
+  type Front,
+  frontLabel,
+  ingressFronts,
+  isPermitted,
+  listenerFronts,
+  namesPresented,
+  parentOf,
+} from "../fronts.js";
+import { plainestOf } from "../host-names.js";
 import type { Target } from "./probe.js";
 import { type Endpoint, portMeant, readyEndpoints, type ServiceEntry, servedBy } from "./served-by.js";
 
@@ -38,6 +47,8 @@ export interface FrontOptions {
   /** In a folder, where the only proxy is our own: its address, or `false` while it does not run. */
   readonly ownProxy?: string | false;
 }
+
+const HTTPS_PORT = 443;
 
 /** Knows where each Certificate should be served. Services and their slices are read only when named. */
 export class Places {
@@ -115,8 +126,8 @@ export class Places {
   /** Every place of a Certificate, each once and in a stable order. `dnsNames` are those that it was given. */
   async of(certificate: Certificate, dnsNames: readonly string[]): Promise<{ places: Place[]; gaps: Gap[] }> {
     const { entries, malformed } = servedBy(certificate);
-    const ownName = dnsNames.find((name) => !name.startsWith("*.")) ?? dnsNames[0];
-    const found = this.#frontsOf(certificate).flatMap((front) => this.#placesOfFront(front, ownName));
+    const ownName = plainestOf(dnsNames);
+    const found = this.#frontsOf(certificate).flatMap((front) => this.#placesOfFront(front, dnsNames));
     const gaps: Gap[] = malformed.map((text) => ({
       reason: "Misconfigured",
       message: `"${text.slice(0, 80)}" in ${SERVED_BY_ANNOTATION} is not SERVICE:PORT, such as web:443`,
@@ -151,14 +162,17 @@ export class Places {
     );
   }
 
-  #placesOfFront(front: Front, ownName: string | undefined): Place[] {
+  #placesOfFront(front: Front, dnsNames: readonly string[]): Place[] {
     const { ingressPort, ownProxy } = this.#options;
-    const names = front.hosts.length > 0 ? front.hosts : [ownName];
+    const names = namesPresented(front, dnsNames);
+    // Our own proxy serves a listener's port 443 where it serves Ingresses.
+    const listed = front.listener?.port;
+    const port = listed === undefined || (ownProxy && listed === HTTPS_PORT) ? ingressPort : listed;
     return front.addresses.flatMap((address) =>
       names.map((name) => ({
         source: frontLabel(front),
         host: ownProxy || address,
-        port: front.port ?? ingressPort,
+        port,
         serverName: serverNameFor(name),
       })),
     );
