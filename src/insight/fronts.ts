@@ -113,18 +113,13 @@ export function sharedName(front: Front, dnsNames: readonly string[]): string | 
   return plainestOf([...hostnames, ...dnsNames.filter((name) => listensFor(front, name))]);
 }
 
-/** The Gateway that a ListenerSet adds to. */
-export function parentOf({ metadata, spec }: ListenerSet): ObjectRef {
-  return { namespace: spec?.parentRef?.namespace ?? metadata.namespace, name: spec?.parentRef?.name ?? "" };
-}
-
 /** Whether a front may use its Secret: one of another namespace needs a grant. */
 export function isPermitted({ kind, owner, secret }: Front, grants: readonly ReferenceGrant[]): boolean {
   const from = { group: GATEWAY_GROUP, kind, namespace: owner.namespace ?? "" };
   return isReferenceAllowed(grants, from, { group: "", kind: "Secret", ...secret });
 }
 
-/** In a folder, no schema has checked that the lists of the Gateway API are lists. */
-export function listOf<T>(items: readonly T[] | undefined): T[] {
+/** In a folder, no schema has checked that the lists of a ListenerSet are lists. */
+function listOf<T>(items: readonly T[] | undefined): T[] {
   return Array.isArray(items) ? items.filter(Boolean) : [];
 }

@@ -2,7 +2,7 @@ import { Secret } from "../../api/kubernetes/core.js";
 import { Gateway } from "../../api/kubernetes/gateway.js";
 import { Ingress } from "../../api/kubernetes/networking.js";
 import { keyOf, type ObjectMeta } from "../../api/object.js";
-import { type Front, ingressFronts, listensFor, listOf } from "../fronts.js";
+import { type Front, ingressFronts, listensFor } from "../fronts.js";
 import { covers, takesIn } from "../host-names.js";
 import { broken, type Link, link, ok, unknown } from "./link.js";
 import type { Scene } from "./lookup.js";
@@ -31,8 +31,8 @@ export async function gatewayLink(scene: Scene, { metadata, spec }: Gateway, hos
   );
   if (fronts.length > 0) return entranceLink(scene, Gateway.kind, metadata, fronts, host);
 
-  const isPassedThrough = listOf(spec?.listeners).some(
-    ({ tls, hostname = "" }) => tls?.mode === "Passthrough" && (!host || takesIn(String(hostname), host)),
+  const isPassedThrough = (spec?.listeners ?? []).some(
+    ({ tls, hostname = "" }) => tls?.mode === "Passthrough" && (!host || takesIn(hostname, host)),
   );
   if (isPassedThrough) return link(Gateway.kind, metadata, unknown("passes TLS through to a backend"));
   const cause = `It has no listener with a Secret${host ? ` for ${host}` : ""}`;

@@ -4,7 +4,7 @@ import { Gateway } from "../../api/kubernetes/gateway.js";
 import { GRPCRoute, HTTPRoute, type Route } from "../../api/kubernetes/gateway-routes.js";
 import { Ingress } from "../../api/kubernetes/networking.js";
 import { type KubeObject, keyOf } from "../../api/object.js";
-import { ingressFronts, listensFor, listOf } from "../fronts.js";
+import { ingressFronts, listensFor } from "../fronts.js";
 import { covers, takesIn } from "../host-names.js";
 import { certificateLink } from "./certificate.js";
 import { gatewayLink, ingressLink } from "./entrances.js";
@@ -64,8 +64,8 @@ export async function explainHost(scene: Scene, { name, namespace, confined }: H
 
 /** The keys of the Gateways on which a route asks for `host`. */
 function gatewaysFor({ metadata, spec }: Route, host: string): string[] {
-  if (!listOf(spec?.hostnames).some((hostname) => takesIn(String(hostname), host))) return [];
-  return listOf(spec.parentRefs)
+  if (!spec?.hostnames?.some((hostname) => takesIn(hostname, host))) return [];
+  return (spec.parentRefs ?? [])
     .filter(({ kind = Gateway.kind }) => kind === Gateway.kind)
     .map(({ namespace = metadata.namespace, name }) => keyOf({ namespace, name }));
 }

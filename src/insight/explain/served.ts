@@ -1,20 +1,12 @@
 import type { Certificate } from "../../api/cert-manager/certificate.js";
 import { SERVED, SERVED_BY_ANNOTATION, servedState } from "../../api/certloom/served.js";
 import { type Condition, conditionOf } from "../../api/condition.js";
-import { Gateway, ListenerSet } from "../../api/kubernetes/gateway.js";
+import { Gateway, ListenerSet, parentOf } from "../../api/kubernetes/gateway.js";
 import { Ingress } from "../../api/kubernetes/networking.js";
 import { ReferenceGrant } from "../../api/kubernetes/reference-grant.js";
 import { keyOf, type ObjectRef } from "../../api/object.js";
 import type { ParsedCertificate } from "../../pki/index.js";
-import {
-  type Front,
-  frontLabel,
-  ingressFronts,
-  isPermitted,
-  listenerFronts,
-  parentOf,
-  sharedName,
-} from "../fronts.js";
+import { type Front, frontLabel, ingressFronts, isPermitted, listenerFronts, sharedName } from "../fronts.js";
 import { covers } from "../host-names.js";
 import { servedBy } from "../served/served-by.js";
 import { broken, type Finding, type Link, link, ok, unknown, waiting } from "./link.js";

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { annotations } from "../../api/cert-manager/annotations.js";
-import { Certificate } from "../../api/cert-manager/certificate.js";
+import { Certificate, secretOf } from "../../api/cert-manager/certificate.js";
 import { SERVED, servedSuffix } from "../../api/certloom/served.js";
 import { type Condition, conditionOf, transition } from "../../api/condition.js";
 import { Secret } from "../../api/kubernetes/core.js";
@@ -11,9 +11,10 @@ import type { Runtime } from "../../runtime/runtime.js";
 import { watch } from "../../runtime/watch.js";
 import { backoffDelay } from "../../time/backoff.js";
 import { later, MINUTE, SECOND } from "../../time/clock.js";
+import { inParallel } from "../../time/in-parallel.js";
 import { chainIn } from "../secret-chain.js";
 import { servedMetrics } from "./metrics.js";
-import { type FrontOptions, type Place, Places, secretOf } from "./places.js";
+import { type FrontOptions, type Place, Places } from "./places.js";
 import { Prober } from "./probe.js";
 import { type Finding, servedCondition, servedExpiry } from "./verdict.js";
 
@@ -136,14 +137,9 @@ async function visit(
   signal: AbortSignal,
 ): Promise<Finding[]> {
   const findings: Finding[] = [];
-  const queue = places.entries();
-  const work = async (): Promise<void> => {
-    for (const [index, place] of queue) {
-      if (signal.aborted) return;
-      findings[index] = { place, sighting: await prober.probe(place, current, signal) };
-    }
-  };
-  await Promise.all(Array.from({ length: PLACES_AT_ONCE }, work));
+  await inParallel(places.entries(), PLACES_AT_ONCE, async ([index, place]) => {
+    if (!signal.aborted) findings[index] = { place, sighting: await prober.probe(place, current, signal) };
+  });
   return findings;
 }
 

@@ -1,8 +1,8 @@
 import { isIP } from "node:net";
-import { Certificate } from "../../api/cert-manager/certificate.js";
+import { Certificate, secretOf } from "../../api/cert-manager/certificate.js";
 import { SERVED, SERVED_BY_ANNOTATION, type ServedReason } from "../../api/certloom/served.js";
 import { conditionOf } from "../../api/condition.js";
-import { Gateway, ListenerSet } from "../../api/kubernetes/gateway.js";
+import { Gateway, ListenerSet, parentOf } from "../../api/kubernetes/gateway.js";
 import { Ingress } from "../../api/kubernetes/networking.js";
 import { ReferenceGrant } from "../../api/kubernetes/reference-grant.js";
 import {
@@ -23,7 +23,6 @@ import {
   isPermitted,
   listenerFronts,
   namesPresented,
-  parentOf,
 } from "../fronts.js";
 import { plainestOf } from "../host-names.js";
 import type { Target } from "./probe.js";
@@ -202,11 +201,6 @@ export class Places {
       ? endpoints
       : { reason: "NoEndpoints", message: `${source} has no ready endpoint` };
   }
-}
-
-/** The Secret that a Certificate writes. */
-export function secretOf({ metadata, spec }: Certificate): ObjectRef {
-  return { namespace: metadata.namespace, name: spec?.secretName ?? "" };
 }
 
 /** `192.0.2.1:443 (Ingress shop/web, as shop.example.com)`. */

@@ -116,7 +116,9 @@ document.addEventListener("keydown", (event) => {
 // After each connection the server tells everything anew.
 const updates = new EventSource("/updates");
 updates.addEventListener("open", () => rows.clear());
-updates.addEventListener("error", () => showConnection("Disconnected", "certloom dashboard does not answer."));
+updates.addEventListener("error", () =>
+  showConnection("Disconnected", "certloom dashboard does not answer."),
+);
 updates.addEventListener("message", ({ data }) => update(JSON.parse(data)));
 
 byId("axis").append(...axisLabels());

@@ -18,7 +18,7 @@ const LONGEST_REMOVAL = 5 * MINUTE;
 const MOST_RETIRED = 12;
 
 /** A path that has only lost its top, as when the root above it is retired, is still the same CA. */
-export function isSameCa(candidate: CaPath, known: CaPath | undefined): boolean {
+function isSameCa(candidate: CaPath, known: CaPath | undefined): boolean {
   return candidate.every(({ fingerprint }, index) => fingerprint === known?.[index]?.fingerprint);
 }
 

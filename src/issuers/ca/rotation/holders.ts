@@ -17,7 +17,7 @@ import {
   BUNDLE_HASH_ANNOTATION,
   BUNDLE_LABEL,
   injectionOf,
-  SIGNER_ANNOTATION,
+  signerNameOf,
   sourceSelects,
 } from "../../../api/trust/links.js";
 import type { Reader } from "../../../runtime/reader.js";
@@ -135,8 +135,8 @@ export class Holders {
     return holders;
   }
 
-  async #published({ metadata }: KubeObject, by: Holder["by"]): Promise<Holder[]> {
-    const signerName = metadata.annotations?.[SIGNER_ANNOTATION]?.trim();
+  async #published(source: KubeObject, by: Holder["by"]): Promise<Holder[]> {
+    const signerName = signerNameOf(source);
     if (!signerName || !this.#runtime.enabled("clustertrustbundles")) return [];
     const cache = this.#runtime.cache(ClusterTrustBundle, { fields: { "spec.signerName": signerName } });
     await cache.loaded();

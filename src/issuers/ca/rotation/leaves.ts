@@ -11,6 +11,7 @@ import {
 } from "../../../pki/index.js";
 import type { Reader } from "../../../runtime/reader.js";
 import type { Runtime } from "../../../runtime/runtime.js";
+import { inParallel } from "../../../time/in-parallel.js";
 import { fingerprintsIn } from "./holder.js";
 
 /** The public part of a TLS Secret. */
@@ -67,14 +68,10 @@ export class Leaves {
   async read(issuer: ObjectRef, secrets: readonly ObjectRef[]): Promise<Map<string, Leaf>> {
     this.#remembered.set(keyOf(issuer), secrets);
     const found = new Map<string, Leaf>();
-    const queue = secrets.values();
-    const work = async (): Promise<void> => {
-      for (const ref of queue) {
-        const leaf = await this.reader.read(ref);
-        if (leaf) found.set(keyOf(ref), leaf);
-      }
-    };
-    await Promise.all(Array.from({ length: READS_AT_ONCE }, work));
+    await inParallel(secrets, READS_AT_ONCE, async (ref) => {
+      const leaf = await this.reader.read(ref);
+      if (leaf) found.set(keyOf(ref), leaf);
+    });
     return found;
   }
 

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { Certificate } from "../../../api/cert-manager/certificate.js";
 import { ClusterIssuer, Issuer } from "../../../api/cert-manager/issuer.js";
 import { CA_ROTATED, ROTATING, rotatingReasons } from "../../../api/certloom/rotation.js";
-import { type Condition, conditionOf, transition, withCondition } from "../../../api/condition.js";
+import { type Condition, conditionOf, conditionPatch, transition } from "../../../api/condition.js";
 import type { Runtime } from "../../../runtime/runtime.js";
 import { failedWith } from "../../../store/store-error.js";
 import type { Verdict } from "./messages.js";
@@ -37,7 +37,7 @@ export async function showRotation(
 
 /** Asks for a Certificate to be re-issued. One that has changed since it was read is left to the next look. */
 export async function askForReissue({ store, clock }: Runtime, certificate: Certificate): Promise<void> {
-  const { metadata, status } = certificate;
+  const { metadata } = certificate;
   const issuing: Condition = {
     type: "Issuing",
     status: "True",
@@ -45,10 +45,7 @@ export async function askForReissue({ store, clock }: Runtime, certificate: Cert
     message: "The issuer has a new CA",
     observedGeneration: metadata.generation,
   };
-  const patch = {
-    metadata: { resourceVersion: metadata.resourceVersion },
-    status: { conditions: withCondition(status?.conditions, transition(certificate, issuing, clock.now())) },
-  };
+  const patch = conditionPatch(certificate, issuing, clock.now());
   try {
     await store.patch(Certificate, metadata, patch, { subresource: "status" });
   } catch (error) {
