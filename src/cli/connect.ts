@@ -61,6 +61,9 @@ export async function withStore<T>(
   const namespace = flags.namespace || defaultNamespace;
   try {
     return await work({ store, namespace, scope: flags.allNamespaces ? {} : { namespace }, isAttended });
+  } catch (error) {
+    if (flags.state !== undefined || !failedWith(error, "Unserved")) throw error;
+    throw new Error(`${error.message}; is this the right cluster, and has it the CRDs of "certloom crds"?`);
   } finally {
     await store.close();
   }
