@@ -119,7 +119,7 @@ export class Mesh {
   /** Loads that are due come before the next handshake, so a starved test process lengthens no delay. */
   async #run() {
     while (!this.#stop.signal.aborted) {
-      await setTimeout(15);
+      await setTimeout(40);
       for (const change of this.#pending) {
         if (change.at > Date.now()) continue;
         this.#pending.delete(change);
