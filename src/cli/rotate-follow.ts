@@ -7,6 +7,7 @@ import type { Kind } from "../api/kind.js";
 import { Secret } from "../api/kubernetes/core.js";
 import { keyOf, type ObjectRef } from "../api/object.js";
 import { readAuthority } from "../issuers/ca/authority.js";
+import { DISTRUSTED } from "../issuers/ca/rotation/messages.js";
 import type { ParsedCertificate } from "../pki/index.js";
 import type { Store } from "../store/store.js";
 import { later, SECOND, sleep, systemClock } from "../time/clock.js";
@@ -93,7 +94,9 @@ export async function followRotation(
     const issuing =
       !hasBegun && renewing ? conditionOf(await store.get(Certificate, renewing), "Issuing") : undefined;
     if (issuing?.status === "False") throw new Error(`the new CA was not issued: ${issuing.message}`);
-    const shown = issuing ?? (condition?.reason === "Idle" ? undefined : condition);
+    // The new key pair that the operator asks for after `--now` is already on its way.
+    const isNoNews = condition?.reason === "Idle" || (renewing && condition?.message?.endsWith(DISTRUSTED));
+    const shown = issuing ?? (isNoNews ? undefined : condition);
     const line = shown ? `${issuing ? "New CA" : shown.reason}: ${shown.message}` : printed;
     if (line !== printed) process.stdout.write(`${printable(line)}\n`);
     printed = line;

@@ -144,6 +144,7 @@ describe.concurrent("a staged issuer in a folder", () => {
 
     const { status, stdout } = await folder.command("rotate", "ca", "--now", "--timeout", "1m");
     expect([status, stdout]).toEqual([0, expect.stringMatching(/Distrusted.*Done/s)]);
+    expect(stdout).not.toContain("Blocked");
     const fresh = folder.secret("root")["tls.crt"];
     expect(fresh).not.toBe(stolen);
     expect([folder.secret("web")["ca.crt"], folder.configMap("roots")["ca.crt"]]).toEqual([fresh, fresh]);

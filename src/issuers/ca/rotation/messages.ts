@@ -12,6 +12,9 @@ export interface Verdict {
   readonly message: string;
 }
 
+/** How the message ends while the issuer's Secret still holds a stolen CA. */
+export const DISTRUSTED = "is distrusted; put a new key pair there";
+
 /** An old and a new CA often have one name, so the start of the fingerprint goes with it. */
 export function caLabel([signer]: CaPath): string {
   return `${certificateLabel(signer)} (SHA-256 ${signer.fingerprint.slice(0, 8)})`;

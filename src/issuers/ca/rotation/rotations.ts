@@ -22,7 +22,7 @@ import { advance, isDistrusted, nextDeadline, react } from "./advance.js";
 import type { Families } from "./family.js";
 import { Holders, type Namespaces } from "./holders.js";
 import { Leaves } from "./leaves.js";
-import { aimOf, caLabel, progressOf } from "./messages.js";
+import { aimOf, caLabel, DISTRUSTED, progressOf } from "./messages.js";
 import { Pace } from "./pace.js";
 import { adopt, saveRecord } from "./record-secret.js";
 import { type Settings, settingsOf } from "./settings.js";
@@ -119,8 +119,7 @@ export class Rotations {
     const { path } = lineageAt(authority, now);
     const invalid = path.map((certificate) => validityProblem(certificate, now)).find(Boolean);
     if (invalid) return unfit(`the CA certificate ${invalid}`);
-    if (isDistrusted(path, settings))
-      return unfit(`${caLabel(path)} is distrusted; put a new key pair there`);
+    if (isDistrusted(path, settings)) return unfit(`${caLabel(path)} ${DISTRUSTED}`);
     return { authority, path };
   }
 
