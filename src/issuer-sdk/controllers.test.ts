@@ -254,6 +254,15 @@ describe("an error from sign", () => {
     await reaches(CertificateRequest, "web", { status: "True" });
   });
 
+  it("that is pending and quiet shows nothing, and is tried again all the same", async () => {
+    const error = new PendingError("queued", { retryAfter: MINUTE, quiet: true });
+    const { store, sign, pass } = await startWithRequest({ sign: failing(error) });
+    await eventually(() => expect(sign).toHaveBeenCalledOnce());
+    await pass(MINUTE);
+    expect(sign).toHaveBeenCalledTimes(2);
+    expect(conditionOf(await store.get(CertificateRequest, at("web")), "Ready")).toBeUndefined();
+  });
+
   it("that is permanent fails the request now and for good", async () => {
     const { reaches, sign, pass } = await startWithRequest({ sign: failing(new PermanentError("no")) });
     await reaches(CertificateRequest, "web", { status: "False", reason: "Failed", message: "no" });
