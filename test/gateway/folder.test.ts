@@ -6,8 +6,9 @@ import {
   serveFolder,
   service,
   startEcho,
+  tlsSecret,
 } from "../harness/haproxy.js";
-import { eventually, type Manifests, makeFolder } from "../harness/index.js";
+import { eventually, type Manifests, makeCertificate, makeFolder } from "../harness/index.js";
 import { gateway, gatewayClass, http, https, prefix, route, to } from "./objects.js";
 
 let proxy: ServedFolder;
@@ -76,6 +77,20 @@ it("logs what is wrong with a route, and that its keys have no effect", async ()
     "NoMatchingParent: no listener has this sectionName and port; BackendNotFound: the Service default/none does not exist",
   );
   expect(await proxy.warning("lost", "UnsupportedField")).toContain("allowlist-source-range has no effect");
+});
+
+it("tells a listener that HAProxy refuses its certificate, and serves the others", async () => {
+  const weak = await makeCertificate({ altNames: ["DNS:weak.test"], key: "weak" });
+  proxy.folder.write("weak-tls.yaml", tlsSecret("weak", weak));
+  proxy.folder.write("weak.yaml", gateway([https("weak.test", [{ name: "weak" }])], {}, "weak"));
+  await proxy.program.waitForOutput(
+    "InvalidCertificateRef on the listener https: HAProxy refuses a certificate",
+  );
+  await proxy.answers("https://shop.test/", "app", { ca: proxy.folder.secret("shop-tls")["tls.crt"] });
+
+  const sound = await makeCertificate({ altNames: ["DNS:weak.test"] });
+  proxy.folder.write("weak-tls.yaml", tlsSecret("weak", sound));
+  await proxy.answers("https://weak.test/", 404, { ca: sound.cert });
 });
 
 it("lets no text of a route that has passed no CRD into HAProxy's files", async () => {

@@ -20,7 +20,7 @@ export interface CertificateOptions {
   issuer?: KeyPair;
   isCA?: boolean;
   days?: number;
-  key?: "ec" | "rsa" | "ed25519";
+  key?: "ec" | "rsa" | "weak" | "ed25519";
   /** More values for `-addext`. */
   extensions?: string[];
 }
@@ -28,6 +28,7 @@ export interface CertificateOptions {
 const NEW_KEY = {
   ec: ["ec", "-pkeyopt", "ec_paramgen_curve:P-256"],
   rsa: ["rsa:2048"],
+  weak: ["rsa:512"],
   ed25519: ["ed25519"],
 };
 

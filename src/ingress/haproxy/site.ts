@@ -120,8 +120,10 @@ function renderTls({ port, host, tls }: Site, context: SiteContext): { lines: st
 
   /** A certificate's file. One that HAProxy refuses keeps the content that it has, if any. */
   function fileOf({ pem }: KeyPair, path: string): ProxyFile[] {
-    const accepted = context.accepts(certificatePiece(pem, dataFolder, tls?.owner));
-    const content = accepted ? pem : context.loaded(path);
+    // HAProxy stores a certificate that no list names yet without judging it, so what it holds may be bad too.
+    const content = [pem, context.loaded(path)].find(
+      (each) => each && context.accepts(certificatePiece(each, dataFolder, tls?.owner)),
+    );
     return content ? [{ type: "cert", path, content }] : [];
   }
   const named = (certificates: readonly KeyPair[]): ProxyFile[] =>

@@ -1,7 +1,7 @@
 import { createServer } from "node:https";
 import { expect, it } from "vitest";
 import { echo, ingress, service } from "../../harness/haproxy.js";
-import { freePort, isListening, listen, makeCertificate } from "../../harness/index.js";
+import { eventually, freePort, isListening, listen, makeCertificate } from "../../harness/index.js";
 import { backend, gateway, grant, http, https, route, to } from "../objects.js";
 import { ACCEPTED, newTenant, PROGRAMMED, world } from "../world.js";
 
@@ -109,8 +109,10 @@ export function streamCases() {
       gateway([passthrough(443, `*.${tenant.host}`)]),
       route("TLSRoute", "through", { hostnames: [taken, free], rules: [to("inner")] }),
     );
-    const [entry] = await tenant.shows("TLSRoute", "through", ACCEPTED);
-    expect(entry?.conditions[0].message).toContain(`the Ingress ${tenant.namespace}/before is older`);
+    await eventually(async () => {
+      const [entry] = await tenant.shows("TLSRoute", "through", ACCEPTED);
+      expect(entry?.conditions[0].message).toContain(`the Ingress ${tenant.namespace}/before is older`);
+    });
     await world.proxy.answers(`https://${free}/`, "inner", { ca: world.ca.cert });
     await world.proxy.answers(`https://${taken}/`, "one", { ca: world.ca.cert });
     await tenant.deleteIngress("before");
