@@ -260,7 +260,7 @@ describe("an error from sign", () => {
     await eventually(() => expect(sign).toHaveBeenCalledOnce());
     await pass(MINUTE);
     expect(sign).toHaveBeenCalledTimes(2);
-    expect(conditionOf(await store.get(CertificateRequest, at("web")), "Ready")).toBeUndefined();
+    expect(JSON.stringify(await store.get(CertificateRequest, at("web")))).not.toContain("queued");
   });
 
   it("that is permanent fails the request now and for good", async () => {
