@@ -137,6 +137,7 @@ beforeAll(async () => {
         named("moved", { "redirect-to": "/elsewhere" }),
         named("authed", { "auth-url": "svc://app:80/check" }),
         named("far", { "auth-secret": "other/users" }),
+        named("sealed", { "ssl-passthrough": "true" }),
         named("through", { "ssl-passthrough": "true", "ssl-passthrough-http-port": "80" }),
         named(
           "inner",
@@ -399,6 +400,14 @@ describe("with many global keys", () => {
     ).toBe("guard");
     expect((await proxy.answers("http://shown.test/", "secure")).status).toBe(200);
     expect((await get("http://misnamed.test/")).status).toBe(503);
+  });
+
+  it("a host that passes TLS through redirects plain HTTP as other hosts do, but for ACME's challenges", async () => {
+    expect(await get(`http://sealed.test:${proxy.httpPort}/a?b`)).toMatchObject({
+      status: 308,
+      headers: { location: `https://sealed.test:${proxy.httpsPort}/a?b` },
+    });
+    expect((await get("http://sealed.test/.well-known/acme-challenge/token")).status).toBe(404);
   });
 
   it("a host that passes TLS through has another port for plain HTTP", async () => {

@@ -3,11 +3,12 @@ import { keyOf } from "../../api/object.js";
 import { type Context, type Host, Refusal } from "../keys/key.js";
 import { globalSettings } from "../keys/layers.js";
 import type { Layer } from "../keys/settings.js";
+import { httpsRedirect } from "../keys/topics/https.js";
 import { passthroughHttpPort, sslPassthrough } from "../keys/topics/passthrough.js";
 import { pathType, strictHost } from "../keys/topics/paths.js";
 import { unmatchedRedirect } from "../keys/topics/redirects.js";
 import { topics } from "../keys/topics.js";
-import { closedBackend, newBackend, respondingBackend } from "../model/backend.js";
+import { closedBackend, respondingBackend } from "../model/backend.js";
 import { withoutTrailingSlash } from "../model/precedence.js";
 import {
   ANY_HOST,
@@ -213,9 +214,7 @@ function buildPassthrough(host: Host, members: readonly Served[], hostContext: C
   const place = { port: 0, host: host.name, owner: ingress };
   const backends = [{ backend: serviceBackend(target, context), weight: 1 }];
 
-  const redirect = newBackend("_redirect_https");
-  redirect.filters.push({ type: "redirect", status: 302, scheme: "https" });
-  const plain = catchAll(place, redirect, 0);
+  const plain = catchAll(place, httpsRedirect(context), 0);
   const plainHost = { ...host, tls: undefined, listedForTls: false };
   const httpPort = settings.get(passthroughHttpPort);
   if (httpPort) fillRoute(plain, { ...target, port: httpPort, mode: "http" }, plainHost, context);

@@ -1,6 +1,7 @@
 import { quote } from "../../haproxy/text.js";
+import { type Backend, respondingBackend } from "../../model/backend.js";
 import { CHALLENGE_PATH } from "../../model/routing.js";
-import { key, type Topic } from "../key.js";
+import { type Context, key, type Topic } from "../key.js";
 import { boolean, integer, listOf, redirectCode, urlPath } from "../values.js";
 import { bindKeys } from "./binds.js";
 
@@ -80,6 +81,17 @@ const keys = {
   }),
 };
 
+function redirectLine(condition: string, settings: Context["settings"]): string {
+  return `http-request redirect prefix https://%[var(txn.https_host)] code ${settings.get(keys.code)} if ${condition}`;
+}
+
+/** The backend for plain HTTP to a host that has nothing but HTTPS. */
+export function httpsRedirect({ settings }: Context): Backend {
+  const backend = { ...respondingBackend(404), name: "_redirect_https" };
+  backend.lines.redirect.push(redirectLine(NOT_A_CHALLENGE, settings));
+  return backend;
+}
+
 export const https: Topic = {
   title: "HTTPS",
   keys: Object.values(keys),
@@ -102,9 +114,7 @@ export const https: Topic = {
   route(_route, { lines }, host, { settings }) {
     if (host.listedForTls && settings.get(keys.redirect)) {
       const isPlain = `!{ ssl_fc } !${OFFLOADED} ${exceptUnder(settings.get(keys.exempt))}`;
-      lines.redirect.unshift(
-        `http-request redirect prefix https://%[var(txn.https_host)] code ${settings.get(keys.code)} if ${isPlain}`,
-      );
+      lines.redirect.unshift(redirectLine(isPlain, settings));
     }
     if (!settings.get(keys.hsts)) return;
 
