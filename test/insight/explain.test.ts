@@ -9,6 +9,7 @@ import { createLog } from "../../src/runtime/log.js";
 import { visitState } from "../../src/store/folder/visit-state.js";
 import { startSetting } from "../acme/setting.js";
 import { problem, startAcmeProxy } from "../harness/acme-proxy.js";
+import { ingress } from "../harness/haproxy.js";
 import {
   eventually,
   freeAddress,
@@ -128,6 +129,16 @@ describe.concurrent("certloom explain", () => {
       ].join("\n"),
     );
     expect(status).toBe(0);
+  });
+
+  it("finds no fault in an Ingress that passes TLS through, and so has no Secret", async () => {
+    const sealed = ingress("db", { "db.test": "db" }, { keys: { "ssl-passthrough": "true" } });
+    const stopped = makeFolder({ "db.yaml": [sealed] });
+    await stopped.once();
+    expect(await stopped.command("explain", "db.test")).toMatchObject({
+      status: 0,
+      stdout: expect.stringContaining("? Ingress default/db: passes TLS through to a backend"),
+    });
   });
 
   it("follows a copy back to its source", async () => {

@@ -11,6 +11,7 @@ import { leafIn } from "./secret.js";
 import { gatewayFronts, wrongName } from "./served.js";
 
 const ANNOTATIONS = "cert-manager.io/issuer or cert-manager.io/cluster-issuer";
+const PASSED_THROUGH = unknown("passes TLS through to a backend");
 
 /** An Ingress above the chains of its Secrets. With `host`, only the entries of `spec.tls` that are for it. */
 export async function ingressLink(scene: Scene, ingress: Ingress, host?: string): Promise<Link> {
@@ -19,9 +20,17 @@ export async function ingressLink(scene: Scene, ingress: Ingress, host?: string)
   );
   if (fronts.length > 0) return entranceLink(scene, Ingress.kind, ingress.metadata, fronts, host);
 
+  if (passesTlsThrough(ingress)) return link(Ingress.kind, ingress.metadata, PASSED_THROUGH);
   const cause = `Its spec.tls names no Secret${host ? ` for ${host}` : ""}, so the proxy's default certificate is served, if any`;
   const next = `Add hosts and a secretName to spec.tls, and the annotation ${ANNOTATIONS}.`;
   return link(Ingress.kind, ingress.metadata, broken("no certificate", cause, next));
+}
+
+/** Controllers agree on this annotation's name, each under a prefix of its own. */
+function passesTlsThrough({ metadata }: Ingress): boolean {
+  return Object.entries(metadata.annotations ?? {}).some(
+    ([name, value]) => name.endsWith("/ssl-passthrough") && value === "true",
+  );
 }
 
 /** A Gateway above the chains of its Secrets and its ListenerSets'. With `host`, only the listeners that get it. */
@@ -34,7 +43,7 @@ export async function gatewayLink(scene: Scene, { metadata, spec }: Gateway, hos
   const isPassedThrough = (spec?.listeners ?? []).some(
     ({ tls, hostname = "" }) => tls?.mode === "Passthrough" && (!host || takesIn(hostname, host)),
   );
-  if (isPassedThrough) return link(Gateway.kind, metadata, unknown("passes TLS through to a backend"));
+  if (isPassedThrough) return link(Gateway.kind, metadata, PASSED_THROUGH);
   const cause = `It has no listener with a Secret${host ? ` for ${host}` : ""}`;
   const next = `Add an HTTPS listener with a hostname and tls.certificateRefs, and the annotation ${ANNOTATIONS}.`;
   return link(Gateway.kind, metadata, broken("no certificate", cause, next));
