@@ -33,7 +33,13 @@ const plain = {
   "no-users": { "auth-secret": "missing" },
   "far-users": { "auth-secret": "other/users" },
   "file-users": { "auth-secret": "file:///users.list" },
-  needless: { "dynamic-scaling": "true", "slots-min-free": "6", "fcgi-app": "php" },
+  needless: {
+    "dynamic-scaling": "true",
+    "slots-min-free": "6",
+    "backend-server-slots-increment": "4",
+    "fcgi-app": "php",
+  },
+  misplaced: { "timeout-client": "600s" },
   cors: { "cors-enable": "true" },
   "cors-own": {
     "cors-enable": "true",
@@ -129,6 +135,9 @@ beforeAll(async () => {
           { keys: { "rewrite-target": target, "path-type": path.includes("(") ? "regex" : "begin" } },
         ),
       ),
+      ingress("wild", { "*.wild.test": "app" }),
+      ingress("wild-api", { "*.wild.test/api": "app" }, { keys: { "rewrite-target": "/v2" } }),
+      ingress("tame", { "tame.wild.test": "app" }),
       ingress("few", { "few.test": "slow" }, { keys: { "limit-connections": "1" } }),
       ingress("everyone", { "match.test": "app" }),
       ingress(
@@ -219,6 +228,11 @@ it("names a key that is refused, and takes one that is needless in silence", asy
   expect(proxy.program.logs().filter(({ object }) => object === "default/needless")).toHaveLength(1);
 });
 
+it("says where a global key belongs, and serves the Ingress that has it", async () => {
+  expect(await proxy.warning("misplaced", "MisplacedKey")).toContain("set it in the global ConfigMap");
+  expect(await statusOf("misplaced")).toBe(200);
+});
+
 describe("CORS", () => {
   it("answers a preflight itself, and marks other answers", async () => {
     const preflight = await get("cors", { method: "OPTIONS" });
@@ -300,6 +314,14 @@ describe("an address", () => {
       expect((await get(`rewrite${index}`, {}, String(asked))).seen?.url).toBe(seen);
     },
   );
+
+  it.each([
+    ["any.wild.test/api/x", "/v2/x"],
+    ["any.wild.test/other", "/other"],
+    ["tame.wild.test/api/x", "/api/x"],
+  ])("such as %s arrives as %s where one path of a wildcard is rewritten", async (address, seen) => {
+    expect((await proxy.get(`http://${address}`)).seen?.url).toBe(seen);
+  });
 
   it.each([
     ["http://root.test/", "302 /app%20x"],

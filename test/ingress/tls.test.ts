@@ -105,6 +105,11 @@ async function tlsBackends() {
     tlsSecret("client", client),
     ingress("unverified", { "unverified.test": "inner" }, { keys: { "backend-protocol": "h1-ssl" } }),
     ingress(
+      "trusting",
+      { "trusting.test": "inner" },
+      { keys: { "secure-backends": "true", "secure-verify-ca-secret": "false" } },
+    ),
+    ingress(
       "distrusting",
       { "distrusting.test": "inner" },
       { keys: { ...verifying, "secure-verify-ca-secret": "other" } },
@@ -234,6 +239,7 @@ describe("a host that wants a client certificate", () => {
 describe("a backend", () => {
   it("is spoken to over TLS, verified and with a client certificate where the keys say so", async () => {
     expect((await proxy.get("http://unverified.test/")).from).toBe("inner");
+    expect((await proxy.get("http://trusting.test/")).from).toBe("inner");
     expect((await proxy.get("http://mutual.test/")).from).toBe("strict");
     expect((await proxy.get("http://distrusting.test/")).status).toBe(503);
   });
