@@ -170,6 +170,7 @@ beforeAll(async () => {
     secured("private", undefined, { "auth-tls-secret": "root" }),
     secured("rival", undefined, { "auth-tls-secret": "other" }),
     secured("public"),
+    secured("unopened", undefined, { "auth-tls-secret": "root", "ssl-passthrough": "true" }),
   ]);
   const authorities = [secret("root", { "ca.crt": root.cert }), secret("other", { "ca.crt": otherCa.cert })];
   proxy = await serveFolder(
@@ -201,6 +202,10 @@ describe("a host that wants a client certificate", () => {
       const answer = await proxy.get("https://private.test/", { clientCertificate }).catch(() => undefined);
       expect(answer?.from).toBeUndefined();
     }
+  });
+
+  it("is told that the proxy cannot ask for one if TLS is passed through", async () => {
+    expect(await proxy.warning("unopened", "MisplacedKey")).toContain("auth-tls-secret cannot guard");
   });
 
   it("is not reached under another host's server name", async () => {

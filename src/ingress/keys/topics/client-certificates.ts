@@ -6,6 +6,7 @@ import { literally } from "../formats.js";
 import { type Context, key, Refusal, type Topic } from "../key.js";
 import { secretOfKey } from "../references.js";
 import { boolean, location, oneOf, secretName, token } from "../values.js";
+import { sslPassthrough } from "./passthrough.js";
 import { certificateRefusal } from "./responses.js";
 
 const keys = {
@@ -149,6 +150,12 @@ export const clientCertificates: Topic = {
     if (!asked) return;
     if (!host.tls)
       throw new Refusal(host.owner, `auth-tls-secret needs ${host.name} to be listed under spec.tls`);
+    const { settings, view } = context;
+    if (settings.get(sslPassthrough) && settings.isLocal(keys.secret)) {
+      const message =
+        "auth-tls-secret cannot guard TLS that is passed through; the backend must check clients";
+      view.warn(settings.origin(keys.secret)?.object, "MisplacedKey", message);
+    }
     // The routes turn away a client without a certificate, with an answer that a person can read.
     host.tls.clientAuthority = { ...asked, verify: "optional" };
   },
