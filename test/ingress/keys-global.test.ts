@@ -495,6 +495,17 @@ it("HTTP and HTTPS listen on their own address and ports, which no TCP service c
   expect(await isListening(port.listed)).toBe(false);
 });
 
+it("takes the global keys that it has no need of in silence", async () => {
+  const needless = {
+    "auth-proxy": "_front__auth:14415-14499",
+    "create-default-frontends": "true",
+    "external-has-lua": "true",
+  };
+  await configure({ ...needless, "load-server-state": "true" });
+  expect(await proxy.warning("haproxy", "UnsupportedKey")).toContain("load-server-state is refused");
+  for (const name of Object.keys(needless)) expect(JSON.stringify(proxy.program.logs())).not.toContain(name);
+});
+
 describe("a HAProxy process", () => {
   /** Begins a request that is never answered. It gives a promise of the connection's end. */
   async function hang() {
