@@ -1,10 +1,10 @@
 /**
  * Readers for the API server's answers. Lists and watches are taken one object at a time, so that
- * memory holds the largest object and never a whole page.
+ * memory holds the largest object and never a whole page. They gather text and not buffers: dead
+ * buffers lie outside the heap, where they hasten no collection and the allocator keeps their pages.
  */
-type Chunks = AsyncIterable<Buffer>;
+import type { Readable } from "node:stream";
 
-const NEWLINE = 0x0a;
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
 const OPEN_BRACE = 0x7b;
@@ -21,25 +21,17 @@ export function parseJson<T>(text: string): T {
   }
 }
 
-/** A whole answer. */
-export async function readText(chunks: Chunks): Promise<string> {
-  const pieces: Buffer[] = [];
-  for await (const chunk of chunks) pieces.push(chunk);
-  return textOf(pieces);
-}
-
 /** Gives `take` each line of a stream of JSON lines. */
-export async function readLines<T>(chunks: Chunks, take: (value: T) => void): Promise<void> {
-  let pieces: Buffer[] = [];
-  for await (const chunk of chunks) {
+export async function readLines<T>(body: Readable, take: (value: T) => void): Promise<void> {
+  let begun = "";
+  for await (const chunk of textOf(body)) {
     let start = 0;
-    for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
-      pieces.push(chunk.subarray(start, end));
-      take(parseJson(textOf(pieces)));
-      pieces = [];
+    for (let end = chunk.indexOf("\n"); end >= 0; end = chunk.indexOf("\n", start)) {
+      take(parseJson(begun + chunk.slice(start, end)));
+      begun = "";
       start = end + 1;
     }
-    if (start < chunk.length) pieces.push(chunk.subarray(start));
+    begun += chunk.slice(start);
   }
 }
 
@@ -47,16 +39,16 @@ export async function readLines<T>(chunks: Chunks, take: (value: T) => void): Pr
  * Gives `take` each member of a list's `items`, which is the only array at its top level.
  * Resolves to the rest of the list, with a 0 in the place of each item.
  */
-export async function readList<Item, Rest>(chunks: Chunks, take: (item: Item) => void): Promise<Rest> {
+export async function readList<Item, Rest>(body: Readable, take: (item: Item) => void): Promise<Rest> {
   const splitter = new ListSplitter((text) => take(parseJson(text)));
-  for await (const chunk of chunks) splitter.push(chunk);
+  for await (const chunk of textOf(body)) splitter.push(chunk);
   return parseJson(splitter.rest());
 }
 
 class ListSplitter {
   readonly #take: (item: string) => void;
   #rest = "";
-  #pieces: Buffer[] = [];
+  #begun = "";
   #depth = 0;
   #inItems = false;
   #inString = false;
@@ -66,47 +58,46 @@ class ListSplitter {
     this.#take = take;
   }
 
-  push(chunk: Buffer): void {
+  push(chunk: string): void {
     let start = 0;
     for (let at = 0; at < chunk.length; at += 1) {
-      const byte = chunk[at];
+      const code = chunk.charCodeAt(at);
       if (this.#inString) {
         if (this.#escaped) this.#escaped = false;
-        else if (byte === BACKSLASH) this.#escaped = true;
-        else if (byte === QUOTE) this.#inString = false;
-      } else if (byte === QUOTE) {
+        else if (code === BACKSLASH) this.#escaped = true;
+        else if (code === QUOTE) this.#inString = false;
+      } else if (code === QUOTE) {
         this.#inString = true;
-      } else if (byte === OPEN_BRACE || byte === OPEN_BRACKET) {
+      } else if (code === OPEN_BRACE || code === OPEN_BRACKET) {
         this.#depth += 1;
-        if (this.#depth === 2) this.#inItems = byte === OPEN_BRACKET;
+        if (this.#depth === 2) this.#inItems = code === OPEN_BRACKET;
         if (this.#depth === 3 && this.#inItems) {
-          this.#rest += `${this.#cut(chunk.subarray(start, at))}0`;
+          this.#rest += `${this.#cut(chunk.slice(start, at))}0`;
           start = at;
         }
-      } else if (byte === CLOSE_BRACE || byte === CLOSE_BRACKET) {
+      } else if (code === CLOSE_BRACE || code === CLOSE_BRACKET) {
         this.#depth -= 1;
         if (this.#depth === 2 && this.#inItems) {
-          this.#take(this.#cut(chunk.subarray(start, at + 1)));
+          this.#take(this.#cut(chunk.slice(start, at + 1)));
           start = at + 1;
         }
       }
     }
-    this.#pieces.push(chunk.subarray(start));
+    this.#begun += chunk.slice(start);
   }
 
   rest(): string {
-    return this.#rest + textOf(this.#pieces);
+    return this.#rest + this.#begun;
   }
 
   /** All since the last cut, up to the end of `last`. */
-  #cut(last: Buffer): string {
-    const text = textOf([...this.#pieces, last]);
-    this.#pieces = [];
+  #cut(last: string): string {
+    const text = this.#begun + last;
+    this.#begun = "";
     return text;
   }
 }
 
-function textOf(pieces: readonly Buffer[]): string {
-  const [first] = pieces;
-  return (first && pieces.length === 1 ? first : Buffer.concat(pieces)).toString();
+function textOf(body: Readable): AsyncIterable<string> {
+  return body.setEncoding("utf8");
 }
