@@ -1,9 +1,16 @@
 import type { Command } from "commander";
+import { keepHeapSmall } from "../runtime/heap.js";
 
 /** Every command, in the order of the help page. */
 export const commands: Record<string, () => Promise<Command>> = {
-  run: async () => (await import("./run.js")).runCommand(),
-  local: async () => (await import("./local.js")).localCommand(),
+  run: async () => {
+    keepHeapSmall();
+    return (await import("./run.js")).runCommand();
+  },
+  local: async () => {
+    keepHeapSmall();
+    return (await import("./local.js")).localCommand();
+  },
   ingress: async () => (await import("./ingress.js")).ingressCommand(),
   status: async () => (await import("./status.js")).statusCommand(),
   explain: async () => (await import("./explain.js")).explainCommand(),

@@ -1,7 +1,6 @@
 import { type Command, Option, type OptionValues } from "commander";
 import { collectDefaultMetrics } from "prom-client";
 import { type ListenAddress, parseListenAddress, serveHealth } from "../runtime/health-server.js";
-import { keepHeapSmall } from "../runtime/heap.js";
 import { LOG_LEVELS, type LogLevel } from "../runtime/log.js";
 import { sampledGauge } from "../runtime/metrics.js";
 import { Runtime, type RuntimeOptions } from "../runtime/runtime.js";
@@ -46,7 +45,6 @@ export async function setUpOperator(
   flags: OperatorFlags,
   place: Omit<Setting, "clusterResourceNamespace" | "trustNamespace">,
 ): Promise<Runtime> {
-  keepHeapSmall();
   const { namespace, clusterResourceNamespace, trustNamespace, controllers } = flags;
   const runtime = new Runtime({
     ...options,
