@@ -18,15 +18,18 @@ import {
   startCluster,
   startOperator,
 } from "../test/harness/index.js";
-import { startBareClient } from "./acme/bare-client.js";
+import { type Algorithm, startBareClient } from "./acme/bare-client.js";
+import { total } from "./certificates/workload.js";
 import { inParallel, type Scenarios, secondsFor } from "./frame/benchmark.js";
 
 const ROUNDS = 5;
 
 const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1];
 
-const many = (stem: string, count: number, zone = "ours.test") =>
-  Array.from({ length: count }, (_, index) => certificate(`${stem}-${index}`, [`${stem}-${index}.${zone}`]));
+const many = (stem: string, count: number, spec: Manifest = {}, zone = "ours.test") =>
+  Array.from({ length: count }, (_, index) =>
+    certificate(`${stem}-${index}`, [`${stem}-${index}.${zone}`], spec),
+  );
 
 /** Gives a function that applies Certificates and resolves to the seconds until a watch shows them all Ready. */
 async function timeIssuance(cluster: Cluster): Promise<(certificates: Manifest[]) => Promise<number>> {
@@ -53,7 +56,10 @@ export const scenarios: Scenarios = {
   async http01({ small, report }) {
     const [proxy, bare, silent] = [freeAddress(), freeAddress(), freeAddress()];
     const zones = { "ours.test": `* A ${proxy}`, "bare.test": `* A ${bare}`, "silent.test": `* A ${silent}` };
-    const [cluster, { pebble, flags }] = await Promise.all([startCluster(), startSetting(zones)]);
+    const [cluster, { pebble, flags }] = await Promise.all([
+      startCluster({ realistic: true }),
+      startSetting(zones),
+    ]);
     await listen(
       createServer((socket) => socket.on("error", () => {})),
       silent,
@@ -83,7 +89,7 @@ export const scenarios: Scenarios = {
     });
 
     const [count, stuck] = small ? [20, 6] : [200, 60];
-    await cluster.apply(many("stuck", stuck, "silent.test"));
+    await cluster.apply(many("stuck", stuck, {}, "silent.test"));
     const allPresented = async () => {
       const presented = (await cluster.store.list(Challenge)).filter(({ status }) => status?.presented);
       if (presented.length !== stuck)
@@ -91,35 +97,29 @@ export const scenarios: Scenarios = {
     };
     await eventually(allPresented, { timeout: 300_000 });
 
-    const bareSeconds = await secondsFor(() =>
-      inParallel(count, count, (n) => issueBare(`many-${n}.bare.test`)),
-    );
-    let seconds = 0;
-    const writes = await cluster.writesDuring(async () => {
-      seconds = await issue(many("many", count));
-    });
-    const total = Object.values(writes).reduce((sum, each) => sum + each);
-    report({ what: `${count} at once, bare client`, value: count / bareSeconds, unit: "/s" });
-    report({
-      what: `${count} at once, behind ${stuck} unsolvable challenges`,
-      value: count / seconds,
-      unit: "/s",
-    });
-    report({ what: "share of the bare client's rate", value: bareSeconds / seconds, atLeast: 0.5 });
-    report({ what: "API writes a certificate", value: total / count });
-
+    const burst = async (algorithm: Algorithm, key: string) => {
+      const stem = algorithm.toLowerCase();
+      const bareSeconds = await secondsFor(() =>
+        inParallel(count, count, (n) => issueBare(`${stem}-${n}.bare.test`, algorithm)),
+      );
+      let seconds = 0;
+      const writes = await cluster.writesDuring(async () => {
+        seconds = await issue(many(stem, count, { privateKey: { algorithm } }));
+        await eventually(async () => (await cluster.store.list(Challenge)).length === stuck, {
+          timeout: 300_000,
+        });
+      });
+      report({ what: `${count} at once with ${key}, bare client`, value: count / bareSeconds, unit: "/s" });
+      report({ what: `  ours, behind ${stuck} unsolvable challenges`, value: count / seconds, unit: "/s" });
+      report({ what: "  as a share of the bare client's rate", value: bareSeconds / seconds, atLeast: 0.5 });
+      report({ what: "  API writes a certificate, clearing up included", value: total(writes) / count });
+      return bareSeconds;
+    };
+    const bareSeconds = await burst("ECDSA", "P-256 keys");
     // What the Certificates cost before any ACME, which no client of that protocol can win back.
-    await eventually(async () => (await cluster.store.list(Challenge)).length === stuck, {
-      timeout: 300_000,
-    });
-    const selfSigned = many("self", count).map((each) => ({
-      ...each,
-      spec: { ...each.spec, issuerRef: { name: "self" } },
-    }));
-    report({
-      what: "share when self-signed, with no ACME at all",
-      value: bareSeconds / (await issue(selfSigned)),
-    });
+    const selfSigned = await issue(many("self", count, { issuerRef: { name: "self" } }));
+    report({ what: "  the share when self-signed, with no ACME at all", value: bareSeconds / selfSigned });
+    await burst("RSA", "the default RSA key");
   },
 
   async folder({ small, report }) {
@@ -151,7 +151,10 @@ export const scenarios: Scenarios = {
   },
 
   async wildcard({ report }) {
-    const [cluster, setting] = await Promise.all([startCluster(), startSetting({ "example.test": "" })]);
+    const [cluster, setting] = await Promise.all([
+      startCluster({ realistic: true }),
+      startSetting({ "example.test": "" }),
+    ]);
     await cluster.apply([accountSecret(), ...dnsIssuer(setting)]);
     await startOperator(cluster, setting.flags);
     const issue = await timeIssuance(cluster);

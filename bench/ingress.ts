@@ -22,7 +22,7 @@ async function reloadsOf(proxy: ServedCluster): Promise<number> {
 
 /** Runs `measure` at each size, on one cluster that grows. */
 async function atEachSize(bench: Bench, measure: (setting: Setting) => Promise<void>): Promise<void> {
-  const cluster: Cluster = await startCluster({ crds: false });
+  const cluster: Cluster = await startCluster({ crds: false, realistic: true });
   const endpoints = await startEndpoints(2);
   let made = 0;
 

@@ -19,7 +19,7 @@ const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.len
 
 /** A cluster with `count` namespaces, and a Bundle of one root that has reached them all. */
 async function startSetting(count: number) {
-  const cluster = await startCluster();
+  const cluster = await startCluster({ realistic: true });
   await cluster.namespace(TRUST);
   await inParallel(count, IN_FLIGHT, (index) => cluster.namespace(namespaceOf(index), { bench: "trust" }));
   await cluster.apply(secret(TRUST, "root", { "ca.crt": (await makeCA()).cert }));

@@ -14,11 +14,13 @@ import { systemClock } from "../../src/time/clock.js";
 import { listen, onCleanup } from "../../test/harness/index.js";
 import type { Pebble } from "../../test/harness/pebble.js";
 
+export type Algorithm = "RSA" | "ECDSA";
+
 /** Gets a certificate by the protocol alone: it stores nothing, routes nothing, and checks nothing first. */
 export async function startBareClient(
   pebble: Pebble,
   address: string,
-): Promise<(name: string) => Promise<void>> {
+): Promise<(name: string, algorithm?: Algorithm) => Promise<void>> {
   const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
   const client = await AcmeClient.open(
     { server: pebble.server, caBundle: pebble.tls.cert },
@@ -43,8 +45,8 @@ export async function startBareClient(
     }
   }
 
-  return async (name) => {
-    const key = await generateKey(keySpec({ algorithm: "ECDSA" }));
+  return async (name, algorithm = "ECDSA") => {
+    const key = await generateKey(keySpec({ algorithm }));
     const profile = {
       subject: subjectFromFields({}),
       names: buildNames({ dnsNames: [name] }),
