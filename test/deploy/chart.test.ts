@@ -213,6 +213,10 @@ describe("an installed chart", () => {
   });
 });
 
+it("refuses a Kubernetes that is too old for the CRDs", async () => {
+  await expect(helm(["template", CHART, "--kube-version=1.30.9"])).rejects.toThrow(/requires kubeVersion/);
+});
+
 describe("the chart's values", () => {
   const render = (values) =>
     renderChart("certloom", NAMESPACE, { crds: false, admissionPolicies: false, ...values });
