@@ -90,6 +90,11 @@ describe("certloom migrate", () => {
           solvers: [
             { dns01: { webhook: { groupName: "dns.test", solverName: "s" } } },
             { dns01: { route53: { region: "eu-west-1" } } },
+            {
+              dns01: {
+                azureDNS: { subscriptionID: "s", resourceGroupName: "g", environment: "AzureGermanCloud" },
+              },
+            },
           ],
         },
       }),
@@ -147,6 +152,8 @@ describe("certloom migrate", () => {
         /^ignore Ingress shop: .*cert-manager.io\/colour/,
         /^prepare Issuer hooked: Add dns.test to operator.dnsWebhookGroups/,
         /^prepare Issuer hooked: spec.acme.solvers\[1\] uses cert-manager's own cloud identity/,
+        /^refuse Issuer hooked: spec.acme.solvers\[2\].*AzureGermanCloud has closed/,
+        /^prepare Issuer hooked: spec.acme.solvers\[2\] uses cert-manager's own cloud identity/,
         /^refuse Issuer venafi: spec.venafi/,
         /^prepare Lease cert-manager-controller: Stop cert-manager/,
         /^prepare ValidatingWebhookConfiguration cert-manager-webhook/,

@@ -26,6 +26,11 @@ function solverRemarks({ dns01, http01 }: AcmeSolver, index: number): Remark[] {
   return [
     ["refuse", unsupported && `${field}.${unsupported}`],
     [
+      "refuse",
+      dns01?.azureDNS?.environment === "AzureGermanCloud" &&
+        `${field}.dns01.azureDNS.environment: AzureGermanCloud has closed`,
+    ],
+    [
       "ignore",
       podTemplate && `The podTemplate of ${field}: the operator answers challenges, with no solver Pod`,
     ],
