@@ -9,7 +9,7 @@ import { connect } from "node:net";
 import { text } from "node:stream/consumers";
 import type { PeerCertificate, TLSSocket } from "node:tls";
 import { type Certloom, type CertloomOptions, startCertloom } from "./certloom.js";
-import { podIdentity } from "./chart.js";
+import { type PodIdentity, podIdentity } from "./chart.js";
 import type { Cluster } from "./cluster.js";
 import { type Folder, makeFolder } from "./folder.js";
 import type { Manifest, Manifests } from "./manifests.js";
@@ -167,20 +167,20 @@ export class ServedCluster extends Ingresses {
     super();
   }
 
+  /** The chart's ServiceAccount and arguments for the program. */
+  identity({ acme = false, namespace = "default" } = {}, kubeconfig?: string): Promise<PodIdentity> {
+    const name = acme ? "certloom-acme" : "certloom";
+    const values = { ingress: { enabled: true, publishService: false, acme } };
+    return podIdentity(this.cluster, { component: "ingress", name, namespace, values }, kubeconfig);
+  }
+
   /** Starts the program, as the chart would, without waiting for it to serve. */
   async launch(
     flags: readonly string[] = [],
     { kubeconfig, ...options }: CertloomOptions & { kubeconfig?: string } = {},
   ): Promise<void> {
     const acme = flags.includes("--acme-server");
-    const name = acme ? "certloom-acme" : "certloom";
-    const namespace = options.env?.POD_NAMESPACE ?? "default";
-    const values = { ingress: { enabled: true, publishService: false, acme } };
-    const pod = await podIdentity(
-      this.cluster,
-      { component: "ingress", name, namespace, values },
-      kubeconfig,
-    );
+    const pod = await this.identity({ acme, namespace: options.env?.POD_NAMESPACE }, kubeconfig);
     const health = `127.0.0.1:${freePort()}`;
     this.url = `http://${health}`;
     this.program = startCertloom(

@@ -225,10 +225,11 @@ it("heeds --context, --healthz-port, --log-level, --sort-backends and --shutdown
 
   const proxy = new ServedCluster(cluster);
   await proxy.configure({});
-  const kubeconfig = readFileSync(cluster.kubeconfig, "utf8").replace(/current-context"?: "?/, "$&no-");
+  const pod = await proxy.identity();
+  const kubeconfig = readFileSync(pod.kubeconfig, "utf8").replace(/current-context"?: "?/, "$&no-");
   const health = freePort();
   proxy.program = startCertloom([
-    ...["ingress", watch, `--configmap=default/${proxy.configMapName}`, "--update-status=false"],
+    ...["ingress", ...pod.args, watch, `--configmap=default/${proxy.configMapName}`, "--update-status=false"],
     ...[
       `--local-filesystem-prefix=${proxy.prefix}`,
       `--kubeconfig=${tempFile(kubeconfig)}`,
