@@ -1,3 +1,4 @@
+import { isIP } from "node:net";
 import { Option } from "commander";
 import { commaList } from "../api/text-values.js";
 import { parseDuration } from "../time/duration.js";
@@ -23,6 +24,16 @@ export function listFlag(name: string, description: string, byDefault = ""): Opt
 /** A flag that takes a TCP port. */
 export function portFlag(name: string, description: string, byDefault: number): Option {
   return new Option(`--${name} <port>`, description).argParser(flagValue(parsePort)).default(byDefault);
+}
+
+/** A flag that takes an IP address. */
+export function addressFlag(name: string, description: string): Option {
+  return new Option(`--${name} <ip>`, description).argParser(flagValue(parseAddress));
+}
+
+function parseAddress(text: string): string {
+  if (!isIP(text)) throw new Error("It must be an IP address, without a port.");
+  return text;
 }
 
 function parsePort(text: string): number {

@@ -1,4 +1,3 @@
-import { isIP } from "node:net";
 import { Option } from "commander";
 import { Challenge } from "../../api/acme/challenge.js";
 import { Order } from "../../api/acme/order.js";
@@ -13,7 +12,7 @@ import { type ListenAddress, parseListenAddress } from "../../runtime/health-ser
 import { booleanFlag } from "../boolean-flag.js";
 import { flagValue } from "../exit.js";
 import type { Mode, Setting } from "../feature.js";
-import { durationFlag } from "../value-flags.js";
+import { addressFlag, durationFlag } from "../value-flags.js";
 
 /** The values of `acmeFlags`. */
 export interface AcmeFlags {
@@ -40,10 +39,10 @@ export function acmeFlags(mode: Mode): Option[] {
       "--acme-http01-listen <host:port>",
       `where to answer HTTP-01 challenges (default: ${usualAddress}, from the first challenge on)`,
     ).argParser(flagValue(parseListenAddress)),
-    new Option(
-      "--acme-http01-address <ip>",
+    addressFlag(
+      "acme-http01-address",
       "the address at which proxies reach this process (default: the one it listens on, or the machine's)",
-    ).argParser(flagValue(parseAddress)),
+    ),
     nameserversFlag("acme-http01-solver-nameservers", "the resolvers of the HTTP-01 self-check"),
     booleanFlag("acme-renewal-information", "ask ACME servers when to renew", true),
     nameserversFlag("dns01-recursive-nameservers", "the resolvers that find zones and their nameservers"),
@@ -97,11 +96,6 @@ function nameserversFlag(name: string, description: string): Option {
   return new Option(`--${name} <host:port,...>`, `${description} (default: the system's)`).argParser(
     (text, earlier: Nameserver[] = []) => [...earlier, ...parseList(text)],
   );
-}
-
-function parseAddress(text: string): string {
-  if (!isIP(text)) throw new Error("Write an IP address, without a port.");
-  return text;
 }
 
 function parseCount(text: string): number {

@@ -1,5 +1,4 @@
 import { lstatSync, mkdtempSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
-import { isIP } from "node:net";
 import { tmpdir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { Option } from "commander";
@@ -10,10 +9,9 @@ import { Ingress, IngressClass } from "../../api/kubernetes/networking.js";
 import { ReferenceGrant } from "../../api/kubernetes/reference-grant.js";
 import { EndpointSlice, Endpoints, Service } from "../../api/kubernetes/services.js";
 import { Pod } from "../../api/kubernetes/workloads.js";
-import { flagValue } from "../exit.js";
 import type { Feature } from "../feature.js";
 import { type ServingFlags, servingFlags } from "../ingress-flags.js";
-import { portFlag } from "../value-flags.js";
+import { addressFlag, portFlag } from "../value-flags.js";
 
 const GATEWAY_KINDS = [
   GatewayClass,
@@ -36,17 +34,10 @@ interface Flags extends ServingFlags {
   readonly httpsPort: number;
 }
 
-function parseAddress(text: string): string {
-  if (!isIP(text)) throw new Error("It must be an IP address, such as 0.0.0.0 for all.");
-  return text;
-}
-
 function serveFlags(): Option[] {
   return [
     new Option("--serve", "serve the folder's Ingresses and Gateways through HAProxy").conflicts("once"),
-    new Option("--serve-address <ip>", "where HAProxy listens")
-      .argParser(flagValue(parseAddress))
-      .default("127.0.0.1"),
+    addressFlag("serve-address", "where HAProxy listens; 0.0.0.0 is everywhere").default("127.0.0.1"),
     portFlag("http-port", "its port for HTTP", 8080),
     portFlag("https-port", "its port for HTTPS", 8443),
     ...servingFlags("folder"),
