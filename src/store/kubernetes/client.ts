@@ -1,11 +1,10 @@
 import type { ClientRequest, IncomingMessage } from "node:http";
-import { text as readText } from "node:stream/consumers";
 import { TLSSocket } from "node:tls";
 import { type Backoff, backoffDelay, retryTime } from "../../time/backoff.js";
 import { type Clock, MINUTE, SECOND, sleep } from "../../time/clock.js";
 import { failedWith, StoreError } from "../store-error.js";
 import type { ConnectionPool } from "./connection-pool.js";
-import { parseJson } from "./json-stream.js";
+import { parseJson, readText } from "./json-stream.js";
 import type { Credentials, Login } from "./login.js";
 import { Refusal, statusIn, withoutSecretData } from "./refusal.js";
 

@@ -1,6 +1,6 @@
 import http from "node:http";
 import https from "node:https";
-import { createSecureContext } from "node:tls";
+import { createSecureContext, type SecureContext } from "node:tls";
 import { urlToHttpOptions } from "node:url";
 import { isDeepStrictEqual } from "node:util";
 import { SECOND } from "../../time/clock.js";
@@ -16,7 +16,8 @@ export class ConnectionPool {
   readonly #target: https.RequestOptions;
   readonly #prefix: string;
   #material?: TlsMaterial;
-  #tls: object = {};
+  #tls: https.RequestOptions & { secureContext?: SecureContext } = {};
+  #rotations = 0;
 
   constructor({ server, cluster }: Access, agent: http.Agent) {
     const { protocol, hostname, port } = urlToHttpOptions(server);
@@ -41,8 +42,9 @@ export class ConnectionPool {
     tls: TlsMaterial,
   ): http.ClientRequest {
     if (tls !== this.#material && !isDeepStrictEqual(tls, this.#material)) {
-      // The agent keeps connections apart by `ca`, `cert` and `key`, so rotated ones get their own.
-      this.#tls = { ...tls, secureContext: createSecureContext(tls) };
+      // The agent keeps connections apart by their TLS options, which it joins into a name for each request.
+      // Rotated credentials need their own, and a short id is much cheaper to join than the PEM texts.
+      this.#tls = { secureContext: createSecureContext(tls), sessionIdContext: String(++this.#rotations) };
     }
     this.#material = tls;
 

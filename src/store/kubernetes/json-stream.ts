@@ -21,6 +21,13 @@ export function parseJson<T>(text: string): T {
   }
 }
 
+/** A whole answer. */
+export async function readText(body: Readable): Promise<string> {
+  let text = "";
+  for await (const chunk of textOf(body)) text += chunk;
+  return text;
+}
+
 /** Gives `take` each line of a stream of JSON lines. */
 export async function readLines<T>(body: Readable, take: (value: T) => void): Promise<void> {
   let begun = "";
