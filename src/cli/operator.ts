@@ -1,6 +1,7 @@
 import { type Command, Option, type OptionValues } from "commander";
 import { collectDefaultMetrics } from "prom-client";
 import { type ListenAddress, parseListenAddress, serveHealth } from "../runtime/health-server.js";
+import { widenHeapInRushes } from "../runtime/heap.js";
 import { LOG_LEVELS, type LogLevel } from "../runtime/log.js";
 import { sampledGauge } from "../runtime/metrics.js";
 import { Runtime, type RuntimeOptions } from "../runtime/runtime.js";
@@ -39,6 +40,9 @@ export function addOperatorFlags(command: Command, mode: Mode): Command {
   return command;
 }
 
+/** A backlog of more objects than this is worth some memory. */
+const RUSH = 100;
+
 /** A runtime with every feature set up on it, ready to run. */
 export async function setUpOperator(
   options: Pick<RuntimeOptions, "store" | "log" | "election" | "predecessor">,
@@ -60,6 +64,9 @@ export async function setUpOperator(
     throw new UsageError(
       `--controllers names "${unknown}", which is none of: ${known.toSorted().join(", ")}`,
     );
+
+  const isRush = (): boolean => runtime.backlog > RUSH;
+  runtime.task({ everyReplica: true, run: (signal) => widenHeapInRushes(isRush, signal) });
 
   const address = flags.listen ?? flags.metricsListenAddress;
   if (address) {

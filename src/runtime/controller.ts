@@ -61,6 +61,11 @@ export class Controller {
     return this.#queue.depth === 0 && this.#busy.size === 0;
   }
 
+  /** How many objects are in line or being worked on. */
+  get backlog(): number {
+    return this.#queue?.depth ?? 0;
+  }
+
   /** Asks for an object to be reconciled. Before the controller runs, its watches see to that. */
   wake(ref: ObjectRef, urgent = false): void {
     this.#queue?.add(keyOf(ref), urgent);

@@ -95,6 +95,11 @@ export class Runtime {
     return (this.#predecessor?.gone ?? true) && (this.#election?.leading ?? true);
   }
 
+  /** How many objects the controllers have in line or in hand. */
+  get backlog(): number {
+    return this.#controllers.reduce((sum, controller) => sum + controller.backlog, 0);
+  }
+
   /** The names of all controllers that were added, switched on or not. */
   get controllerNames(): string[] {
     return [...this.#controllerNames];
