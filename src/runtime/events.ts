@@ -18,6 +18,8 @@ const REPEAT_AFTER = 30 * MINUTE;
 /** An Event that cannot be written, as on a replica without the Lease, is given up after this long. */
 const KEEP_TRYING_FOR = MINUTE;
 const MOST_REMEMBERED = 4096;
+/** Few enough to be written within the grace of a stop. */
+const MOST_WAITING = 1000;
 const LONGEST_MESSAGE = 1024;
 
 /** Logs Events, and writes them to the store behind the controllers' backs. */
@@ -25,7 +27,10 @@ export class StoredEvents implements EventRecorder {
   readonly #store: Store;
   readonly #clock: Clock;
   readonly #log: Logger;
-  readonly #queue: WorkQueue;
+  /** One write at a time, so that in a rush the work comes before the telling of it. */
+  readonly #trickle: WorkQueue;
+  /** For warnings, and for what would otherwise pile up and be dropped. */
+  readonly #express: WorkQueue;
   readonly #unwritten = new Map<string, Draft<Event>>();
   /** When each Event was last recorded, oldest first. */
   readonly #recorded = new Map<string, number>();
@@ -34,12 +39,13 @@ export class StoredEvents implements EventRecorder {
     this.#store = store;
     this.#clock = clock;
     this.#log = log;
-    this.#queue = new WorkQueue(clock, 16, (identity) => this.#write(identity));
+    this.#trickle = new WorkQueue(clock, 1, (identity) => this.#write(identity));
+    this.#express = new WorkQueue(clock, 16, (identity) => this.#write(identity));
   }
 
   /** Whether no Event is on its way. */
   get settled(): boolean {
-    return this.#queue.depth === 0;
+    return this.#trickle.depth + this.#express.depth === 0;
   }
 
   normal(object: KubeObject, reason: string, message: string): void {
@@ -50,8 +56,8 @@ export class StoredEvents implements EventRecorder {
     this.#record(object, "Warning", reason, message);
   }
 
-  stop(): Promise<void> {
-    return this.#queue.stop();
+  async stop(): Promise<void> {
+    await Promise.all([this.#trickle.stop(), this.#express.stop()]);
   }
 
   #record(object: KubeObject, type: Event["type"], reason: string, message: string): void {
@@ -77,7 +83,8 @@ export class StoredEvents implements EventRecorder {
       firstTimestamp: timestamp(now),
       lastTimestamp: timestamp(now),
     });
-    this.#queue.add(identity);
+    const canWait = type === "Normal" && this.#trickle.depth < MOST_WAITING;
+    (canWait ? this.#trickle : this.#express).add(identity);
   }
 
   #isNews(identity: string, now: Date): boolean {
@@ -100,7 +107,7 @@ export class StoredEvents implements EventRecorder {
       const now = this.#clock.now();
       const age = now.getTime() - Date.parse(event.firstTimestamp ?? "");
       if (failedWith(error, "Unavailable") && age < KEEP_TRYING_FOR) {
-        this.#queue.schedule(identity, later(now, SECOND));
+        this.#express.schedule(identity, later(now, SECOND));
         return;
       }
       this.#log.debug({ err: error }, "an Event was not written");
