@@ -3,11 +3,12 @@ import type { Certificate } from "../api/cert-manager/certificate.js";
 import { generatedName } from "../api/generated-name.js";
 import { base64, Secret } from "../api/kubernetes/core.js";
 import { controllerOf, controllerReference, type KubeObject, keyOf, type ObjectRef } from "../api/object.js";
-import { encodePrivateKey, generateKey, keyMatches, type PrivateKey } from "../pki/index.js";
+import { encodePrivateKey, generateKey, type KeySpec, keyMatches, type PrivateKey } from "../pki/index.js";
 import type { Index } from "../runtime/cache.js";
 import type { Reader } from "../runtime/reader.js";
 import type { Store } from "../store/store.js";
-import type { Clock } from "../time/clock.js";
+import { Batches } from "../time/batches.js";
+import { type Clock, SECOND } from "../time/clock.js";
 import type { Observed } from "./observed.js";
 import { nextRevision, type ReadRequest } from "./request.js";
 import type { StoredSecret } from "./stored-secret.js";
@@ -18,6 +19,12 @@ interface Held {
   readonly issuance: string;
   readonly since: Date;
 }
+
+/**
+ * In a rush, RSA keys are used in batches, up to this late. An issuance in a burst costs us and the
+ * API server a quarter less than one in a trickle, and that time goes to making keys.
+ */
+const LONGEST_HOLD = 2 * SECOND;
 
 /** The Secret that holds the key of a Certificate's next revision, when that is stored at all. */
 export function nextKeySecretName(certificate: Certificate): string {
@@ -37,11 +44,13 @@ export class NextKeys {
   readonly #secrets: Reader<Secret, StoredSecret>;
   readonly #storedFor: Index<KubeObject>;
   readonly #held = new Map<string, Held>();
+  readonly #rsaKeys: Batches;
 
   constructor(store: Store, clock: Clock, secrets: Reader<Secret, StoredSecret>) {
     this.#store = store;
     this.#clock = clock;
     this.#secrets = secrets;
+    this.#rsaKeys = new Batches(clock, LONGEST_HOLD);
     this.#storedFor = secrets.cache.index((secret) => {
       const owner =
         secret.metadata.labels?.[labels.nextPrivateKey] === "true" ? controllerOf(secret) : undefined;
@@ -50,11 +59,7 @@ export class NextKeys {
   }
 
   /** The key for a new request: the same one for as long as the spec and the revision stay. */
-  async obtain(
-    { certificate, wanted, secret }: Observed,
-
-    signal: AbortSignal,
-  ): Promise<PrivateKey> {
+  async obtain({ certificate, wanted, secret }: Observed, signal: AbortSignal): Promise<PrivateKey> {
     const issuance = JSON.stringify([nextKeySecretName(certificate), certificate.metadata.generation]);
     const held = this.#held.get(keyOf(certificate.metadata));
     if (held?.issuance === issuance) return held.key;
@@ -64,7 +69,7 @@ export class NextKeys {
     const candidates = [reusable, await this.#read(certificate, nextKeySecretName(certificate))];
     const fits = (key?: PrivateKey): boolean =>
       key?.spec.algorithm === wanted.key.algorithm && key.spec.size === wanted.key.size;
-    const key = candidates.find(fits) ?? (await generateKey(wanted.key, signal));
+    const key = candidates.find(fits) ?? (await this.#generate(wanted.key, signal));
 
     this.#held.set(keyOf(certificate.metadata), { key, issuance, since: this.#clock.now() });
     return key;
@@ -116,6 +121,11 @@ export class NextKeys {
   /** Drops what is held for a Certificate. Its stored key goes with it, as its dependent. */
   forget(certificate: ObjectRef): void {
     this.#held.delete(keyOf(certificate));
+  }
+
+  #generate(spec: KeySpec, signal: AbortSignal): Promise<PrivateKey> {
+    const generate = (): Promise<PrivateKey> => generateKey(spec, signal);
+    return spec.algorithm === "RSA" ? this.#rsaKeys.run(generate) : generate();
   }
 
   #stored({ metadata: { namespace, uid = "" } }: Certificate): KubeObject[] {
