@@ -24,7 +24,8 @@ export interface SecretContent {
   readonly data: Entries;
 }
 
-const PAIR_KEYS = ["tls.key", "tls.crt", "ca.crt"];
+/** The keys that hold a key pair and its CAs. */
+export const PAIR_KEYS = ["tls.key", "tls.crt", "ca.crt"];
 
 const PATHS = {
   labels: ["metadata", "labels"],

@@ -6,12 +6,22 @@ import type { Store } from "../store/store.js";
 import { failedWith } from "../store/store-error.js";
 import type { Cause } from "./cause.js";
 import { keystoresFor } from "./keystores.js";
-import { FIELD_OWNER, holdsContent, type SecretContent, secretContent, staleKeys } from "./secret-content.js";
+import {
+  FIELD_OWNER,
+  holdsContent,
+  PAIR_KEYS,
+  type SecretContent,
+  secretContent,
+  staleKeys,
+} from "./secret-content.js";
 import type { KeyPair } from "./stored-secret.js";
 
-/** How a write went: the Secret and what it lacks, or why the store refused it. */
+/**
+ * How a write went: the Secret and what it lacks, or why the store refused it.
+ * It is not `intact` if something, such as an admission webhook, changed it on its way.
+ */
 export type Written =
-  | { readonly secret: Secret; readonly problem?: Cause }
+  | { readonly secret: Secret; readonly intact: boolean; readonly problem?: Cause }
   | { readonly secret?: undefined; readonly problem: Cause };
 
 /** Writes the Secrets of Certificates. A key and its certificate always go in one write. */
@@ -57,10 +67,12 @@ export class SecretWriter {
     const controller = stored && controllerOf(stored);
     const isOwned = controller?.uid === certificate.metadata.uid;
     const own = this.#ownSecrets && (isOwned || !controller);
-    if (stored && holdsContent(stored, content) && isOwned === own) return { secret: stored, problem };
+    if (stored && holdsContent(stored, content) && isOwned === own)
+      return { secret: stored, intact: true, problem };
 
     try {
-      return { secret: await this.#apply(certificate, content, stored, own), problem };
+      const secret = await this.#apply(certificate, content, stored, own);
+      return { secret, intact: PAIR_KEYS.every((key) => secret.data?.[key] === pem.data[key]), problem };
     } catch (error) {
       if (!failedWith(error, "Invalid", "Forbidden")) throw error;
       const message = `Secret ${certificate.spec.secretName} cannot be written: ${error.message}`;

@@ -165,20 +165,22 @@ export class Steps {
   }
 
   async #store(request: ReadRequest, pair: KeyPair): Promise<Outcome> {
-    const { runtime, keys, writer, allowances } = this.#means;
+    const { runtime, around, keys, writer, allowances } = this.#means;
     const certificate = this.#certificate;
+    // Otherwise the reader would parse what we write, and importing a key costs more than making it.
+    around.secrets.forget(secretOf(certificate));
     const written = await writer.replace(certificate, pair, this.#seen.secret?.object);
     if (!written.secret) {
       await this.#report({ kind: "held", obstacle: written.problem });
       return this.#tryLater();
     }
 
+    const secret = { object: written.secret, key: pair.key, pair };
+    if (written.intact) around.secrets.remember(written.secret, secret);
+
     const now = runtime.clock.now();
     const revision = nextRevision(certificate);
-    const after = assess(
-      { ...this.#seen, secret: { object: written.secret, pair }, current: request, next: undefined },
-      now,
-    );
+    const after = assess({ ...this.#seen, secret, current: request, next: undefined }, now);
     await report(runtime, certificate, {
       ...after,
       pair,
@@ -217,9 +219,9 @@ export class Steps {
     return (await writer.replace(certificate, standIn, secret?.object)).problem;
   }
 
-  /** A Secret that seems missing may only be late in its watch, which will then wake us. */
+  /** A Secret that was restored with its Certificate may only be late in its watch, which will then wake us. */
   async #secretIsOnItsWay(): Promise<boolean> {
-    if (this.#seen.secret) return false;
+    if (this.#seen.secret || this.#means.around.secrets.cache.isPast(this.#certificate)) return false;
     return (await this.#means.runtime.store.get(Secret, secretOf(this.#certificate))) !== undefined;
   }
 

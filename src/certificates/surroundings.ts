@@ -87,7 +87,10 @@ export class Surroundings {
       watch(this.certificates, claimants, {
         when: (before, after) => before.spec?.secretName !== after.spec?.secretName,
       }),
-      watch(this.requests, owningCertificate, { urgent: true }),
+      watch(this.requests, owningCertificate, {
+        urgent: true,
+        when: (before, after) => !this.#isQuietApproval(before, after),
+      }),
       watch(this.secrets.cache, (secret) => this.#usersOf(secret)),
       ...this.issuers.caches.map((cache) =>
         watch(cache, (issuer) => this.#waitingFor(issuer), {
@@ -100,6 +103,14 @@ export class Surroundings {
         }),
       ),
     ];
+  }
+
+  /** An approval alone matters only to a Certificate that has said that it waits for one. */
+  #isQuietApproval(before: CertificateRequest, after: CertificateRequest): boolean {
+    const [owner] = owningCertificate(after);
+    const isAnnounced = owner && conditionOf(this.certificates.get(owner), "Issuing");
+    const isApproval = !before.status && after.status?.conditions?.length === 1 && isTrue(after, "Approved");
+    return isApproval && !isAnnounced;
   }
 
   #issuedBy(issuer: ObjectRef): ObjectRef[] {

@@ -36,6 +36,15 @@ describe("a cache", () => {
     expect(heard).toEqual(["9"]);
   });
 
+  it("is past another object's write only once its watch is, whatever we wrote meanwhile", () => {
+    const cache = cacheOf([secret(1)]);
+    const other = { metadata: { resourceVersion: "8" } };
+    cache.wrote(secret(9));
+    expect(cache.isPast(other)).toBe(false);
+    cache.receive({ type: "changed", object: secret(9) });
+    expect(cache.isPast(other)).toBe(true);
+  });
+
   it("does not bring back an object whose deletion arrived before the answer to our write", () => {
     const cache = cacheOf([secret(1)]);
     cache.receive({ type: "deleted", object: secret(8) });

@@ -72,6 +72,11 @@ export class Cache<T extends KubeObject> {
     return this.#objects.get(this.kind.namespaced ? keyOf(ref) : ref.name);
   }
 
+  /** Whether the watch has reported every change that came before the last write to `other`, of any kind. */
+  isPast(other: KubeObject): boolean {
+    return this.#watchedVersion >= versionOf(other);
+  }
+
   list(): T[] {
     return [...this.#objects.values()];
   }

@@ -59,6 +59,11 @@ export class Reader<T extends KubeObject, D> {
     this.#digests.delete(keyOf(ref));
   }
 
+  /** Takes the digest of an object from one who has just written it, and so need not work it out. */
+  remember(object: T, digest: D): void {
+    this.#digests.set(keyOf(object.metadata), { version: versionOf(object), digest });
+  }
+
   /** Takes in the answer to a write of ours, which saves fetching it, if the object was ever asked for. */
   wrote(object: T): void {
     const key = keyOf(object.metadata);
