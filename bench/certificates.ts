@@ -35,8 +35,7 @@ export const scenarios: Scenarios = {
 async function issuance({ small, report }: Bench): Promise<void> {
   const count = small ? 100 : 1000;
   const cluster = await startCluster({ realistic: true });
-  const floor = await floorRate(cluster, count);
-  report({ what: "floor: a bare client, four writes a certificate", value: floor, unit: "/s" });
+  const floorBefore = await floorRate(cluster, count);
 
   const namespace = await namespaceWithIssuers(cluster);
   await createCertificates(cluster, namespace, count, P256);
@@ -46,13 +45,17 @@ async function issuance({ small, report }: Bench): Promise<void> {
     await writesHaveStopped(cluster);
   });
 
-  const rate = count / issued.seconds;
-  report({ what: `${count} P-256 Certificates from 10 CA issuers`, value: rate, unit: "/s" });
-  report({ what: "  as a share of the floor", value: rate / floor, atLeast: 0.5 });
   report({ what: "API writes an issuance, Events included", value: total(writes) / count, atMost: 6 });
   for (const [resource, number] of Object.entries(writes))
     report({ what: `  ${resource}`, value: number / count });
-  await restAndRestart({ small, report }, cluster, issued.operator);
+  await (await restAndRestart({ small, report }, cluster, issued.operator)).stop();
+
+  // A shared machine's speed drifts, so a baseline is taken on both sides of what it is compared with.
+  const floor = (floorBefore + (await floorRate(cluster, count))) / 2;
+  const rate = count / issued.seconds;
+  report({ what: "floor: a bare client, four writes a certificate", value: floor, unit: "/s" });
+  report({ what: `${count} P-256 Certificates from 10 CA issuers`, value: rate, unit: "/s" });
+  report({ what: "  as a share of the floor", value: rate / floor, atLeast: 0.5 });
 }
 
 async function rsa({ small, report }: Bench, node: string): Promise<void> {
@@ -63,16 +66,20 @@ async function rsa({ small, report }: Bench, node: string): Promise<void> {
 
   const script = fileURLToPath(new URL("certificates/rsa-keys.js", import.meta.url));
   const env = { UV_THREADPOOL_SIZE: String(availableParallelism()) };
-  const bare = JSON.parse(await run(node, [script, String(count)], { env }));
+  const makeKeys = async () => JSON.parse(await run(node, [script, String(count)], { env }));
+
+  const before = await makeKeys();
+  const { operator, seconds } = await issue(cluster, namespace, count, { node });
+  await operator.stop();
+  const bare = (before.rate + (await makeKeys()).rate) / 2;
+
   report({
-    what: `bare RSA-2048 key generation on all cores, Node ${bare.version}`,
-    value: bare.rate,
+    what: `bare RSA-2048 key generation on all cores, Node ${before.version}`,
+    value: bare,
     unit: "/s",
   });
-
-  const rate = count / (await issue(cluster, namespace, count, { node })).seconds;
-  report({ what: `${count} Certificates with the default key`, value: rate, unit: "/s" });
-  report({ what: "  as a share of bare key generation", value: rate / bare.rate, atLeast: 0.8 });
+  report({ what: `${count} Certificates with the default key`, value: count / seconds, unit: "/s" });
+  report({ what: "  as a share of bare key generation", value: count / seconds / bare, atLeast: 0.8 });
 }
 
 async function scale({ small, report }: Bench): Promise<void> {

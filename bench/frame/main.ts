@@ -59,9 +59,15 @@ async function findScenarios() {
   return found;
 }
 
+function shown(value: number): string {
+  return value.toLocaleString("en", { maximumFractionDigits: Math.abs(value) < 10 ? 2 : 1 });
+}
+
 function report({ what, value, unit = "", atLeast, atMost }: Figure): void {
-  const shown = value.toLocaleString("en", { maximumFractionDigits: Math.abs(value) < 10 ? 2 : 1 });
-  const target = [atLeast !== undefined && `at least ${atLeast}`, atMost !== undefined && `at most ${atMost}`]
+  const target = [
+    atLeast !== undefined && `at least ${shown(atLeast)}`,
+    atMost !== undefined && `at most ${shown(atMost)}`,
+  ]
     .filter(Boolean)
     .join(", ");
 
@@ -72,6 +78,6 @@ function report({ what, value, unit = "", atLeast, atMost }: Figure): void {
     verdict = met ? "met" : "MISSED";
   }
   console.log(
-    `  ${what.padEnd(62)} ${shown.padStart(9)} ${unit.padEnd(6)} ${target.padEnd(14)} ${verdict}`.trimEnd(),
+    `  ${what.padEnd(62)} ${shown(value).padStart(9)} ${unit.padEnd(6)} ${target.padEnd(14)} ${verdict}`.trimEnd(),
   );
 }
