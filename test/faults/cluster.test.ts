@@ -1,5 +1,6 @@
 import { expect, it } from "vitest";
 import { Challenge } from "../../src/api/acme/challenge.js";
+import { Order } from "../../src/api/acme/order.js";
 import { Certificate } from "../../src/api/cert-manager/certificate.js";
 import { conditionOf, isTrue } from "../../src/api/condition.js";
 import { ConfigMap, Secret } from "../../src/api/kubernetes/core.js";
@@ -12,12 +13,16 @@ import { eventually, freeAddress, makeCA, startCluster } from "../harness/index.
 import { Chance, isLong, seed } from "./chance.js";
 import { disturbances } from "./disturbances.js";
 import {
+  briefCertificates,
+  briefNames,
+  challengeRecords,
   issuersAndIngress,
   ordersByName,
   privateCertificates,
   privateNames,
   publicCertificates,
   publicNames,
+  readerNames,
   sharing,
 } from "./objects.js";
 import { Replicas } from "./replicas.js";
@@ -36,7 +41,7 @@ it(`loses nothing through every kind of fault, and converges (seed ${seed})`, {
     makeCA(),
   ]);
   const [proxy, acme] = await Promise.all([startFaultProxy(cluster), startAcmeProxy(setting.pebble)]);
-  const reader = await cluster.namespace("reader", { reader: "true" });
+  for (const name of readerNames) await cluster.namespace(name, { reader: "true" });
   const echo = await startEcho("web", freeAddress());
   const t = await tenant(cluster, [
     ...issuersAndIngress({ ca, setting, acme, echo }),
@@ -58,27 +63,44 @@ it(`loses nothing through every kind of fault, and converges (seed ${seed})`, {
     replicas.add(),
   ]);
   await served.answers("https://site-0.test/", "web", { ca: ca.cert });
-  void witness.load(() => served.get("https://site-0.test/", { ca: ca.cert }));
+  witness.load(() => served.get("https://site-0.test/", { ca: ca.cert }));
 
-  await t.apply([...privateCertificates(), ...publicCertificates]);
+  await t.apply([...briefCertificates, ...privateCertificates(), ...publicCertificates]);
 
+  /** The revision that each Certificate had when it was last asked to renew. */
+  const asked = new Map(briefNames.map((name) => [name, 1]));
+  async function renew(name) {
+    const { status } = await t.renew(name);
+    asked.set(name, status.revision ?? 0);
+  }
   async function stir() {
     const names = [
       "site-0",
       ...chance.shuffled(publicNames).slice(0, 2),
       ...chance.shuffled(privateNames).slice(0, stirred),
     ];
-    await Promise.all(names.map((name) => eventually(() => t.renew(name), patience)));
+    await Promise.all(names.map((name) => eventually(() => renew(name), patience)));
   }
-  for (const disturb of chance.shuffled(Object.values(disturbances)))
-    await disturb({ cluster, proxy, replicas, chance, stir });
+  const stirring = [];
+  async function amidWork() {
+    const before = witness.judged;
+    stirring.push(stir());
+    await eventually(() => witness.judged > before, { ...patience, interval: 5 });
+  }
+  for (const disturb of chance.shuffled(Object.values(disturbances))) {
+    await disturb({ cluster, proxy, replicas, chance, stir, amidWork });
+    await Promise.all(stirring);
+  }
 
   const settled = await eventually(async () => {
     const all = await cluster.store.list(Certificate, { namespace });
     expect(all.filter((each) => !isTrue(each, "Ready") || conditionOf(each, "Issuing")).slice(0, 3)).toEqual(
       [],
     );
+    const isStillDue = ({ metadata, status }) => status.revision <= (asked.get(metadata.name) ?? 0);
+    expect(all.filter(isStillDue).slice(0, 3)).toEqual([]);
     expect(await cluster.store.list(Challenge)).toEqual([]);
+    expect(await cluster.store.list(Order)).toHaveLength(publicNames.length);
     expect(
       await cluster.store.list(Secret, {
         labels: { "cert-manager.io/next-private-key": "true" },
@@ -88,12 +110,12 @@ it(`loses nothing through every kind of fault, and converges (seed ${seed})`, {
     expect((await t.requests()).length).toBe(all.length);
 
     const source = await t.secret("site-0");
-    expect((await cluster.store.get(Secret, { namespace: reader, name: "site-0" })).data["tls.crt"]).toBe(
-      source.data["tls.crt"],
-    );
-    expect(
-      (await cluster.store.get(ConfigMap, { namespace: reader, name: "roots" })).data["ca.crt"].trim(),
-    ).toBe(ca.cert.trim());
+    for (const reader of readerNames) {
+      const copy = await cluster.store.get(Secret, { namespace: reader, name: "site-0" });
+      expect(copy.data["tls.crt"]).toBe(source.data["tls.crt"]);
+      const roots = await cluster.store.get(ConfigMap, { namespace: reader, name: "roots" });
+      expect(roots.data["ca.crt"].trim()).toBe(ca.cert.trim());
+    }
     const { certificate: onTheWire } = await served.get("https://site-0.test/", { ca: ca.cert });
     expect(source.text["tls.crt"].replaceAll("\n", "")).toContain(onTheWire.raw.toString("base64"));
     return all;
@@ -102,6 +124,8 @@ it(`loses nothing through every kind of fault, and converges (seed ${seed})`, {
 
   expect(witness.violations).toEqual([]);
   expect(witness.served).toBeGreaterThan(0);
+  expect(witness.judged).toBeGreaterThan(settled.length);
+  expect(await challengeRecords(setting)).toEqual([]);
   const revision = (name) => settled.find(({ metadata }) => metadata.name === name).status.revision;
   expect(ordersByName(acme)).toEqual(publicNames.map(revision));
 });

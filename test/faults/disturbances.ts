@@ -1,29 +1,35 @@
-const isWork = ({ path, isWatch }) => !isWatch && !path.includes("/leases");
+import { eventually } from "../harness/index.js";
 
-/** Each is given `stir`, which starts renewals, so that it strikes work in progress. */
+/** How often each kind of network fault strikes. */
+const STRIKES = 5;
+
+/**
+ * Each is given `stir`, which asks for renewals, and `amidWork`, which does so too and resolves when
+ * the first of them is stored, so that the fault strikes work in progress.
+ */
 export const disturbances = {
-  async "kill the leader"({ replicas, stir }) {
+  async "kill the leader"({ replicas, amidWork }) {
     const leader = await replicas.leader();
-    await stir();
+    await amidWork();
     await replicas.remove(leader, "kill");
     await replicas.add();
   },
 
-  async "freeze the leader past its Lease"({ replicas, stir }) {
+  async "freeze the leader past its Lease"({ replicas, amidWork }) {
     const leader = await replicas.leader();
-    await stir();
+    await amidWork();
     leader.signal("SIGSTOP");
     await replicas.leader(leader);
     leader.signal("SIGCONT");
   },
 
-  async "restart the API server"({ cluster, stir }) {
-    await stir();
+  async "restart the API server"({ cluster, amidWork }) {
+    await amidWork();
     await cluster.restartApiServer();
   },
 
-  async "restart etcd"({ cluster, stir }) {
-    await stir();
+  async "restart etcd"({ cluster, amidWork }) {
+    await amidWork();
     await cluster.etcd.kill();
     await cluster.startEtcd();
   },
@@ -54,7 +60,14 @@ export const disturbances = {
       { status: 500 },
       { status: 429, headers: { "retry-after": "1" } },
     ];
-    for (const fault of faults) proxy.inject((request) => isWork(request) && chance.next() < 0.06, fault, 10);
+    const left = faults.map(() => STRIKES);
+    for (const [index, fault] of faults.entries()) {
+      const strikes = () => chance.next() < 0.06 && left[index]-- > 0;
+      proxy.inject(strikes, fault, STRIKES);
+    }
+    // Watches are requests too, but only new ones can be struck.
+    proxy.cut();
     await stir();
+    await eventually(() => left.every((count) => count <= 0), { timeout: 300_000 });
   },
 };

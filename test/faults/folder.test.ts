@@ -8,6 +8,7 @@ import { ServedFolder, startEcho } from "../harness/haproxy.js";
 import { freeAddress, makeCA, makeFolder, startCertloom } from "../harness/index.js";
 import { Chance, isLong, seed } from "./chance.js";
 import {
+  challengeRecords,
   issuersAndIngress,
   ordersByName,
   privateCertificates,
@@ -81,7 +82,8 @@ it(`loses nothing through kill -9 and a full disk, and converges (seed ${seed})`
   let program = serve();
   await served.answers("https://site-0.test/", "web", { ca: ca.cert });
   const witness = new Witness();
-  void witness.load(() => served.get("https://site-0.test/", { ca: ca.cert }));
+  witness.load(() => served.get("https://site-0.test/", { ca: ca.cert }));
+  void witness.read(privateNames.map((name) => join(disk.outside, "secrets/default", name)));
 
   for (let round = 1; round <= kills; round++) {
     ask(round);
@@ -122,12 +124,13 @@ it(`loses nothing through kill -9 and a full disk, and converges (seed ${seed})`
   witness.stop();
   await program.stop();
   expect(witness.violations).toEqual([]);
-  expect(witness.served).toBeGreaterThan(0);
+  expect(Math.min(witness.served, witness.judged)).toBeGreaterThan(0);
 
   expect(await local("--once").ended).toMatchObject({ status: 0 });
   expectAllWhole();
   expect(listed("secrets/default").sort()).toEqual(["account", "ca", "tsig", ...names].sort());
   expect(listed("objects/certificaterequests.cert-manager.io/default")).toHaveLength(names.length);
   expect(listed("objects/challenges.acme.cert-manager.io/default")).toEqual([]);
+  expect(await challengeRecords(setting)).toEqual([]);
   expect(ordersByName(acme)).toEqual(publicNames.map(() => 1));
 });

@@ -10,6 +10,15 @@ export const privateNames = named("site", isLong ? 980 : 20);
 /** Certificates from the ACME issuer. */
 export const publicNames = named("public", isLong ? 20 : 5);
 
+/** Certificates that renew by their timer, every 20 seconds. */
+export const briefNames = named("brief", isLong ? 5 : 1);
+/** Namespaces that get the Bundle and the copy. */
+export const readerNames = named("reader", isLong ? 20 : 2);
+
+export const briefCertificates = briefNames.map((name) =>
+  certificate(name, { duration: "1m", renewBefore: "40s" }),
+);
+
 export const privateCertificates = (spec = {}) => privateNames.map((name) => certificate(name, spec));
 
 export const publicCertificates = publicNames.map((name) =>
@@ -50,4 +59,12 @@ export function sharing(namespace) {
 export function ordersByName(acme) {
   const orders = acme.orders().map(({ identifiers }) => identifiers[0].value);
   return publicNames.map((name) => orders.filter((each) => each === `${name}.example.test`).length);
+}
+
+/** The TXT records that BIND still has for challenges. */
+export async function challengeRecords({ bind }) {
+  const found = await Promise.all(
+    publicNames.map((name) => bind.txt(`_acme-challenge.${name}.example.test`)),
+  );
+  return found.flat();
 }

@@ -1,4 +1,6 @@
 import { createPrivateKey, X509Certificate } from "node:crypto";
+import { readFileSync, readlinkSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { ConfigMap, Secret, secretText } from "../../src/api/kubernetes/core.js";
 import { keyOf } from "../../src/api/object.js";
@@ -17,6 +19,8 @@ export function isPair(cert, key): boolean {
 export class Witness {
   readonly violations: string[] = [];
   served = 0;
+  /** How many states of Secrets and bundles have been judged. */
+  judged = 0;
   readonly #stop = new AbortController();
 
   constructor() {
@@ -27,6 +31,7 @@ export class Witness {
   watch(store, bundleName: string): void {
     const follow = (kind, selection, isSound) => {
       const judge = ({ type, object }) => {
+        if (object) this.judged += 1;
         if (!object || (type !== "deleted" && isSound(object))) return;
         this.violations.push(
           `${kind.kind} ${keyOf(object.metadata)} was ${type === "deleted" ? type : "broken"}`,
@@ -42,13 +47,34 @@ export class Witness {
     );
   }
 
-  /** Keeps sending `request`, which must always be answered with 200. */
-  async load(request: () => Promise<{ status: number }>): Promise<void> {
+  /** Keeps reading these Secrets of a state folder in turn, as a server that reloads its files would. */
+  async read(folders: string[]): Promise<void> {
+    for (let turn = 0; !this.#stop.signal.aborted; turn++) {
+      const folder = folders[turn % folders.length];
+      const version = () => readlinkSync(join(folder, "..data"));
+      try {
+        const before = version();
+        const [cert, key] = ["tls.crt", "tls.key"].map((name) => readFileSync(join(folder, name), "utf8"));
+        if (!isPair(cert, key) && version() === before) this.violations.push(`${folder} was broken`);
+      } catch (error) {
+        this.violations.push(String(error));
+      }
+      this.judged += 1;
+      await setTimeout(10);
+    }
+  }
+
+  /** Has four clients keep sending `request`, which must always be answered with 200. */
+  load(request: () => Promise<{ status: number }>): void {
+    for (let client = 0; client < 4; client++) void this.#keepSending(request);
+  }
+
+  async #keepSending(request: () => Promise<{ status: number }>): Promise<void> {
     while (!this.#stop.signal.aborted) {
       const outcome = await request().then(({ status }) => status, String);
       if (outcome === 200) this.served += 1;
       else if (!this.#stop.signal.aborted) this.violations.push(`a served request ended in ${outcome}`);
-      await setTimeout(20);
+      await setTimeout(50);
     }
   }
 
