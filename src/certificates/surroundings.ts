@@ -91,7 +91,9 @@ export class Surroundings {
         urgent: true,
         when: (before, after) => !this.#isQuietApproval(before, after),
       }),
-      watch(this.secrets.cache, (secret) => this.#usersOf(secret)),
+      watch(this.secrets.cache, (secret) => this.#othersUsing(secret)),
+      // The pass after an issuance lets go of the Secret. At the back of a long line, it would hold them all.
+      watch(this.secrets.cache, (secret) => refsOf(this.#bySecret(keyOf(secret.metadata))), { urgent: true }),
       ...this.issuers.caches.map((cache) =>
         watch(cache, (issuer) => this.#waitingFor(issuer), {
           when: (before, after) => !isDeepStrictEqual(readiness(before), readiness(after)),
@@ -117,11 +119,12 @@ export class Surroundings {
     return refsOf(this.#byIssuer(keyOf(issuer)));
   }
 
-  #usersOf(secret: KubeObject): ObjectRef[] {
+  /** The Certificates that need a Secret for something other than to be stored in it. */
+  #othersUsing(secret: KubeObject): ObjectRef[] {
     const key = keyOf(secret.metadata);
     const rotating = subjectOfRecord(secret)?.issuer;
     return [
-      ...refsOf([...this.#bySecret(key), ...this.#byPassword(key)]),
+      ...refsOf(this.#byPassword(key)),
       ...owningCertificate(secret),
       ...this.issuers.signingWith(secret.metadata).flatMap(({ metadata }) => this.#issuedBy(metadata)),
       ...(rotating ? this.#issuedBy(rotating) : []),
