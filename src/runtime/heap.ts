@@ -3,7 +3,7 @@ import { getHeapSpaceStatistics, setFlagsFromString } from "node:v8";
 import { unlessAborted } from "./abort.js";
 
 /** Both halves of the young generation. At its least, collections take a fifth of the time of a rush. */
-const LARGEST_YOUNG = 16 * 2 ** 20;
+const LARGEST_YOUNG = 8 * 2 ** 20;
 
 /**
  * Keeps the heap close to what is in use. V8 sizes it by the machine's memory: on a large node it lets
@@ -12,7 +12,7 @@ const LARGEST_YOUNG = 16 * 2 ** 20;
  * Call it before the operator's modules load, since loading them grows the young generation.
  */
 export function keepHeapSmall(): void {
-  setFlagsFromString("--heap-growing-percent=25");
+  setFlagsFromString("--heap-growing-percent=10");
   letYoungGrow(false);
 }
 
