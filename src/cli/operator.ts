@@ -1,7 +1,7 @@
 import { type Command, Option, type OptionValues } from "commander";
 import { collectDefaultMetrics } from "prom-client";
 import { type ListenAddress, parseListenAddress, serveHealth } from "../runtime/health-server.js";
-import { widenHeapInRushes } from "../runtime/heap.js";
+import { tendHeap } from "../runtime/heap.js";
 import { LOG_LEVELS, type LogLevel } from "../runtime/log.js";
 import { sampledGauge } from "../runtime/metrics.js";
 import { Runtime, type RuntimeOptions } from "../runtime/runtime.js";
@@ -66,7 +66,7 @@ export async function setUpOperator(
     );
 
   const isRush = (): boolean => runtime.backlog > RUSH;
-  runtime.task({ everyReplica: true, run: (signal) => widenHeapInRushes(isRush, signal) });
+  runtime.task({ everyReplica: true, run: (signal) => tendHeap(isRush, signal) });
 
   const address = flags.listen ?? flags.metricsListenAddress;
   if (address) {

@@ -2,37 +2,44 @@ import { PerformanceObserver } from "node:perf_hooks";
 import { getHeapSpaceStatistics, setFlagsFromString } from "node:v8";
 import { unlessAborted } from "./abort.js";
 
+const MIB = 2 ** 20;
 /** Both halves of the young generation. At its least, collections take a fifth of the time of a rush. */
-const LARGEST_YOUNG = 8 * 2 ** 20;
+const LARGEST_YOUNG = 16 * MIB;
+/** An old generation of this size is worth compacting: left alone, a rush leaves it half empty. */
+const LARGE_OLD = 64 * MIB;
+
+/** V8 reads these at each collection, so they hold however the program was started. */
+const SETTINGS = {
+  steady: "--semi-space-growth-factor=1 --no-optimize-for-size",
+  widening: "--semi-space-growth-factor=2 --no-optimize-for-size",
+  compacting: "--semi-space-growth-factor=1 --optimize-for-size",
+};
 
 /**
  * Keeps the heap close to what is in use. V8 sizes it by the machine's memory: on a large node it lets
  * garbage grow to three times the caches, and the young generation to 48 MiB, or to 192 MiB on Node 24.
- * V8 reads both settings at each collection, so they hold however the program was started.
  * Call it before the operator's modules load, since loading them grows the young generation.
  */
 export function keepHeapSmall(): void {
-  setFlagsFromString("--heap-growing-percent=10");
-  letYoungGrow(false);
+  setFlagsFromString(`--heap-growing-percent=20 ${SETTINGS.steady}`);
 }
 
-/** Until `signal` aborts, trades some memory for speed whenever `isRush`. V8 takes it back when idle. */
-export async function widenHeapInRushes(isRush: () => boolean, signal: AbortSignal): Promise<void> {
-  let growing = false;
+/** Until `signal` aborts, trades memory for speed in a rush while the heap is small, and the reverse once it is large. */
+export async function tendHeap(isRush: () => boolean, signal: AbortSignal): Promise<void> {
+  let inForce = SETTINGS.steady;
   const collections = new PerformanceObserver(() => {
-    const wanted = isRush() && youngSize() < LARGEST_YOUNG;
-    if (wanted !== growing) letYoungGrow(wanted);
-    growing = wanted;
+    const wanted = settingsFor(isRush());
+    if (wanted !== inForce) setFlagsFromString(wanted);
+    inForce = wanted;
   });
   collections.observe({ type: "gc" });
   await unlessAborted(signal);
   collections.disconnect();
 }
 
-function letYoungGrow(allowed: boolean): void {
-  setFlagsFromString(`--semi-space-growth-factor=${allowed ? 2 : 1}`);
-}
-
-function youngSize(): number {
-  return getHeapSpaceStatistics().find((space) => space.space_name === "new_space")?.space_size ?? 0;
+function settingsFor(isRush: boolean): string {
+  const spaces = getHeapSpaceStatistics();
+  const sizeOf = (name: string): number => spaces.find((each) => each.space_name === name)?.space_size ?? 0;
+  if (sizeOf("old_space") > LARGE_OLD) return SETTINGS.compacting;
+  return isRush && sizeOf("new_space") < LARGEST_YOUNG ? SETTINGS.widening : SETTINGS.steady;
 }
