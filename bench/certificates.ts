@@ -80,6 +80,10 @@ async function rsa({ small, report }: Bench, node: string): Promise<void> {
   });
   report({ what: `${count} Certificates with the default key`, value: count / seconds, unit: "/s" });
   report({ what: "  as a share of bare key generation", value: count / seconds / bare, atLeast: 0.8 });
+
+  // The API server and etcd run on the same cores, so even the floor's writes take time from making keys.
+  const floor = await floorRate(cluster, count);
+  report({ what: "  the share of bare keys followed by the floor's writes", value: floor / (floor + bare) });
 }
 
 async function scale({ small, report }: Bench): Promise<void> {
