@@ -114,12 +114,12 @@ async function measureFailures({ hosts, proxy, endpoints, small, report }: Setti
   report({ what: `${hosts} hosts: of those, failed`, value: failed, atMost: 0 });
 }
 
-/** The two take turns, so that whatever else the machine does falls on both. */
+/** The two take many short turns, so that whatever else the machine does falls on both. One turn can be a fifth off. */
 async function measureThroughput({ hosts, proxy, endpoints, small, report }: Setting): Promise<void> {
   const plain = await startPlainProxy(1, endpoints[0]);
   const turns: { ours: number; minimal: number }[] = [];
-  for (let turn = 0; turn < (small ? 5 : 11); turn++) {
-    turns.push({ minimal: await requestRate(plain.port, 2), ours: await requestRate(proxy.httpsPort, 2) });
+  for (let turn = 0; turn < (small ? 5 : 75); turn++) {
+    turns.push({ minimal: await requestRate(plain.port, 1), ours: await requestRate(proxy.httpsPort, 1) });
   }
   await plain.program.stop();
 
