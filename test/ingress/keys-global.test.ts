@@ -559,3 +559,17 @@ describe("a HAProxy process", () => {
     expect(await statusFile()).toContain(`Uid:\t${uidOf("daemon")}\t`);
   });
 });
+
+it("a snippet's set-src decides the client's address anew for each request of a connection", async () => {
+  await configure({ "config-frontend-early": "http-request set-src hdr(x-client)" });
+  const request = (client: string, connection: string) =>
+    `GET / HTTP/1.1\r\nHost: plain.test\r\nX-Client: ${client}\r\nConnection: ${connection}\r\n\r\n`;
+  const answers = await exchange(
+    proxy.httpPort,
+    request("10.0.0.1", "keep-alive") + request("10.0.0.2", "close"),
+  );
+  const told = (header: string) =>
+    [...answers.matchAll(new RegExp(`"${header}":"(.*?)"`, "g"))].map(([, address]) => address);
+  expect(told("x-forwarded-for")).toEqual(["10.0.0.1", "10.0.0.2"]);
+  expect(told("x-real-ip")).toEqual(["10.0.0.1", "10.0.0.2"]);
+});
