@@ -37,7 +37,12 @@ export interface KubernetesStoreOptions extends AccessOptions {
   readonly watchLength?: number;
 }
 
-const FIELD_MANAGER = "certloom";
+/**
+ * The server drops unknown fields either way. By default it also warns of them, for which it parses
+ * each body a second time, and nobody reads those warnings.
+ */
+const NO_WARNINGS = "fieldValidation=Ignore";
+const WRITE_QUERY = `fieldManager=certloom&${NO_WARNINGS}`;
 
 /** More at once makes the API server no faster, and each takes a connection. */
 const MOST_IN_FLIGHT = 32;
@@ -122,7 +127,7 @@ export class KubernetesStore implements Store {
     const { metadata } = object as Draft<KubeObject>;
     return this.#send("create", kind, metadata, (apiVersion) => ({
       method: "POST",
-      path: `${collectionPath(kind, apiVersion, metadata.namespace)}?fieldManager=${FIELD_MANAGER}`,
+      path: `${collectionPath(kind, apiVersion, metadata.namespace)}?${WRITE_QUERY}`,
       body: { ...object, apiVersion, kind: kind.kind },
     }));
   }
@@ -135,7 +140,7 @@ export class KubernetesStore implements Store {
   ): Promise<T> {
     return this.#send("patch", kind, ref, (apiVersion) => ({
       method: "PATCH",
-      path: `${objectPath(kind, apiVersion, ref, subresource)}?fieldManager=${FIELD_MANAGER}`,
+      path: `${objectPath(kind, apiVersion, ref, subresource)}?${WRITE_QUERY}`,
       contentType: "application/merge-patch+json",
       body: patch,
     }));
@@ -155,7 +160,7 @@ export class KubernetesStore implements Store {
     };
     return this.#send("apply", kind, ref, (apiVersion) => ({
       method: "PATCH",
-      path: `${objectPath(kind, apiVersion, ref, subresource)}?${query}`,
+      path: `${objectPath(kind, apiVersion, ref, subresource)}?${query}&${NO_WARNINGS}`,
       contentType: "application/apply-patch+yaml",
       body: { ...fields, apiVersion, kind: kind.kind, metadata },
     }));
