@@ -1,4 +1,5 @@
 import { builtInIssuerOf, Certificate } from "../api/cert-manager/certificate.js";
+import { memo } from "../pki/index.js";
 import type { Cause } from "./cause.js";
 
 /** What decides whether a Certificate is acted on at all. */
@@ -17,8 +18,10 @@ export function refusalOf(standing: Standing): Cause | undefined {
   return specIsInvalid(standing) ?? issuerIsOutOfReach(standing) ?? secretIsAnothers(standing);
 }
 
+const specProblems = memo(({ spec }: Certificate) => JSON.stringify([spec]), Certificate.validateSpec);
+
 function specIsInvalid({ certificate }: Standing): Cause | undefined {
-  const problems = Certificate.validateSpec(certificate);
+  const problems = specProblems(certificate);
   if (problems.length === 0) return undefined;
   return {
     reason: "InvalidSpec",

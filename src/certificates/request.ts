@@ -7,6 +7,7 @@ import { base64 } from "../api/kubernetes/core.js";
 import { controllerReference } from "../api/object.js";
 import {
   type Certificates,
+  memo,
   type ParsedCertificate,
   type ParsedRequest,
   parseCertificates,
@@ -21,6 +22,12 @@ const ATTEMPT = "certloom.dev/attempt";
 
 /** A name of 52 characters leaves room for the revision within the 63 of a label. */
 const LONGEST_STEM = 52;
+
+/** Each pass of an issuance reads its request again, and the requests to one CA all end with the same roots. */
+const csrIn = memo(String, (encoded: string) =>
+  parseRequest(Buffer.from(encoded, "base64"), { verify: false }),
+);
+const certificatesIn = memo(String, (encoded: string) => parseCertificates(Buffer.from(encoded, "base64")));
 
 /** What has become of a request. */
 export type Answer =
@@ -68,7 +75,7 @@ export function wasAnsweredWith(request: ReadRequest | undefined, leaf: ParsedCe
 
 function readCsr({ spec }: CertificateRequest): ParsedRequest | undefined {
   try {
-    return parseRequest(Buffer.from(spec.request, "base64"), { verify: false });
+    return csrIn(spec.request);
   } catch {
     return undefined;
   }
@@ -100,8 +107,8 @@ function answerTo(request: CertificateRequest): Answer {
     const { certificate = "", ca } = request.status ?? {};
     return {
       kind: "issued",
-      chain: parseCertificates(Buffer.from(certificate, "base64")),
-      cas: ca ? parseCertificates(Buffer.from(ca, "base64")) : [],
+      chain: certificatesIn(certificate),
+      cas: ca ? certificatesIn(ca) : [],
       at: ready.lastTransitionTime ? new Date(ready.lastTransitionTime) : undefined,
     };
   } catch (error) {

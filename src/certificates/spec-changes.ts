@@ -28,10 +28,19 @@ function changed(comparison: Comparison): string[] {
 }
 
 function compareNames(wanted: Names, found: Names): Comparison {
+  if (sameNames(wanted, found)) return {};
   const only = (names: Names, field: keyof Names): Names => buildNames({ [field]: names[field] });
   return Object.fromEntries(
     NAME_FIELDS.map((field) => [field, sameNames(only(wanted, field), only(found, field))]),
   );
+}
+
+function compareSubjects({ literalSubject }: CertificateSpec, wanted: Buffer, found: Buffer): Comparison {
+  if (sameSubject(wanted, found, { ordered: Boolean(literalSubject) })) return {};
+  if (literalSubject) return { literalSubject: false };
+  return subjectFields(wanted).commonName === subjectFields(found).commonName
+    ? { subject: false }
+    : { commonName: false };
 }
 
 function compareProfiles(
@@ -39,10 +48,8 @@ function compareProfiles(
   wanted: CertificateProfile,
   found: CertificateProfile,
 ): Comparison {
-  const sameCommonName = subjectFields(wanted.subject).commonName === subjectFields(found.subject).commonName;
-  const subjectField = spec.literalSubject ? "literalSubject" : sameCommonName ? "subject" : "commonName";
   return {
-    [subjectField]: sameSubject(wanted.subject, found.subject, { ordered: Boolean(spec.literalSubject) }),
+    ...compareSubjects(spec, wanted.subject, found.subject),
     ...compareNames(wanted.names, found.names),
     isCA: wanted.isCA === found.isCA,
     usages: isDeepStrictEqual(new Set(wanted.usages), new Set(found.usages)),

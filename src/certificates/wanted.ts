@@ -6,6 +6,7 @@ import {
   effectiveUsages,
   type KeySpec,
   keySpec,
+  memo,
   subjectFromFields,
   subjectFromLiteral,
 } from "../pki/index.js";
@@ -19,13 +20,17 @@ export interface Wanted {
   readonly duration: number;
 }
 
+const DEFAULT_LIFETIME = parseDuration(DEFAULT_DURATION);
+
 /** The lifetime that a `duration` field asks for. */
 export function lifetimeAskedFor(duration: string | undefined): number {
-  return parseDuration(duration || DEFAULT_DURATION);
+  return duration ? parseDuration(duration) : DEFAULT_LIFETIME;
 }
 
 /** What a valid spec asks for. */
-export function wantedBy(spec: CertificateSpec): Wanted {
+export const wantedBy: (spec: CertificateSpec) => Wanted = memo(JSON.stringify, readSpec);
+
+function readSpec(spec: CertificateSpec): Wanted {
   const { literalSubject, subject, commonName, isCA = false, nameConstraints, signatureAlgorithm } = spec;
   return {
     profile: {

@@ -20,6 +20,7 @@ export { bundleEntries, caEntries, type TrustEntry } from "./keystore/content.js
 export { jksKeystore, jksTruststore } from "./keystore/jks.js";
 export { pkcs12Keystore, pkcs12Truststore } from "./keystore/pkcs12.js";
 export type { Pkcs12Profile } from "./keystore/pkcs12-protection.js";
+export { memo } from "./memo.js";
 export { type NameConstraints, sameNameConstraints } from "./name-constraints.js";
 export { buildNames, listNames, type Names, type OtherName, sameNames } from "./names.js";
 export { type PemBlock, type PemInput, pemLimits, readPem, writePem } from "./pem.js";
