@@ -20,11 +20,9 @@ import {
 } from "../test/harness/index.js";
 import { type Algorithm, startBareClient } from "./acme/bare-client.js";
 import { total } from "./certificates/workload.js";
-import { inParallel, type Scenarios, secondsFor } from "./frame/benchmark.js";
+import { inParallel, median, type Scenarios, secondsFor } from "./frame/benchmark.js";
 
 const ROUNDS = 5;
-
-const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 const many = (stem: string, count: number, spec: Manifest = {}, zone = "ours.test") =>
   Array.from({ length: count }, (_, index) =>

@@ -1,17 +1,16 @@
 import { randomBytes } from "node:crypto";
-import { availableParallelism } from "node:os";
 import { setTimeout } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
 import {
   type Certloom,
   type Cluster,
   cleanUp,
   nodeLts,
-  run,
   startCluster,
   startOperator,
 } from "../test/harness/index.js";
 import { floorRate } from "./certificates/floor.js";
+import { inRounds, reportShare } from "./certificates/rounds.js";
+import { rsaOnOwnCores, rsaOnSharedCores } from "./certificates/rsa.js";
 import {
   createCertificates,
   issue,
@@ -24,8 +23,9 @@ import type { Bench, Scenarios } from "./frame/benchmark.js";
 
 export const scenarios: Scenarios = {
   issuance,
-  rsa: (bench) => rsa(bench, process.execPath),
-  "rsa-lts": (bench) => rsa(bench, nodeLts()),
+  rsa: (bench) => rsaOnSharedCores(bench, process.execPath),
+  "rsa-lts": (bench) => rsaOnSharedCores(bench, nodeLts()),
+  "rsa-lts-apart": (bench) => rsaOnOwnCores(bench, nodeLts()),
   scale,
   "created-secrets": (bench) => unrelatedSecrets(bench, "create", 1_000_000),
   // kubectl copies the Secret into an annotation, which holds at most 256 KiB, so it can apply none larger.
@@ -34,56 +34,35 @@ export const scenarios: Scenarios = {
 
 async function issuance({ small, report }: Bench): Promise<void> {
   const count = small ? 100 : 1000;
-  const cluster = await startCluster({ realistic: true });
-  const floorBefore = await floorRate(cluster, count);
+  const rounds = await inRounds(small, async (isFirst) => {
+    const cluster = await startCluster({ realistic: true });
+    const floorBefore = await floorRate(cluster, count);
 
-  const namespace = await namespaceWithIssuers(cluster);
-  await createCertificates(cluster, namespace, count, P256);
-  let issued;
-  const writes = await cluster.writesDuring(async () => {
-    issued = await issue(cluster, namespace, count);
-    await writesHaveStopped(cluster);
+    const namespace = await namespaceWithIssuers(cluster);
+    await createCertificates(cluster, namespace, count, P256);
+    let issued;
+    const writes = await cluster.writesDuring(async () => {
+      issued = await issue(cluster, namespace, count);
+      await writesHaveStopped(cluster);
+    });
+
+    if (isFirst) {
+      report({ what: "API writes an issuance, Events included", value: total(writes) / count, atMost: 6 });
+      for (const [resource, number] of Object.entries(writes))
+        report({ what: `  ${resource}`, value: number / count });
+    }
+    await (isFirst
+      ? await restAndRestart({ small, report }, cluster, issued.operator)
+      : issued.operator
+    ).stop();
+    return { rate: count / issued.seconds, baseline: (floorBefore + (await floorRate(cluster, count))) / 2 };
   });
 
-  report({ what: "API writes an issuance, Events included", value: total(writes) / count, atMost: 6 });
-  for (const [resource, number] of Object.entries(writes))
-    report({ what: `  ${resource}`, value: number / count });
-  await (await restAndRestart({ small, report }, cluster, issued.operator)).stop();
-
-  // A shared machine's speed drifts, so a baseline is taken on both sides of what it is compared with.
-  const floor = (floorBefore + (await floorRate(cluster, count))) / 2;
-  const rate = count / issued.seconds;
-  report({ what: "floor: a bare client, four writes a certificate", value: floor, unit: "/s" });
-  report({ what: `${count} P-256 Certificates from 10 CA issuers`, value: rate, unit: "/s" });
-  report({ what: "  as a share of the floor", value: rate / floor, atLeast: 0.5 });
-}
-
-async function rsa({ small, report }: Bench, node: string): Promise<void> {
-  const count = small ? 10 : 200;
-  const cluster = await startCluster({ realistic: true });
-  const namespace = await namespaceWithIssuers(cluster);
-  await createCertificates(cluster, namespace, count);
-
-  const script = fileURLToPath(new URL("certificates/rsa-keys.js", import.meta.url));
-  const env = { UV_THREADPOOL_SIZE: String(availableParallelism()) };
-  const makeKeys = async () => JSON.parse(await run(node, [script, String(count)], { env }));
-
-  const before = await makeKeys();
-  const { operator, seconds } = await issue(cluster, namespace, count, { node });
-  await operator.stop();
-  const bare = (before.rate + (await makeKeys()).rate) / 2;
-
-  report({
-    what: `bare RSA-2048 key generation on all cores, Node ${before.version}`,
-    value: bare,
-    unit: "/s",
+  reportShare(report, rounds, {
+    baseline: "floor: a bare client, four writes a certificate",
+    rate: `${count} P-256 Certificates from 10 CA issuers`,
+    atLeast: 0.5,
   });
-  report({ what: `${count} Certificates with the default key`, value: count / seconds, unit: "/s" });
-  report({ what: "  as a share of bare key generation", value: count / seconds / bare, atLeast: 0.8 });
-
-  // The API server and etcd run on the same cores, so even the floor's writes take time from making keys.
-  const floor = await floorRate(cluster, count);
-  report({ what: "  the share of bare keys followed by the floor's writes", value: floor / (floor + bare) });
 }
 
 async function scale({ small, report }: Bench): Promise<void> {

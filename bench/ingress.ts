@@ -1,10 +1,10 @@
 import { setTimeout } from "node:timers/promises";
 import { type Address, type ServedCluster, serveCluster } from "../test/harness/haproxy.js";
 import { type Cluster, eventually, startCluster } from "../test/harness/index.js";
-import { type Bench, inParallel, type Scenarios } from "./frame/benchmark.js";
+import { type Bench, inParallel, median, type Scenarios } from "./frame/benchmark.js";
 import { changesOf } from "./ingress/changes.js";
 import { hostObjects } from "./ingress/hosts.js";
-import { median, requestRate, underLoad } from "./ingress/load.js";
+import { requestRate, underLoad } from "./ingress/load.js";
 import { startEndpoints, startPlainProxy } from "./ingress/plain.js";
 
 interface Setting extends Bench {

@@ -3,7 +3,7 @@ import { ConfigMap, Secret } from "../src/api/kubernetes/core.js";
 import { Bundle } from "../src/api/trust/bundle.js";
 import { type Cluster, eventually, makeCA, startCluster, startOperator } from "../test/harness/index.js";
 import { bundle, secret, TRUST } from "../test/trust/objects.js";
-import { inParallel, type Scenarios, secondsFor } from "./frame/benchmark.js";
+import { inParallel, median, type Scenarios, secondsFor } from "./frame/benchmark.js";
 
 const NAME = "roots";
 const SOURCE = { secret: { name: "root", key: "ca.crt" } };
@@ -15,7 +15,6 @@ const ROUNDS = 3;
 const namespaceOf = (index: number) => `team-${index}`;
 const total = (writes: Record<string, number>) =>
   Object.values(writes).reduce((sum, count) => sum + count, 0);
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 /** A cluster with `count` namespaces, and a Bundle of one root that has reached them all. */
 async function startSetting(count: number) {

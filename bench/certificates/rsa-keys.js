@@ -1,4 +1,4 @@
-// node rsa-keys.js COUNT: prints this Node's version, and how many RSA-2048 keys a second it makes on all cores.
+// node rsa-keys.js COUNT: prints how many RSA-2048 keys a second this Node makes on all cores.
 import { generateKeyPair } from "node:crypto";
 import { availableParallelism } from "node:os";
 import { promisify } from "node:util";
@@ -12,6 +12,4 @@ async function lane() {
 
 const started = performance.now();
 await Promise.all(Array.from({ length: availableParallelism() }, lane));
-console.log(
-  JSON.stringify({ version: process.version, rate: (count * 1000) / (performance.now() - started) }),
-);
+console.log(String((count * 1000) / (performance.now() - started)));

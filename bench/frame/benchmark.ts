@@ -39,3 +39,8 @@ export async function secondsFor(work: () => unknown): Promise<number> {
   await work();
   return (performance.now() - started) / 1000;
 }
+
+/** The middle one of `values`. */
+export function median(values: readonly number[]): number {
+  return values.toSorted((a, b) => a - b)[values.length >> 1];
+}

@@ -35,7 +35,3 @@ export async function underLoad(port: number, work: () => Promise<void>) {
   wrk.signal("SIGINT");
   return readReport((await wrk.ended).stdout);
 }
-
-export function median(values: readonly number[]): number {
-  return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
-}

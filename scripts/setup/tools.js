@@ -17,6 +17,7 @@ const debianPackages = {
   ip: "iproute2",
   unshare: "util-linux",
   setpriv: "util-linux",
+  taskset: "util-linux",
   unzip: "unzip",
   chromium: "chromium",
   keytool: "default-jre-headless",
