@@ -46,15 +46,14 @@ async function issuance({ small, report }: Bench): Promise<void> {
       await writesHaveStopped(cluster);
     });
 
+    let { operator } = issued;
     if (isFirst) {
       report({ what: "API writes an issuance, Events included", value: total(writes) / count, atMost: 6 });
       for (const [resource, number] of Object.entries(writes))
         report({ what: `  ${resource}`, value: number / count });
+      operator = await restAndRestart({ small, report }, cluster, operator);
     }
-    await (isFirst
-      ? await restAndRestart({ small, report }, cluster, issued.operator)
-      : issued.operator
-    ).stop();
+    await operator.stop();
     return { rate: count / issued.seconds, baseline: (floorBefore + (await floorRate(cluster, count))) / 2 };
   });
 
