@@ -4,12 +4,12 @@ import { SECOND, sleep, systemClock } from "../time/clock.js";
 import type { Layout } from "./haproxy/layout.js";
 import { type ProxyMetrics, proxyMetrics } from "./haproxy/metrics.js";
 import { HAProxy, type ProcessOptions } from "./haproxy/proxy.js";
+import { generateFallbackCertificate } from "./inputs/certificates.js";
+import type { Source } from "./inputs/source.js";
 import type { Ports, Warn } from "./model/routing.js";
 import type { SourceOptions } from "./options.js";
-import { generateFallbackCertificate } from "./sources/certificates.js";
 import { globalSource } from "./sources/global.js";
 import { ingressSource } from "./sources/ingress.js";
-import type { Source } from "./sources/source.js";
 import { tcpServicesSource } from "./sources/tcp-services.js";
 import { Translation } from "./sources/translation.js";
 

@@ -2,7 +2,7 @@ import { annotations } from "../../api/cert-manager/annotations.js";
 import { type Secret, secretText } from "../../api/kubernetes/core.js";
 import { keyMatches, PkiError, parseCertificates, parsePrivateKey } from "../../pki/index.js";
 import { later } from "../../time/clock.js";
-import { covers } from "../sources/certificates.js";
+import { covers } from "../inputs/certificates.js";
 import type { Demand } from "./tracking.js";
 
 /** What is remembered of a Secret. */

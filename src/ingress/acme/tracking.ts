@@ -5,6 +5,7 @@ import type { Index } from "../../runtime/cache.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import type { Wake, Watch } from "../../runtime/watch.js";
 import { DAY } from "../../time/clock.js";
+import type { Lookup, Source, View } from "../inputs/source.js";
 import { globalSettings } from "../keys/layers.js";
 import {
   acmeEmails,
@@ -16,7 +17,6 @@ import {
 } from "../keys/topics/acme.js";
 import { boolean } from "../keys/values.js";
 import { servedAmong } from "../sources/ingress-class.js";
-import type { Lookup, Source, View } from "../sources/source.js";
 
 /** What one Secret should hold, and where to get it. */
 export interface Demand {

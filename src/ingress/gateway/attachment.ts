@@ -4,7 +4,7 @@ import { GATEWAY_GROUP, type ParentRef } from "../../api/kubernetes/gateway.js";
 import { GRPCRoute, HTTPRoute, type Route, TCPRoute, TLSRoute } from "../../api/kubernetes/gateway-routes.js";
 import { matchesLabels } from "../../api/label-selector.js";
 import { keyOf } from "../../api/object.js";
-import type { View } from "../sources/source.js";
+import type { View } from "../inputs/source.js";
 import type { Fault } from "./conditions.js";
 import { type GatewayState, ourGateways } from "./gateways.js";
 import { intersection, isHostname } from "./hostnames.js";

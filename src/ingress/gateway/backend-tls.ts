@@ -1,9 +1,9 @@
 import { BackendTLSPolicy } from "../../api/kubernetes/gateway.js";
 import { keyOf, type ObjectRef } from "../../api/object.js";
+import { usableAuthority } from "../inputs/certificates.js";
+import type { Lookup, View } from "../inputs/source.js";
 import type { BackendTls } from "../model/backend.js";
 import { byAge } from "../model/precedence.js";
-import { usableAuthority } from "../sources/certificates.js";
-import type { Lookup, View } from "../sources/source.js";
 import type { Fault } from "./conditions.js";
 import { isHostname } from "./hostnames.js";
 

@@ -1,9 +1,9 @@
 import type { Gateway, GatewayObjectRef } from "../../api/kubernetes/gateway.js";
 import { keyOf } from "../../api/object.js";
+import { covers, type NamedKeyPair, usableKeyPair } from "../inputs/certificates.js";
+import type { View } from "../inputs/source.js";
 import type { TlsHost } from "../model/routing.js";
-import { covers, type NamedKeyPair, usableKeyPair } from "../sources/certificates.js";
 import { proxySettings } from "../sources/proxy-settings.js";
-import type { View } from "../sources/source.js";
 import type { Fault } from "./conditions.js";
 import { isHostname, patternsOf } from "./hostnames.js";
 import { endsTls, type ListenerState, owns } from "./listeners.js";

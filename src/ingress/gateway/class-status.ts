@@ -1,6 +1,6 @@
 import { GatewayClass } from "../../api/kubernetes/gateway.js";
+import type { Source } from "../inputs/source.js";
 import { respondingBackend } from "../model/backend.js";
-import type { Source } from "../sources/source.js";
 import { stamped, unless } from "./conditions.js";
 import { classRefusal } from "./gateways.js";
 import type { Report, Reports } from "./reports.js";

@@ -1,8 +1,8 @@
 import { Gateway, GatewayClass } from "../../api/kubernetes/gateway.js";
 import { keyOf } from "../../api/object.js";
+import type { Lookup, View } from "../inputs/source.js";
 import { byAge } from "../model/precedence.js";
 import { proxySettings } from "../sources/proxy-settings.js";
-import type { Lookup, View } from "../sources/source.js";
 import type { Fault } from "./conditions.js";
 import { describeListener, type ListenerState, markConflicts } from "./listeners.js";
 

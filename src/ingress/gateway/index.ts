@@ -1,8 +1,8 @@
 import { BackendTLSPolicy, Gateway, GatewayClass } from "../../api/kubernetes/gateway.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import type { PublishedAddresses } from "../addresses.js";
+import type { Source } from "../inputs/source.js";
 import type { ServeOptions } from "../serve.js";
-import type { Source } from "../sources/source.js";
 import { ROUTE_KINDS } from "./attachment.js";
 import { classSource } from "./class-status.js";
 import { gatewayStatusSource } from "./gateway-status.js";

@@ -2,7 +2,7 @@ import { BackendTLSPolicy, GATEWAY_GROUP } from "../../api/kubernetes/gateway.js
 import type { Route } from "../../api/kubernetes/gateway-routes.js";
 import { Service } from "../../api/kubernetes/services.js";
 import { keyOf, refOf } from "../../api/object.js";
-import type { Lookup, Source, View } from "../sources/source.js";
+import type { Lookup, Source, View } from "../inputs/source.js";
 import { attachmentsOf, ROUTE_KINDS } from "./attachment.js";
 import { describePolicy, type PolicyTarget, policyOn, targetsOf } from "./backend-tls.js";
 import { type Fault, unless } from "./conditions.js";

@@ -1,11 +1,11 @@
 import { Gateway } from "../../api/kubernetes/gateway.js";
 import { keyOf } from "../../api/object.js";
+import type { Source, View } from "../inputs/source.js";
 import { globalSettings } from "../keys/layers.js";
 import { httpAddress, tcpAddress } from "../keys/topics/binds.js";
 import { respondingBackend } from "../model/backend.js";
 import { catchAll, type HttpRoute, type Listener, newListener } from "../model/routing.js";
 import { proxySettings, withListenerKeys } from "../sources/proxy-settings.js";
-import type { Source, View } from "../sources/source.js";
 import { tlsHostsOf } from "./certificates.js";
 import { ourGateways } from "./gateways.js";
 import { includes, patternsOf } from "./hostnames.js";

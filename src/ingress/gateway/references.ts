@@ -1,7 +1,7 @@
 import { GATEWAY_GROUP, type GatewayObjectRef } from "../../api/kubernetes/gateway.js";
 import { isReferenceAllowed, ReferenceGrant } from "../../api/kubernetes/reference-grant.js";
 import { type KubeObject, keyOf, type ObjectRef } from "../../api/object.js";
-import type { Lookup, View } from "../sources/source.js";
+import type { Lookup, View } from "../inputs/source.js";
 import type { Fault } from "./conditions.js";
 
 const grantsByNamespace: Lookup<ReferenceGrant> = {

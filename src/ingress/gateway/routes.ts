@@ -1,8 +1,8 @@
 import type { Kind } from "../../api/kind.js";
 import type { BackendRef, HTTPRoute, Route, TLSRoute } from "../../api/kubernetes/gateway-routes.js";
 import { keyOf, refOf } from "../../api/object.js";
+import type { Source, View } from "../inputs/source.js";
 import { annotatedKeys, globalSettings } from "../keys/layers.js";
-import type { Source, View } from "../sources/source.js";
 import { type Attachment, attachmentsOf } from "./attachment.js";
 import { destinationOf } from "./backends.js";
 import { intersection, patternsOf } from "./hostnames.js";

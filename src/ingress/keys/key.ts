@@ -1,9 +1,9 @@
 import type { Service, ServicePort } from "../../api/kubernetes/services.js";
 import type { KubeObject, ObjectRef } from "../../api/object.js";
+import type { ListedEndpoint } from "../inputs/endpoints.js";
+import type { View } from "../inputs/source.js";
 import type { Backend } from "../model/backend.js";
 import type { HostPattern, HttpRoute, Listener, ProxySettings, TlsHost } from "../model/routing.js";
-import type { ListedEndpoint } from "../sources/endpoints.js";
-import type { View } from "../sources/source.js";
 import type { Settings } from "./settings.js";
 
 /** What a key applies to, which decides where it may be set. */

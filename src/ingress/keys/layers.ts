@@ -1,5 +1,5 @@
 import type { KubeObject } from "../../api/object.js";
-import type { Contents, View } from "../sources/source.js";
+import type { Contents, View } from "../inputs/source.js";
 import type { Scope } from "./key.js";
 import { type Layer, Settings } from "./settings.js";
 

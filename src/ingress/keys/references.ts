@@ -1,5 +1,5 @@
 import { keyOf, type ObjectRef, refOf } from "../../api/object.js";
-import type { Contents, View } from "../sources/source.js";
+import type { Contents, View } from "../inputs/source.js";
 import { type Context, type Key, type KeyWithDefault, key, Refusal, type Topic } from "./key.js";
 import type { Layer } from "./settings.js";
 import { oneOf } from "./values.js";

@@ -1,4 +1,6 @@
 import { keyOf } from "../../api/object.js";
+import { usableKeyPair } from "../inputs/certificates.js";
+import type { Source, View } from "../inputs/source.js";
 import type { Context } from "../keys/key.js";
 import { globalSettings } from "../keys/layers.js";
 import { bindKeys } from "../keys/topics/binds.js";
@@ -9,11 +11,9 @@ import { warnOfUnknownKeys } from "../keys/unknown-keys.js";
 import { type Backend, closedBackend } from "../model/backend.js";
 import type { KeyPair } from "../model/material.js";
 import { ANY_HOST, CHALLENGE_PATH, catchAll, type Fragment, type HttpRoute } from "../model/routing.js";
-import { usableKeyPair } from "./certificates.js";
 import { anyHost } from "./ingress-frontend.js";
 import { fillRoute, unmatchedRoute } from "./ingress-host.js";
 import { fallbackSettings, proxySettings } from "./proxy-settings.js";
-import type { Source, View } from "./source.js";
 
 /** What the operator sets up: the global keys, the default certificate and the default backend. */
 export function globalSource(generatedCertificate: KeyPair): Source {

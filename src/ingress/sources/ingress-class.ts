@@ -5,12 +5,12 @@ import {
   isDefaultClass,
 } from "../../api/kubernetes/networking.js";
 import { keyOf } from "../../api/object.js";
+import type { Lookup, View } from "../inputs/source.js";
 import { annotationLayer, configMapLayer, INGRESS_SCOPES } from "../keys/layers.js";
 import type { Layer } from "../keys/settings.js";
 import { warnOfUnknownKeys } from "../keys/unknown-keys.js";
 import { byAge } from "../model/precedence.js";
 import type { SourceOptions } from "../options.js";
-import type { Lookup, View } from "./source.js";
 
 /** An Ingress that we serve, with the keys of its annotations and of its class. */
 export interface Served {

@@ -1,4 +1,5 @@
 import { Ingress } from "../../api/kubernetes/networking.js";
+import type { Lookup, View } from "../inputs/source.js";
 import type { Host } from "../keys/key.js";
 import { globalSettings } from "../keys/layers.js";
 import { bindKeys, listenersOn } from "../keys/topics/binds.js";
@@ -7,7 +8,6 @@ import { ANY_HOST, CHALLENGE_PATH, type Listener } from "../model/routing.js";
 import { type Served, servedAmong } from "./ingress-class.js";
 import { hostsOf, pathsOf, targetOf, tlsEntriesOf } from "./ingress-rules.js";
 import { proxySettings, withListenerKeys } from "./proxy-settings.js";
-import type { Lookup, View } from "./source.js";
 
 /** Those of a host's Ingresses that are served on the same ports, the oldest first. */
 export interface Frontend {

@@ -1,5 +1,6 @@
 import type { Ingress } from "../../api/kubernetes/networking.js";
 import { keyOf } from "../../api/object.js";
+import type { View } from "../inputs/source.js";
 import { type Context, type Host, Refusal } from "../keys/key.js";
 import { globalSettings } from "../keys/layers.js";
 import type { Layer } from "../keys/settings.js";
@@ -22,7 +23,6 @@ import type { Served } from "./ingress-class.js";
 import { anyHost, byFrontend, describeHost, type Frontend } from "./ingress-frontend.js";
 import { certificateFor, type PathRule, pathsOf, targetOf } from "./ingress-rules.js";
 import { type ServiceTarget, serviceBackend } from "./service-backend.js";
-import type { View } from "./source.js";
 
 /** The one guard of a solver's route, which would otherwise be an open way to the rest of its Service. */
 const STAYS_IN_PATH = "http-request deny if { path_sub -i .. %2e }";

@@ -1,11 +1,11 @@
 import type { Ingress, IngressBackend, IngressPath } from "../../api/kubernetes/networking.js";
 import { keyOf } from "../../api/object.js";
+import { covers, usableKeyPair } from "../inputs/certificates.js";
+import type { View } from "../inputs/source.js";
 import type { Backend } from "../model/backend.js";
 import type { KeyPair } from "../model/material.js";
 import { ANY_HOST, type HostPattern, type Warn } from "../model/routing.js";
-import { covers, usableKeyPair } from "./certificates.js";
 import type { ServiceTarget } from "./service-backend.js";
-import type { View } from "./source.js";
 
 /** A path of a rule, or an Ingress's default backend. */
 export interface PathRule extends IngressPath {

@@ -1,4 +1,5 @@
 import { keyOf } from "../../api/object.js";
+import type { View } from "../inputs/source.js";
 import { globalSettings } from "../keys/layers.js";
 import { tcpAddress } from "../keys/topics/binds.js";
 import { clientAuthorityOf } from "../keys/topics/client-certificates.js";
@@ -9,7 +10,6 @@ import type { Served } from "./ingress-class.js";
 import { certificateFor, hostsOf, pathsOf, targetOf } from "./ingress-rules.js";
 import { proxySettings, withListenerKeys } from "./proxy-settings.js";
 import { serviceBackend } from "./service-backend.js";
-import type { View } from "./source.js";
 
 /** What the Ingresses with one `tcp-service-port`, the oldest first, add to the model. */
 export function buildTcpPort(members: readonly Served[], view: View): Fragment {

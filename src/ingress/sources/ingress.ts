@@ -1,4 +1,5 @@
 import { Ingress } from "../../api/kubernetes/networking.js";
+import type { Lookup, Source } from "../inputs/source.js";
 import { annotatedKeys } from "../keys/layers.js";
 import { tcpServicePort } from "../keys/topics/tcp-services.js";
 import { hostname } from "../keys/values.js";
@@ -8,7 +9,6 @@ import { servedAmong } from "./ingress-class.js";
 import { buildHost } from "./ingress-host.js";
 import { hostsOf } from "./ingress-rules.js";
 import { buildTcpPort } from "./ingress-tcp.js";
-import type { Lookup, Source } from "./source.js";
 
 const HOST = "host ";
 const TCP = "tcp ";

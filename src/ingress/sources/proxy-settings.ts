@@ -1,3 +1,4 @@
+import type { View } from "../inputs/source.js";
 import type { Context } from "../keys/key.js";
 import { Refusal } from "../keys/key.js";
 import { globalSettings } from "../keys/layers.js";
@@ -5,7 +6,6 @@ import type { Layer } from "../keys/settings.js";
 import { Settings } from "../keys/settings.js";
 import { topics } from "../keys/topics.js";
 import type { Listener, ProxySettings } from "../model/routing.js";
-import type { View } from "./source.js";
 
 /** Applies the keys to a listener. Every source does this for the listeners that it asks for. */
 export function withListenerKeys(listener: Listener, context: Context): Listener {

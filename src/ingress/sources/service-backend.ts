@@ -1,11 +1,11 @@
 import { Service } from "../../api/kubernetes/services.js";
 import { keyOf } from "../../api/object.js";
+import { listEndpoints, servicePort, servingEndpoints } from "../inputs/endpoints.js";
 import { type Context, Refusal, type ServiceTarget } from "../keys/key.js";
 import { annotationLayer, globalSettings, SERVICE_SCOPES } from "../keys/layers.js";
 import { topics } from "../keys/topics.js";
 import { refuseUnknownGuards, warnOfUnknownKeys } from "../keys/unknown-keys.js";
 import { type Backend, closedBackend, newBackend } from "../model/backend.js";
-import { listEndpoints, servicePort, servingEndpoints } from "./endpoints.js";
 
 export type { ServiceTarget };
 

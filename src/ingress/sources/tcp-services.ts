@@ -1,14 +1,14 @@
 import { refOf } from "../../api/object.js";
+import { type Usable, usableAuthority, usableKeyPair } from "../inputs/certificates.js";
+import type { Contents, Source, View } from "../inputs/source.js";
 import { Refusal } from "../keys/key.js";
 import { globalSettings } from "../keys/layers.js";
 import { contentsOf } from "../keys/references.js";
 import { tcpAddress } from "../keys/topics/binds.js";
 import { port as portNumber, time } from "../keys/values.js";
 import { ANY_HOST, type Fragment, newListener, type TlsHost } from "../model/routing.js";
-import { type Usable, usableAuthority, usableKeyPair } from "./certificates.js";
 import { proxySettings, withListenerKeys } from "./proxy-settings.js";
 import { serviceBackend } from "./service-backend.js";
-import type { Contents, Source, View } from "./source.js";
 
 const FORM = "NAMESPACE/SERVICE:PORT[:PROXY[:PROXY-V1|PROXY-V2[:TLS-SECRET[:CHECK-INTERVAL[:CA-SECRET]]]]]";
 const PROXY_OPTIONS = new Map([

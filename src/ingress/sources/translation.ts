@@ -1,10 +1,10 @@
 import { ConfigMap, Secret } from "../../api/kubernetes/core.js";
 import type { Runtime } from "../../runtime/runtime.js";
+import { Inputs, type Reading } from "../inputs/inputs.js";
+import type { Source, View } from "../inputs/source.js";
 import { Model } from "../model/model.js";
 import type { Warn } from "../model/routing.js";
 import type { SourceOptions } from "../options.js";
-import { Inputs, type Reading } from "./inputs.js";
-import type { Source, View } from "./source.js";
 
 /** One part of one source. */
 interface Part {

@@ -1,4 +1,4 @@
-import { authorityOf, keyPairOf } from "../../sources/certificates.js";
+import { authorityOf, keyPairOf } from "../../inputs/certificates.js";
 import { key, type Topic } from "../key.js";
 import { secretOfKey } from "../references.js";
 import { boolean, hostname, oneOf, secretName } from "../values.js";

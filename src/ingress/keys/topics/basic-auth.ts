@@ -1,7 +1,7 @@
 import { quote, section } from "../../haproxy/text.js";
+import type { Contents } from "../../inputs/source.js";
 import type { Backend } from "../../model/backend.js";
 import { fingerprint } from "../../model/material.js";
-import type { Contents } from "../../sources/source.js";
 import { type Context, type Key, key, Refusal, type Topic } from "../key.js";
 import { secretOfKey } from "../references.js";
 import { matching, oneOf, secretName } from "../values.js";

@@ -1,7 +1,7 @@
+import { authorityOf } from "../../inputs/certificates.js";
 import { respondingBackend } from "../../model/backend.js";
 import type { Authority } from "../../model/material.js";
 import { catchAll, type TlsHost } from "../../model/routing.js";
-import { authorityOf } from "../../sources/certificates.js";
 import { literally } from "../formats.js";
 import { type Context, key, Refusal, type Topic } from "../key.js";
 import { secretOfKey } from "../references.js";

@@ -1,5 +1,5 @@
 import { PkiError, readPem, writePem } from "../../../pki/index.js";
-import type { Contents } from "../../sources/source.js";
+import type { Contents } from "../../inputs/source.js";
 import { key, type Topic } from "../key.js";
 import { addFile } from "../plain-file.js";
 import { secretOfKey } from "../references.js";

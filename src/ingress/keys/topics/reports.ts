@@ -1,7 +1,7 @@
 import { quote, section } from "../../haproxy/text.js";
+import { keyPairOf } from "../../inputs/certificates.js";
 import { contentFile } from "../../model/material.js";
 import type { ProxySettings } from "../../model/routing.js";
-import { keyPairOf } from "../../sources/certificates.js";
 import { type Context, type Key, key, type Topic } from "../key.js";
 import { secretOfKey } from "../references.js";
 import { bindAddress, boolean, integer, matching, secretName } from "../values.js";
