@@ -1,0 +1,41 @@
+import type { Requester } from "../api/policy/approval.js";
+import type { Store } from "./store.js";
+import { failedWith } from "./store-error.js";
+
+/** The user that a store's calls are made as. Missing in a folder, and where the API server will not tell. */
+export async function whoAmI(store: Store): Promise<Requester | undefined> {
+  const review = { apiVersion: "authentication.k8s.io/v1", kind: "SelfSubjectReview" };
+  try {
+    const answer = await store.call("/apis/authentication.k8s.io/v1/selfsubjectreviews", review);
+    return (answer as { status?: { userInfo?: Requester } }).status?.userInfo;
+  } catch (error) {
+    if (failedWith(error, "Unserved", "Forbidden")) return undefined;
+    throw error;
+  }
+}
+
+/** Something that RBAC may let a user do. */
+export interface Action {
+  readonly verb: string;
+  readonly group: string;
+  readonly resource: string;
+  readonly version?: string;
+  readonly namespace?: string;
+  readonly name?: string;
+}
+
+/** Asks the API server whether a user may do something. */
+export async function isAllowed(
+  store: Store,
+  { username: user, uid, groups, extra }: Requester,
+  resourceAttributes: Action,
+  signal?: AbortSignal,
+): Promise<boolean> {
+  const review = {
+    apiVersion: "authorization.k8s.io/v1",
+    kind: "SubjectAccessReview",
+    spec: { user, uid, groups, extra, resourceAttributes },
+  };
+  const answer = await store.call("/apis/authorization.k8s.io/v1/subjectaccessreviews", review, signal);
+  return (answer as { status?: { allowed?: boolean } }).status?.allowed === true;
+}
