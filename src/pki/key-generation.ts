@@ -1,7 +1,7 @@
 import { generateKeyPair, generateKeyPairSync } from "node:crypto";
 import { availableParallelism } from "node:os";
 import { promisify } from "node:util";
-import { Turnstile } from "../time/turnstile.js";
+import pLimit from "p-limit";
 import { PkiError } from "./pki-error.js";
 import { type PrivateKey, toPrivateKey } from "./private-key.js";
 import type { KeyAlgorithm, KeySpec } from "./public-key.js";
@@ -26,13 +26,13 @@ export function keySpec(wanted: { algorithm?: KeyAlgorithm; size?: number } = {}
 // An RSA key takes a thread of libuv's pool for up to seconds. File access and DNS look-ups share
 // that pool, so one thread stays free. The pool belongs to the process, and so does this bound.
 const poolSize = Number(process.env.UV_THREADPOOL_SIZE) || 4;
-const rsaSlots = new Turnstile(Math.max(1, Math.min(availableParallelism(), poolSize - 1)));
+const rsaSlots = pLimit(Math.max(1, Math.min(availableParallelism(), poolSize - 1)));
 
 function generatePair({ algorithm, size }: KeySpec, signal?: AbortSignal) {
   // A key on a curve costs less than handing the job to another thread would.
   if (algorithm === "Ed25519") return generateKeyPairSync("ed25519");
   if (algorithm === "ECDSA") return generateKeyPairSync("ec", { namedCurve: `P-${size}` });
-  return rsaSlots.run(() => {
+  return rsaSlots(() => {
     signal?.throwIfAborted();
     return generate("rsa", { modulusLength: size });
   });

@@ -1,20 +1,20 @@
-import { Turnstile } from "../../time/turnstile.js";
+import pLimit, { type LimitFunction } from "p-limit";
 
-/** A turnstile for each key, kept for as long as a task is at it. */
+/** Limits how many tasks of each key run at once. A key is forgotten when it has no tasks. */
 export class Turns {
   readonly #places: number;
-  readonly #lines = new Map<string, { readonly turnstile: Turnstile; tasks: number }>();
+  readonly #lines = new Map<string, { readonly limit: LimitFunction; tasks: number }>();
 
   constructor(places: number) {
     this.#places = places;
   }
 
   async take<T>(key: string, task: () => Promise<T>): Promise<T> {
-    const line = this.#lines.get(key) ?? { turnstile: new Turnstile(this.#places), tasks: 0 };
+    const line = this.#lines.get(key) ?? { limit: pLimit(this.#places), tasks: 0 };
     this.#lines.set(key, line);
     line.tasks++;
     try {
-      return await line.turnstile.run(task);
+      return await line.limit(task);
     } finally {
       if (--line.tasks === 0) this.#lines.delete(key);
     }

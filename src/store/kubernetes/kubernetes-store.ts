@@ -1,8 +1,8 @@
 import { setMaxListeners } from "node:events";
+import pLimit from "p-limit";
 import type { Kind } from "../../api/kind.js";
 import { type KubeObject, keyOf, type ObjectRef } from "../../api/object.js";
 import { type Clock, SECOND, systemClock } from "../../time/clock.js";
-import { Turnstile } from "../../time/turnstile.js";
 import type {
   ApplyOptions,
   Draft,
@@ -64,7 +64,7 @@ export class KubernetesStore implements Store {
   readonly certificateAuthority: string | undefined;
 
   readonly #closing = new AbortController();
-  readonly #turnstile = new Turnstile(MOST_IN_FLIGHT);
+  readonly #limit = pLimit(MOST_IN_FLIGHT);
   readonly #pool: ConnectionPool;
   readonly #parts: WatchParts;
   readonly #mayWrite?: () => boolean;
@@ -211,7 +211,7 @@ export class KubernetesStore implements Store {
     };
     try {
       // Renewing the Lease must not wait behind the work that it permits.
-      return await (isLease ? client.json<T>(request) : this.#turnstile.run(() => client.json<T>(request)));
+      return await (isLease ? client.json<T>(request) : this.#limit(() => client.json<T>(request)));
     } catch (error) {
       if (failedWith(error, "Unserved")) discovery.forget(kind);
       throw error;

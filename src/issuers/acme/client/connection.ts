@@ -1,10 +1,10 @@
+import pLimit from "p-limit";
 import { type Dispatcher, EnvHttpProxyAgent, request } from "undici";
 import { z } from "zod";
 import { jsonOf } from "../../../api/json.js";
 import { unlessAborted } from "../../../runtime/abort.js";
 import { retryTime } from "../../../time/backoff.js";
 import { type Clock, HOUR, later, SECOND } from "../../../time/clock.js";
-import { Turnstile } from "../../../time/turnstile.js";
 import { AcmeError } from "./acme-error.js";
 import { Directory, Problem } from "./messages.js";
 
@@ -47,7 +47,7 @@ export class Connection {
   readonly #server: string;
   readonly #clock: Clock;
   readonly #agent: Dispatcher;
-  readonly #turns = new Turnstile(CONNECTIONS);
+  readonly #limit = pLimit(CONNECTIONS);
   readonly #nonces: string[] = [];
   #directory?: { readonly value: Promise<Directory>; readonly until: Date };
 
@@ -83,7 +83,7 @@ export class Connection {
    * so each uses the one that came with an earlier answer, and a burst asks for few new ones.
    */
   post(url: string, sign: (nonce: string) => Promise<object>): Promise<Reply> {
-    return this.#turns.run(async () => {
+    return this.#limit(async () => {
       const nonce = this.#nonces.pop() ?? (await this.#newNonce());
       return this.send("POST", url, await sign(nonce));
     });
