@@ -49,7 +49,7 @@ export function addCertificateController(runtime: Runtime, options: CertificateO
     watches: around.watches(),
     reconcile: (ref, signal) => reconcile(means, options.backoff, ref, signal),
   });
-  certificateMetrics(runtime.metrics, around.certificates, around.issuers.caches);
+  certificateMetrics(runtime.metrics, around.certificates, around.issuers.caches, around.secrets.cache);
 }
 
 async function reconcile(

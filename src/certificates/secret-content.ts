@@ -1,5 +1,6 @@
 import { annotations, labels } from "../api/cert-manager/annotations.js";
 import type { Certificate, CertificateSpec } from "../api/cert-manager/certificate.js";
+import { CHAIN_EXPIRES_ANNOTATION } from "../api/certloom/issuance.js";
 import { RETIRED_ROOTS_ANNOTATION } from "../api/certloom/rotation-trust.js";
 import { base64, type Secret, secretText } from "../api/kubernetes/core.js";
 import { appliedKeys } from "../api/object.js";
@@ -10,6 +11,7 @@ import {
   privateKeyDer,
   subjectFields,
 } from "../pki/index.js";
+import { timestamp } from "../time/clock.js";
 import type { KeyPair } from "./stored-secret.js";
 
 /** cert-manager's own name for this writer, so that either can remove what the other has put on a Secret. */
@@ -47,6 +49,9 @@ export function secretContent(certificate: Certificate, pair: KeyPair, stored?: 
       ...secretTemplate?.annotations,
       ...nameAnnotations(pair.leaf),
       ...(pair.retiredRoots && { [RETIRED_ROOTS_ANNOTATION]: pair.retiredRoots.join() }),
+      ...(pair.firstToExpire.notAfter < pair.leaf.notAfter && {
+        [CHAIN_EXPIRES_ANNOTATION]: timestamp(pair.firstToExpire.notAfter),
+      }),
       [annotations.certificateName]: certificate.metadata.name,
       [annotations.issuerName]: noted[annotations.issuerName] ?? issuerRef.name,
       [annotations.issuerKind]: noted[annotations.issuerKind] ?? issuerRef.kind ?? "",

@@ -1,4 +1,5 @@
 import type { Certificate, CertificateStatus } from "../api/cert-manager/certificate.js";
+import { ISSUANCE_BLOCKED } from "../api/certloom/issuance.js";
 import { CA_CHANGED } from "../api/certloom/rotation.js";
 import { type Condition, conditionOf, transition, withCondition } from "../api/condition.js";
 import { timestamp } from "../time/clock.js";
@@ -38,17 +39,24 @@ export function statusOf(certificate: Certificate, report: Report, now: Date): C
   const stamp = (condition: Condition): Condition =>
     transition(certificate, { observedGeneration: certificate.metadata.generation, ...condition }, now);
 
-  const others = (certificate.status?.conditions ?? []).filter(
-    ({ type }) => (issuing || type !== "Issuing") && (caChange || type !== CA_CHANGED),
-  );
-  const judged = withCondition(others, stamp(readyCondition(report, issuing)));
-  const conditions = caChange
-    ? withCondition(judged, stamp({ type: CA_CHANGED, status: "True", ...caChange }))
-    : judged;
+  const obstacle = "obstacle" in progress ? progress.obstacle : undefined;
+  const ours: Readonly<Record<string, Condition | undefined>> = {
+    Ready: readyCondition(report, issuing),
+    [CA_CHANGED]: caChange && { type: CA_CHANGED, status: "True", ...caChange },
+    Issuing: issuing,
+    [ISSUANCE_BLOCKED]: obstacle && { type: ISSUANCE_BLOCKED, status: "True", ...obstacle },
+  };
+
+  let conditions = certificate.status?.conditions ?? [];
+  for (const [type, next] of Object.entries(ours)) {
+    conditions = next
+      ? withCondition(conditions, stamp(next))
+      : conditions.filter((each) => each.type !== type);
+  }
 
   return {
     ...certificate.status,
-    conditions: issuing ? withCondition(conditions, stamp(issuing)) : conditions,
+    conditions,
     notBefore: pair && timestamp(pair.leaf.notBefore),
     notAfter: pair && timestamp(pair.leaf.notAfter),
     renewalTime: renewal && timestamp(renewal.time),
@@ -71,7 +79,9 @@ export function refusedStatus(certificate: Certificate, refusal: Cause, now: Dat
     ...refusal,
     observedGeneration: certificate.metadata.generation,
   };
-  const others = certificate.status?.conditions?.filter(({ type }) => type !== "Issuing");
+  const others = certificate.status?.conditions?.filter(
+    ({ type }) => type !== "Issuing" && type !== ISSUANCE_BLOCKED,
+  );
   return {
     ...certificate.status,
     nextPrivateKeySecretName: undefined,

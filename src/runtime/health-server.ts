@@ -1,8 +1,9 @@
 import { once } from "node:events";
 import { createServer, type Server } from "node:http";
+import { pipeline } from "node:stream/promises";
 import type { Registry } from "prom-client";
 import { unlessAborted } from "./abort.js";
-import { messageOf } from "./log.js";
+import { metricsText } from "./metrics.js";
 
 /** Where to listen. With no host, on every address. */
 export interface ListenAddress {
@@ -36,19 +37,20 @@ export interface Health {
 
 /** Serves `/metrics`, `/healthz` (also as `/livez`) and `/readyz` until `signal` aborts. */
 export function serveHealth(health: Health, address: ListenAddress, signal: AbortSignal): Promise<void> {
-  async function answer(path: string | undefined): Promise<[status: number, body: string]> {
-    if (path === "/metrics") return [200, await health.metrics.metrics()];
+  function answer(path: string | undefined): [status: number, body: string | AsyncIterable<string>] {
+    if (path === "/metrics") return [200, metricsText(health.metrics)];
     if (path === "/healthz" || path === "/livez") return [200, "ok\n"];
     if (path !== "/readyz") return [404, "not found\n"];
     const causes = health.notReady();
     return causes.length === 0 ? [200, "ok\n"] : [503, `${causes.join("\n")}\n`];
   }
 
-  const server = createServer(async (request, response) => {
-    const [status, body] = await answer(request.url?.split("?")[0]).catch(
-      (error) => [500, messageOf(error)] as const,
-    );
-    response.writeHead(status, { "content-type": health.metrics.contentType }).end(body);
+  const server = createServer((request, response) => {
+    const [status, body] = answer(request.url?.split("?")[0]);
+    response.writeHead(status, { "content-type": health.metrics.contentType });
+    if (typeof body === "string") response.end(body);
+    // An answer that breaks off fails the scrape, so Prometheus never takes a part for the whole.
+    else pipeline(body, response).catch(() => response.destroy());
   });
   return serveUntil(server, address, signal);
 }

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { Counter, Gauge, type Registry } from "prom-client";
 
 /** How often each controller reconciled, and how often that failed. */
@@ -23,12 +24,77 @@ export interface Sample {
   readonly value: number;
 }
 
+/** Gives the series of a gauge. With many objects it should be a generator, which is then run in slices. */
+export type Sampler = () => Iterable<Sample> | Promise<Iterable<Sample>>;
+
+class SampledGauge extends Gauge {
+  readonly sample: Sampler;
+
+  constructor(registry: Registry, name: string, help: string, sample: Sampler) {
+    super({ name, help, registers: [registry] });
+    this.sample = sample;
+  }
+
+  override async get(): ReturnType<Gauge["get"]> {
+    return { ...(await super.get()), values: [...(await this.sample())] };
+  }
+}
+
 /**
  * Registers a gauge that is worked out at each scrape. It holds nothing between scrapes,
  * and the series of a deleted object cannot linger.
  */
-export function sampledGauge(registry: Registry, name: string, help: string, sample: () => Sample[]): void {
-  const gauge = new Gauge({ name, help, registers: [registry] });
-  const describe = gauge.get.bind(gauge);
-  gauge.get = async () => ({ ...(await describe()), values: sample() });
+export function sampledGauge(registry: Registry, name: string, help: string, sample: Sampler): void {
+  new SampledGauge(registry, name, help, sample);
+}
+
+/** The samples of each object in turn. They are worked out only as they are taken. */
+export function* samplesOf<T>(
+  objects: Iterable<T>,
+  sample: (object: T) => Sample | readonly Sample[] | undefined,
+): Iterable<Sample> {
+  for (const object of objects) {
+    const found = sample(object);
+    if (found && "value" in found) yield found;
+    else if (found) yield* found;
+  }
+}
+
+/** One series for each status that a condition can have, of which one is 1. */
+export function conditionSamples(labels: Sample["labels"], status: string): Sample[] {
+  return ["True", "False", "Unknown"].map((condition) => ({
+    labels: { ...labels, condition },
+    value: Number(condition === status),
+  }));
+}
+
+const SERIES_PER_SLICE = 500;
+
+/** The text of `/metrics`, in slices. Other work runs between them, so a large scrape cannot cost the Lease. */
+export async function* metricsText(registry: Registry): AsyncIterable<string> {
+  for (const metric of registry.getMetricsAsArray()) {
+    const { name, help } = metric;
+    if (!(metric instanceof SampledGauge)) {
+      yield `${await registry.getSingleMetricAsString(name)}\n\n`;
+      continue;
+    }
+
+    let slice = `# HELP ${name} ${help}\n# TYPE ${name} gauge\n`;
+    let count = 0;
+    for (const sample of await metric.sample()) {
+      slice += seriesLine(name, sample);
+      if (++count % SERIES_PER_SLICE > 0) continue;
+      yield slice;
+      slice = "";
+      await nextTurn();
+    }
+    yield `${slice}\n`;
+  }
+}
+
+function seriesLine(name: string, { labels, value }: Sample): string {
+  const escaped = (text: string): string =>
+    text.replace(/["\\\n]/g, (found) => (found === "\n" ? "\\n" : `\\${found}`));
+  const pairs = Object.entries(labels).map(([label, text]) => `${label}="${escaped(String(text))}"`);
+  return `${name}${pairs.length > 0 ? `{${pairs.join(",")}}` : ""} ${value}\n`;
 }

@@ -1,4 +1,7 @@
+import * as z from "zod";
 import { conditionOf, type WithConditions } from "../condition.js";
+import { jsonAnnotation } from "../json-annotation.js";
+import type { KubeObject } from "../object.js";
 
 /** The type of the condition that says whether servers present a Certificate's current certificate. */
 export const SERVED = "Served";
@@ -16,12 +19,22 @@ export const servedReasons = {
 } as const;
 export type ServedReason = keyof typeof servedReasons;
 
-/**
- * How `Served` ends its message. The CRD has no field that could tie a condition to one certificate,
- * and without this a renewal would inherit the verdict on the certificate before it.
- */
-export function servedSuffix(serialNumber: string): string {
-  return ` (current serial ${serialNumber})`;
+/** On a Certificate, beside `Served`: what the check found, as JSON. The CRD has no fields for that. */
+export const SERVED_CHECK_ANNOTATION = "certloom.dev/served-check";
+
+const servedCheck = z.object({
+  /** The certificate that was looked for. Without it, a renewal would inherit the verdict on the one before. */
+  serial: z.string(),
+  /** When the first of the other certificates that servers present expires. */
+  staleExpires: z.coerce.date().optional(),
+  /** The first few places that are not in order, each with the object that names it. */
+  faults: z.array(z.object({ source: z.string(), message: z.string() })),
+});
+export type ServedCheck = z.infer<typeof servedCheck>;
+
+/** What the last check of a Certificate's servers found. */
+export function servedCheckOf(certificate: KubeObject): ServedCheck | undefined {
+  return jsonAnnotation(certificate, SERVED_CHECK_ANNOTATION, servedCheck);
 }
 
 /**
@@ -29,11 +42,11 @@ export function servedSuffix(serialNumber: string): string {
  * `nowhere`: no place is known, or checks are off. `unchecked`: the verdict is on an earlier certificate.
  */
 export function servedState(
-  certificate: WithConditions,
+  certificate: KubeObject & WithConditions,
   serialNumber: string,
 ): "nowhere" | "unchecked" | "current" | "stale" | "unknown" {
   const served = conditionOf(certificate, SERVED);
   if (!served) return "nowhere";
-  if (!served.message?.endsWith(servedSuffix(serialNumber))) return "unchecked";
+  if (servedCheckOf(certificate)?.serial !== serialNumber) return "unchecked";
   return ({ True: "current", False: "stale", Unknown: "unknown" } as const)[served.status];
 }

@@ -1,5 +1,11 @@
 import type { Certificate } from "../../api/cert-manager/certificate.js";
-import { SERVED, SERVED_BY_ANNOTATION, servedState } from "../../api/certloom/served.js";
+import {
+  SERVED,
+  SERVED_BY_ANNOTATION,
+  type ServedCheck,
+  servedCheckOf,
+  servedState,
+} from "../../api/certloom/served.js";
 import { type Condition, conditionOf } from "../../api/condition.js";
 import { Gateway, ListenerSet, parentOf } from "../../api/kubernetes/gateway.js";
 import { Ingress } from "../../api/kubernetes/networking.js";
@@ -12,6 +18,8 @@ import { servedBy } from "../served/served-by.js";
 import { broken, type Finding, type Link, link, ok, unknown, waiting } from "./link.js";
 import type { Scene } from "./lookup.js";
 import { leafIn } from "./secret.js";
+
+type Served = Condition & Pick<ServedCheck, "faults">;
 
 const RELOAD_SERVER =
   'Have the server load its files again, or annotate its workload with certloom.dev/restart-on-renewal: "true". A mounted Secret takes about a minute to change.';
@@ -42,7 +50,9 @@ export async function servedLinks(
   );
   const leaf = await leafIn(scene, secret);
   const isOutdated = certificate && leaf && servedState(certificate, leaf.serialNumber) === "unchecked";
-  const served = isOutdated ? undefined : conditionOf(certificate, SERVED);
+  const condition = isOutdated ? undefined : conditionOf(certificate, SERVED);
+  const served = certificate &&
+    condition && { ...condition, faults: servedCheckOf(certificate)?.faults ?? [] };
 
   const places = await Promise.all(
     fronts.map(async (front) => {
@@ -77,7 +87,7 @@ async function frontFinding(
   { lookup }: Scene,
   front: Front,
   leaf: ParsedCertificate | undefined,
-  served: Condition | undefined,
+  served: Served | undefined,
 ): Promise<Finding> {
   const { secret, owner, hosts, addresses, listener } = front;
   const grants =
@@ -125,15 +135,11 @@ function misfitOf(front: Front, dnsNames: readonly string[]): Finding | undefine
 }
 
 /** The part of the condition that is about one object. */
-function verdictOn(source: string, served: Condition | undefined, where: string): Finding {
+function verdictOn(source: string, served: Served | undefined, where: string): Finding {
   if (!served) return unknown(`${where}, not checked`);
   if (served.status === "True") return ok(`the current certificate is served by ${where}`);
 
-  const mentions = [`(${source},`, `(${source})`, `${source} has`];
-  const cause = served.message
-    ?.split("; ")
-    .filter((part) => mentions.some((mention) => part.includes(mention)))
-    .join("; ");
+  const cause = served.faults.flatMap((fault) => (fault.source === source ? fault.message : [])).join("; ");
   if (!cause) return unknown(`${where}, nothing reported`);
   if (served.status === "False")
     return broken("stale", cause, source.startsWith("Service") ? RELOAD_SERVER : RELOAD_PROXY);

@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
 import { annotations } from "../../api/cert-manager/annotations.js";
 import { Certificate, secretOf } from "../../api/cert-manager/certificate.js";
-import { SERVED, servedSuffix } from "../../api/certloom/served.js";
-import { type Condition, conditionOf, transition } from "../../api/condition.js";
+import { chainExpiryOf } from "../../api/certloom/issuance.js";
+import { SERVED, SERVED_CHECK_ANNOTATION } from "../../api/certloom/served.js";
+import { conditionOf, transition } from "../../api/condition.js";
 import { Secret } from "../../api/kubernetes/core.js";
 import { keyOf, type ObjectRef } from "../../api/object.js";
 import { type ParsedCertificate, parseCertificate } from "../../pki/index.js";
@@ -10,13 +11,13 @@ import type { Outcome } from "../../runtime/controller.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import { watch } from "../../runtime/watch.js";
 import { backoffDelay } from "../../time/backoff.js";
-import { later, MINUTE, SECOND } from "../../time/clock.js";
+import { earliest, later, MINUTE, SECOND } from "../../time/clock.js";
 import { inParallel } from "../../time/in-parallel.js";
 import { chainIn } from "../secret-chain.js";
 import { servedMetrics } from "./metrics.js";
 import { type FrontOptions, type Place, Places } from "./places.js";
 import { Prober } from "./probe.js";
-import { type Finding, servedCondition, servedExpiry } from "./verdict.js";
+import { type Finding, type ServedReport, servedExpiry, servedReport } from "./verdict.js";
 
 /** How served certificates are checked. */
 export interface ServedOptions extends FrontOptions {
@@ -25,10 +26,9 @@ export interface ServedOptions extends FrontOptions {
 }
 
 /** The last check of one Certificate. */
-interface Check {
+interface Check extends ServedReport {
   /** A digest of the certificate and the places that it was for. */
   readonly subject: string;
-  readonly condition: Condition;
   readonly expiry: Date | undefined;
   /** How many checks in a row were not True. */
   readonly misses: number;
@@ -66,19 +66,17 @@ export function addServedController(runtime: Runtime, options: ServedOptions): v
     if (check?.subject !== subject || check.nextAt <= runtime.clock.now()) {
       const findings = await visit(prober, found.places, current, signal);
       signal.throwIfAborted();
-      const condition = servedCondition(current, findings, found.gaps);
+      const { condition, details } = servedReport(current, findings, found.gaps);
       // Endpoints that keep changing must not keep a stale one from being reported.
-      const missedBefore = check?.condition.message?.endsWith(servedSuffix(current.serialNumber))
-        ? check.misses
-        : 0;
+      const missedBefore = check?.details.serial === details.serial ? check.misses : 0;
       const misses = condition.status === "True" ? 0 : missedBefore + 1;
       const nextAt = later(runtime.clock.now(), pause(misses, options.interval));
-      check = { subject, condition, expiry: servedExpiry(findings), misses, nextAt };
+      check = { subject, condition, details, expiry: servedExpiry(findings), misses, nextAt };
       checks.set(keyOf(ref), check);
     }
 
     const isUnsure = check.misses > 0 && check.misses <= MISSES_UNREPORTED;
-    if (!isUnsure) await publish(runtime, certificates.get(ref), check.condition);
+    if (!isUnsure) await publish(runtime, certificates.get(ref), check);
     return { againAt: check.nextAt, busy: isUnsure };
   }
 
@@ -100,9 +98,10 @@ export function addServedController(runtime: Runtime, options: ServedOptions): v
     ],
     reconcile,
   });
-  servedMetrics(runtime.metrics, certificates, (ref) =>
-    runtime.leading ? checks.get(keyOf(ref))?.expiry : undefined,
-  );
+  servedMetrics(runtime.metrics, certificates, (certificate) => {
+    const seen = runtime.leading ? checks.get(keyOf(certificate.metadata))?.expiry : undefined;
+    return seen && earliest([seen, chainExpiryOf(leaves.cache.get(secretOf(certificate)))]);
+  });
 }
 
 /** In place of the checks: takes back the verdicts, which would otherwise grow old unnoticed. */
@@ -143,13 +142,34 @@ async function visit(
   return findings;
 }
 
+/** The condition comes first: until the details name the new serial, readers take it for an earlier verdict. */
 async function publish(
   runtime: Runtime,
   certificate: Certificate | undefined,
-  next: Condition,
+  report: ServedReport,
+): Promise<void> {
+  if (!certificate) return;
+  await publishCondition(runtime, certificate, report);
+  await annotate(runtime, certificate, JSON.stringify(report.details));
+}
+
+async function annotate(
+  { store }: Runtime,
+  { metadata }: Certificate,
+  details: string | undefined,
+): Promise<void> {
+  if (metadata.annotations?.[SERVED_CHECK_ANNOTATION] === details) return;
+  const annotations = { [SERVED_CHECK_ANNOTATION]: details ?? null };
+  await store.patch(Certificate, metadata, { metadata: { annotations } });
+}
+
+async function publishCondition(
+  runtime: Runtime,
+  certificate: Certificate,
+  { condition: next }: ServedReport,
 ): Promise<void> {
   const before = conditionOf(certificate, SERVED);
-  if (!certificate || (before?.status === next.status && before.message === next.message)) return;
+  if (before?.status === next.status && before.message === next.message) return;
 
   const status = { conditions: [transition(certificate, next, runtime.clock.now())] };
   const options = { fieldOwner: "certloom-served", subresource: "status" } as const;
@@ -160,10 +180,11 @@ async function publish(
 }
 
 /** A patch, since after a restore from backup the condition is no longer ours to remove by an apply. */
-async function withdraw({ store }: Runtime, certificate: Certificate): Promise<void> {
+async function withdraw(runtime: Runtime, certificate: Certificate): Promise<void> {
   if (!conditionOf(certificate, SERVED)) return;
   const { metadata, status } = certificate;
   const conditions = status?.conditions?.filter(({ type }) => type !== SERVED);
   const patch = { metadata: { resourceVersion: metadata.resourceVersion }, status: { conditions } };
-  await store.patch(Certificate, metadata, patch, { subresource: "status" });
+  await runtime.store.patch(Certificate, metadata, patch, { subresource: "status" });
+  await annotate(runtime, certificate, undefined);
 }

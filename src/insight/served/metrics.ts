@@ -2,24 +2,24 @@ import type { Registry } from "prom-client";
 import type { Certificate } from "../../api/cert-manager/certificate.js";
 import { SERVED } from "../../api/certloom/served.js";
 import { conditionOf } from "../../api/condition.js";
-import type { ObjectRef } from "../../api/object.js";
 import type { Cache } from "../../runtime/cache.js";
-import { sampledGauge } from "../../runtime/metrics.js";
+import { conditionSamples, sampledGauge, samplesOf } from "../../runtime/metrics.js";
 import { SECOND } from "../../time/clock.js";
 
 /** Registers the gauges of what is served. A Certificate that has no place has no series. */
 export function servedMetrics(
   registry: Registry,
   certificates: Cache<Certificate>,
-  servedExpiry: (certificate: ObjectRef) => Date | undefined,
+  servedExpiry: (certificate: Certificate) => Date | undefined,
 ): void {
   sampledGauge(
     registry,
     "certloom_certificate_served_expiration_timestamp_seconds",
     "When the first of the certificates that a Certificate's places present expires, in Unix time.",
     () =>
-      certificates.list().flatMap(({ metadata: { name, namespace = "" } }) => {
-        const expiry = servedExpiry({ name, namespace });
+      samplesOf(certificates.list(), (certificate) => {
+        const { name, namespace = "" } = certificate.metadata;
+        const expiry = servedExpiry(certificate);
         return expiry ? { labels: { name, namespace }, value: expiry.getTime() / SECOND } : [];
       }),
   );
@@ -29,13 +29,10 @@ export function servedMetrics(
     "certloom_certificate_served_status",
     "1 for the status that the Certificate's Served condition has.",
     () =>
-      certificates.list().flatMap((certificate) => {
+      samplesOf(certificates.list(), (certificate) => {
         const { name, namespace = "" } = certificate.metadata;
         const status = conditionOf(certificate, SERVED)?.status;
-        return (status ? ["True", "False", "Unknown"] : []).map((condition) => ({
-          labels: { name, namespace, condition },
-          value: Number(condition === status),
-        }));
+        return status && conditionSamples({ name, namespace }, status);
       }),
   );
 }

@@ -37,6 +37,7 @@ export interface Place extends Target {
 /** Why some places are not known. */
 export interface Gap {
   readonly reason: Extract<ServedReason, "NoEndpoints" | "Misconfigured">;
+  readonly source: string;
   readonly message: string;
 }
 
@@ -129,6 +130,7 @@ export class Places {
     const found = this.#frontsOf(certificate).flatMap((front) => this.#placesOfFront(front, dnsNames));
     const gaps: Gap[] = malformed.map((text) => ({
       reason: "Misconfigured",
+      source: SERVED_BY_ANNOTATION,
       message: `"${text.slice(0, 80)}" in ${SERVED_BY_ANNOTATION} is not SERVICE:PORT, such as web:443`,
     }));
 
@@ -189,6 +191,7 @@ export class Places {
       const fault = ports ? `has no TCP port ${entry.port}` : "does not exist";
       return {
         reason: "Misconfigured",
+        source: SERVED_BY_ANNOTATION,
         message: `Service ${keyOf(ref)}, named in ${SERVED_BY_ANNOTATION}, ${fault}`,
       };
     }
@@ -199,7 +202,7 @@ export class Places {
     const endpoints = slices.flatMap((slice) => slice?.get(port.name ?? "") ?? []);
     return endpoints.length > 0
       ? endpoints
-      : { reason: "NoEndpoints", message: `${source} has no ready endpoint` };
+      : { reason: "NoEndpoints", source, message: `${source} has no ready endpoint` };
   }
 }
 

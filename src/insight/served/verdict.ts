@@ -1,4 +1,4 @@
-import { SERVED, type ServedReason, servedReasons, servedSuffix } from "../../api/certloom/served.js";
+import { SERVED, type ServedCheck, type ServedReason, servedReasons } from "../../api/certloom/served.js";
 import type { Condition } from "../../api/condition.js";
 import { certificateLabel, type ParsedCertificate } from "../../pki/index.js";
 import { earliest, timestamp } from "../../time/clock.js";
@@ -13,33 +13,52 @@ export interface Finding {
 
 const MOST_NAMED = 5;
 
-/** The `Served` condition. A stale place outweighs those of which nothing is known. */
-export function servedCondition(
+/** The result of checking a Certificate's places. */
+export interface ServedReport {
+  readonly condition: Condition;
+  readonly details: ServedCheck;
+}
+
+/** Sums up the findings. A stale place outweighs those of which nothing is known. */
+export function servedReport(
   current: ParsedCertificate,
   findings: readonly Finding[],
   gaps: readonly Gap[],
-): Condition {
-  const condition = (reason: ServedReason, message: string): Condition => ({
-    type: SERVED,
-    status: servedReasons[reason],
-    reason,
-    message: message + servedSuffix(current.serialNumber),
-  });
-
+): ServedReport {
   const stale = findings.flatMap(({ place, sighting }) =>
     "leaf" in sighting && sighting.leaf.fingerprint !== current.fingerprint
-      ? `${placeLabel(place)} presents ${describe(sighting.leaf)}`
+      ? {
+          source: place.source,
+          message: `${placeLabel(place)} presents ${describe(sighting.leaf)}`,
+          expires: sighting.leaf.notAfter,
+        }
       : [],
   );
   const unreachable = findings.flatMap(({ place, sighting }) =>
-    "failure" in sighting ? `${placeLabel(place)} cannot be checked: ${sighting.failure}` : [],
+    "failure" in sighting
+      ? { source: place.source, message: `${placeLabel(place)} cannot be checked: ${sighting.failure}` }
+      : [],
   );
-  const unknown = [...gaps.map(({ message }) => message), ...unreachable];
 
-  if (stale.length > 0) return condition("Stale", listed(stale));
-  if (unknown.length > 0) return condition(gaps[0]?.reason ?? "Unreachable", listed(unknown));
-  // No count and no addresses, or every Pod that comes or goes would cost a write.
-  return condition("Current", "Every place presents the current certificate");
+  const report = (reason: ServedReason, faults: ServedCheck["faults"]): ServedReport => {
+    // No count and no addresses while all is well, or every Pod that comes or goes would cost a write.
+    const words =
+      listed(faults.map(({ message }) => message)) || "Every place presents the current certificate";
+    const message = `${words} (current serial ${current.serialNumber})`;
+    return {
+      condition: { type: SERVED, status: servedReasons[reason], reason, message },
+      details: {
+        serial: current.serialNumber,
+        staleExpires: earliest(stale.map(({ expires }) => expires)),
+        faults: faults.slice(0, MOST_NAMED).map(({ source, message }) => ({ source, message })),
+      },
+    };
+  };
+
+  if (stale.length > 0) return report("Stale", stale);
+  if (gaps.length + unreachable.length === 0) return report("Current", []);
+  const worst = gaps.find(({ reason }) => reason === "Misconfigured") ?? gaps[0];
+  return report(worst?.reason ?? "Unreachable", [...gaps, ...unreachable]);
 }
 
 /** When the first of the presented certificates expires, if any was seen. */

@@ -13,6 +13,7 @@ import { type Watch, watch } from "../../runtime/watch.js";
 import { AcmeError } from "./client/acme-error.js";
 import type { AcmeClient } from "./client/client.js";
 import { entryOf, type ReadSecret } from "./secrets.js";
+import { ServerWaits } from "./waits.js";
 
 /** An ACME issuer that is Ready, and the client for its account. */
 export interface Account {
@@ -49,9 +50,11 @@ export class Accounts {
   readonly #unknown = new Set<string>();
   /** For each kind of issuer, what has one checked again. */
   readonly checkers = new Map<string, (issuer: ObjectRef) => void>();
+  readonly waits: ServerWaits;
 
   constructor(runtime: Runtime, readSecret: ReadSecret, clusterResourceNamespace: string) {
     this.#runtime = runtime;
+    this.waits = new ServerWaits(runtime);
     this.#readSecret = readSecret;
     this.#clusterResourceNamespace = clusterResourceNamespace;
     this.#caches = (runtime.namespace ? [Issuer] : [Issuer, ClusterIssuer]).map((kind) =>

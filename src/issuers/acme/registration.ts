@@ -1,6 +1,5 @@
 import type { AcmeIssuerSpec } from "../../api/acme/issuer.js";
-import type { Issuer } from "../../api/cert-manager/issuer.js";
-import { conditionOf } from "../../api/condition.js";
+import { ClusterIssuer, Issuer } from "../../api/cert-manager/issuer.js";
 import { base64, Secret } from "../../api/kubernetes/core.js";
 import { type Checked, type IssuerContext, PermanentError, RetryableError } from "../../issuer-sdk/index.js";
 import { encodePrivateKey, generateKey, keySpec, PkiError } from "../../pki/index.js";
@@ -11,7 +10,7 @@ import type { ExternalAccount } from "./client/account-key.js";
 import { AcmeError, isFinalRefusal } from "./client/acme-error.js";
 import { unsupportedProvider } from "./dns01/providers.js";
 import { entryOf, secretData } from "./secrets.js";
-import { setback, waitIn } from "./waits.js";
+import { type ServerWaits, setback } from "./waits.js";
 
 const BAD_SETTINGS = { reason: "InvalidConfig" };
 const BAD_KEY = { reason: "ErrVerifyACMEAccount" };
@@ -31,7 +30,7 @@ export async function checkAccount(
   const session = await openSession(accounts, issuer, acme, context);
   const uri = accounts.isRegistered(issuer, session)
     ? issuer.status?.acme?.uri
-    : await register(session, issuer, acme, context);
+    : await register(session, accounts.waits, issuer, acme, context);
   accounts.registered(issuer);
 
   return {
@@ -90,6 +89,7 @@ async function createKey(acme: AcmeIssuerSpec, { store, namespace, signal }: Iss
 
 async function register(
   { client }: Session,
+  waits: ServerWaits,
   issuer: Issuer,
   acme: AcmeIssuerSpec,
   context: IssuerContext,
@@ -98,9 +98,8 @@ async function register(
   const retry = (message: string, at?: Date): Error =>
     new RetryableError(message, { reason: NOT_REGISTERED, retryAfter: at && at.getTime() - now.getTime() });
 
-  const ready = conditionOf(issuer, "Ready");
-  const wait = ready?.observedGeneration === issuer.metadata.generation && waitIn(ready?.message, now);
-  if (wait) throw retry(ready?.message ?? "", wait.againAt);
+  const wait = waits.of(issuer);
+  if (wait) throw retry(wait.reason, wait.againAt);
 
   try {
     const { meta } = await client.directory();
@@ -122,8 +121,9 @@ async function register(
       throw retry(`The server refused the account: ${error.message}`, new Date(now.getTime() + HOUR));
     }
     if (!(error instanceof AcmeError && (error.isRateLimit || error.retryAt))) throw retry(messageOf(error));
-    const { reason, againAt } = setback(error, 1, now);
-    throw retry(reason, againAt);
+    const asked = setback(error, 1, now);
+    await waits.keep(issuer.metadata.namespace ? Issuer : ClusterIssuer, issuer, asked);
+    throw retry(asked.reason, asked.againAt);
   }
 }
 

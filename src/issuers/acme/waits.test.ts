@@ -1,8 +1,10 @@
 import { describe, expect, it } from "vitest";
+import { Order } from "../../api/acme/order.js";
+import { StoreError } from "../../store/store-error.js";
 import { retryTime } from "../../time/backoff.js";
 import { AcmeError } from "./client/acme-error.js";
 import { ThrottledError } from "./dns01/provider.js";
-import { nextPoll, setback, waitIn } from "./waits.js";
+import { nextPoll, ServerWaits, setback } from "./waits.js";
 
 const now = new Date("2030-01-01T00:00:00.400Z");
 const inSeconds = (seconds) => new Date(now.getTime() + seconds * 1000);
@@ -20,11 +22,24 @@ describe("waits", () => {
     refusal(429, "rateLimited", inSeconds(3600)),
     refusal(503, undefined, inSeconds(3600)),
     new ThrottledError("slow down", inSeconds(3600)),
-  ])("finds the wait for $message again in the reason, until it is over", (error) => {
-    const { reason, againAt } = setback(error, 1, now);
-    expect(againAt).toEqual(new Date("2030-01-01T01:00:01Z"));
-    expect(waitIn(reason, now)?.againAt).toEqual(againAt);
-    expect(waitIn(reason, againAt)).toBeUndefined();
+  ])("keeps the wait for $message across a restart, until it is over or the spec changes", async (error) => {
+    const order = { metadata: { name: "web", uid: "1", generation: 1 } };
+    const store = { patch: async (_kind, _ref, { metadata }) => Object.assign(order.metadata, metadata) };
+    const startedAt = (time) => new ServerWaits({ store, clock: { now: () => time } });
+    await startedAt(now).keep(Order, order, setback(error, 1, now));
+
+    const againAt = new Date("2030-01-01T01:00:01Z");
+    expect(startedAt(now).of(order)?.againAt).toEqual(againAt);
+    expect(startedAt(againAt).of(order)).toBeUndefined();
+    expect(startedAt(now).of({ metadata: { ...order.metadata, generation: 2 } })).toBeUndefined();
+  });
+
+  it("keeps a wait in memory where it has no right to store it", async () => {
+    const order = { metadata: { name: "web", uid: "1" } };
+    const store = { patch: () => Promise.reject(new StoreError("Forbidden", "no")) };
+    const waits = new ServerWaits({ store, clock: { now: () => now } });
+    await waits.keep(Order, order, setback(refusal(429, "rateLimited", inSeconds(600)), 1, now));
+    expect(waits.of(order)?.againAt).toEqual(inSeconds(600.6));
   });
 
   it("waits longer each time for a rate limit that names no end", () => {

@@ -1,5 +1,10 @@
+import { SERVER_WAIT_ANNOTATION, type ServerWait, serverWaitOf } from "../../api/acme/server-wait.js";
+import type { Kind } from "../../api/kind.js";
+import type { KubeObject } from "../../api/object.js";
 import type { Again } from "../../runtime/controller.js";
 import { messageOf } from "../../runtime/log.js";
+import type { Runtime } from "../../runtime/runtime.js";
+import { failedWith } from "../../store/store-error.js";
 import { type Backoff, backoffDelay } from "../../time/backoff.js";
 import { HOUR, later, MINUTE, SECOND, timestamp } from "../../time/clock.js";
 import { AcmeError } from "./client/acme-error.js";
@@ -14,6 +19,8 @@ const PASSING_FAILURES = 5;
 /** A failure that time may cure: what to show for it, and when to try again. */
 export interface Setback extends Again {
   readonly reason: string;
+  /** The server asked for this wait, so nothing may cut it short. */
+  readonly isAsked?: boolean;
 }
 
 /** When to look again at something that the server is working on. */
@@ -35,13 +42,43 @@ export function setback(error: unknown, failures: number, now: Date): Setback {
   return {
     reason: `${limited ? "Rate limited" : "Asked to wait"} until ${timestamp(againAt)}: ${messageOf(error)}`,
     againAt,
+    isAsked: true,
     busy: passing && againAt < later(now, MINUTE),
   };
 }
 
-/** The wait that a reason written by `setback` still calls for. So a restart does not cut one short. */
-export function waitIn(reason: string | undefined, now: Date): Again | undefined {
-  const until = /^(?:Rate limited|Asked to wait) until (\S+Z): /.exec(reason ?? "")?.[1];
-  const againAt = new Date(until ?? 0);
-  return againAt > now ? { againAt, busy: againAt < later(now, MINUTE) } : undefined;
+/** Keeps the waits that servers ask for on the objects that must wait, so that a restart does not cut one short. */
+export class ServerWaits {
+  readonly #runtime: Pick<Runtime, "store" | "clock">;
+  /** By uid: the waits that the operator has no right to store. */
+  readonly #unstored = new Map<string | undefined, ServerWait>();
+
+  constructor(runtime: Pick<Runtime, "store" | "clock">) {
+    this.#runtime = runtime;
+  }
+
+  /** What is left of an object's wait. */
+  of(object: KubeObject): Setback | undefined {
+    const now = this.#runtime.clock.now();
+    const wait = serverWaitOf(object, now, this.#unstored.get(object.metadata.uid));
+    return wait && { reason: wait.message, againAt: wait.until, busy: wait.until < later(now, MINUTE) };
+  }
+
+  /** Stores the wait of a setback, if the server asked for it. */
+  async keep(kind: Kind, { metadata }: KubeObject, { isAsked, againAt, reason }: Setback): Promise<void> {
+    if (!isAsked) return;
+    const { store, clock } = this.#runtime;
+    const { uid, generation } = metadata;
+    for (const [key, { until }] of this.#unstored) if (until <= clock.now()) this.#unstored.delete(key);
+
+    const wait: ServerWait = { until: againAt, generation, message: reason };
+    this.#unstored.set(uid, wait);
+    try {
+      const annotations = { [SERVER_WAIT_ANNOTATION]: JSON.stringify(wait) };
+      await store.patch(kind, metadata, { metadata: { uid, annotations } });
+      this.#unstored.delete(uid);
+    } catch (error) {
+      if (!failedWith(error, "Forbidden")) throw error;
+    }
+  }
 }

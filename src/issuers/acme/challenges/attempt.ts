@@ -8,7 +8,7 @@ import { durationOf } from "../../../time/duration.js";
 import type { Account, Accounts } from "../accounts.js";
 import { isFinalRefusal, problemText } from "../client/acme-error.js";
 import { UNDER_WAY } from "../states.js";
-import { nextPoll, setback, waitIn } from "../waits.js";
+import { nextPoll, setback } from "../waits.js";
 import { writeStatus } from "../write-status.js";
 import type { Means } from "./means.js";
 import { verdictOf } from "./verdict.js";
@@ -48,7 +48,7 @@ export class Attempt {
   async step(): Promise<Outcome> {
     const challenge = this.#means.latest();
     if (this.#poll && this.#poll.againAt > this.#now()) return this.#poll;
-    const wait = waitIn(challenge.status?.reason, this.#now());
+    const wait = this.#accounts.waits.of(challenge);
     if (wait) return wait;
 
     try {
@@ -60,8 +60,9 @@ export class Attempt {
       const mayRecover = this.#accounts.noticeLoss(challenge, error) || !isFinalRefusal(error);
       if (!mayRecover) return this.#end({ state: "errored", reason: error.message });
 
-      const { reason, ...again } = setback(error, ++this.#failures, this.#now());
-      await this.#write({ reason });
+      const again = setback(error, ++this.#failures, this.#now());
+      await this.#accounts.waits.keep(Challenge, challenge, again);
+      await this.#write({ reason: again.reason });
       return again;
     }
   }

@@ -15,7 +15,7 @@ import type { Fetched } from "../client/client.js";
 import type { ServerOrder } from "../client/messages.js";
 import { hasEnded, hasFailed, ownerOfKind, ownerUids } from "../states.js";
 import { Turns } from "../turns.js";
-import { nextPoll, setback, waitIn } from "../waits.js";
+import { nextPoll, setback } from "../waits.js";
 import { writeStatus } from "../write-status.js";
 import { downloadChain } from "./chain-choice.js";
 import { planChallenges } from "./challenge-plan.js";
@@ -78,7 +78,7 @@ export class OrderController {
     const progress = this.#progress.get(keyOf(ref)) ?? { failures: 0, polls: 0, staleAt: later(now, HOUR) };
     this.#progress.set(keyOf(ref), progress);
     const wait =
-      progress.poll && progress.poll.againAt > now ? progress.poll : waitIn(order.status?.reason, now);
+      progress.poll && progress.poll.againAt > now ? progress.poll : this.#accounts.waits.of(order);
     if (wait) return wait;
     if (await this.#isLeftOver(order)) return this.#fail(order, "errored", LEFT_OVER);
 
@@ -92,8 +92,9 @@ export class OrderController {
       const mayRecover = this.#accounts.noticeLoss(order, error) || !isFinalRefusal(error);
       if (!mayRecover) return this.#fail(latest, "errored", error.message);
 
-      const { reason, ...again } = setback(error, ++progress.failures, this.#runtime.clock.now());
-      await this.#write(latest, { reason });
+      const again = setback(error, ++progress.failures, this.#runtime.clock.now());
+      await this.#accounts.waits.keep(Order, latest, again);
+      await this.#write(latest, { reason: again.reason });
       return again;
     }
   }
