@@ -82,7 +82,17 @@ export function readUsages(keyUsage: Buffer | undefined, extendedKeyUsage: Buffe
   ];
 }
 
-/** Whether these usages let a CA sign certificates. Without a keyUsage extension, it may. */
+/** Without a keyUsage extension, a key may do anything. */
+function allows(usages: readonly Usage[], wanted: Usage): boolean {
+  return usages.includes(wanted) || !usages.some((usage) => keyUsages.includes(usage));
+}
+
+/** Whether these usages let a CA sign certificates. */
 export function allowsCertificateSigning(usages: readonly Usage[]): boolean {
-  return usages.includes("cert sign") || !usages.some((usage) => keyUsages.includes(usage));
+  return allows(usages, "cert sign");
+}
+
+/** Whether these usages let a CA sign CRLs. */
+export function allowsCrlSigning(usages: readonly Usage[]): boolean {
+  return allows(usages, "crl sign");
 }
