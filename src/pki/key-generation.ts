@@ -1,10 +1,12 @@
 import { generateKeyPair, generateKeyPairSync } from "node:crypto";
 import { availableParallelism } from "node:os";
 import { promisify } from "node:util";
-import pLimit from "p-limit";
+import { FairLimit } from "../time/fair-limit.js";
+import type { Place } from "../time/fair-line.js";
 import { PkiError } from "./pki-error.js";
-import { type PrivateKey, toPrivateKey } from "./private-key.js";
+import { type PrivateKey, parsePrivateKey, toPrivateKey } from "./private-key.js";
 import type { KeyAlgorithm, KeySpec } from "./public-key.js";
+import { generateRsaInProcess } from "./rsa-process.js";
 
 const generate = promisify(generateKeyPair);
 
@@ -23,23 +25,43 @@ export function keySpec(wanted: { algorithm?: KeyAlgorithm; size?: number } = {}
   return { algorithm, size };
 }
 
-// An RSA key takes a thread of libuv's pool for up to seconds. File access and DNS look-ups share
-// that pool, so one thread stays free. The pool belongs to the process, and so does this bound.
+const cores = availableParallelism();
 const poolSize = Number(process.env.UV_THREADPOOL_SIZE) || 4;
-const rsaSlots = pLimit(Math.max(1, Math.min(availableParallelism(), poolSize - 1)));
+const slots = (most: number): FairLimit => new FairLimit(Math.max(1, Math.floor(most)));
 
-function generatePair({ algorithm, size }: KeySpec, signal?: AbortSignal) {
-  // A key on a curve costs less than handing the job to another thread would.
-  if (algorithm === "Ed25519") return generateKeyPairSync("ed25519");
-  if (algorithm === "ECDSA") return generateKeyPairSync("ec", { namedCurve: `P-${size}` });
-  return rsaSlots(() => {
-    signal?.throwIfAborted();
-    return generate("rsa", { modulusLength: size });
-  });
+// Each range of sizes has slots of its own, so a key never waits for a much slower one.
+// The cores and the thread pool belong to the whole process, and so do these limits.
+/** Threads of libuv's pool. File access and DNS look-ups share that pool, so one thread stays free. */
+const usualKeys = slots(Math.min(cores, poolSize - 1));
+/** Child processes, for keys of up to 4096 bits, which take seconds. */
+const largeKeys = slots(Math.min(cores, 4));
+/** Child processes, for keys that can take minutes. They leave half the cores to all other work. */
+const hugeKeys = slots(Math.min(cores / 2, 2));
+
+/** Whether such a key takes seconds or minutes to make. */
+export function isSlowKey({ algorithm, size }: KeySpec): boolean {
+  return algorithm === "RSA" && size > 2048;
 }
 
-/** Makes a key. RSA keys are made off the main thread, and `signal` drops a job that still waits for its turn. */
-export async function generateKey(spec: KeySpec, signal?: AbortSignal): Promise<PrivateKey> {
-  const { privateKey } = await generatePair(spec, signal);
+/**
+ * Makes a key. An RSA key is made off the main thread, when the turn of its `place` has come.
+ * `signal` drops one that waits for its turn, and stops a slow one that is being made.
+ */
+export async function generateKey(
+  spec: KeySpec,
+  signal?: AbortSignal,
+  place: Place = { tenant: "", priority: "ordinary" },
+): Promise<PrivateKey> {
+  const { algorithm, size } = spec;
+  // A key on a curve costs less than handing the job to another thread would.
+  if (algorithm === "Ed25519") return toPrivateKey(generateKeyPairSync("ed25519").privateKey);
+  if (algorithm === "ECDSA")
+    return toPrivateKey(generateKeyPairSync("ec", { namedCurve: `P-${size}` }).privateKey);
+
+  if (isSlowKey(spec)) {
+    const limit = size > 4096 ? hugeKeys : largeKeys;
+    return parsePrivateKey(await limit.run(place, () => generateRsaInProcess(size, signal), signal));
+  }
+  const { privateKey } = await usualKeys.run(place, () => generate("rsa", { modulusLength: size }), signal);
   return toPrivateKey(privateKey);
 }
