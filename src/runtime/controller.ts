@@ -1,74 +1,45 @@
-import { keyOf, type ObjectRef, refOf } from "../api/object.js";
-import { failedWith } from "../store/store-error.js";
-import { type Backoff, backoffDelay } from "../time/backoff.js";
-import { type Clock, later, MINUTE } from "../time/clock.js";
+import type { ObjectRef } from "../api/object.js";
+import type { Clock } from "../time/clock.js";
 import { unlessAborted } from "./abort.js";
+import type { ControllerSpec } from "./controller-spec.js";
+import { type ControllerDependencies, ControllerTerm } from "./controller-term.js";
 import type { Logger } from "./log.js";
 import type { SyncMetrics } from "./metrics.js";
-import type { Watch } from "./watch.js";
-import { WorkQueue } from "./work-queue.js";
+import type { DueWork } from "./watchdog.js";
 
-/** Asks for another look at a set time, unless a change brings one sooner. */
-export interface Again {
-  readonly againAt: Date;
-  /** Work is under way, as when polling a server, so `certloom local --once` waits for it. */
-  readonly busy?: boolean;
-}
+export type { Again, ControllerSpec, Outcome } from "./controller-spec.js";
 
-/** Nothing: done until something changes. */
-export type Outcome = Again | undefined;
-
-/** A controller: what it watches, and one function. */
-export interface ControllerSpec {
-  /** As `--controllers`, the log and the metrics know it. */
-  readonly name: string;
-  /** Every cache that `reconcile` reads must be among these, or it may be read half loaded. */
-  readonly watches: readonly Watch[];
-  /** Brings one object, which may be gone, to what it should be. What it throws is retried with backoff. */
-  reconcile(ref: ObjectRef, signal: AbortSignal): Promise<Outcome> | Promise<void>;
-  /** How many objects it works on at once. 16 unless given. */
-  readonly concurrency?: number;
-  /** It runs on replicas that don't hold the Lease too, where it cannot write. */
-  readonly everyReplica?: boolean;
-}
-
-const RETRY: Backoff = { first: 50, longest: 2 * MINUTE };
-
-/** Up to this many failures in a row are taken for a race, and after that for trouble. */
-const PASSING_FAILURES = 5;
-
-/** Runs one `ControllerSpec`. */
+/** Runs one `ControllerSpec`, term after term. All the state of its work is in a `ControllerTerm`. */
 export class Controller {
   readonly spec: ControllerSpec;
 
-  readonly #clock: Clock;
-  readonly #log: Logger;
-  readonly #metrics: SyncMetrics;
-  readonly #failures = new Map<string, number>();
-  readonly #busy = new Set<string>();
-  #queue: WorkQueue | undefined;
+  readonly #dependencies: ControllerDependencies;
+  /** The term at work, and the signal of the `run` that it belongs to. */
+  #current: { readonly term: ControllerTerm; readonly signal: AbortSignal } | undefined;
 
   constructor(spec: ControllerSpec, clock: Clock, log: Logger, metrics: SyncMetrics) {
     this.spec = spec;
-    this.#clock = clock;
-    this.#log = log.child({ controller: spec.name });
-    this.#metrics = metrics;
+    this.#dependencies = { spec, clock, metrics, log: log.child({ controller: spec.name }) };
   }
 
   /** Whether it has nothing to do before a change or a distant timer. */
   get settled(): boolean {
-    if (!this.#queue) return this.spec.watches.some((watch) => watch.blocked?.());
-    return this.#queue.depth === 0 && this.#busy.size === 0;
+    return this.#term?.settled ?? this.spec.watches.some((watch) => watch.blocked?.());
   }
 
   /** How many objects are in line or being worked on. */
   get backlog(): number {
-    return this.#queue?.depth ?? 0;
+    return this.#term?.queue.depth ?? 0;
+  }
+
+  /** For how many milliseconds the oldest of those objects has been there. */
+  get oldestAge(): number {
+    return this.#term?.queue.oldestAge ?? 0;
   }
 
   /** Asks for an object to be reconciled. Before the controller runs, its watches see to that. */
   wake(ref: ObjectRef, urgent = false): void {
-    this.#queue?.add(keyOf(ref), urgent);
+    this.#term?.wake(ref, urgent);
   }
 
   /** Resolves once all that it watches is known. */
@@ -76,52 +47,46 @@ export class Controller {
     await Promise.all(this.spec.watches.map((watch) => watch.loaded()));
   }
 
+  /** The work that should end soon, for the watchdog. */
+  dueWork(): DueWork[] {
+    const term = this.#term;
+    if (!term) return [];
+    const { name, longRunning } = this.spec;
+    const due: DueWork[] = longRunning
+      ? []
+      : [...term.running].map(([key, work]) => ({
+          identity: work,
+          complaint: `${name} has not finished with ${key}`,
+        }));
+    if (term.queue.isIdling)
+      due.push({ identity: term, progress: term.begun, complaint: `${name} takes nothing from its queue` });
+    return due;
+  }
+
   /** Works until `signal` aborts, then waits for the reconciles in hand. */
   async run(signal: AbortSignal): Promise<void> {
     await unlessAborted(signal, this.loaded());
     if (signal.aborted) return;
 
-    const queue: WorkQueue = new WorkQueue(this.#clock, this.spec.concurrency ?? 16, async (key) => {
-      const outcome = await this.#reconcile(key, signal);
-      if (outcome?.busy) this.#busy.add(key);
-      else this.#busy.delete(key);
-      queue.schedule(key, outcome?.againAt);
-    });
-    this.#queue = queue;
-    const followers = this.spec.watches.map((watch) => watch.follow((ref, urgent) => this.wake(ref, urgent)));
-    this.#log.debug("started");
-
+    this.#begin(signal);
     await unlessAborted(signal);
-    for (const stopFollowing of followers) stopFollowing();
-    await queue.stop();
-    this.#queue = undefined;
-    this.#failures.clear();
-    this.#busy.clear();
+    const term = this.#current?.signal === signal ? this.#current.term : undefined;
+    await Promise.all([term?.end(), ...(term?.running.values() ?? [])]);
   }
 
-  async #reconcile(key: string, signal: AbortSignal): Promise<Outcome> {
-    this.#metrics.calls.inc({ controller: this.spec.name });
-    try {
-      const outcome = (await this.spec.reconcile(refOf(key), signal)) as Outcome;
-      this.#failures.delete(key);
-      return outcome;
-    } catch (error) {
-      return signal.aborted ? undefined : this.#retry(key, error);
-    }
+  /** Drops all timers and all that the term remembers, and looks at every object again. */
+  restart(): void {
+    if (this.#current && this.#term) this.#begin(this.#current.signal);
   }
 
-  #retry(key: string, error: unknown): Outcome {
-    const failures = (this.#failures.get(key) ?? 0) + 1;
-    const passing = failures <= PASSING_FAILURES;
+  get #term(): ControllerTerm | undefined {
+    return this.#current?.signal.aborted ? undefined : this.#current?.term;
+  }
 
-    if (passing && failedWith(error, "Conflict", "AlreadyExists", "NotFound")) {
-      this.#log.debug({ object: key, err: error }, "the object changed meanwhile; trying again");
-    } else {
-      this.#metrics.errors.inc({ controller: this.spec.name });
-      this.#log.error({ object: key, err: error }, "reconcile failed; trying again");
-    }
-
-    this.#failures.set(key, failures);
-    return { againAt: later(this.#clock.now(), backoffDelay(RETRY, failures)), busy: passing };
+  #begin(signal: AbortSignal): void {
+    const earlier = this.#current?.term;
+    void earlier?.end();
+    this.#current = { term: new ControllerTerm(this.#dependencies, earlier?.running ?? new Map()), signal };
+    this.#dependencies.log.debug("started");
   }
 }

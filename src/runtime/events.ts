@@ -27,7 +27,7 @@ export class StoredEvents implements EventRecorder {
   readonly #store: Store;
   readonly #clock: Clock;
   readonly #log: Logger;
-  /** One write at a time, so that in a rush the work comes before the telling of it. */
+  /** One write at a time, so that during a burst the real work goes first. */
   readonly #trickle: WorkQueue;
   /** For warnings, and for what would otherwise pile up and be dropped. */
   readonly #express: WorkQueue;
@@ -89,7 +89,7 @@ export class StoredEvents implements EventRecorder {
 
   #isNews(identity: string, now: Date): boolean {
     const last = this.#recorded.get(identity);
-    if (last !== undefined && now.getTime() - last < REPEAT_AFTER) return false;
+    if (last !== undefined && Math.abs(now.getTime() - last) < REPEAT_AFTER) return false;
 
     this.#recorded.delete(identity);
     this.#recorded.set(identity, now.getTime());

@@ -19,6 +19,9 @@ export interface ElectionOptions {
   readonly retryPeriod?: number;
 }
 
+/** In Lease durations. A replica that is alone, and that nothing restarts, then leads again. */
+const PAUSE_AFTER_RESIGNING = 4;
+
 /**
  * Lets one replica at a time lead. Replicas' clocks need not agree: each measures on its own
  * monotonic clock how long the Lease has gone unchanged.
@@ -37,6 +40,8 @@ export class LeaderElection {
   #heldUntil = 0;
   /** Ends the pause between two tries. */
   #changed = new AbortController();
+  /** Ends the present term of our own accord. */
+  #resigning = new AbortController();
 
   constructor(store: Store, log: Logger, options: ElectionOptions) {
     this.#store = store;
@@ -70,15 +75,27 @@ export class LeaderElection {
       const ended = new AbortController();
       const renewing = this.#renew(ended.signal);
       const leading = lead(term.signal);
+      this.#resigning = new AbortController();
 
-      await unlessAborted(signal, renewing);
-      if (!signal.aborted) this.#log.warn("lost the Lease; no more writes until it is won again");
+      await unlessAborted(signal, unlessAborted(this.#resigning.signal, renewing));
+      const resigned = this.#resigning.signal.aborted;
+      if (!signal.aborted && !resigned)
+        this.#log.warn("lost the Lease; no more writes until it is won again");
       term.abort();
       await leading;
       ended.abort();
       await renewing;
+      if (resigned) {
+        await this.#release();
+        await sleep(systemClock, PAUSE_AFTER_RESIGNING * this.#leaseDuration, signal);
+      }
     }
     await Promise.all([this.#release(), watching]);
+  }
+
+  /** Ends the present term, releases the Lease, and leaves it to the other replicas for a while. */
+  resign(): void {
+    this.#resigning.abort();
   }
 
   async #acquire(signal: AbortSignal): Promise<boolean> {

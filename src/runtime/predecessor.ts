@@ -78,10 +78,12 @@ export class Predecessor {
 
   #isHeld(lease: Lease | undefined): boolean {
     const { holderIdentity, leaseDurationSeconds = 0, renewTime } = lease?.spec ?? {};
-    const now = this.clock.now().getTime();
+    // On the monotonic clock, so that a jump of the time of day cannot end its Lease.
+    const now = performance.now();
     if (lease?.metadata.resourceVersion !== this.#version) {
       const isFirstSight = this.#state === "unknown" && renewTime;
-      const renewedAt = isFirstSight ? Math.min(now, Date.parse(renewTime) + CLOCK_SKEW) : now;
+      const age = isFirstSight ? this.clock.now().getTime() - Date.parse(renewTime) - CLOCK_SKEW : 0;
+      const renewedAt = now - Math.max(0, age);
       this.#heldUntil = renewedAt + leaseDurationSeconds * SECOND;
       this.#version = lease?.metadata.resourceVersion;
     }

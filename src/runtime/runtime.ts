@@ -2,7 +2,9 @@ import { Registry } from "prom-client";
 import type { Kind } from "../api/kind.js";
 import type { KubeObject } from "../api/object.js";
 import type { Selection, Store } from "../store/store.js";
-import { type Clock, SECOND, sleep, systemClock } from "../time/clock.js";
+import { type Clock, MINUTE, SECOND, sleep, systemClock } from "../time/clock.js";
+import { watchClockJumps } from "../time/clock-jumps.js";
+import { formatDuration } from "../time/duration.js";
 import { sharedAbortController, unlessAborted } from "./abort.js";
 import type { Cache } from "./cache.js";
 import { Caches } from "./caches.js";
@@ -11,9 +13,11 @@ import { type EventRecorder, StoredEvents } from "./events.js";
 import { guardedStore } from "./guarded-store.js";
 import { type ElectionOptions, LeaderElection } from "./leader-election.js";
 import type { Logger } from "./log.js";
-import { type SyncMetrics, syncMetrics } from "./metrics.js";
+import { type SyncMetrics, sampledGauge, syncMetrics } from "./metrics.js";
 import type { Predecessor } from "./predecessor.js";
+import { queueMetrics } from "./queue-metrics.js";
 import type { Reader } from "./reader.js";
+import { findStuckWork } from "./watchdog.js";
 
 /** What a runtime runs on. */
 export interface RuntimeOptions {
@@ -28,6 +32,8 @@ export interface RuntimeOptions {
   readonly election?: ElectionOptions;
   /** A program that must have stopped before any replica leads. */
   readonly predecessor?: Predecessor;
+  /** How long due work may stand still before it counts as stuck, in milliseconds. 5 minutes unless given. */
+  readonly stallTimeout?: number;
 }
 
 /** Long work that is no controller, such as a server. It runs until its signal aborts. */
@@ -37,8 +43,8 @@ export interface Task {
   run(signal: AbortSignal): Promise<void>;
 }
 
-/** How long a stop waits for work in hand. */
-const STOP_GRACE = 10 * SECOND;
+/** How long a stop waits for work in hand. With the release of the Lease, a stop takes under 10 seconds. */
+const STOP_GRACE = 6 * SECOND;
 const SETTLE_POLL = 20;
 
 /** Runs controllers on a store. Add caches, controllers and tasks first, then call `run`. */
@@ -60,6 +66,7 @@ export class Runtime {
   readonly #controllerNames = new Set<string>();
   readonly #tasks: Task[] = [];
   readonly #stopping = sharedAbortController();
+  #stalled: string | undefined;
   #failure: { readonly error: unknown } | undefined;
 
   constructor({
@@ -70,6 +77,7 @@ export class Runtime {
     enabled = () => true,
     election,
     predecessor,
+    stallTimeout = 5 * MINUTE,
   }: RuntimeOptions) {
     this.log = log;
     this.clock = clock;
@@ -84,6 +92,21 @@ export class Runtime {
       deleting: (kind, ref) => this.#caches.deleting(kind, ref),
     });
     this.#events = new StoredEvents(this.store, clock, log);
+
+    queueMetrics(this.metrics, this.#controllers);
+    sampledGauge(this.metrics, "certloom_stalled", "1 once this replica has found its work stuck.", () => [
+      { labels: {}, value: this.#stalled ? 1 : 0 },
+    ]);
+    this.task({ run: (term) => this.#resignIfStuck(stallTimeout, term) });
+    this.task({
+      everyReplica: true,
+      run: (signal) => watchClockJumps((by) => this.#clockJumped(by), signal),
+    });
+  }
+
+  /** What was found stuck, if anything ever was. It stays, so that a liveness probe restarts the process. */
+  get stalled(): string | undefined {
+    return this.#stalled;
   }
 
   get events(): EventRecorder {
@@ -176,6 +199,33 @@ export class Runtime {
     await running;
     await Promise.all([this.#caches.stop(), unlessAborted(AbortSignal.timeout(SECOND), this.#events.stop())]);
     if (this.#failure) throw this.#failure.error;
+  }
+
+  async #resignIfStuck(timeout: number, term: AbortSignal): Promise<void> {
+    const stuck = await findStuckWork(
+      {
+        dueWork: () => this.#controllers.flatMap((controller) => controller.dueWork()),
+        timeout,
+        store: this.store,
+        namespace: this.namespace ?? "default",
+      },
+      term,
+    );
+    if (!stuck) return;
+    this.#stalled = `no progress for ${formatDuration(timeout)}: ${stuck}`;
+    this.log.error(
+      `${this.#stalled}; this replica gives up any Lease that it holds, and should be restarted`,
+    );
+    this.#election?.resign();
+  }
+
+  /** Every timer, and every verdict on what is valid, was made by the old time. */
+  #clockJumped(by: number): void {
+    this.log.warn(
+      { seconds: Math.round(by / SECOND) },
+      "the clock has jumped; looking at every object again",
+    );
+    for (const controller of this.#controllers) controller.restart();
   }
 
   async #runTasks(signal: AbortSignal, { everyReplica }: { everyReplica: boolean }): Promise<void> {

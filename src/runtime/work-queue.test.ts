@@ -6,12 +6,17 @@ beforeEach(() => vi.useFakeTimers());
 afterEach(() => vi.useRealTimers());
 
 /** A queue whose work takes ten milliseconds a key. */
-function slowQueue(concurrency) {
+function slowQueue(concurrency, isExpiring?) {
   const started = [];
-  const queue = new WorkQueue(systemClock, concurrency, async (key) => {
-    started.push(key);
-    await new Promise((resolve) => setTimeout(resolve, 10));
-  });
+  const queue = new WorkQueue(
+    systemClock,
+    concurrency,
+    async (key) => {
+      started.push(key);
+      await new Promise((resolve) => setTimeout(resolve, 10));
+    },
+    isExpiring,
+  );
   return { queue, started };
 }
 
@@ -35,6 +40,13 @@ describe("the work queue", () => {
     queue.add("c", true);
     await vi.runAllTimersAsync();
     expect(started).toEqual(["c", "a", "b"]);
+  });
+
+  it("takes keys close to expiry first, and then the namespaces in turn", async () => {
+    const { queue, started } = slowQueue(1, (key) => key === "a/expiring");
+    for (const key of ["a/1", "a/2", "a/3", "a/expiring", "b/1"]) queue.add(key);
+    await vi.runAllTimersAsync();
+    expect(started).toEqual(["a/expiring", "a/1", "b/1", "a/2", "a/3"]);
   });
 
   it("keeps a timer that is longer than Node's own can be", async () => {

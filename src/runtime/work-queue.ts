@@ -1,48 +1,71 @@
+import { refOf } from "../api/object.js";
 import type { Clock } from "../time/clock.js";
+import { FairLine } from "../time/fair-line.js";
 
 /**
  * Keys that wait to be worked on. A key is in line once however often it is added, is never worked on
- * twice at once, and is worked on again if it was added meanwhile.
+ * twice at once, and is worked on again if it was added meanwhile. Namespaces take turns.
  */
 export class WorkQueue {
   readonly #clock: Clock;
   readonly #concurrency: number;
   readonly #work: (key: string) => Promise<void>;
+  readonly #isExpiring: (key: string) => boolean;
 
-  readonly #urgent = new Set<string>();
-  readonly #waiting = new Set<string>();
+  readonly #line = new FairLine<string>();
   readonly #active = new Map<string, Promise<void>>();
+  /** When each key that is in line or in hand was added, by the monotonic clock, oldest first. */
+  readonly #addedAt = new Map<string, number>();
   /** Active keys that were added again, and whether urgently. */
   readonly #again = new Map<string, boolean>();
   readonly #timers = new Map<string, () => void>();
   #dispatch: NodeJS.Immediate | undefined;
   #stopped = false;
 
-  /** `work` must not reject. */
-  constructor(clock: Clock, concurrency: number, work: (key: string) => Promise<void>) {
+  /** `work` must not reject. Keys for which `isExpiring` holds go ahead of the ordinary ones. */
+  constructor(
+    clock: Clock,
+    concurrency: number,
+    work: (key: string) => Promise<void>,
+    isExpiring: (key: string) => boolean = () => false,
+  ) {
     this.#clock = clock;
     this.#concurrency = concurrency;
     this.#work = work;
+    this.#isExpiring = isExpiring;
   }
 
   /** How many keys are in line or being worked on. Timers don't count. */
   get depth(): number {
-    return this.#urgent.size + this.#waiting.size + this.#active.size;
+    return this.#addedAt.size;
   }
 
-  /** Puts a key in line: an urgent one ahead of all that are not. */
+  /** For how many milliseconds the oldest of those keys has been there. */
+  get oldestAge(): number {
+    const [oldest] = this.#addedAt.values();
+    return oldest === undefined ? 0 : performance.now() - oldest;
+  }
+
+  /** The work in hand, by key. */
+  get active(): ReadonlyMap<string, Promise<void>> {
+    return this.#active;
+  }
+
+  /** Whether keys wait although a worker is free. That should never last longer than a moment. */
+  get isIdling(): boolean {
+    return this.#line.size > 0 && this.#active.size < this.#concurrency;
+  }
+
+  /** Puts a key in line: an urgent one ahead of those that are not. */
   add(key: string, urgent = false): void {
     if (this.#stopped) return;
     if (this.#active.has(key)) {
       this.#again.set(key, urgent || this.#again.get(key) === true);
       return;
     }
-    if (urgent) {
-      this.#waiting.delete(key);
-      this.#urgent.add(key);
-    } else if (!this.#urgent.has(key)) {
-      this.#waiting.add(key);
-    }
+    const priority = urgent ? "urgent" : this.#isExpiring(key) ? "expiring" : "ordinary";
+    this.#line.add(key, { tenant: refOf(key).namespace ?? "", priority });
+    if (!this.#addedAt.has(key)) this.#addedAt.set(key, performance.now());
     this.#dispatchSoon();
   }
 
@@ -62,7 +85,11 @@ export class WorkQueue {
   async stop(): Promise<void> {
     this.#stopped = true;
     for (const cancel of this.#timers.values()) cancel();
-    for (const keys of [this.#timers, this.#urgent, this.#waiting]) keys.clear();
+    this.#timers.clear();
+    for (const key of this.#addedAt.keys()) {
+      this.#line.delete(key);
+      if (!this.#active.has(key)) this.#addedAt.delete(key);
+    }
     await Promise.all(this.#active.values());
   }
 
@@ -70,12 +97,10 @@ export class WorkQueue {
   #dispatchSoon(): void {
     this.#dispatch ??= setImmediate(() => {
       this.#dispatch = undefined;
-      for (const line of [this.#urgent, this.#waiting]) {
-        for (const key of line) {
-          if (this.#active.size >= this.#concurrency) return;
-          line.delete(key);
-          this.#start(key);
-        }
+      while (this.#active.size < this.#concurrency) {
+        const key = this.#line.take();
+        if (key === undefined) return;
+        this.#start(key);
       }
     });
   }
@@ -85,6 +110,7 @@ export class WorkQueue {
       const urgent = this.#again.get(key);
       this.#again.delete(key);
       this.#active.delete(key);
+      this.#addedAt.delete(key);
       if (urgent !== undefined) this.add(key, urgent);
       this.#dispatchSoon();
     };

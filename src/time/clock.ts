@@ -4,10 +4,16 @@ export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 
+/** How far another machine's clock may be ahead of ours. */
+export const CLOCK_SKEW = 5 * MINUTE;
+
 /** The time of day, and timers that follow it. */
 export interface Clock {
   now(): Date;
-  /** Runs `action` once `time` has come, be it years away. Returns a function that cancels it. */
+  /**
+   * Runs `action` once `time` has come, be it years away. Returns a function that cancels it.
+   * Setting the clock back does not make the wait longer, so an action may find that it is early.
+   */
   at(time: Date, action: () => void): () => void;
 }
 
@@ -17,17 +23,19 @@ export interface Clock {
  */
 const LONGEST_TIMER = 10 * MINUTE;
 
+/** The time of day decides when a wait ends, unless it falls this far behind the monotonic clock. */
+const TOLERATED_DRIFT = SECOND;
+
 /** The machine's own clock. */
 export const systemClock: Clock = {
   now: () => new Date(),
 
   at(time, action) {
-    const arm = (): NodeJS.Timeout => {
-      const remaining = Math.max(0, time.getTime() - Date.now());
-      return setTimeout(fire, Math.min(remaining, LONGEST_TIMER));
-    };
+    const latest = performance.now() + (time.getTime() - Date.now()) + TOLERATED_DRIFT;
+    const remaining = (): number => Math.min(time.getTime() - Date.now(), latest - performance.now());
+    const arm = (): NodeJS.Timeout => setTimeout(fire, Math.min(Math.max(0, remaining()), LONGEST_TIMER));
     const fire = (): void => {
-      if (Date.now() >= time.getTime()) action();
+      if (remaining() <= 0) action();
       else timer = arm();
     };
     let timer = arm();
