@@ -1,7 +1,26 @@
-const features = ["certificates", "issuers", "trust", "secret-sync", "ingress", "insight"];
+const features = [
+  "certificates",
+  "policy",
+  "issuers",
+  "rotation",
+  "trust",
+  "secret-sync",
+  "ingress",
+  "insight",
+];
 
 /** From the top down. A folder imports only from the layers below its own. */
-const layers = [["cli"], features, ["issuer-sdk"], ["runtime"], ["store"], ["api"], ["pki"], ["time"]];
+const layers = [
+  ["cli"],
+  features,
+  ["authority"],
+  ["issuer-sdk"],
+  ["runtime"],
+  ["store"],
+  ["api"],
+  ["pki"],
+  ["time"],
+];
 
 const layerRules = layers.flatMap((layer, depth) =>
   layer.map((folder) => ({

@@ -3,8 +3,8 @@ import {
   encodeCertificates,
   encodePrivateKey,
   generateKey,
+  type KeyAndCertificate,
   keySpec,
-  type Signer,
   signCertificate,
   subjectFromFields,
 } from "../../src/pki/index.js";
@@ -13,7 +13,7 @@ import type { Manifest } from "../../test/harness/index.js";
 
 const DAY = 86_400_000;
 
-async function issue(commonName: string, issuer?: Signer) {
+async function issue(commonName: string, issuer?: KeyAndCertificate) {
   const key = await generateKey(keySpec({ algorithm: "ECDSA" }));
   const names = buildNames(issuer ? { dnsNames: [commonName] } : {});
   const profile = { subject: subjectFromFields({ commonName }), names, usages: [], isCA: !issuer };

@@ -3,6 +3,7 @@ import { Order } from "./acme/order.js";
 import { Certificate } from "./cert-manager/certificate.js";
 import { CertificateRequest } from "./cert-manager/certificate-request.js";
 import { ClusterIssuer, Issuer } from "./cert-manager/issuer.js";
+import { HistoryBatch } from "./certloom/history-batch.js";
 import { SecretSync } from "./certloom/secret-sync.js";
 import type { DefinedKind } from "./define-kind.js";
 import type { KubeObject } from "./object.js";
@@ -19,6 +20,7 @@ export const definedKinds: readonly DefinedKind[] = [
   Challenge,
   Bundle,
   SecretSync,
+  HistoryBatch,
 ];
 
 /** All that a cluster needs before the operator runs. */

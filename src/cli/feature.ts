@@ -1,6 +1,7 @@
 import type { Option, OptionValues } from "commander";
 import type { Kind } from "../api/kind.js";
 import type { Runtime } from "../runtime/runtime.js";
+import type { OperatorAuthority } from "./features/authority.js";
 
 /** Where the controllers run. */
 export type Mode = "cluster" | "folder";
@@ -8,6 +9,8 @@ export type Mode = "cluster" | "folder";
 /** The settings that several features share. */
 export interface Setting {
   readonly mode: Mode;
+  /** The keys of our CAs, and the history. */
+  readonly authority: OperatorAuthority;
   /** Where the Secrets of ClusterIssuers are. */
   readonly clusterResourceNamespace: string;
   /** Where the sources of Bundles are. */

@@ -1,6 +1,7 @@
 import type { Feature } from "./feature.js";
 import { annotationsFeature } from "./features/annotations.js";
 import { certificatesFeature } from "./features/certificates.js";
+import { historyFeature } from "./features/history.js";
 import { insightFeature } from "./features/insight.js";
 import { issuersFeature } from "./features/issuers.js";
 import { secretSyncFeature } from "./features/secret-sync.js";
@@ -12,6 +13,7 @@ export const features: readonly Feature[] = [
   certificatesFeature,
   annotationsFeature,
   issuersFeature,
+  historyFeature,
   trustFeature,
   secretSyncFeature,
   serveFeature,

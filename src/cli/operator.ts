@@ -7,6 +7,7 @@ import { sampledGauge } from "../runtime/metrics.js";
 import { Runtime, type RuntimeOptions } from "../runtime/runtime.js";
 import { flagValue, UsageError } from "./exit.js";
 import type { Mode, Setting } from "./feature.js";
+import { createAuthority } from "./features/authority.js";
 import { features } from "./features.js";
 import { addNamespaceFlags, type NamespaceFlags } from "./namespace-flags.js";
 import { listFlag } from "./value-flags.js";
@@ -47,7 +48,7 @@ const RUSH = 100;
 export async function setUpOperator(
   options: Pick<RuntimeOptions, "store" | "log" | "election" | "predecessor">,
   flags: OperatorFlags,
-  place: Omit<Setting, "clusterResourceNamespace" | "trustNamespace">,
+  place: Omit<Setting, "authority" | "clusterResourceNamespace" | "trustNamespace">,
 ): Promise<Runtime> {
   const { namespace, clusterResourceNamespace, trustNamespace, controllers } = flags;
   const runtime = new Runtime({
@@ -55,8 +56,8 @@ export async function setUpOperator(
     namespace: namespace || undefined,
     enabled: (name) => isEnabled(name, controllers),
   });
-  for (const feature of features)
-    await feature.setUp(runtime, flags, { ...place, clusterResourceNamespace, trustNamespace });
+  const setting = { ...place, clusterResourceNamespace, trustNamespace, authority: createAuthority(runtime) };
+  for (const feature of features) await feature.setUp(runtime, flags, setting);
 
   const known = runtime.controllerNames;
   const unknown = controllers.find((entry) => entry !== "*" && !known.includes(entry.replace(/^-/, "")));

@@ -6,7 +6,7 @@ import { conditionOf } from "../api/condition.js";
 import type { Kind } from "../api/kind.js";
 import { Secret } from "../api/kubernetes/core.js";
 import { keyOf, type ObjectRef } from "../api/object.js";
-import { readAuthority } from "../issuers/ca/authority.js";
+import { readCa } from "../authority/keys/ca.js";
 import { DISTRUSTED } from "../issuers/ca/rotation/messages.js";
 import type { ParsedCertificate } from "../pki/index.js";
 import type { Store } from "../store/store.js";
@@ -62,7 +62,7 @@ export async function sight(store: Store, { kind, ref, label, caSecret }: Rotati
       `${label} has no record of its CA in Secret ${keyOf(where)}: ${rotating?.reason === "Blocked" ? rotating.message : hint}`,
     );
   }
-  const authority = secret && readAuthority(secret);
+  const authority = secret && readCa(secret);
   return {
     issuer,
     record,

@@ -1,13 +1,39 @@
-import { PermanentError, type SigningRequest } from "../issuer-sdk/index.js";
-import { type CertificateTemplate, isEmptySubject, listNames, PkiError, parseRequest } from "../pki/index.js";
+import type { Authority } from "../authority/authority.js";
+import { originOf } from "../authority/history/origin.js";
+import { type Issuance, issue } from "../authority/issue.js";
+import {
+  type IssuerContext,
+  PendingError,
+  PermanentError,
+  type SigningRequest,
+} from "../issuer-sdk/index.js";
+import {
+  type CertificateTemplate,
+  type IssuerUrls,
+  isEmptySubject,
+  listNames,
+  type ParsedCertificate,
+  PkiError,
+  parseRequest,
+} from "../pki/index.js";
+import { messageOf } from "../runtime/log.js";
 import { later } from "../time/clock.js";
 
-/** Runs work on a request. Trying again cannot mend what PKI code finds wrong with it. */
-export function failingPermanently<T>(work: () => T): T {
+/** Signs a request with a key of ours, and turns what goes wrong into the SDK's errors. */
+export async function signRequest(
+  authority: Authority,
+  request: SigningRequest,
+  { ca, urls }: { readonly ca: Issuance["ca"]; readonly urls?: IssuerUrls },
+  { clock }: IssuerContext,
+): Promise<ParsedCertificate> {
+  const now = clock.now();
   try {
-    return work();
+    const template = { ...requestedTemplate(request, now), urls };
+    return await issue(authority, { template, ca, origin: originOf(request.object), now });
   } catch (error) {
-    throw error instanceof PkiError ? new PermanentError(`Cannot sign: ${error.message}`) : error;
+    if (error instanceof PkiError) throw new PermanentError(`Cannot sign: ${error.message}`);
+    // The key's device or the store of the history is away. That is not the request's fault.
+    throw new PendingError(`Cannot sign yet: ${messageOf(error)}`, { cause: error });
   }
 }
 

@@ -38,11 +38,19 @@ export {
   type KeyAlgorithm,
   type KeyDescription,
   type KeySpec,
+  keyIdentifier,
   keyMatches,
 } from "./public-key.js";
 export { createRequest, type ParsedRequest, parseRequest } from "./request.js";
 export { defaultSignatureAlgorithm, type SignatureAlgorithm } from "./signature.js";
-export { type CertificateTemplate, type IssuerUrls, type Signer, signCertificate } from "./signing.js";
+export { memorySigner, type Signer } from "./signer.js";
+export {
+  type CertificateTemplate,
+  type IssuerUrls,
+  type KeyAndCertificate,
+  signCertificate,
+  signCertificateWith,
+} from "./signing.js";
 export {
   isEmptySubject,
   type SubjectFields,

@@ -64,13 +64,22 @@ export function algorithmIdentifier(algorithm: SignatureAlgorithm): Buffer {
   return sequence(oid(id), key === "RSA" ? derNull : undefined);
 }
 
-/** Wraps the body of a request or certificate with its signature. */
-export function signBody(body: Buffer, key: PrivateKey, algorithm: SignatureAlgorithm): Buffer {
+/** The signature of `bytes` by a key in memory. */
+export function signBytes(bytes: Buffer, key: PrivateKey, algorithm: SignatureAlgorithm): Buffer {
   if (!canSignWith(key.spec, algorithm)) {
     throw new PkiError(`signatureAlgorithm ${algorithm} cannot be used with an ${key.spec.algorithm} key`);
   }
-  const signature = sign(algorithms[algorithm].hash, body, key.object);
+  return sign(algorithms[algorithm].hash, bytes, key.object);
+}
+
+/** Wraps the body of a request, a certificate or a CRL with its signature. */
+export function withSignature(body: Buffer, algorithm: SignatureAlgorithm, signature: Buffer): Buffer {
   return sequence(body, algorithmIdentifier(algorithm), bitString(signature));
+}
+
+/** Signs the body of a request or certificate with a key in memory. */
+export function signBody(body: Buffer, key: PrivateKey, algorithm: SignatureAlgorithm): Buffer {
+  return withSignature(body, algorithm, signBytes(body, key, algorithm));
 }
 
 /** The three parts of a signed request or certificate. */

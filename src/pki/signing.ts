@@ -13,7 +13,15 @@ import {
   usageExtensions,
 } from "./profile.js";
 import { keyIdentifier, keyMatches } from "./public-key.js";
-import { algorithmIdentifier, canSignWith, defaultSignatureAlgorithm, signBody } from "./signature.js";
+import {
+  algorithmIdentifier,
+  canSignWith,
+  defaultSignatureAlgorithm,
+  type SignatureAlgorithm,
+  signBody,
+  withSignature,
+} from "./signature.js";
+import type { Signer } from "./signer.js";
 import { effectiveUsages } from "./usages.js";
 
 /** Where clients find revocation data and the CA's certificate, named as in `spec.ca`. */
@@ -33,7 +41,7 @@ export interface CertificateTemplate {
 }
 
 /** A CA's key and certificate; or, for a self-signed certificate, the holder's key alone. */
-export interface Signer {
+export interface KeyAndCertificate {
   readonly key: PrivateKey;
   readonly certificate?: ParsedCertificate;
 }
@@ -59,7 +67,7 @@ function urlExtensions({
   ];
 }
 
-function keyIdExtensions({ profile, spki }: CertificateTemplate, { certificate }: Signer) {
+function keyIdExtensions({ profile, spki }: CertificateTemplate, certificate: ParsedCertificate | undefined) {
   const authorityKeyId = certificate?.subjectKeyId;
   // Where a leaf has its CA's subject, only the two identifiers tell OpenSSL that it is not self-signed.
   const needsOwnId = profile.isCA || certificate?.subject.equals(profile.subject);
@@ -79,22 +87,23 @@ function serialNumber(): Buffer {
   return encode(Tag.integer, bytes);
 }
 
-/** Signs a certificate. The profile's signature algorithm is used only if the signer's key can make it. */
-export function signCertificate(template: CertificateTemplate, signer: Signer): ParsedCertificate {
+/** What is to be signed. The profile's signature algorithm is used only if the key can make it. */
+function toBeSigned(
+  template: CertificateTemplate,
+  key: Pick<Signer, "spki" | "spec">,
+  ca: ParsedCertificate | undefined,
+): { body: Buffer; algorithm: SignatureAlgorithm } {
   const { profile, spki, notBefore, notAfter, urls = {} } = template;
-  if (!keyMatches(signer.key, signer.certificate ?? template)) {
-    throw new PkiError(
-      `the private key does not match the ${signer.certificate ? "CA certificate" : "request"}`,
-    );
+  if (!keyMatches(key, ca ?? template)) {
+    throw new PkiError(`the private key does not match the ${ca ? "CA certificate" : "request"}`);
   }
 
   const wanted = profile.signatureAlgorithm;
-  const algorithm =
-    wanted && canSignWith(signer.key.spec, wanted) ? wanted : defaultSignatureAlgorithm(signer.key.spec);
+  const algorithm = wanted && canSignWith(key.spec, wanted) ? wanted : defaultSignatureAlgorithm(key.spec);
   const extensions = sequence(
     ...usageExtensions(effectiveUsages(profile.usages, profile.isCA)),
     basicConstraintsExtension(profile),
-    ...keyIdExtensions(template, signer),
+    ...keyIdExtensions(template, ca),
     ...urlExtensions(urls),
     ...nameExtensions(profile),
   );
@@ -103,11 +112,30 @@ export function signCertificate(template: CertificateTemplate, signer: Signer): 
     version3,
     serialNumber(),
     algorithmIdentifier(algorithm),
-    (signer.certificate ?? profile).subject,
+    (ca ?? profile).subject,
     sequence(time(notBefore), time(notAfter)),
     profile.subject,
     spki,
     explicit(3, extensions),
   );
-  return parseCertificate(signBody(body, signer.key, algorithm));
+  return { body, algorithm };
+}
+
+/** Signs a certificate as `ca`, or without one as the holder itself. Our CAs reach it through `issue`. */
+export async function signCertificateWith(
+  template: CertificateTemplate,
+  signer: Signer,
+  ca?: ParsedCertificate,
+): Promise<ParsedCertificate> {
+  const { body, algorithm } = toBeSigned(template, signer, ca);
+  return parseCertificate(withSignature(body, algorithm, await signer.sign(body, algorithm)));
+}
+
+/** Signs with a key in memory. It is for placeholder certificates, whose key nobody trusts. */
+export function signCertificate(
+  template: CertificateTemplate,
+  { key, certificate }: KeyAndCertificate,
+): ParsedCertificate {
+  const { body, algorithm } = toBeSigned(template, key, certificate);
+  return parseCertificate(signBody(body, key, algorithm));
 }

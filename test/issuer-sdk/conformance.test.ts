@@ -1,15 +1,19 @@
 import { beforeAll, describe, expect, it } from "vitest";
 import { Issuer } from "../../src/api/cert-manager/issuer.js";
 import { conformanceCases } from "../../src/issuer-sdk/testing/index.js";
-import { caSigner } from "../../src/issuers/ca/index.js";
-import { selfSignedSigner } from "../../src/issuers/self-signed/index.js";
+import * as ca from "../../src/issuers/ca/index.js";
+import * as selfSigned from "../../src/issuers/self-signed/index.js";
 import { dnsIssuer, startSetting } from "../acme/setting.js";
 import { makeCA, makeFolder } from "../harness/index.js";
+import { authorityInMemory } from "../history/authority.js";
 import { issuer, keyPairSecret } from "./requests.js";
 
 const [root, stranger] = await Promise.all([makeCA(), makeCA({ subject: "/CN=Stranger" })]);
 const intermediate = await makeCA({ subject: "/CN=Intermediate", issuer: root, days: 900 });
 const caSecret = keyPairSecret("ca", { ...intermediate, cert: intermediate.cert + root.cert });
+
+const caSigner = ca.caSigner(authorityInMemory());
+const selfSignedSigner = selfSigned.selfSignedSigner(authorityInMemory());
 
 const casesFor = (signer, spec = { ca: { secretName: "ca" } }) =>
   conformanceCases({

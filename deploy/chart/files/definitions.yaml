@@ -4770,6 +4770,57 @@
                     x-kubernetes-list-type: atomic
                     items:
                       type: string
+- apiVersion: apiextensions.k8s.io/v1
+  kind: CustomResourceDefinition
+  metadata:
+    name: historybatches.certloom.dev
+  spec:
+    group: certloom.dev
+    scope: Cluster
+    names:
+      kind: HistoryBatch
+      listKind: HistoryBatchList
+      plural: historybatches
+      singular: historybatch
+    versions:
+      - name: v1alpha1
+        served: true
+        storage: true
+        additionalPrinterColumns:
+          - name: Entries
+            type: string
+            jsonPath: .metadata.annotations.certloom\.dev/entries
+          - name: Last Expiry
+            type: string
+            jsonPath: .metadata.annotations.certloom\.dev/last-expiry
+          - name: Age
+            type: date
+            jsonPath: .metadata.creationTimestamp
+        schema:
+          openAPIV3Schema:
+            description: Some entries of the record of issued certificates and denied requests. The operator writes it, and `certloom history` reads it.
+            type: object
+            required:
+              - spec
+            properties:
+              apiVersion:
+                type: string
+              kind:
+                type: string
+              metadata:
+                type: object
+              spec:
+                type: object
+                required:
+                  - entries
+                x-kubernetes-validations:
+                  - rule: self.entries == oldSelf.entries
+                    message: cannot be changed
+                description: The entries. They cannot be changed.
+                properties:
+                  entries:
+                    type: string
+                    description: A JSON list of entries, compressed with gzip, as base64.
 - apiVersion: admissionregistration.k8s.io/v1
   kind: ValidatingAdmissionPolicy
   metadata:

@@ -1,4 +1,5 @@
 import type { Issuer } from "../cert-manager/issuer.js";
+import { generatedName } from "../generated-name.js";
 import type { ObjectRef } from "../object.js";
 
 /** The annotations of a CA issuer that govern its rotation. */
@@ -36,6 +37,12 @@ export const CA_CHANGED = "CAChanged";
 /** Whether an issuer is a CA issuer that rotates in stages. */
 export function isStaged({ metadata, spec }: Issuer): boolean {
   return spec?.ca !== undefined && metadata.annotations?.[rotationAnnotations.mode]?.trim() === "staged";
+}
+
+/** The Secret that a staged issuer signs from, once it exists. It is beside the CA's own. */
+export function signingSecretOf(issuer: ObjectRef, caSecret: Pick<ObjectRef, "namespace">): ObjectRef {
+  const name = generatedName(`${issuer.name}-rotation`, [issuer.namespace ?? ""]);
+  return { namespace: caSecret.namespace, name };
 }
 
 /** Where the Secret of a CA issuer is. */

@@ -16,16 +16,16 @@ export const issuersFeature: Feature<AcmeFlags> = {
   flags: acmeFlags,
 
   setUp(runtime, flags, setting) {
-    const { mode, clusterResourceNamespace } = setting;
+    const { mode, authority, clusterResourceNamespace } = setting;
     addApprover(runtime);
     addRotationController(runtime, setting);
     if (mode === "cluster" && runtime.namespace === undefined) {
-      addPodCertificateSigner(runtime, clusterResourceNamespace);
+      addPodCertificateSigner(runtime, authority, clusterResourceNamespace);
     }
     addIssuerControllers(
       runtime,
       {
-        ...builtInSigner(addAcmeIssuer(runtime, acmeOptions(flags, setting))),
+        ...builtInSigner(authority, addAcmeIssuer(runtime, acmeOptions(flags, setting))),
         kinds: [Issuer, ClusterIssuer],
         fieldOwner: "certloom-issuers",
         clusterResourceNamespace,

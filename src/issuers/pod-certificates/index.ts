@@ -1,14 +1,14 @@
 import { ClusterIssuer } from "../../api/cert-manager/issuer.js";
-import { isStaged } from "../../api/certloom/rotation.js";
-import { recordSecretOf, subjectOfRecord } from "../../api/certloom/rotation-record.js";
+import { signingSecretOf } from "../../api/certloom/rotation.js";
 import { conditionOf, isTrue } from "../../api/condition.js";
 import { Secret } from "../../api/kubernetes/core.js";
 import { PodCertificateRequest } from "../../api/kubernetes/signing-requests.js";
 import type { KubeObject, ObjectRef } from "../../api/object.js";
 import { signerNameOf } from "../../api/trust/links.js";
+import type { Authority } from "../../authority/authority.js";
+import { signingCaOf } from "../../authority/keys/signing-ca.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import { watch } from "../../runtime/watch.js";
-import { readAuthority } from "../ca/authority.js";
 import { outlivesShortest, type PodSigner, podStatus } from "./pod-status.js";
 
 const TRUST_DOMAIN = "certloom.dev/trust-domain";
@@ -29,20 +29,24 @@ function oldestFirst({ metadata: a }: KubeObject, { metadata: b }: KubeObject): 
 }
 
 /** Adds the controller that answers PodCertificateRequests for CA ClusterIssuers that have a signer name. */
-export function addPodCertificateSigner(runtime: Runtime, clusterResourceNamespace: string): void {
+export function addPodCertificateSigner(
+  runtime: Runtime,
+  authority: Authority,
+  clusterResourceNamespace: string,
+): void {
   const requests = runtime.cache(PodCertificateRequest);
   const issuers = runtime.cache(ClusterIssuer);
-  const authorities = runtime.reader(Secret, readAuthority);
+  const cas = runtime.reader(Secret, authority.cas.load);
   const openFor = requests.index((request) => (isOpen(request) ? [request.spec.signerName] : []));
   const issuersNamed = issuers.index(signerNamesOf);
-  const issuersUsing = issuers.index(({ spec }) => (spec?.ca ? [spec.ca.secretName] : []));
+  const issuersUsing = issuers.index(({ metadata, spec }) =>
+    spec?.ca ? [spec.ca.secretName, signingSecretOf(metadata, {}).name] : [],
+  );
 
   const waitingFor = (issuer: ClusterIssuer): ObjectRef[] =>
     signerNamesOf(issuer).flatMap((name) => openFor(name).map((request) => request.metadata));
-  const waitingForSecret = (secret: KubeObject): ObjectRef[] => {
-    const { namespace, name } = subjectOfRecord(secret)?.caSecret ?? secret.metadata;
-    return namespace === clusterResourceNamespace ? issuersUsing(name).flatMap(waitingFor) : [];
-  };
+  const waitingForSecret = ({ metadata: { namespace, name } }: KubeObject): ObjectRef[] =>
+    namespace === clusterResourceNamespace ? issuersUsing(name).flatMap(waitingFor) : [];
 
   /** The signer that an issuer makes, or why it makes none. */
   async function signerOf(issuer: ClusterIssuer): Promise<PodSigner | string> {
@@ -56,12 +60,11 @@ export function addPodCertificateSigner(runtime: Runtime, clusterResourceNamespa
       return "it is not Ready";
     }
     const caSecret = { namespace: clusterResourceNamespace, name: spec.ca.secretName };
-    const authority = await authorities.read(
-      isStaged(issuer) ? recordSecretOf(metadata, caSecret) : caSecret,
-    );
-    if (!authority || "problem" in authority) return "its Secret holds no usable CA";
-    if (!outlivesShortest(authority, runtime.clock.now())) return "its CA expires within the hour";
-    return { authority, urls: spec.ca, trustDomain };
+    const now = runtime.clock.now();
+    const ca = await signingCaOf(issuer, caSecret, (ref) => cas.read(ref), now);
+    if ("problem" in ca) return "its Secret holds no usable CA";
+    if (!outlivesShortest(ca, now)) return "its CA expires within the hour";
+    return { issuerName: metadata.name, ca, urls: spec.ca, trustDomain };
   }
 
   async function reconcile(ref: ObjectRef): Promise<void> {
@@ -80,7 +83,7 @@ export function addPodCertificateSigner(runtime: Runtime, clusterResourceNamespa
         continue;
       }
       const metadata = { resourceVersion: request.metadata.resourceVersion };
-      const status = podStatus(request, signer, runtime.clock.now());
+      const status = await podStatus(authority, request, signer, runtime.clock.now());
       await runtime.store.patch(PodCertificateRequest, ref, { metadata, status }, { subresource: "status" });
       return;
     }
@@ -88,7 +91,9 @@ export function addPodCertificateSigner(runtime: Runtime, clusterResourceNamespa
 
   runtime.controller({
     name: "podcertificaterequests",
-    watches: [watch(requests), watch(issuers, waitingFor), watch(authorities.cache, waitingForSecret)],
+    watches: [watch(requests), watch(issuers, waitingFor), watch(cas.cache, waitingForSecret)],
     reconcile,
+    // Enough to fill a batch of the history, which each answer waits for.
+    concurrency: 32,
   });
 }

@@ -2,24 +2,27 @@ import { createPublicKey } from "node:crypto";
 import type { CaIssuerSpec } from "../../api/cert-manager/issuer.js";
 import type { Condition } from "../../api/condition.js";
 import type { PodCertificateRequest } from "../../api/kubernetes/signing-requests.js";
+import type { Authority } from "../../authority/authority.js";
+import { deniedEntry } from "../../authority/history/entry.js";
+import { originOfPod } from "../../authority/history/origin.js";
+import { issue } from "../../authority/issue.js";
+import type { SigningCa } from "../../authority/keys/signing-ca.js";
 import {
   buildNames,
   type CertificateProfile,
-  constraintViolation,
   earliestExpiry,
   encodeCertificates,
   PkiError,
   parseRequest,
-  signCertificate,
   subjectFromFields,
   writePem,
 } from "../../pki/index.js";
 import { DAY, HOUR, later, MINUTE, SECOND, timestamp } from "../../time/clock.js";
-import { type Authority, lineageAt } from "../ca/authority.js";
 
 /** The CA behind a signer name. */
 export interface PodSigner {
-  readonly authority: Authority;
+  readonly issuerName: string;
+  readonly ca: SigningCa;
   readonly urls: CaIssuerSpec;
   readonly trustDomain: string;
 }
@@ -31,8 +34,8 @@ const SHORTEST_LIFE = HOUR;
 const BACKDATING = MINUTE;
 
 /** Whether a CA lasts long enough for the shortest certificate that Kubernetes takes. */
-export function outlivesShortest(authority: Authority, now: Date): boolean {
-  return earliestExpiry(lineageAt(authority, now).path) >= later(now, SHORTEST_LIFE);
+export function outlivesShortest({ path }: SigningCa, now: Date): boolean {
+  return earliestExpiry(path) >= later(now, SHORTEST_LIFE);
 }
 
 /** The API server has checked that the kubelet holds this key. */
@@ -53,7 +56,14 @@ function profileOf(identity: string, spki: Buffer): CertificateProfile {
 }
 
 /** The final status of a pod's request: a certificate, or why there is none. */
-export function podStatus({ metadata, spec }: PodCertificateRequest, signer: PodSigner, now: Date): Status {
+export async function podStatus(
+  authority: Authority,
+  request: PodCertificateRequest,
+  signer: PodSigner,
+  now: Date,
+): Promise<Status> {
+  const { metadata, spec } = request;
+  const origin = originOfPod(request, signer.issuerName);
   const conditions = (type: string, reason: string, message: string): Condition[] => [
     { type, status: "True", reason, message, lastTransitionTime: timestamp(now) },
   ];
@@ -61,11 +71,14 @@ export function podStatus({ metadata, spec }: PodCertificateRequest, signer: Pod
   const [annotation] = Object.keys(spec.unverifiedUserAnnotations ?? {});
   if (annotation !== undefined) {
     const message = `This signer takes no user annotations, but ${annotation} is set`;
+    await authority.history.record(
+      deniedEntry({ ...origin, decision: { by: "certloom", message } }, undefined, now),
+    );
     return { conditions: conditions("Denied", "InvalidUnverifiedUserAnnotations", message) };
   }
 
   const identity = `spiffe://${signer.trustDomain}/ns/${metadata.namespace}/sa/${spec.serviceAccountName}`;
-  const { path, intermediates } = lineageAt(signer.authority, now);
+  const { path, intermediates } = signer.ca;
   const notBefore = new Date(timestamp(later(now, -BACKDATING)));
   const asked = later(notBefore, spec.maxExpirationSeconds ? spec.maxExpirationSeconds * SECOND : DAY);
   const life = Math.min(asked.getTime(), earliestExpiry(path).getTime()) - notBefore.getTime();
@@ -73,14 +86,8 @@ export function podStatus({ metadata, spec }: PodCertificateRequest, signer: Pod
 
   try {
     const spki = publicKeyOf(spec);
-    const profile = profileOf(identity, spki);
-    const violation = constraintViolation(profile, path);
-    if (violation) throw new PkiError(violation);
-
-    const certificate = signCertificate(
-      { profile, spki, notBefore, notAfter, urls: signer.urls },
-      { key: signer.authority.key, certificate: path[0] },
-    );
+    const template = { profile: profileOf(identity, spki), spki, notBefore, notAfter, urls: signer.urls };
+    const certificate = await issue(authority, { template, ca: signer.ca, origin, now });
     return {
       conditions: conditions("Issued", "Issued", `Issued for ${identity}`),
       certificateChain: encodeCertificates([certificate, ...intermediates]),

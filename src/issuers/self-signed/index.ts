@@ -1,6 +1,7 @@
 import { annotations } from "../../api/cert-manager/annotations.js";
 import type { IssuerSpec } from "../../api/cert-manager/issuer.js";
 import { secretBytes } from "../../api/kubernetes/core.js";
+import type { Authority } from "../../authority/authority.js";
 import {
   type IssuerContext,
   type IssuerObject,
@@ -11,12 +12,12 @@ import {
 } from "../../issuer-sdk/index.js";
 import {
   encodeCertificates,
+  memorySigner,
   PkiError,
   type PrivateKey,
   parsePrivateKey,
-  signCertificate,
 } from "../../pki/index.js";
-import { failingPermanently, requestedTemplate } from "../sign-locally.js";
+import { signRequest } from "../sign-locally.js";
 
 async function requesterKey(request: SigningRequest, context: IssuerContext): Promise<PrivateKey> {
   const name = request.annotations[annotations.privateKeySecretName];
@@ -41,20 +42,17 @@ async function requesterKey(request: SigningRequest, context: IssuerContext): Pr
 }
 
 /** `spec.selfSigned`: each certificate is signed by its own key. */
-export const selfSignedSigner: Signer<IssuerObject<IssuerSpec>> = {
-  async check() {
-    return { reason: "IsReady", message: "Signs each certificate with its own key" };
-  },
+export function selfSignedSigner(authority: Authority): Signer<IssuerObject<IssuerSpec>> {
+  return {
+    async check() {
+      return { reason: "IsReady", message: "Signs each certificate with its own key" };
+    },
 
-  async sign(request, issuer, context) {
-    const key = await requesterKey(request, context);
-    const certificate = failingPermanently(() => {
-      const template = requestedTemplate(request, context.clock.now());
+    async sign(request, issuer, context) {
+      const key = memorySigner(await requesterKey(request, context));
       const urls = { crlDistributionPoints: issuer.spec.selfSigned?.crlDistributionPoints };
-      return signCertificate({ ...template, urls }, { key });
-    });
-
-    const pem = encodeCertificates([certificate]);
-    return { chain: pem, ca: pem };
-  },
-};
+      const pem = encodeCertificates([await signRequest(authority, request, { ca: { key }, urls }, context)]);
+      return { chain: pem, ca: pem };
+    },
+  };
+}

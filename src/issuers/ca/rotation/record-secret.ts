@@ -4,21 +4,17 @@ import {
   recordData,
   recordSecretOf,
 } from "../../../api/certloom/rotation-record.js";
-import { base64, Secret } from "../../../api/kubernetes/core.js";
+import { Secret } from "../../../api/kubernetes/core.js";
 import { type KubeObject, keyOf, type ObjectRef } from "../../../api/object.js";
-import { encodePrivateKey, type PrivateKey } from "../../../pki/index.js";
+import { type Ca, lineageAt } from "../../../authority/keys/ca.js";
+import type { CaKey } from "../../../authority/keys/ca-key.js";
 import type { Store } from "../../../store/store.js";
 import { failedWith } from "../../../store/store-error.js";
-import { type Authority, lineageAt } from "../authority.js";
 
 /** A staged issuer, and where its CA's Secret is. */
 export interface Subject {
   readonly issuer: KubeObject;
   readonly caSecret: ObjectRef;
-}
-
-function keyData(key: PrivateKey): Record<string, string> {
-  return { "tls.key": base64(encodePrivateKey(key, "PKCS8")) };
 }
 
 /**
@@ -28,7 +24,7 @@ function keyData(key: PrivateKey): Record<string, string> {
 export async function adopt(
   store: Store,
   { issuer, caSecret }: Subject,
-  authority: Authority,
+  authority: Ca,
   now: Date,
 ): Promise<Secret> {
   const { apiVersion, kind, metadata } = issuer;
@@ -51,7 +47,7 @@ export async function adopt(
         ownerReferences: [{ apiVersion, kind, name: metadata.name, uid: metadata.uid ?? "" }],
       },
       type: "kubernetes.io/tls",
-      data: { ...recordData(record), ...keyData(authority.key) },
+      data: { ...recordData(record), ...authority.key.secretData() },
     });
   } catch (error) {
     const winner = failedWith(error, "AlreadyExists") ? await store.get(Secret, ref) : undefined;
@@ -64,11 +60,11 @@ export async function adopt(
 export async function saveRecord(
   store: Store,
   { issuer, caSecret }: Subject,
-  change: { readonly resourceVersion?: string; readonly record: RotationRecord; readonly key?: PrivateKey },
+  change: { readonly resourceVersion?: string; readonly record: RotationRecord; readonly key?: CaKey },
 ): Promise<void> {
   const { resourceVersion, record, key } = change;
   await store.patch(Secret, recordSecretOf(issuer.metadata, caSecret), {
     metadata: { resourceVersion, annotations: { [recordAnnotations.caSecret]: caSecret.name } },
-    data: { ...recordData(record), ...(key && keyData(key)) },
+    data: { ...recordData(record), ...key?.secretData() },
   });
 }

@@ -11,13 +11,13 @@ import { changeByRecords, retiredRootsOf } from "../../../api/certloom/rotation-
 import { sourceOfCopy } from "../../../api/certloom/secret-copy.js";
 import { Secret } from "../../../api/kubernetes/core.js";
 import { type KubeObject, keyOf, type ObjectRef } from "../../../api/object.js";
+import { type Ca, lineageAt, readCa, type Unusable } from "../../../authority/keys/ca.js";
 import { validityProblem } from "../../../pki/index.js";
 import type { Index } from "../../../runtime/cache.js";
 import type { Outcome } from "../../../runtime/controller.js";
 import type { Reader } from "../../../runtime/reader.js";
 import type { Runtime } from "../../../runtime/runtime.js";
 import { later, MINUTE } from "../../../time/clock.js";
-import { type Authority, lineageAt, readAuthority, type Unusable } from "../authority.js";
 import { advance, isDistrusted, nextDeadline, react } from "./advance.js";
 import type { Families } from "./family.js";
 import { Holders, type Namespaces } from "./holders.js";
@@ -37,7 +37,7 @@ interface Stored {
 
 /** The CA in an issuer's Secret, or why it is unfit to sign. */
 type Candidate =
-  | { readonly authority: Authority; readonly path: CaPath; readonly problem?: undefined }
+  | { readonly authority: Ca; readonly path: CaPath; readonly problem?: undefined }
   | { readonly authority?: undefined; readonly path?: undefined; readonly problem: string };
 
 /** All that is known of one staged issuer. */
@@ -54,7 +54,7 @@ export class Rotations {
   readonly #runtime: Runtime;
   readonly #families: Families;
   readonly #clusterResourceNamespace: string;
-  readonly #authorities: Reader<Secret, Authority | Unusable>;
+  readonly #authorities: Reader<Secret, Ca | Unusable>;
   readonly #records: Reader<Secret, Stored>;
   readonly #leaves: Leaves;
   readonly #holders: Holders;
@@ -65,7 +65,7 @@ export class Rotations {
     this.#runtime = runtime;
     this.#families = families;
     this.#clusterResourceNamespace = namespaces.clusterResourceNamespace;
-    this.#authorities = runtime.reader(Secret, readAuthority);
+    this.#authorities = runtime.reader(Secret, (secret) => readCa(secret));
     this.#records = runtime.reader(Secret, (secret) => ({
       record: readRecord(secret),
       resourceVersion: secret.metadata.resourceVersion,

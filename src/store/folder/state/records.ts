@@ -1,10 +1,13 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
+import { HistoryBatch } from "../../../api/certloom/history-batch.js";
 import { type Kind, resourceName } from "../../../api/kind.js";
 import { Secret } from "../../../api/kubernetes/core.js";
 import { type KubeObject, keyOf, type ObjectRef } from "../../../api/object.js";
 import { StoreError } from "../../store-error.js";
 import { PRIVATE_FILE, PRIVATE_FOLDER } from "./format.js";
+
+const IRREPLACEABLE = [Secret, HistoryBatch].map(resourceName);
 
 /** One object as it is kept. */
 export interface ObjectRecord {
@@ -55,7 +58,7 @@ function parseRecord(text: string): ObjectRecord | undefined {
   }
 }
 
-/** Replaces a record whole or not at all. Only a Secret cannot be made again, so only it waits for the disk. */
+/** Replaces a record whole or not at all. Only what cannot be made again waits for the disk. */
 export function writeRecord(state: string, id: string, record: ObjectRecord): void {
   const file = join(state, "objects", id);
   const draft = join(state, "objects", ".draft");
@@ -63,7 +66,7 @@ export function writeRecord(state: string, id: string, record: ObjectRecord): vo
   try {
     writeFileSync(draft, `${JSON.stringify(record)}\n`, {
       ...PRIVATE_FILE,
-      flush: resourceOf(id) === Secret.plural,
+      flush: IRREPLACEABLE.includes(resourceOf(id)),
     });
     renameSync(draft, file);
   } catch (error) {

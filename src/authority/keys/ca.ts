@@ -9,12 +9,11 @@ import {
   keyMatches,
   type ParsedCertificate,
   PkiError,
-  type PrivateKey,
   parseCertificates,
-  parsePrivateKey,
   type SplitChain,
   splitChain,
 } from "../../pki/index.js";
+import { type CaKey, keyInSecret, parseEntry } from "./ca-key.js";
 
 /** A CA's place in its hierarchy. */
 export interface Lineage {
@@ -27,8 +26,8 @@ export interface Lineage {
 }
 
 /** A CA Secret, parsed once and kept until it changes. */
-export interface Authority {
-  readonly key: PrivateKey;
+export interface Ca {
+  readonly key: CaKey;
   readonly certificates: readonly ParsedCertificate[];
   readonly lineage: Lineage;
 }
@@ -39,25 +38,28 @@ export interface Unusable {
   readonly problem: string;
 }
 
+/** A place other than `tls.key` where the key of a CA can be, such as a token. */
+export interface KeySource {
+  /** The entry by which a Secret asks for this source. */
+  readonly entry: string;
+  /**
+   * The key that a Secret names. `certificate` is the first of `tls.crt`, and gives the public half.
+   * It does no I/O, since the result is kept until the Secret changes: the key connects when it signs.
+   * It throws a `PkiError` if the entries are wrong.
+   */
+  open(secret: Secret, certificate: ParsedCertificate): CaKey;
+}
+
 function toLineage({ chain, ca }: SplitChain): Lineage {
   const anchor = ca[0] ?? chain[0];
   const path: Certificates = [chain[0], ...distinct([...chain, anchor]).slice(1)];
   return { path, intermediates: isSelfSigned(anchor) ? path.slice(0, -1) : path, anchor };
 }
 
-function parseEntry<T>(secret: Secret, key: string, parse: (pem: Buffer) => T): T {
-  const pem = secretBytes(secret, key);
-  if (!pem) throw new PkiError(`${key} is missing`);
-  try {
-    return parse(pem);
-  } catch (error) {
-    throw error instanceof PkiError ? new PkiError(`${key}: ${error.message}`) : error;
-  }
-}
-
-function parseAuthority(secret: Secret): Authority | Unusable {
+function parseCa(secret: Secret, sources: readonly KeySource[]): Ca | Unusable {
   const own = parseEntry(secret, "tls.crt", parseCertificates);
-  const key = parseEntry(secret, "tls.key", parsePrivateKey);
+  const source = sources.find(({ entry }) => secretBytes(secret, entry));
+  const key = source ? source.open(secret, own[0]) : keyInSecret(secret);
   const hasRoots = Boolean(secretBytes(secret, "ca.crt")?.toString().trim());
   const certificates = hasRoots ? [...own, ...parseEntry(secret, "ca.crt", parseCertificates)] : own;
 
@@ -74,10 +76,10 @@ function parseAuthority(secret: Secret): Authority | Unusable {
   return { key, certificates, lineage: toLineage(splitChain(certificates, { spki: key.spki })) };
 }
 
-/** Reads `tls.crt`, `tls.key` and the optional `ca.crt` of a CA's Secret. */
-export function readAuthority(secret: Secret): Authority | Unusable {
+/** Reads `tls.crt`, the key and the optional `ca.crt` of a CA's Secret. */
+export function readCa(secret: Secret, sources: readonly KeySource[] = []): Ca | Unusable {
   try {
-    return parseAuthority(secret);
+    return parseCa(secret, sources);
   } catch (error) {
     if (!(error instanceof PkiError)) throw error;
     return { reason: "ErrGetKeyPair", problem: error.message };
@@ -85,7 +87,7 @@ export function readAuthority(secret: Secret): Authority | Unusable {
 }
 
 /** The lineage to sign with at `now`. When a link has expired, a cross-signed one may take its place. */
-export function lineageAt({ key, certificates, lineage }: Authority, now: Date): Lineage {
+export function lineageAt({ key, certificates, lineage }: Ca, now: Date): Lineage {
   if (lineage.path.every((certificate) => isValidAt(certificate, now))) return lineage;
   return toLineage(splitChain(certificates, { spki: key.spki, now }));
 }

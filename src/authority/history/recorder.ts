@@ -1,0 +1,110 @@
+import type { Runtime } from "../../runtime/runtime.js";
+import { failedWith } from "../../store/store-error.js";
+import { splitIntoBatches, storeBatch } from "./batch.js";
+import { Batcher } from "./batcher.js";
+import { type HistoryEntry, idOf } from "./entry.js";
+import { type HistoryMetrics, historyMetrics } from "./metrics.js";
+
+/** Far more than are ever between their signature and the write of their request's status. */
+const MOST_REMEMBERED = 2000;
+
+/** Whether the store will not take the history until an administrator acts: a right or the CRD is missing. */
+export function isRefusal(error: unknown): boolean {
+  return failedWith(error, "Forbidden", "Unserved");
+}
+
+/** Writes entries to the store in batches, and each to the log. */
+export class HistoryRecorder {
+  readonly metrics: HistoryMetrics;
+
+  readonly #runtime: Runtime;
+  readonly #batcher: Batcher<HistoryEntry>;
+  /** The ids of the latest entries, so that a certificate of ours is not recorded again from its request. */
+  readonly #recent = new Set<string>();
+  #failures = 0;
+  #isFailing = false;
+
+  constructor(runtime: Runtime) {
+    this.#runtime = runtime;
+    this.metrics = historyMetrics(runtime.metrics);
+    this.#batcher = new Batcher(runtime.clock, (entries) => this.#store(entries));
+  }
+
+  /** How often storing has failed. After a failure, the requests may show entries that the history lacks. */
+  get failures(): number {
+    return this.#failures;
+  }
+
+  /**
+   * Records a certificate that is about to be handed out. It resolves once the entry is stored, or is
+   * refused: a missing right must not stop renewals. It rejects if the store is away.
+   */
+  async record(entry: HistoryEntry): Promise<void> {
+    try {
+      await this.#batcher.add(entry, { urgent: true });
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+    }
+    this.#logOnce(entry);
+  }
+
+  /** Records what has happened already, unless it was recorded before it happened. */
+  note(entry: HistoryEntry): void {
+    // A failure is counted, and the entry is then taken from its request again.
+    if (this.#logOnce(entry)) this.#batcher.add(entry, { urgent: false }).catch(() => {});
+  }
+
+  /** Stores entries that the history was found to lack. */
+  async backfill(entries: readonly HistoryEntry[]): Promise<void> {
+    await this.#store(entries);
+    for (const entry of entries) this.#logOnce(entry);
+  }
+
+  /** Resolves when no entry waits to be written. */
+  flush(): Promise<void> {
+    return this.#batcher.flush();
+  }
+
+  /** Raises the alert, and says why in the log once. */
+  failed(error: unknown): void {
+    this.#failures += 1;
+    this.metrics.failing.set(1);
+    if (!this.#isFailing && isRefusal(error)) {
+      this.#runtime.log.warn(
+        { err: error },
+        'the history cannot be stored, so it is only in this log; apply "certloom crds", and allow get, list, create and delete on historybatches.certloom.dev',
+      );
+    }
+    this.#isFailing = true;
+  }
+
+  /** Ends the alert. */
+  recovered(): void {
+    this.metrics.failing.set(0);
+    this.#isFailing = false;
+  }
+
+  async #store(entries: readonly HistoryEntry[]): Promise<void> {
+    try {
+      for (const batch of splitIntoBatches(entries)) await storeBatch(this.#runtime.store, batch);
+    } catch (error) {
+      if (isRefusal(error)) this.metrics.unstored.inc(entries.length);
+      this.failed(error);
+      throw error;
+    }
+    this.metrics.stored.inc(entries.length);
+    if (entries.length > 0) this.recovered();
+  }
+
+  /** Tells whether the entry is new. */
+  #logOnce(entry: HistoryEntry): boolean {
+    if (this.#recent.has(idOf(entry))) return false;
+    this.#recent.add(idOf(entry));
+    const [oldest] = this.#recent;
+    if (oldest && this.#recent.size > MOST_REMEMBERED) this.#recent.delete(oldest);
+
+    const message = entry.outcome === "Issued" ? "certificate issued" : "request denied";
+    this.#runtime.log.info({ history: { ...entry, pem: undefined } }, message);
+    return true;
+  }
+}
