@@ -46,14 +46,14 @@ export class Master {
   ) {}
 
   /** Runs a command of the master's. It gives nothing while there is no master, or it is starting anew. */
-  ask(command: string): Promise<string> {
+  ask(command: string, timeout = LONGEST_LOAD): Promise<string> {
     const socket = connect(this.layout.masterSocket);
-    socket.setTimeout(LONGEST_LOAD, () => socket.destroy()).end(`${command}\n`);
+    socket.setTimeout(timeout, () => socket.destroy()).end(`${command}\n`);
     return text(socket).catch(() => "");
   }
 
-  async processes(): Promise<Processes | undefined> {
-    const answer = await this.ask("show proc");
+  async processes(timeout?: number): Promise<Processes | undefined> {
+    const answer = await this.ask("show proc", timeout);
     const [, master, reloads, failed] = /^(\d+) +master +(\d+) \[failed: ?(\d+)\]/m.exec(answer) ?? [];
     const [, worker] = /^# workers\n(\d+) /m.exec(answer) ?? [];
     if (!master) return undefined;
@@ -91,13 +91,28 @@ export class Master {
   async stop(grace: number): Promise<void> {
     if (this.external) return;
     const deadline = performance.now() + grace;
-    // Just after a reload the master executes itself anew, and may miss a signal. So it is told until it has gone.
+    // A worker gets SIGUSR1 only once. One that is exiting dies of a second, and the master then kills the
+    // older workers too, with their requests. The master can miss a signal while it executes itself anew,
+    // so the signal waits until the master answers.
+    let signalledAtReload: number | undefined;
     while (this.#child || (await this.#adoptedRuns())) {
-      const signal = performance.now() < deadline ? "SIGUSR1" : "SIGTERM";
-      if (this.#child) this.#child.kill(signal);
-      else if (!signalled(this.#pid, signal)) return;
+      const timeLeft = Math.ceil(deadline - performance.now());
+      if (timeLeft > 0) {
+        const processes = await this.processes(timeLeft);
+        if (processes && processes.reloads !== signalledAtReload) {
+          if (!this.#signal("SIGUSR1")) return;
+          signalledAtReload = processes.reloads;
+        }
+      } else if (!this.#signal("SIGTERM")) {
+        return;
+      }
       await sleep(systemClock, STOP_POLL);
     }
+  }
+
+  /** Signals the master, and says whether it was there. */
+  #signal(signal: NodeJS.Signals): boolean {
+    return this.#child ? this.#child.kill(signal) : signalled(this.#pid, signal);
   }
 
   /** Whether a master that an earlier run left behind still answers. It is silent while it executes itself anew. */
