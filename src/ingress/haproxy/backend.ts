@@ -3,6 +3,7 @@ import type { KubeObject } from "../../api/object.js";
 import { type Backend, type BackendTls, type Endpoint, PHASES } from "../model/backend.js";
 import { type Authority, contentFile, fingerprint, type ProxyFile } from "../model/material.js";
 import { renderFilter } from "./filters.js";
+import { withServerIds } from "./server-ids.js";
 import { argument, quote, section } from "./text.js";
 
 /** A `server` line in parts. */
@@ -63,7 +64,7 @@ export function renderBackend(backend: Backend, dataFolder: string): RenderedBac
     shape,
     serverOptions,
     files: tls?.files ?? [],
-    servers: backend.endpoints.map(serverOf),
+    servers: withServerIds(backend.endpoints.map(serverOf), shape.lines),
   };
 }
 
