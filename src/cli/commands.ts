@@ -17,6 +17,7 @@ export const commands: Record<string, () => Promise<Command>> = {
   dashboard: async () => (await import("./dashboard.js")).dashboardCommand(),
   renew: async () => (await import("./renew.js")).renewCommand(),
   rotate: async () => (await import("./rotate.js")).rotateCommand(),
+  "ca-keys": async () => (await import("./ca-keys.js")).caKeysCommand(),
   inspect: async () => (await import("./inspect.js")).inspectCommand(),
   check: async () => (await import("./check.js")).checkCommand(),
   migrate: async () => (await import("./migrate.js")).migrateCommand(),

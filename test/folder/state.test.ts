@@ -49,6 +49,10 @@ describe.concurrent("the state folder", () => {
     ["a deleted key", (file) => rmSync(file)],
     ["an edited key", (file) => writeFileSync(file, "eno")],
     ["a key opened to others", (file) => chmodSync(file, 0o644)],
+    [
+      "a record opened to others",
+      (file) => chmodSync(join(file, "../../../../objects/secrets/default/s"), 0o644),
+    ],
     ["a deleted folder", (file) => rmSync(dirname(file), { recursive: true })],
   ])("restores %s, while it runs and at its start", async (_name, harm) => {
     const { folder, store } = await folderWithSecret();

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Kind } from "../../api/kind.js";
-import { SECOND, sleep, systemClock } from "../../time/clock.js";
+import { MINUTE, SECOND, sleep, systemClock } from "../../time/clock.js";
 import type { Store } from "../store.js";
 import { StoreError } from "../store-error.js";
 import { HeldState } from "./held-state.js";
@@ -17,6 +17,7 @@ import { type FolderLog, lockLost } from "./state/state-folder.js";
 /** Files are checked against their records in turn, so that thousands of Secrets cost little at any moment. */
 const UPKEEP_INTERVAL = 2 * SECOND;
 const AUDITS_PER_UPKEEP = 100;
+const KEPT_KEYS_INTERVAL = MINUTE;
 
 /** Which folders a store works on. */
 export interface FolderOptions {
@@ -49,6 +50,7 @@ export async function openFolderStore(options: FolderOptions): Promise<FolderSto
   const { table, store } = held;
   let following: Following | undefined;
   try {
+    table.state.keptKeys.audit();
     table.state.removeUnfinished();
     table.state.audit(Number.POSITIVE_INFINITY);
     following = manifests === undefined ? undefined : followManifests(manifests, held, options);
@@ -66,6 +68,7 @@ export async function openFolderStore(options: FolderOptions): Promise<FolderSto
     table.state.audit(AUDITS_PER_UPKEEP);
     if (following?.folder.isUnfinished) following.reload();
   }, UPKEEP_INTERVAL).unref();
+  const keptKeysUpkeep = setInterval(() => table.state.keptKeys.audit(), KEPT_KEYS_INTERVAL).unref();
 
   return {
     servedVersion: store.servedVersion.bind(store),
@@ -81,6 +84,7 @@ export async function openFolderStore(options: FolderOptions): Promise<FolderSto
     lost: losing.signal,
     async close() {
       clearInterval(upkeep);
+      clearInterval(keptKeysUpkeep);
       following?.stop();
       held.release();
     },

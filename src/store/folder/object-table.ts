@@ -4,6 +4,8 @@ import { asJson } from "../../api/json.js";
 import { Event, Namespace, Secret } from "../../api/kubernetes/core.js";
 import type { KubeObject } from "../../api/object.js";
 import { systemClock, timestamp } from "../../time/clock.js";
+import { dataFilesOf } from "./data-files.js";
+import { caPairsIn } from "./state/ca-pairs.js";
 import { idOf, type ObjectRecord, resourceOf } from "./state/records.js";
 import type { StateFolder } from "./state/state-folder.js";
 
@@ -85,8 +87,25 @@ export class ObjectTable {
   /** Finishes the deletions that a crash cut short. */
   deleteOrphans(): void {
     for (const [id, record] of this.state.all()) {
-      if (this.#isOrphan(record)) this.delete(id);
+      if (this.#isOrphan(record) && !this.#adoptCa(id, record.object)) this.delete(id);
     }
+  }
+
+  /** An owner whose record was lost comes back from its manifest with a new uid. Its CA must stay with it. */
+  #adoptCa(id: string, object: KubeObject): boolean {
+    if (caPairsIn(dataFilesOf(object)).length === 0) return false;
+    const { namespace, ownerReferences: owners = [] } = object.metadata;
+    const ownerReferences = owners.flatMap((reference) => {
+      const isOwner = ({ kind, metadata }: KubeObject): boolean =>
+        kind === reference.kind &&
+        metadata.name === reference.name &&
+        (metadata.namespace ?? namespace) === namespace;
+      const uid = this.state.all().find(([, record]) => isOwner(record.object))?.[1].object.metadata.uid;
+      return uid ? [{ ...reference, uid }] : [];
+    });
+    if (ownerReferences.length === 0) return false;
+    this.write(id, { ...object, metadata: { ...object.metadata, ownerReferences } });
+    return true;
   }
 
   #remove(id: string, last: KubeObject): KubeObject {

@@ -4,10 +4,11 @@ import { SECOND, sleep, systemClock } from "../../time/clock.js";
 import type { Store, WatchEvent } from "../store.js";
 import { failedWith, StoreError } from "../store-error.js";
 import { HeldState } from "./held-state.js";
+import { readOnlyStore } from "./read-only-store.js";
 import { Connection } from "./sharing/connection.js";
 import { findHolder, tryLock } from "./sharing/lock.js";
 import type { CALLS } from "./sharing/protocol.js";
-import { checkFormat, checkUser } from "./state/format.js";
+import { checkFormat, checkUser, isWritable } from "./state/format.js";
 import type { FolderLog } from "./state/state-folder.js";
 
 const READS: readonly string[] = ["servedVersion", "get", "list"];
@@ -32,9 +33,11 @@ export interface VisitedStore extends Store {
 /**
  * Opens a state folder beside `certloom local`, whether that runs now, later or never.
  * Calls go to whoever holds the lock. If nobody does, this process holds it until `local` asks for it.
+ * Where it may not take the lock, it reads the folder as it is now, and refuses every write.
  */
 export async function visitState(options: VisitOptions): Promise<VisitedStore> {
   checkFormat(options.state);
+  if (!isWritable(options.state) && !(await hasHolder(options.state))) return readOnlyStore(options);
   const visit = new Visit(options);
   await visit.connection();
 
@@ -79,6 +82,13 @@ export async function visitState(options: VisitOptions): Promise<VisitedStore> {
 
     close: () => visit.end(),
   };
+}
+
+/** A holder whose socket is closed to this user counts as none. */
+async function hasHolder(state: string): Promise<boolean> {
+  const holder = await findHolder(state).catch(() => undefined);
+  holder?.socket.destroy();
+  return holder !== undefined;
 }
 
 /** Keeps a connection to the lock's holder, and is the holder when there is no other. */

@@ -1,6 +1,6 @@
 import { relative } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { Namespace } from "../../../api/kubernetes/core.js";
+import { Namespace, type Secret } from "../../../api/kubernetes/core.js";
 import type { KubeObject } from "../../../api/object.js";
 import { failedWith } from "../../store-error.js";
 import { releaseChangedFields } from "../field-ownership.js";
@@ -115,7 +115,11 @@ export class ManifestFolder {
       const [before, after] = [current.declared, declared].map(
         (each) => each && { ...each.object, status: null },
       );
-      const edited = mergeEdit(current.object, before ?? { status: null }, after) as KubeObject;
+      const edited = mergeEdit(
+        current.object,
+        before ?? placeholdersOf(declared.object),
+        after,
+      ) as KubeObject;
       this.#table.write(id, releaseChangedFields(current.object, edited), declared);
     }
   }
@@ -130,6 +134,15 @@ export class ManifestFolder {
   #relative(file: string): string {
     return relative(this.#root, file);
   }
+}
+
+/**
+ * What counts as declared before, for an object that had no manifest, or whose record was lost. An empty value
+ * in a Secret only holds a place, so it must not wipe the key that is there.
+ */
+function placeholdersOf({ kind, data = {} }: Secret): object {
+  const empty = kind === "Secret" ? Object.entries(data).filter(([, value]) => value === "") : [];
+  return { status: null, ...(empty.length > 0 && { data: Object.fromEntries(empty) }) };
 }
 
 /** A request is answered once, so an edit to one is a new request. */

@@ -35,8 +35,7 @@ export interface Lock {
 /** Connects to the process that holds the lock, if one does. */
 export async function findHolder(state: string, except?: string): Promise<Holder | undefined> {
   const folder = resolve(state, "lock");
-  mkdirSync(folder, PRIVATE_FOLDER);
-  for (const name of readdirSync(folder)) {
+  for (const name of existsSync(folder) ? readdirSync(folder) : []) {
     const [, role, pid] = /^(owner|guest)-(\d+)-\w+$/.exec(name) ?? [];
     if (!role || !pid || name === except) continue;
     try {
@@ -60,6 +59,7 @@ export async function findHolder(state: string, except?: string): Promise<Holder
 export async function tryLock(state: string, role: Role): Promise<Lock | undefined> {
   const folder = resolve(state, "lock");
   const name = `${role}-${process.pid}-${randomBytes(4).toString("hex")}`;
+  mkdirSync(folder, PRIVATE_FOLDER);
   const sockets = new Set<Socket>();
   let serve: ((socket: Socket) => void) | undefined;
 

@@ -1,5 +1,6 @@
 import {
   chmodSync,
+  existsSync,
   lstatSync,
   mkdirSync,
   mkdtempSync,
@@ -53,16 +54,67 @@ export function tidy(folder: string): void {
   }
 }
 
-/** Puts right a folder that does not show exactly `files`, to their owner only. Returns whether it had to. */
-export function repair(folder: string, files: DataFiles): boolean {
+/**
+ * Puts right a folder that does not show exactly `files`, to their owner only. Returns whether it had to.
+ * `beforeRepair` may save what is there, and stops the repair by throwing.
+ */
+export function repair(folder: string, files: DataFiles, beforeRepair: () => void): boolean {
   const isBroken = !shows(folder, files);
   if (isBroken) {
+    beforeRepair();
     if (lstatSync(folder, { throwIfNoEntry: false })?.isDirectory()) chmodSync(folder, PRIVATE_FOLDER.mode);
     else discard(folder);
     publishVersion(folder, stageVersion(folder, files), files);
   }
   tidy(folder);
   return isBroken;
+}
+
+/** The files directly in a folder, through links. One that is gone or cannot be read is left out. */
+export function readFiles(folder: string): DataFiles {
+  const files = new Map<string, Buffer>();
+  for (const name of namesIn(folder).filter((each) => !each.startsWith(".."))) {
+    try {
+      if (statSync(join(folder, name)).isFile()) files.set(name, readFileSync(join(folder, name)));
+    } catch {
+      // A link whose target is gone.
+    }
+  }
+  return files;
+}
+
+/** Every version in a folder: the current one, the files that readers see, then the others. */
+export function readVersions(folder: string): DataFiles[] {
+  const others = namesIn(folder).filter((name) => name.startsWith("..v"));
+  return [CURRENT, ".", ...others].map((name) => readFiles(join(folder, name)));
+}
+
+/** The folders two levels under `root`, as `NAMESPACE/NAME`. */
+export function objectFoldersIn(root: string): string[] {
+  return foldersIn(root).flatMap((namespace) =>
+    foldersIn(join(root, namespace)).map((name) => `${namespace}/${name}`),
+  );
+}
+
+/** The names of the folders in a folder, which need not exist. */
+export function foldersIn(parent: string): string[] {
+  return namesIn(parent).filter((name) => isFolder(join(parent, name)));
+}
+
+function namesIn(folder: string): string[] {
+  return isFolder(folder) ? readdirSync(folder) : [];
+}
+
+function isFolder(path: string): boolean {
+  return existsSync(path) && statSync(path).isDirectory();
+}
+
+/** Closes a file or folder to all but its owner. Returns whether it had to. */
+export function makePrivate(path: string): boolean {
+  const stats = statSync(path);
+  if ((stats.mode & 0o077) === 0) return false;
+  chmodSync(path, stats.isDirectory() ? PRIVATE_FOLDER.mode : PRIVATE_FILE.mode);
+  return true;
 }
 
 /** Removes a file, a link or a whole folder. */

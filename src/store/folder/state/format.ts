@@ -1,4 +1,6 @@
 import {
+  accessSync,
+  constants,
   existsSync,
   mkdirSync,
   readdirSync,
@@ -14,12 +16,15 @@ import { StoreError } from "../../store-error.js";
 export const FORMAT_FILE = "certloom-state.json";
 const FORMAT = 1;
 
+/** Where the keys of replaced and deleted CAs are kept. */
+export const KEPT_KEYS_FOLDER = "kept-ca-keys";
+
 /** How folders and files are made: for their owner alone. */
 export const PRIVATE_FOLDER = { recursive: true, mode: 0o700 } as const;
 export const PRIVATE_FILE = { mode: 0o600 } as const;
 
 /** The folders in which the store removes what it does not know. */
-const OWN_FOLDERS = ["objects", "secrets", "configmaps", "lock"];
+const OWN_FOLDERS = ["objects", "secrets", "configmaps", "lock", KEPT_KEYS_FOLDER];
 
 /** Makes `state` a state folder, unless it is one already or holds files that would come to harm. */
 export function createStateFolder(state: string): void {
@@ -47,6 +52,16 @@ export function checkUser(state: string): void {
     "Forbidden",
     `${state} belongs to the user with id ${uid}; run this command as that user`,
   );
+}
+
+/** Whether this process may take the lock, which a read-only mount or the folder's modes can forbid. */
+export function isWritable(state: string): boolean {
+  try {
+    for (const folder of [state, join(state, "lock")].filter(existsSync)) accessSync(folder, constants.W_OK);
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 /** Throws unless `state` is a state folder in a format that this release reads. */

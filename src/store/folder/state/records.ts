@@ -4,7 +4,7 @@ import { HistoryBatch } from "../../../api/certloom/history-batch.js";
 import { type Kind, resourceName } from "../../../api/kind.js";
 import { Secret } from "../../../api/kubernetes/core.js";
 import { type KubeObject, keyOf, type ObjectRef } from "../../../api/object.js";
-import { StoreError } from "../../store-error.js";
+import { dataFilesOf } from "../data-files.js";
 import { PRIVATE_FILE, PRIVATE_FOLDER } from "./format.js";
 
 const IRREPLACEABLE = [Secret, HistoryBatch].map(resourceName);
@@ -26,32 +26,46 @@ export function resourceOf(id: string): string {
   return id.slice(0, id.indexOf("/"));
 }
 
-/** Every record by id, oldest write first. `damaged` hears of those that can be made again. */
-export function readRecords(state: string, damaged: (file: string) => void): [string, ObjectRecord][] {
+/** The file of a record. */
+export function recordFile(state: string, id: string): string {
+  return join(state, "objects", id);
+}
+
+/** What a state folder's record files hold. */
+export interface ReadRecords {
+  /** By id, oldest write first. */
+  readonly records: Map<string, ObjectRecord>;
+  /** The ids of files that are no record. */
+  readonly damaged: string[];
+  /** The ids of files that hold the record of another id, as a backup copy beside a record does. */
+  readonly misplaced: string[];
+}
+
+/** Reads every record. */
+export function readRecords(state: string): ReadRecords {
   const root = join(state, "objects");
   const records: [string, ObjectRecord][] = [];
-  if (!existsSync(root)) return records;
+  const damaged: string[] = [];
+  const misplaced: string[] = [];
 
-  for (const entry of readdirSync(root, { recursive: true, withFileTypes: true })) {
+  for (const entry of existsSync(root) ? readdirSync(root, { recursive: true, withFileTypes: true }) : []) {
     if (!entry.isFile() || entry.name.startsWith(".")) continue;
     const file = join(entry.parentPath, entry.name);
     const id = relative(root, file);
-    const record = parseRecord(readFileSync(file, "utf8"));
-    if (record && id === `${resourceOf(id)}/${keyOf(record.object.metadata)}`) records.push([id, record]);
-    else if (record || resourceOf(id) !== Secret.plural) damaged(file);
-    else {
-      // Going on would replace a key, perhaps a CA's, that can still be saved.
-      const cure = "restore it from a backup, or delete it to give up that Secret and its files";
-      throw new StoreError("Invalid", `${file} is damaged; ${cure}`);
-    }
+    const record = parseRecord(id, readFileSync(file, "utf8"));
+    if (!record) damaged.push(id);
+    else if (id === `${resourceOf(id)}/${keyOf(record.object.metadata)}`) records.push([id, record]);
+    else misplaced.push(id);
   }
   const version = ({ object }: ObjectRecord): number => Number(object.metadata.resourceVersion);
-  return records.sort(([, a], [, b]) => version(a) - version(b));
+  return { records: new Map(records.sort(([, a], [, b]) => version(a) - version(b))), damaged, misplaced };
 }
 
-function parseRecord(text: string): ObjectRecord | undefined {
+function parseRecord(id: string, text: string): ObjectRecord | undefined {
   try {
     const record: ObjectRecord = JSON.parse(text);
+    const files = dataFilesOf(record.object);
+    if (resourceOf(id) === Secret.plural && !files) return undefined;
     return Number(record.object.metadata.resourceVersion) > 0 ? record : undefined;
   } catch {
     return undefined;
@@ -60,7 +74,7 @@ function parseRecord(text: string): ObjectRecord | undefined {
 
 /** Replaces a record whole or not at all. Only what cannot be made again waits for the disk. */
 export function writeRecord(state: string, id: string, record: ObjectRecord): void {
-  const file = join(state, "objects", id);
+  const file = recordFile(state, id);
   const draft = join(state, "objects", ".draft");
   mkdirSync(dirname(file), PRIVATE_FOLDER);
   try {
@@ -77,5 +91,5 @@ export function writeRecord(state: string, id: string, record: ObjectRecord): vo
 
 /** Removes a record, if it is there. */
 export function removeRecord(state: string, id: string): void {
-  rmSync(join(state, "objects", id), { force: true });
+  rmSync(recordFile(state, id), { force: true });
 }
