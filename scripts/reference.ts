@@ -1,5 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { definedKinds } from "../src/api/definitions.js";
+import { carriedFlagsPage } from "./carried-flags-page.js";
 import { CHART_DEFINITIONS, chartDefinitions } from "./chart-definitions.js";
 import { keysPage } from "./keys-page.js";
 import { referencePages } from "./reference-pages.js";
@@ -13,3 +14,4 @@ for (const [file, text] of referencePages(definedKinds.map((kind) => kind.crd())
 
 writeFileSync(CHART_DEFINITIONS, chartDefinitions());
 writeFileSync(new URL("../docs/ingress-keys.md", import.meta.url), keysPage());
+writeFileSync(new URL("../docs/carried-flags.md", import.meta.url), carriedFlagsPage());

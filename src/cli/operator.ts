@@ -35,7 +35,12 @@ export function addOperatorFlags(command: Command, mode: Mode): Command {
         .argParser(address)
         .conflicts("listen"),
     )
-    .addOption(new Option("--log-level <level>", "how much to log (default: info)").choices(LOG_LEVELS));
+    .addOption(
+      new Option(
+        "--log-level <level>",
+        `how much to log: ${LOG_LEVELS.join(", ")} (default: info)`,
+      ).argParser(flagValue(parseLogLevel)),
+    );
 
   for (const flag of features.flatMap((feature) => feature.flags?.(mode) ?? [])) command.addOption(flag);
   return command;
@@ -75,6 +80,14 @@ export async function setUpOperator(
     runtime.task({ everyReplica: true, run: (signal) => serveHealth(runtime, address, signal) });
   }
   return runtime;
+}
+
+/** trust-manager's levels are numbers, from 1 to 5. */
+function parseLogLevel(text: string): LogLevel {
+  if (/^\d+$/.test(text)) return Number(text) >= 4 ? "debug" : "info";
+  const level = LOG_LEVELS.find((name) => name === text);
+  if (!level) throw new Error(`Allowed choices are ${LOG_LEVELS.join(", ")}.`);
+  return level;
 }
 
 /** A list that only leaves out starts from all. */

@@ -8,6 +8,7 @@ import type { Runtime } from "../runtime/runtime.js";
 import { openKubernetesStore } from "../store/kubernetes/kubernetes-store.js";
 import { systemClock } from "../time/clock.js";
 import { booleanFlag } from "./boolean-flag.js";
+import { addCarriedFlags, carryOver } from "./carried-flags/carry-over.js";
 import { certManagerLeaseFlag } from "./cert-manager-lease.js";
 import { addClusterFlags } from "./connect.js";
 import { UsageError } from "./exit.js";
@@ -47,12 +48,15 @@ export function runCommand(): Command {
         "how often the leader renews (default: 1/5 of the deadline)",
       ),
     );
-  return addOperatorFlags(command, "cluster").action(run);
+  return addCarriedFlags(addOperatorFlags(command, "cluster")).action(run);
 }
 
-async function run(flags: RunFlags): Promise<void> {
+async function run(_: unknown, command: Command): Promise<void> {
+  const notes = carryOver(command);
+  const flags = command.opts<RunFlags>();
   const signal = terminationSignal();
   const log = createLog(flags.logLevel);
+  for (const note of notes) log.info(note);
   const election = flags.leaderElect ? electionOf(flags) : undefined;
 
   let runtime: Runtime | undefined;
