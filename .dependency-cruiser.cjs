@@ -19,7 +19,7 @@ const layers = [
   ["store"],
   ["api"],
   ["pki"],
-  ["time"],
+  ["network", "time"],
 ];
 
 const layerRules = layers.flatMap((layer, depth) =>

@@ -1,7 +1,8 @@
-import { type Dispatcher, EnvHttpProxyAgent, request } from "undici";
+import { type Dispatcher, request } from "undici";
 import * as z from "zod";
 import type { VaultIssuerSpec } from "../../api/cert-manager/issuer-vault.js";
 import { jsonOf } from "../../api/json.js";
+import { Outbound } from "../../network/outbound.js";
 import { messageOf } from "../../runtime/log.js";
 
 /** How Vault is recognised, and how we are. All but `servername` are PEM. */
@@ -50,7 +51,7 @@ export class VaultClient {
   constructor({ server, namespace }: VaultIssuerSpec, tls: Tls) {
     this.#server = new URL(server);
     this.#namespace = namespace || undefined;
-    this.#agent = new EnvHttpProxyAgent({ connect: tls, requestTls: tls, maxResponseSize: LARGEST_ANSWER });
+    this.#agent = new Outbound({ tls, maxResponseSize: LARGEST_ANSWER });
   }
 
   /** Resolves if Vault is initialised and unsealed. */

@@ -1,11 +1,11 @@
 import http from "node:http";
 import https from "node:https";
-import { createSecureContext, type SecureContext } from "node:tls";
+import type { SecureContext } from "node:tls";
 import { urlToHttpOptions } from "node:url";
 import { isDeepStrictEqual } from "node:util";
+import { type TlsMaterial, tlsContext } from "../../network/tls-context.js";
 import { SECOND } from "../../time/clock.js";
 import type { Access } from "./kubeconfig.js";
-import type { TlsMaterial } from "./login.js";
 
 /** Idle connections are dropped before a load balancer, which commonly waits 60 s, does so unannounced. */
 const KEEP_ALIVE = { keepAlive: true, keepAliveMsecs: 15 * SECOND, timeout: 30 * SECOND };
@@ -44,7 +44,7 @@ export class ConnectionPool {
     if (tls !== this.#material && !isDeepStrictEqual(tls, this.#material)) {
       // The agent keeps connections apart by their TLS options, which it joins into a name for each request.
       // Rotated credentials need their own, and a short id is much cheaper to join than the PEM texts.
-      this.#tls = { secureContext: createSecureContext(tls), sessionIdContext: String(++this.#rotations) };
+      this.#tls = { secureContext: tlsContext(tls), sessionIdContext: String(++this.#rotations) };
     }
     this.#material = tls;
 

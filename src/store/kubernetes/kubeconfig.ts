@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { parseDocument } from "yaml";
-import { environmentProxy } from "./environment-proxy.js";
+import { environmentProxy } from "../../network/environment-proxy.js";
 
 /** A `cluster` of a kubeconfig. */
 export interface ClusterEntry {

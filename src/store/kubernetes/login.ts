@@ -1,15 +1,9 @@
 import { readFileSync } from "node:fs";
 import type { OutgoingHttpHeaders } from "node:http";
+import type { TlsMaterial } from "../../network/tls-context.js";
 import { type Clock, MINUTE } from "../../time/clock.js";
 import { runExecPlugin } from "./exec-plugin.js";
 import { type Access, inlineOrFile, type UserEntry } from "./kubeconfig.js";
-
-/** What a connection needs in order to be trusted, and to trust. */
-export interface TlsMaterial {
-  readonly ca?: string;
-  readonly cert?: string;
-  readonly key?: string;
-}
 
 /** What a request carries to say who sends it. */
 export interface Credentials {

@@ -1,7 +1,8 @@
 import pLimit from "p-limit";
-import { type Dispatcher, EnvHttpProxyAgent, request } from "undici";
+import { type Dispatcher, request } from "undici";
 import { z } from "zod";
 import { jsonOf } from "../../../api/json.js";
+import { Outbound } from "../../../network/outbound.js";
 import { unlessAborted } from "../../../runtime/abort.js";
 import { retryTime } from "../../../time/backoff.js";
 import { type Clock, HOUR, later, SECOND } from "../../../time/clock.js";
@@ -55,9 +56,8 @@ export class Connection {
     const tls = { ca: caBundle, rejectUnauthorized: !skipTLSVerify };
     this.#server = server;
     this.#clock = clock;
-    this.#agent = new EnvHttpProxyAgent({
-      connect: tls,
-      requestTls: tls,
+    this.#agent = new Outbound({
+      tls,
       connections: CONNECTIONS,
       headersTimeout: TIMEOUT,
       bodyTimeout: TIMEOUT,

@@ -20,6 +20,7 @@ export async function exchange(
   const viaTcp = (to: HostAndPort) => within(STREAM_TIMEOUT, signal, (limit) => overTcp(to, message, limit));
   try {
     if (server instanceof URL) {
+      const { overHttps } = await import("./over-https.js");
       return await within(STREAM_TIMEOUT, signal, (limit) => overHttps(server, message, limit));
     }
     if (protocol === "TCP") return await viaTcp(server);
@@ -93,14 +94,6 @@ async function overTcp({ host, port }: HostAndPort, message: Buffer, signal: Abo
     break;
   }
   throw new Error("the connection ended");
-}
-
-async function overHttps(url: URL, message: Buffer, signal: AbortSignal): Promise<Buffer> {
-  const type = "application/dns-message";
-  const headers = { "content-type": type, accept: type };
-  const response = await fetch(url, { method: "POST", headers, body: message, signal });
-  if (!response.ok) throw new Error(`HTTP ${response.status}`);
-  return Buffer.from(await response.arrayBuffer());
 }
 
 function answers(answer: Buffer, message: Buffer): boolean {

@@ -1,6 +1,7 @@
-import { type Dispatcher, EnvHttpProxyAgent, request } from "undici";
+import { type Dispatcher, request } from "undici";
 import type { z } from "zod";
 import { jsonOf } from "../../../api/json.js";
+import { Outbound } from "../../../network/outbound.js";
 import { retryTime } from "../../../time/backoff.js";
 import { later, MINUTE, SECOND } from "../../../time/clock.js";
 import { type ProviderContext, ThrottledError } from "./provider.js";
@@ -9,7 +10,8 @@ const TIMEOUT = 30 * SECOND;
 const LARGEST_REPLY = 4 * 1024 * 1024;
 const LONGEST_EXPLANATION = 500;
 
-const dispatcher = new EnvHttpProxyAgent({
+/** The connections to all DNS services. */
+export const dispatcher = new Outbound({
   headersTimeout: TIMEOUT,
   bodyTimeout: TIMEOUT,
   maxResponseSize: LARGEST_REPLY,

@@ -1,6 +1,6 @@
-import http from "node:http";
-import https from "node:https";
 import { isIP, type LookupFunction } from "node:net";
+import { request } from "undici";
+import { Outbound } from "../../../network/outbound.js";
 import { SECOND } from "../../../time/clock.js";
 import type { Resolver } from "../dns/resolver.js";
 
@@ -41,32 +41,30 @@ export async function selfCheck(
   throw new Error(`${start} redirects more than ${MOST_REDIRECTS} times`);
 }
 
-function get(url: URL, resolver: Resolver | undefined, signal: AbortSignal): Promise<Page> {
-  const options = {
-    agent: false,
+/** Each request has a connection of its own, so that several reach several replicas of a proxy. */
+async function get(url: URL, resolver: Resolver | undefined, signal: AbortSignal): Promise<Page> {
+  const dispatcher = new Outbound({
     // The host has no certificate yet, or an expired one. CAs do not check it either.
-    rejectUnauthorized: false,
-    autoSelectFamily: true,
+    tls: { rejectUnauthorized: false },
     lookup: resolver && lookupThrough(resolver),
-    headers: { "user-agent": "certloom" },
-    signal,
-  };
-  return new Promise((resolve, reject) => {
-    const request = (url.protocol === "https:" ? https : http).get(url, options, (response) => {
-      let body = "";
-      const finish = (): void => {
-        resolve({ status: response.statusCode ?? 0, location: response.headers.location, body });
-        request.destroy();
-      };
-      response.on("end", finish).on("error", reject);
-      response.on("data", (chunk) => {
-        body += chunk;
-        if (body.length > LONGEST_BODY) finish();
-      });
-    });
-    const timer = setTimeout(() => request.destroy(new Error("no answer in time")), TIMEOUT);
-    request.on("error", reject).on("close", () => clearTimeout(timer));
   });
+  const deadline = AbortSignal.timeout(TIMEOUT);
+  const abandon = (): void => void dispatcher.destroy();
+  deadline.addEventListener("abort", abandon);
+  try {
+    const response = await request(url, { dispatcher, signal, headers: { "user-agent": "certloom" } });
+    let body = "";
+    for await (const chunk of response.body) {
+      body += chunk;
+      if (body.length > LONGEST_BODY) break;
+    }
+    return { status: response.statusCode, location: [response.headers.location].flat()[0], body };
+  } catch (error) {
+    throw deadline.aborted ? new Error("no answer in time") : error;
+  } finally {
+    deadline.removeEventListener("abort", abandon);
+    await dispatcher.destroy();
+  }
 }
 
 function lookupThrough(resolver: Resolver): LookupFunction {
