@@ -36,6 +36,7 @@ const condaPackages = {
 const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "certloom");
 const condaPrefix = join(cache, "conda");
 const releaseFolder = join(cache, "releases");
+const motoPrefix = join(cache, "moto");
 const ltsPrefix = join(cache, "node-lts");
 
 /** Installs what is missing. Resolves to the environment variables under which all of it is found. */
@@ -61,7 +62,20 @@ export async function provideTools() {
     if (conda) installFromConda(conda, ltsPrefix, ["nodejs=24"]);
     else await installFromMaker("node", dirname(lts));
   }
-  return { PATH: path, CERTLOOM_TEST_NODE_LTS: lts };
+  return { PATH: path, CERTLOOM_TEST_MOTO: provideMoto(conda), CERTLOOM_TEST_NODE_LTS: lts };
+}
+
+/** moto brings a Python of its own, so it is kept off PATH too. Without conda it comes from its makers' package. */
+function provideMoto(conda) {
+  const moto = join(motoPrefix, "bin", "moto_server");
+  if (existsSync(moto)) return moto;
+  if (conda) {
+    installFromConda(conda, motoPrefix, ["moto", "flask", "flask-cors"]);
+  } else {
+    runCommand("python3", ["-m", "venv", motoPrefix]);
+    runCommand(join(motoPrefix, "bin", "pip"), ["install", "--quiet", "moto[server]"]);
+  }
+  return moto;
 }
 
 function installFromDebian(programs) {

@@ -39,7 +39,8 @@ beforeAll(async () => {
     silent,
     80,
   );
-  await Promise.all([serveOnPort80(cluster, haproxy), startOperator(cluster, setting.flags)]);
+  const env = { POD_NAME: "operator-1", POD_NAMESPACE: "cert-manager", NODE_NAME: "node-1" };
+  await Promise.all([serveOnPort80(cluster, haproxy), startOperator(cluster, setting.flags, { env })]);
 });
 
 describe.concurrent("ACME on a cluster", () => {

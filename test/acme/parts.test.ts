@@ -93,5 +93,10 @@ describe("preferredChain", () => {
     expect(await downloadChain(client, "long", "New")).toBe(chains.short);
     expect(await downloadChain(client, "short", "Old")).toBe(chains.long);
     expect(await downloadChain(client, "long", "Unknown")).toBe(chains.long);
+
+    const failing = {
+      chain: (url) => (url === "long" ? client.chain(url) : Promise.reject(new Error("502"))),
+    };
+    expect(await downloadChain(failing, "long", "New")).toBe(chains.long);
   });
 });

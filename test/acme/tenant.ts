@@ -15,6 +15,7 @@ export interface World extends Setting {
 const GROUPS: Record<string, string> = {
   secrets: "api/v1",
   services: "api/v1",
+  endpoints: "api/v1",
   events: "api/v1",
   orders: "apis/acme.cert-manager.io/v1",
   challenges: "apis/acme.cert-manager.io/v1",

@@ -239,6 +239,17 @@ describe("the fields of a solver", () => {
     expect(requests[2]?.path).toBe("/2013-04-01/change/C1");
   });
 
+  it("Route 53: the operator's own credentials go with its own region, not the solver's", async () => {
+    const earlier = process.env.AWS_REGION;
+    onTestFinished(() => void vi.stubEnv("AWS_REGION", earlier));
+    vi.stubEnv("AWS_REGION", "eu-north-1");
+    const [first] = await requestsFor("route53", {
+      solver: { route53: { role, region: "global" } },
+      ambient: true,
+    });
+    expect(first?.headers.authorization).toContain("/eu-north-1/sts/");
+  });
+
   it("Route 53: a role assumed with the token of a service account in the issuer's namespace", async () => {
     await cluster.apply({ apiVersion: "v1", kind: "ServiceAccount", metadata: { name: "dns" } });
     const solver = { route53: { role, auth: { kubernetes: { serviceAccountRef: { name: "dns" } } } } };
@@ -250,11 +261,17 @@ describe("the fields of a solver", () => {
     expect(signerOf(first)).toBeUndefined();
   });
 
-  it("Cloud DNS: a given zone is not looked up", async () => {
+  it("Cloud DNS: a given zone is not looked up, and the change is waited for", async () => {
     const solver = {
       cloudDNS: { project: "shop", hostedZoneName: "outside", serviceAccountSecretRef: login },
     };
-    expect(await requestsFor("cloudDns", { solver, zone: "unknown.test" })).toHaveLength(3);
+    const requests = await requestsFor("cloudDns", { solver, zone: "unknown.test" });
+    expect(requests.map(({ path }) => path.split("/outside/")[1])).toEqual([
+      undefined,
+      "rrsets",
+      "changes",
+      "changes/1",
+    ]);
   });
 
   it("Azure DNS: a given private zone in another cloud", async () => {
@@ -272,9 +289,9 @@ describe("the fields of a solver", () => {
     expect(read.path).toContain("/privateDnsZones/");
   });
 
-  it("Azure DNS: a workload identity, and a managed identity by its resource ID", async () => {
+  it("Azure DNS: a workload identity whatever the resource ID, and else a managed identity by its resource ID", async () => {
     vi.stubEnv("AZURE_FEDERATED_TOKEN_FILE", tempFile("pod-token\n"));
-    const managedIdentity = { clientID: "client", tenantID: "tenant" };
+    const managedIdentity = { clientID: "client", tenantID: "tenant", resourceID: "/left/over" };
     const [token] = await requestsFor("azureDns", {
       solver: { azureDNS: { ...azureZone, managedIdentity } },
       ambient: true,
@@ -304,24 +321,35 @@ describe("the fields of a solver", () => {
   });
 });
 
-it("issues a wildcard with its apex through a webhook, and leaves no record", async () => {
+it("issues a wildcard with its apex through a webhook that keeps one value, and leaves no record", async () => {
   const namespace = await cluster.namespace();
   const name = `shop.${ZONE}`;
-  const operator = await startOperator(cluster, setting.flags, {
+  const operator = await startOperator(cluster, [...setting.flags, "--dns01-settling-time=2s"], {
     values: { dnsWebhookGroups: [webhookSolver().webhook.groupName] },
   });
   await cluster.apply(
     [
-      issuer(setting.pebble, { solvers: [{ dns01: webhookSolver() }] }),
+      issuer(setting.pebble, { solvers: [{ dns01: webhookSolver("known", { oneValue: true }) }] }),
       certificate("shop", [name, `*.${name}`]),
     ],
     namespace,
   );
 
+  await eventually(async () => {
+    const { items } = await cluster.send(
+      "GET",
+      `/apis/acme.cert-manager.io/v1/namespaces/${namespace}/challenges`,
+    );
+    expect(items.map(({ status }) => status?.reason).join()).toMatch(
+      /Waiting until \S+, so that the record reaches/,
+    );
+  });
   await operator.until(async () =>
     isTrue((await cluster.store.get(Certificate, { namespace, name: "shop" })) as Certificate, "Ready"),
   );
   await eventually(async () => expect(await setting.bind.txt(`_acme-challenge.${name}`)).toEqual([]));
+  const ours = webhookRequests.filter(({ dnsName }) => dnsName === name);
+  expect(ours.map(({ action }) => action)).toEqual(["Present", "CleanUp", "Present", "CleanUp"]);
   expect(webhookRequests.at(-1)).toMatchObject({
     action: "CleanUp",
     dnsName: name,

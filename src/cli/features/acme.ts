@@ -4,11 +4,13 @@ import { Order } from "../../api/acme/order.js";
 import { Certificate } from "../../api/cert-manager/certificate.js";
 import { HTTPRoute } from "../../api/kubernetes/gateway-routes.js";
 import { Ingress } from "../../api/kubernetes/networking.js";
-import { EndpointSlice, Service } from "../../api/kubernetes/services.js";
+import { EndpointSlice, Endpoints, Service } from "../../api/kubernetes/services.js";
 import { commaList } from "../../api/text-values.js";
 import { type Nameserver, parseNameserver } from "../../issuers/acme/dns/nameserver.js";
+import type { OwnPod } from "../../issuers/acme/http01/endpoints.js";
 import type { AcmeOptions } from "../../issuers/acme/index.js";
 import { type ListenAddress, parseListenAddress } from "../../runtime/health-server.js";
+import { parseDuration } from "../../time/duration.js";
 import { booleanFlag } from "../boolean-flag.js";
 import { flagValue } from "../exit.js";
 import type { Mode, Setting } from "../feature.js";
@@ -19,17 +21,28 @@ export interface AcmeFlags {
   readonly acmeHttp01Listen?: ListenAddress;
   readonly acmeHttp01Address?: string;
   readonly acmeHttp01SolverNameservers?: Nameserver[];
+  readonly acmeHttp01ExactPath: boolean;
   readonly acmeRenewalInformation: boolean;
   readonly dns01RecursiveNameservers?: Nameserver[];
   readonly dns01RecursiveNameserversOnly: boolean;
   readonly dns01CheckRetryPeriod: number;
+  readonly dns01SettlingTime?: number;
   readonly maxConcurrentChallenges: number;
   readonly issuerAmbientCredentials: boolean;
   readonly clusterIssuerAmbientCredentials: boolean;
 }
 
 /** The kinds that the ACME issuer reads and writes. */
-export const acmeKinds = [Order, Challenge, Certificate, Ingress, HTTPRoute, Service, EndpointSlice];
+export const acmeKinds = [
+  Order,
+  Challenge,
+  Certificate,
+  Ingress,
+  HTTPRoute,
+  Service,
+  EndpointSlice,
+  Endpoints,
+];
 
 /** The flags of the ACME issuer. */
 export function acmeFlags(mode: Mode): Option[] {
@@ -44,6 +57,11 @@ export function acmeFlags(mode: Mode): Option[] {
       "the address at which proxies reach this process (default: the one it listens on, or the machine's)",
     ),
     nameserversFlag("acme-http01-solver-nameservers", "the resolvers of the HTTP-01 self-check"),
+    booleanFlag(
+      "acme-http01-exact-path",
+      "give a challenge's path the pathType Exact, not ImplementationSpecific",
+      true,
+    ),
     booleanFlag("acme-renewal-information", "ask ACME servers when to renew", true),
     nameserversFlag("dns01-recursive-nameservers", "the resolvers that find zones and their nameservers"),
     booleanFlag(
@@ -52,6 +70,10 @@ export function acmeFlags(mode: Mode): Option[] {
       false,
     ),
     durationFlag("dns01-check-retry-period", "the longest time between two looks for a DNS-01 record", "10s"),
+    new Option(
+      "--dns01-settling-time <duration>",
+      "how long to wait once the nameservers show a DNS-01 record (default: 30s; 0s for rfc2136 and acmeDNS)",
+    ).argParser(flagValue(parseDuration)),
     new Option(
       "--max-concurrent-challenges <number>",
       "how many records or routes one solver changes at once",
@@ -77,18 +99,28 @@ export function acmeOptions(flags: AcmeFlags, { mode, clusterResourceNamespace }
       listen: flags.acmeHttp01Listen,
       host: mode === "folder" ? (flags.acmeHttp01Address ?? "127.0.0.1") : undefined,
       address: flags.acmeHttp01Address,
+      pod: mode === "cluster" ? ownPod(flags.acmeHttp01Address) : undefined,
+      pathType: flags.acmeHttp01ExactPath ? "Exact" : "ImplementationSpecific",
       nameservers: flags.acmeHttp01SolverNameservers ?? [],
     },
     dns01: {
       nameservers: flags.dns01RecursiveNameservers ?? [],
       nameserversOnly: flags.dns01RecursiveNameserversOnly,
       checkRetryPeriod: flags.dns01CheckRetryPeriod,
+      settlingTime: flags.dns01SettlingTime,
       ambientCredentials: {
         issuer: flags.issuerAmbientCredentials,
         clusterIssuer: flags.clusterIssuerAmbientCredentials,
       },
     },
   };
+}
+
+/** The Pod that the chart's variables name, unless challenges are answered at an address that is not its own. */
+function ownPod(address: string | undefined): OwnPod | undefined {
+  const { POD_NAME: name, POD_NAMESPACE: namespace, POD_IP: ip, NODE_NAME: nodeName } = process.env;
+  const isElsewhere = address && ip && address !== ip;
+  return name && namespace && !isElsewhere ? { name, namespace, nodeName } : undefined;
 }
 
 function nameserversFlag(name: string, description: string): Option {

@@ -1,8 +1,9 @@
+import type { KeyObject } from "node:crypto";
 import type { AcmeIssuerSpec } from "../../api/acme/issuer.js";
 import { ClusterIssuer, Issuer } from "../../api/cert-manager/issuer.js";
 import { base64, Secret } from "../../api/kubernetes/core.js";
 import { type Checked, type IssuerContext, PermanentError, RetryableError } from "../../issuer-sdk/index.js";
-import { encodePrivateKey, generateKey, keySpec, PkiError } from "../../pki/index.js";
+import { encodePrivateKey, generateKey, keySpec, PkiError, parsePrivateKey } from "../../pki/index.js";
 import { messageOf } from "../../runtime/log.js";
 import { HOUR } from "../../time/clock.js";
 import { type Accounts, accountKeyEntry, type Session } from "./accounts.js";
@@ -112,6 +113,7 @@ async function register(
     const binding = acme.externalAccountBinding;
     return await client.register({
       email: acme.email || undefined,
+      previousKey: await previousKey(acme, context),
       externalAccount: binding && (() => externalAccount(binding, context)),
     });
   } catch (error) {
@@ -124,6 +126,18 @@ async function register(
     const asked = setback(error, 1, now);
     await waits.keep(issuer.metadata.namespace ? Issuer : ClusterIssuer, issuer, asked);
     throw retry(asked.reason, asked.againAt);
+  }
+}
+
+/** The key that a user has kept beside a new one, so that the account is rolled over and not replaced. */
+async function previousKey(acme: AcmeIssuerSpec, context: IssuerContext): Promise<KeyObject | undefined> {
+  const { name } = acme.privateKeySecretRef;
+  const key = `${accountKeyEntry(acme)}.previous`;
+  const entry = entryOf(await context.secret(name, secretData), name, key);
+  try {
+    return "text" in entry ? parsePrivateKey(entry.text).object : undefined;
+  } catch (error) {
+    throw new PermanentError(`${key} in the Secret ${name} cannot be used: ${messageOf(error)}`, BAD_KEY);
   }
 }
 

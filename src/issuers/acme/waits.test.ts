@@ -47,8 +47,9 @@ describe("waits", () => {
     expect(waits).toEqual([10.6, 80.6, 3600.6].map(inSeconds));
   });
 
-  it("never polls sooner than the server asks", () => {
+  it("polls when the server asks, but at least every two minutes", () => {
     expect(nextPoll(1, inSeconds(3), now).againAt).toEqual(inSeconds(3));
+    expect(nextPoll(1, inSeconds(86_400), now).againAt).toEqual(inSeconds(120));
   });
 
   it.each([

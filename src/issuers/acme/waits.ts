@@ -11,6 +11,9 @@ import { AcmeError } from "./client/acme-error.js";
 import { ThrottledError } from "./dns01/provider.js";
 
 const POLLS: Backoff = { first: 50, longest: 30 * SECOND };
+/** ZeroSSL asks for a day between polls, and is done in minutes. */
+const LONGEST_POLL = 2 * MINUTE;
+const NOTABLE_WAIT = 5 * SECOND;
 const FAILURES: Backoff = { first: 250, longest: 2 * MINUTE };
 /** For a rate limit that does not say when it ends. */
 const RATE_LIMITS: Backoff = { first: 10 * SECOND, longest: HOUR };
@@ -26,7 +29,13 @@ export interface Setback extends Again {
 /** When to look again at something that the server is working on. */
 export function nextPoll(polls: number, retryAt: Date | undefined, now: Date): Again {
   const ours = later(now, backoffDelay(POLLS, polls));
-  return { againAt: retryAt && retryAt > ours ? retryAt : ours, busy: true };
+  const asked = new Date(Math.min(retryAt?.getTime() ?? 0, later(now, LONGEST_POLL).getTime()));
+  return { againAt: asked > ours ? asked : ours, busy: true };
+}
+
+/** The end of a sentence for a status, if the next poll is far enough away to be worth telling. */
+export function pollNotice({ againAt }: Again, now: Date): string {
+  return againAt > later(now, NOTABLE_WAIT) ? `; asking again at ${timestamp(againAt)}` : "";
 }
 
 /** What the last of `failures` failures in a row means. A wait that the server asked for is in the reason. */

@@ -47,6 +47,27 @@ export function accountTests(world: World): void {
     );
   });
 
+  it("keeps its account through a rollover of the key, and issues with the new key", async () => {
+    const tenant = await newTenant(world);
+    const account = async () => (await tenant.shows("issuers", "acme", READY)).status.acme;
+    await tenant.apply(tenant.issuer());
+    const first = await account();
+    const [old, next, stranger] = [
+      Buffer.from((await tenant.get("secrets", "account")).data["tls.key"], "base64").toString(),
+      ...[accountSecret(), accountSecret()].map(({ stringData }) => stringData["tls.key"]),
+    ];
+
+    await tenant.apply(secret("account", { "tls.key": next, "tls.key.previous": stranger }));
+    await tenant.shows("issuers", "acme", /Ready=False.*the previous key has no account/);
+
+    await tenant.apply(secret("account", { "tls.key": next, "tls.key.previous": old }));
+    const rolled = await account();
+    expect(rolled.uri).toBe(first.uri);
+    expect(rolled.lastPrivateKeyHash).not.toBe(first.lastPrivateKeyHash);
+    await tenant.apply(certificate("web", [tenant.domain]));
+    await tenant.issued("web");
+  });
+
   it("waits for the key's Secret when it may not make one, and keeps a Secret that holds no key", async () => {
     const tenant = await newTenant(world, { key: false });
     await tenant.apply(tenant.issuer({ disableAccountKeyGeneration: true }));

@@ -11,7 +11,7 @@ import {
 import { certificate, rfc2136 } from "../setting.js";
 import { newTenant, type Tenant, type World } from "../tenant.js";
 
-const ROUTES = ["challenges", "ingresses", "httproutes", "services", "endpointslices"];
+const ROUTES = ["challenges", "ingresses", "httproutes", "services", "endpointslices", "endpoints"];
 
 function solving(http01: Manifest, more: Manifest = {}): Manifest {
   return { solvers: [{ http01, ...more }] };
@@ -70,6 +70,25 @@ export function http01Tests(world: World): void {
 
     await tenant.issued("web");
     expect(await seen).toMatchObject([[{ metadata }], [{ spec: { type: "ClusterIP" } }]]);
+    await tenant.hasNo(...ROUTES);
+  });
+
+  it("names the operator's Pod and node, in Endpoints too, for the controllers that need them", async () => {
+    const tenant = await newTenant(world);
+    const seen = atValidation(tenant, "endpointslices", "endpoints");
+    const solvers = solving({ ingress: { class: "other" } });
+    await tenant.apply(tenant.issuer(solvers), certificate("web", [`${tenant.namespace}.web.test`]));
+
+    const [[slice], [endpoints]] = await seen;
+    const pod = {
+      nodeName: "node-1",
+      targetRef: { kind: "Pod", namespace: "cert-manager", name: "operator-1" },
+    };
+    expect(slice.endpoints).toMatchObject([pod]);
+    expect(endpoints).toMatchObject({
+      metadata: { name: slice.metadata.labels["kubernetes.io/service-name"] },
+      subsets: [{ addresses: [{ ip: slice.endpoints[0].addresses[0], ...pod }], ports: slice.ports }],
+    });
     await tenant.hasNo(...ROUTES);
   });
 

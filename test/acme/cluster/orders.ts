@@ -94,6 +94,43 @@ export function orderTests(world: World): void {
     expect(tenant.proxy.orders()).toHaveLength(1);
   });
 
+  it.for([
+    [
+      "is a bare array, as step-ca's is",
+      (body) => ({ status: 200, body: JSON.stringify(JSON.parse(body).orders) }),
+      1,
+    ],
+    ["always fails", () => ({ status: 500, body: "" }), 2],
+    ["is no JSON", () => ({ status: 200, body: "<html>" }), 2],
+  ] as const)("goes on after a 502 on a new order where the list of orders %s", async ([, list, orders]) => {
+    const tenant = await newTenant(world);
+    tenant.proxy.intercept = async ({ path }, forward) => {
+      const answer = await forward();
+      if (answer.status >= 300) return answer;
+      if (path.startsWith("/list-orderz")) return { headers: answer.headers, ...list(answer.body) };
+      return path === "/order-plz" && tenant.proxy.orders().length === 1 ? { status: 502, body: "" } : answer;
+    };
+    await tenant.apply(tenant.issuer(), certificate("web", [tenant.domain]));
+
+    await tenant.issued("web");
+    expect(tenant.proxy.orders()).toHaveLength(orders);
+  });
+
+  it.for(["/finalize-order", "/chalZ"])("shows a short wait when %s asks for a day", async (step) => {
+    const tenant = await newTenant(world);
+    tenant.proxy.intercept = async ({ path }, forward) => {
+      const answer = await forward();
+      if (answer.status !== 200 || !path.startsWith(step)) return answer;
+      const body = JSON.stringify({ ...JSON.parse(answer.body), status: "processing" });
+      return { status: 200, headers: { ...answer.headers, "retry-after": "86400" }, body };
+    };
+    await tenant.apply(tenant.issuer(), certificate("web", [tenant.domain]));
+
+    const { status } = await tenant.shows("certificates", "web", /asking again at \S+Z/);
+    const next = Date.parse(JSON.stringify(status).match(/asking again at (\S+Z)/)?.[1] ?? "");
+    expect(next).toBeLessThanOrEqual(Date.now() + 120_000);
+  });
+
   it("keeps polling an order that lingers, and fetches one that finalizing finds already done", async () => {
     const tenant = await newTenant(world);
     const lingering = { ready: ["pending", "pending"], valid: ["processing", "processing"] };

@@ -44,6 +44,7 @@ export async function cloudDns(): Promise<Subject> {
       return [200, query.pageToken ? { managedZones: [{ name: "outside", visibility: "public" }] } : inside];
     }
     if (resource === "/outside/rrsets") return [200, { rrsets: [sets.get(query.name ?? "") ?? []].flat() }];
+    if (resource === "/outside/changes/1") return [200, { id: "1", status: "done" }];
     if (resource !== "/outside/changes") return failure(404, "notFound", "The managed zone does not exist.");
 
     const {

@@ -12,10 +12,11 @@ export async function startWebhook(cluster: Cluster, bind: Bind): Promise<Manife
     const { uid, action, key, resolvedFQDN, resolvedZone, config } = payload.request;
     requests.push(payload.request);
     const success = config.account === "known" && resolvedZone === `${ZONE}.`;
-    if (success)
-      await bind.update(
-        action === "Present" ? `add ${resolvedFQDN} 1 TXT ${key}` : `delete ${resolvedFQDN} TXT ${key}`,
-      );
+    // Many real webhooks keep one value for a name.
+    const clear = config.oneValue ? [`delete ${resolvedFQDN} TXT`] : [];
+    const change =
+      action === "Present" ? `add ${resolvedFQDN} 1 TXT ${key}` : `delete ${resolvedFQDN} TXT ${key}`;
+    if (success) await bind.update(...clear, change);
     const status = success ? undefined : { status: "Failure", message: "no such account" };
     return [201, { ...payload, response: { uid, success, status } }];
   }
@@ -60,6 +61,6 @@ export async function startWebhook(cluster: Cluster, bind: Bind): Promise<Manife
 }
 
 /** The solver that uses that webhook. */
-export function webhookSolver(account = "known") {
-  return { webhook: { groupName: GROUP, solverName: "bind", config: { account } } };
+export function webhookSolver(account = "known", config = {}) {
+  return { webhook: { groupName: GROUP, solverName: "bind", config: { account, ...config } } };
 }

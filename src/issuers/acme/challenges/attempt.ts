@@ -7,8 +7,10 @@ import { later, MINUTE, SECOND, timestamp } from "../../../time/clock.js";
 import { durationOf } from "../../../time/duration.js";
 import type { Account, Accounts } from "../accounts.js";
 import { isFinalRefusal, problemText } from "../client/acme-error.js";
+import type { Problem } from "../client/messages.js";
+import type { Hold } from "../solver.js";
 import { UNDER_WAY } from "../states.js";
-import { nextPoll, setback } from "../waits.js";
+import { nextPoll, pollNotice, setback } from "../waits.js";
 import { writeStatus } from "../write-status.js";
 import type { Means } from "./means.js";
 import { verdictOf } from "./verdict.js";
@@ -17,6 +19,7 @@ import { verdictOf } from "./verdict.js";
 const QUIET_PERIOD = 5 * SECOND;
 /** How often a Challenge that is stuck is presented again, and the server asked whether it still stands. */
 const REFRESH_PERIOD = 2 * MINUTE;
+const RESERVE_PERIOD = 2 * SECOND;
 
 /** This process's work on one open Challenge. All that it remembers can be found out again. */
 export class Attempt {
@@ -83,15 +86,26 @@ export class Attempt {
         // A new leader takes the route over even if the CA is on its way.
         if (!this.#presented) await this.#present(account);
         const problem = authorization.challenges?.find((challenge) => challenge.url === url)?.error;
-        if (problem) await this.#write({ reason: `The server is trying again: ${problemText(problem)}` });
-        else await this.#announce();
-        return this.#pollAgain(authorization.retryAt);
+        const poll = await this.#pollAgain(authorization.retryAt, problem);
+        if (!problem && !pollNotice(poll, this.#now())) await this.#announce();
+        return poll;
       }
     }
 
+    const waiting = await this.#reserve();
+    if (waiting) return waiting;
     if (!this.#presented || isStale) await this.#present(account);
     if (!this.#means.latest().status?.presented) await this.#announce();
     return (await this.#selfCheck()) ?? (await this.#submit(account));
+  }
+
+  /** Resolves to nothing once no other Challenge is in the way of this one's answer. */
+  async #reserve(): Promise<Outcome> {
+    const { latest, solver } = this.#means;
+    const reason = this.#presented ? undefined : await solver.reserve?.(latest(), this.term);
+    if (!reason) return undefined;
+    await this.#write({ reason });
+    return { againAt: later(this.#now(), RESERVE_PERIOD), busy: true };
   }
 
   async #present({ acme }: Account): Promise<void> {
@@ -128,12 +142,12 @@ export class Attempt {
       const stored = later(new Date(status?.presentedAt ?? since), SECOND);
       const start = new Date(Math.min(stored.getTime(), since.getTime()));
       const until = later(start, durationOf(spec.solver.waitInsteadOfSelfCheck) ?? 0);
-      return this.#waitUntil(until, "as waitInsteadOfSelfCheck asks");
+      return this.#waitFor({ until, why: "as waitInsteadOfSelfCheck asks" });
     }
 
-    let staleUntil: Date | undefined;
+    let hold: Hold | undefined;
     try {
-      staleUntil = await solver.check(latest(), this.term);
+      hold = await solver.check(latest(), this.term);
     } catch (error) {
       this.term.throwIfAborted();
       const now = this.#now();
@@ -142,7 +156,7 @@ export class Attempt {
       const againAt = later(now, backoffDelay(solver.checks, ++this.#checks));
       return { againAt, busy: now < later(since, solver.patience) };
     }
-    return this.#waitUntil(staleUntil, "as the CA's resolver may hold the records of an earlier validation");
+    return this.#waitFor(hold);
   }
 
   async #submit({ client }: Account): Promise<Outcome> {
@@ -158,15 +172,22 @@ export class Attempt {
     return this.#pollAgain(answer.retryAt);
   }
 
-  async #waitUntil(againAt: Date | undefined, why: string): Promise<Outcome> {
-    if (!againAt || againAt <= this.#now()) return undefined;
-    await this.#write({ reason: `Waiting until ${timestamp(againAt)}, ${why}` });
-    return { againAt, busy: true };
+  async #waitFor(hold: Hold | undefined): Promise<Outcome> {
+    if (!hold || hold.until <= this.#now()) return undefined;
+    await this.#write({ reason: `Waiting until ${timestamp(hold.until)}, ${hold.why}` });
+    return { againAt: hold.until, busy: true };
   }
 
-  #pollAgain(retryAt: Date | undefined): Again {
-    this.#poll = nextPoll(++this.#polls, retryAt, this.#now());
-    return this.#poll;
+  /** Plans the next question to the server, and shows a long wait or a problem that the server has met. */
+  async #pollAgain(retryAt: Date | undefined, problem?: Problem | null): Promise<Again> {
+    const poll = nextPoll(++this.#polls, retryAt, this.#now());
+    this.#poll = poll;
+    const notice = pollNotice(poll, this.#now());
+    const state = problem
+      ? `The server is trying again: ${problemText(problem)}`
+      : "The server is validating";
+    if (problem || notice) await this.#write({ reason: state + notice });
+    return poll;
   }
 
   async #end(status: ChallengeStatus): Promise<undefined> {

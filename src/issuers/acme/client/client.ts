@@ -34,6 +34,8 @@ export interface Registration {
   readonly email?: string | readonly string[];
   /** Called only if the server does not know the key yet: such credentials often work once. */
   readonly externalAccount?: () => Promise<ExternalAccount>;
+  /** The key that the account had so far. If the present key has no account yet, it takes that one over. */
+  readonly previousKey?: KeyObject;
 }
 
 /** An ACME client (RFC 8555) for one account. It never sleeps: every wait is its caller's. */
@@ -59,7 +61,7 @@ export class AcmeClient {
   }
 
   /** Finds or makes the key's account, brings its contact up to date, and resolves to its URL. */
-  async register({ email, externalAccount }: Registration): Promise<string> {
+  async register({ email, externalAccount, previousKey }: Registration): Promise<string> {
     const { newAccount } = await this.directory();
     const contact = [email || []].flat().map((address) => `mailto:${address}`);
     const create = async (): Promise<Reply> => {
@@ -69,7 +71,8 @@ export class AcmeClient {
       return this.#signed(newAccount, { jwk: this.#key.jwk }, payload);
     };
 
-    const existing = await this.#existingAccount(newAccount);
+    const existing =
+      (await this.#existingAccount(newAccount)) ?? (previousKey && (await this.#takeOver(previousKey)));
     const reply = existing ?? (await create());
     const account = bodyOf(reply, ServerAccount);
     if (!reply.location) throw new Error(`${newAccount} did not say where the account is`);
@@ -101,16 +104,11 @@ export class AcmeClient {
   /** The URLs of the account's orders; none if the server keeps no such list. */
   async orderUrls(): Promise<string[]> {
     const urls: string[] = [];
-    try {
-      let next = bodyOf(await this.#post(this.#account()), ServerAccount).orders;
-      for (let page = 0; next && page < ORDER_PAGES; page++) {
-        const reply = await this.#post(next);
-        urls.push(...(bodyOf(reply, OrderList).orders ?? []));
-        next = reply.links("next")[0];
-      }
-    } catch (error) {
-      const unsupported = isFinalRefusal(error) || (error instanceof AcmeError && error.status === 501);
-      if (!unsupported) throw error;
+    let next = bodyOf(await this.#post(this.#account()), ServerAccount).orders;
+    for (let page = 0; next && page < ORDER_PAGES; page++) {
+      const reply = await this.#post(next);
+      urls.push(...bodyOf(reply, OrderList));
+      next = reply.links("next")[0];
     }
     return urls;
   }
@@ -158,6 +156,22 @@ export class AcmeClient {
 
   close(): Promise<void> {
     return this.#connection.close();
+  }
+
+  /** Moves the account of another key to this one (RFC 8555 §7.3.5), and resolves to that account. */
+  async #takeOver(previousKey: KeyObject): Promise<Reply | undefined> {
+    const { newAccount, keyChange } = await this.directory();
+    const previous = new AcmeClient(this.#connection, await accountKey(previousKey));
+    const account = (await previous.#existingAccount(newAccount))?.location;
+    const refusal = (detail: string): Error =>
+      new AcmeError(400, { type: "malformed", detail: `The key cannot be rolled over: ${detail}` });
+    if (!account) throw refusal("the previous key has no account; remove that key to register a new one");
+    if (!keyChange) throw refusal("the server does not offer it");
+
+    const change = { account, oldKey: previous.#key.jwk };
+    const signedByNewKey = await this.#key.sign({ jwk: this.#key.jwk, url: keyChange }, change);
+    await previous.#signed(keyChange, { kid: account }, signedByNewKey);
+    return this.#existingAccount(newAccount);
   }
 
   async #existingAccount(newAccount: string): Promise<Reply | undefined> {

@@ -26,6 +26,7 @@ export const Directory = z.object({
   newAccount: url,
   newOrder: url,
   renewalInfo: url.optional(),
+  keyChange: url.optional(),
   meta: z
     .object({
       externalAccountRequired: z.boolean().optional(),
@@ -43,8 +44,11 @@ export const ServerAccount = z.object({
 });
 export type ServerAccount = z.infer<typeof ServerAccount>;
 
-/** One page of an account's orders (RFC 8555 §7.1.2.1). */
-export const OrderList = z.object({ orders: z.array(url).nullish() });
+/** One page of an account's orders (RFC 8555 §7.1.2.1). step-ca gives the array by itself. */
+export const OrderList = z.union([
+  z.array(url),
+  z.object({ orders: z.array(url).nullish() }).transform(({ orders }) => orders ?? []),
+]);
 
 /** An order (RFC 8555 §7.1.3). */
 export const ServerOrder = z.object({

@@ -1,6 +1,7 @@
 import type { Challenge } from "../../../api/acme/challenge.js";
 import type { Store } from "../../../store/store.js";
 import type { Clock } from "../../../time/clock.js";
+import { ambientRefusal } from "../../ambient-credentials.js";
 
 /** One value of a TXT record. Names are in lower case, without a final dot. */
 export interface TxtRecord {
@@ -60,8 +61,5 @@ export class ThrottledError extends Error {
 export function requireAmbientCredentials(context: ProviderContext, missingField: string): void {
   if (context.ambientCredentials) return;
   const clusterWide = context.challenge.spec.issuerRef.kind === "ClusterIssuer";
-  const flag = clusterWide ? "--cluster-issuer-ambient-credentials" : "--issuer-ambient-credentials";
-  throw new ProviderSetupError(
-    `Set ${missingField}: this issuer may not use the operator's own cloud credentials (see ${flag})`,
-  );
+  throw new ProviderSetupError(ambientRefusal(missingField, clusterWide));
 }

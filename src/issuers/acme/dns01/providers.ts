@@ -1,4 +1,5 @@
 import type { Dns01Solver } from "../../../api/acme/dns01.js";
+import { SECOND } from "../../../time/clock.js";
 import { type DnsProvider, type OpenProvider, type ProviderContext, ProviderSetupError } from "./provider.js";
 
 type ProviderName = Exclude<keyof Dns01Solver, "cnameStrategy">;
@@ -33,6 +34,14 @@ export async function openProvider(solver: Dns01Solver, context: ProviderContext
   if (!name || !load) throw new ProviderSetupError(unsupportedProvider(solver));
   const open = (await load()) as OpenProvider<unknown>;
   return open(solver[name], context);
+}
+
+/**
+ * How long a record is given to spread once the nameservers that answer us have it. A cloud's nameservers are
+ * anycast, and a CA looks from several places. Those of RFC 2136 and acme-dns are the ones that we asked.
+ */
+export function usualSettlingTime(solver: Dns01Solver): number {
+  return solver.rfc2136 || solver.acmeDNS ? 0 : 30 * SECOND;
 }
 
 function providerName(solver: Dns01Solver): ProviderName | undefined {

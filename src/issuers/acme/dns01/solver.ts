@@ -5,15 +5,17 @@ import type { Cache, Index } from "../../../runtime/cache.js";
 import type { Runtime } from "../../../runtime/runtime.js";
 import type { Backoff } from "../../../time/backoff.js";
 import { later, MINUTE, SECOND } from "../../../time/clock.js";
+import type { AmbientCredentials } from "../../ambient-credentials.js";
 import { canonicalName, type Nameserver } from "../dns/nameserver.js";
 import { Resolver } from "../dns/resolver.js";
 import { entryOf, type ReadSecret } from "../secrets.js";
-import type { ChallengeSolver } from "../solver.js";
+import type { ChallengeSolver, Hold } from "../solver.js";
 import { hasEnded, ownerOfKind, ownerUids } from "../states.js";
 import { Turns } from "../turns.js";
+import { NameHolders } from "./name-holders.js";
 import { type Published, publishedAtResolvers, publishedAtSource } from "./propagation.js";
 import { type DnsProvider, ProviderSetupError, type TxtRecord } from "./provider.js";
-import { openProvider } from "./providers.js";
+import { openProvider, usualSettlingTime } from "./providers.js";
 import { ResolverMemory } from "./resolver-memory.js";
 import { findZone, followAliases } from "./zone.js";
 
@@ -25,8 +27,9 @@ export interface Dns01Options {
   readonly nameserversOnly: boolean;
   /** The longest time between two looks for a record, in milliseconds. */
   readonly checkRetryPeriod: number;
-  /** Which kinds of issuer may use the operator's own cloud credentials. */
-  readonly ambientCredentials: { readonly issuer: boolean; readonly clusterIssuer: boolean };
+  /** How long to wait once every nameserver shows a record, in milliseconds. Without it, the provider decides. */
+  readonly settlingTime?: number;
+  readonly ambientCredentials: AmbientCredentials;
   readonly clusterResourceNamespace: string;
 }
 
@@ -34,6 +37,8 @@ export interface Dns01Options {
 interface Added {
   readonly record: TxtRecord;
   readonly provider: DnsProvider;
+  /** Since when every nameserver has shown it. */
+  seenSince?: Date;
 }
 
 /** Answers challenges with TXT records. */
@@ -49,6 +54,7 @@ export class Dns01 implements ChallengeSolver {
   readonly #added = new Map<string | undefined, Added>();
   readonly #changes = new Turns(1);
   readonly #memory = new ResolverMemory();
+  readonly #holders: NameHolders;
 
   constructor(runtime: Runtime, challenges: Cache<Challenge>, readSecret: ReadSecret, options: Dns01Options) {
     this.checks = { first: 100, factor: 1.5, longest: options.checkRetryPeriod };
@@ -57,32 +63,56 @@ export class Dns01 implements ChallengeSolver {
     this.#options = options;
     this.#withValue = challenges.index(({ spec }) => [spec.key]);
     this.#ofOrder = challenges.index(ownerUids);
+    this.#holders = new NameHolders(challenges);
     challenges.subscribe((before, after) => {
       if (!after) this.#added.delete(before?.metadata.uid);
     });
   }
 
-  async present(challenge: Challenge, signal: AbortSignal): Promise<void> {
-    const provider = await this.#open(challenge, signal);
-    const record = await this.#record(challenge, signal);
-    this.#added.set(challenge.metadata.uid, { record, provider });
-    await this.#changes.take(record.name, () => provider.add(record));
-    await provider.published?.();
+  async reserve(challenge: Challenge, signal: AbortSignal): Promise<string | undefined> {
+    if (!usesWebhook(challenge)) return undefined;
+    const { name } = await this.#record(challenge, signal);
+    const holder = this.#holders.take(challenge, name, this.#runtime.clock.now());
+    return (
+      holder &&
+      `Waiting for another Challenge to be done with ${name}: a webhook gets one value for a name at a time`
+    );
   }
 
-  async check(challenge: Challenge, signal: AbortSignal): Promise<Date | undefined> {
+  async present(challenge: Challenge, signal: AbortSignal): Promise<void> {
+    const { uid } = challenge.metadata;
+    try {
+      const provider = await this.#open(challenge, signal);
+      const record = await this.#record(challenge, signal);
+      this.#added.set(uid, { ...this.#added.get(uid), record, provider });
+      await this.#changes.take(record.name, () => provider.add(record));
+      await provider.published?.();
+    } catch (error) {
+      this.#holders.release(challenge);
+      throw error;
+    }
+  }
+
+  async check(challenge: Challenge, signal: AbortSignal): Promise<Hold | undefined> {
     const published = await this.#published(challengeName(challenge), signal);
+    const added = this.#added.get(challenge.metadata.uid);
     if (!published.values.includes(challenge.spec.key)) {
+      if (added) added.seenSince = undefined;
       throw new Error(`not every nameserver has the TXT record at ${published.name} yet`);
     }
     const now = this.#runtime.clock.now();
-    const lacksCompanion = this.#companions(challenge, now).some(
-      (value) => !published.values.includes(value),
-    );
-    if (lacksCompanion || this.#expectsCompanion(challenge, now)) {
+    if (!usesWebhook(challenge) && this.#lacksCompanion(challenge, published, now)) {
       throw new Error(`not every nameserver has this order's other TXT record at ${published.name} yet`);
     }
-    return this.#memory.admit(published, challenge.spec.key, now);
+
+    if (added) added.seenSince ??= now;
+    const settlingTime = this.#options.settlingTime ?? usualSettlingTime(challenge.spec.solver.dns01 ?? {});
+    const settled = later(added?.seenSince ?? new Date(challenge.status?.presentedAt ?? 0), settlingTime);
+    if (settled > now)
+      return { until: settled, why: "so that the record reaches the nameservers near the CA" };
+
+    const until = this.#memory.admit(published, challenge.spec.key, now);
+    return until && { until, why: "as the CA's resolver may hold the records of an earlier validation" };
   }
 
   async cleanUp(challenge: Challenge, signal: AbortSignal): Promise<void> {
@@ -101,7 +131,10 @@ export class Dns01 implements ChallengeSolver {
       throw error;
     });
     const record = await this.#record(challenge, signal, added?.record.name);
-    await this.#changes.take(record.name, () => provider.remove(record));
+    // A webhook may remove every value, and this Challenge never got its own in.
+    const isOthers =
+      !challenge.status.presented && this.#holders.holder(challenge, record.name, this.#runtime.clock.now());
+    if (!isOthers) await this.#changes.take(record.name, () => provider.remove(record));
     this.#memory.validationEnded(challenge.spec.key, this.#runtime.clock.now());
   }
 
@@ -109,6 +142,13 @@ export class Dns01 implements ChallengeSolver {
   async #takeBack(added: Added | undefined): Promise<void> {
     if (!added) throw new ProviderSetupError("the Challenge's spec was edited, so its record is unknown");
     await this.#changes.take(added.record.name, () => added.provider.remove(added.record));
+  }
+
+  #lacksCompanion(challenge: Challenge, { values }: Published, now: Date): boolean {
+    return (
+      this.#companions(challenge, now).some((value) => !values.includes(value)) ||
+      this.#expectsCompanion(challenge, now)
+    );
   }
 
   /**
@@ -179,6 +219,10 @@ export class Dns01 implements ChallengeSolver {
 /** The generation counts the changes of the spec, and the deletion. */
 function wasEdited({ metadata: { generation = 1, deletionTimestamp } }: Challenge): boolean {
   return generation > (deletionTimestamp ? 2 : 1);
+}
+
+function usesWebhook({ spec }: Challenge): boolean {
+  return spec.solver.dns01?.webhook !== undefined;
 }
 
 function challengeName({ spec }: Challenge): string {

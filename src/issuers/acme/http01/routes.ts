@@ -18,6 +18,9 @@ const PREFIX = "cm-acme-http-solver";
 /** The mark of everything that is made for challenges. */
 export const SOLVER_LABELS = { "acme.cert-manager.io/http01-solver": "true" };
 
+/** Some controllers refuse a dot in an `Exact` path, and others take the other type for a regular expression. */
+export type SolverPathType = "Exact" | "ImplementationSpecific";
+
 /** The name, marks and owner of a route that is made for one challenge. */
 export function solverMetadata(challenge: Challenge, labels: Record<string, string> = {}): ObjectMeta {
   const { name, namespace, uid = "" } = challenge.metadata;
@@ -41,7 +44,7 @@ export function serviceName(challenge: Challenge): string {
 }
 
 /** An Ingress with only the challenge's path. */
-export function solverIngress(challenge: Challenge): Draft<Ingress> {
+export function solverIngress(challenge: Challenge, pathType: SolverPathType): Draft<Ingress> {
   const options = challenge.spec.solver.http01?.ingress;
   const template = options?.ingressTemplate?.metadata;
   const annotations = {
@@ -52,7 +55,10 @@ export function solverIngress(challenge: Challenge): Draft<Ingress> {
   };
   return {
     metadata: { ...solverMetadata(challenge, template?.labels), annotations },
-    spec: { ingressClassName: options?.ingressClassName || undefined, rules: withChallenge([], challenge) },
+    spec: {
+      ingressClassName: options?.ingressClassName || undefined,
+      rules: withChallenge([], challenge, pathType),
+    },
   };
 }
 
@@ -76,11 +82,15 @@ export function solverHttpRoute(challenge: Challenge): Draft<HTTPRoute> {
 }
 
 /** An Ingress's rules with the challenge's path ahead of the host's others. */
-export function withChallenge(rules: readonly IngressRule[], challenge: Challenge): IngressRule[] {
+export function withChallenge(
+  rules: readonly IngressRule[],
+  challenge: Challenge,
+  pathType: SolverPathType,
+): IngressRule[] {
   const host = routeHost(challenge);
   const path: IngressPath = {
     path: challengePath(challenge),
-    pathType: "Exact",
+    pathType,
     backend: { service: { name: serviceName(challenge), port: { number: SOLVER_PORT } } },
   };
   const isForHost = (rule: IngressRule): boolean =>

@@ -1,33 +1,26 @@
-import { isIPv6 } from "node:net";
 import { isDeepStrictEqual } from "node:util";
 import { Challenge } from "../../../api/acme/challenge.js";
-import { EndpointSlice, SERVICE_NAME_LABEL, Service } from "../../../api/kubernetes/services.js";
+import { EndpointSlice, Endpoints, Service } from "../../../api/kubernetes/services.js";
 import { type KubeObject, keyOf, type ObjectRef } from "../../../api/object.js";
 import type { Cache, Index } from "../../../runtime/cache.js";
+import type { Logger } from "../../../runtime/log.js";
 import type { Runtime } from "../../../runtime/runtime.js";
 import { watch } from "../../../runtime/watch.js";
 import type { Draft, Store } from "../../../store/store.js";
+import { failedWith } from "../../../store/store-error.js";
 import { isHeld, isOver } from "../states.js";
 import { Turns } from "../turns.js";
+import { endpointsFor, OURS, sliceFor, type Target } from "./endpoints.js";
 import { SOLVER_LABELS, serviceName, serviceType } from "./routes.js";
 import { SOLVER_PORT } from "./token-server.js";
 
-const MANAGER = "acme.certloom.dev";
-/** Tells these from cert-manager's Services, which have the solver's label too. */
-const OURS = { "app.kubernetes.io/managed-by": MANAGER };
-
-/** Where proxies reach this process. */
-export interface Target {
-  readonly address: string;
-  readonly port: number;
-}
-
 /**
- * The Services that challenges' routes lead to, each without a selector and with one EndpointSlice.
+ * The Services that challenges' routes lead to, each without a selector, and with an EndpointSlice and Endpoints.
  * A namespace's challenges share one, which is made for the first and removed after the last.
  */
 export class SolverServices {
   readonly #store: Store;
+  readonly #log: Logger;
   readonly #services: Cache<Service>;
   readonly #slices: Cache<EndpointSlice>;
   readonly #usersOf: Index<Challenge>;
@@ -36,6 +29,7 @@ export class SolverServices {
   constructor(runtime: Runtime) {
     const challenges = runtime.cache(Challenge);
     this.#store = runtime.store;
+    this.#log = runtime.log;
     this.#services = runtime.cache(Service, { labels: OURS });
     this.#slices = runtime.cache(EndpointSlice, { labels: OURS });
     this.#usersOf = challenges.index((challenge) => serviceNeededBy(challenge).map(keyOf));
@@ -56,12 +50,31 @@ export class SolverServices {
 
     await this.#changes.take(keyOf(ref), async () => {
       if (!this.#services.get(ref)) await this.#store.create(Service, serviceFor(challenge));
-      const current = this.#slices.get(ref) ?? (await this.#store.create(EndpointSlice, slice));
-      // Another replica led when the slice was made.
-      if (!isDeepStrictEqual(targetOf(current), target)) {
-        await this.#store.patch(EndpointSlice, ref, { ports: slice.ports, endpoints: slice.endpoints });
-      }
+      const current = this.#slices.get(ref);
+      const { ports, endpoints } = slice;
+      if (isDeepStrictEqual([current?.ports, current?.endpoints], [ports, endpoints])) return;
+
+      // The slice is written last, so that it stands for both. One that differs is another leader's.
+      await this.#provideEndpoints(ref, target);
+      if (current) await this.#store.patch(EndpointSlice, ref, { ports, endpoints });
+      else await this.#store.create(EndpointSlice, slice);
     });
+  }
+
+  /** Most controllers read the slice, so a role that does not cover Endpoints holds up no challenge. */
+  async #provideEndpoints(ref: ObjectRef, target: Target): Promise<void> {
+    const endpoints = endpointsFor(ref, target);
+    try {
+      await this.#store.create(Endpoints, endpoints);
+    } catch (error) {
+      if (failedWith(error, "AlreadyExists")) {
+        await this.#store.patch(Endpoints, ref, { subsets: endpoints.subsets });
+      } else if (failedWith(error, "Forbidden")) {
+        this.#log.warn(
+          `cannot create the Endpoints ${keyOf(ref)}, which older ingress controllers need: let the operator create, patch and delete endpoints`,
+        );
+      } else if (!failedWith(error, "Unserved")) throw error;
+    }
   }
 
   async #removeIfUnused(ref: ObjectRef): Promise<void> {
@@ -69,6 +82,11 @@ export class SolverServices {
     const remove = async <T extends KubeObject>(cache: Cache<T>): Promise<void> => {
       if (cache.get(ref)) await this.#store.delete(cache.kind, ref);
     };
+    if (this.#slices.get(ref) || this.#services.get(ref)) {
+      await this.#store.delete(Endpoints, ref).catch((error) => {
+        if (!failedWith(error, "Forbidden", "Unserved")) throw error;
+      });
+    }
     await Promise.all([remove(this.#slices), remove(this.#services)]);
   }
 }
@@ -88,23 +106,4 @@ function serviceFor(challenge: Challenge): Draft<Service> {
     metadata: { ...serviceOf(challenge), labels: { ...SOLVER_LABELS, ...OURS } },
     spec: { type: serviceType(challenge), ports: [{ name: "http", port: SOLVER_PORT }] },
   };
-}
-
-function sliceFor(service: ObjectRef, { address, port }: Target): Draft<EndpointSlice> {
-  const labels = {
-    ...SOLVER_LABELS,
-    ...OURS,
-    [SERVICE_NAME_LABEL]: service.name,
-    "endpointslice.kubernetes.io/managed-by": MANAGER,
-  };
-  return {
-    metadata: { ...service, labels },
-    addressType: isIPv6(address) ? "IPv6" : "IPv4",
-    ports: [{ name: "http", port, protocol: "TCP" }],
-    endpoints: [{ addresses: [address], conditions: { ready: true } }],
-  };
-}
-
-function targetOf({ endpoints, ports }: EndpointSlice): Partial<Target> {
-  return { address: endpoints?.[0]?.addresses[0], port: ports?.[0]?.port };
 }

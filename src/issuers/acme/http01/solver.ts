@@ -14,8 +14,15 @@ import type { Nameserver } from "../dns/nameserver.js";
 import { Resolver } from "../dns/resolver.js";
 import type { ChallengeSolver } from "../solver.js";
 import { Turns } from "../turns.js";
-import { solverHttpRoute, solverIngress, solverMetadata, withChallenge, withoutChallenge } from "./routes.js";
-import { selfCheck } from "./self-check.js";
+import type { OwnPod } from "./endpoints.js";
+import {
+  type SolverPathType,
+  solverHttpRoute,
+  solverIngress,
+  solverMetadata,
+  withChallenge,
+  withoutChallenge,
+} from "./routes.js";
 import { SolverServices } from "./services.js";
 import { challengeHost, challengePath, type TokenServer, type TokenServerOptions } from "./token-server.js";
 
@@ -26,6 +33,9 @@ const PROBES = 3;
 export interface Http01Options extends TokenServerOptions {
   /** The IP address at which proxies reach this process. Without it, that of `listen`, or the machine's. */
   readonly address?: string;
+  /** The Pod that has that address, if it is known. */
+  readonly pod?: OwnPod;
+  readonly pathType: SolverPathType;
   /** The resolvers of the self-check. With none, the system's. */
   readonly nameservers: readonly Nameserver[];
 }
@@ -49,17 +59,25 @@ export class Http01 implements ChallengeSolver {
   }
 
   async present(challenge: Challenge): Promise<void> {
-    await this.#services.provide(challenge, { address: this.#address(), port: await this.#server.port() });
+    const { pod, pathType } = this.#options;
+    await this.#services.provide(challenge, {
+      address: this.#address(),
+      port: await this.#server.port(),
+      pod,
+    });
 
     const { ingress, gatewayHTTPRoute } = challenge.spec.solver.http01 ?? {};
     if (gatewayHTTPRoute) await this.#ensure(HTTPRoute, solverHttpRoute(challenge), challenge);
-    else if (!ingress?.name) await this.#ensure(Ingress, solverIngress(challenge), challenge);
-    else if (!(await this.#edit(ingress.name, challenge, withChallenge))) {
+    else if (!ingress?.name) await this.#ensure(Ingress, solverIngress(challenge, pathType), challenge);
+    else if (
+      !(await this.#edit(ingress.name, challenge, (rules) => withChallenge(rules, challenge, pathType)))
+    ) {
       throw new Error(`The Ingress ${ingress.name}, which the solver is to edit, does not exist`);
     }
   }
 
   async check(challenge: Challenge, signal: AbortSignal): Promise<undefined> {
+    const { selfCheck } = await import("./self-check.js");
     const { nameservers } = this.#options;
     const resolver = nameservers.length > 0 ? new Resolver(nameservers, signal) : undefined;
     const url = new URL(`http://${challengeHost(challenge)}${challengePath(challenge)}`);

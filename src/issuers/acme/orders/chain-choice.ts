@@ -1,6 +1,6 @@
 import { encodeCertificates, parseCertificates, subjectFields } from "../../../pki/index.js";
-import { isFinalRefusal } from "../client/acme-error.js";
 import type { AcmeClient } from "../client/client.js";
+import { optionalStep } from "./optional-step.js";
 
 /** The first chain, the default ahead of the alternates, that ends at the preferred root. Else the default. */
 export async function downloadChain(
@@ -13,12 +13,10 @@ export async function downloadChain(
   if (!preferredRoot || rootOf(standard) === preferredRoot) return standard;
 
   for (const alternateUrl of alternates) {
-    try {
-      const alternate = encodeCertificates(parseCertificates((await client.chain(alternateUrl)).pem));
-      if (rootOf(alternate) === preferredRoot) return alternate;
-    } catch (error) {
-      if (!isFinalRefusal(error)) throw error;
-    }
+    const alternate = await optionalStep(async () =>
+      encodeCertificates(parseCertificates((await client.chain(alternateUrl)).pem)),
+    );
+    if (alternate && rootOf(alternate) === preferredRoot) return alternate;
   }
   return standard;
 }

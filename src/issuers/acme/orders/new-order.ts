@@ -1,3 +1,4 @@
+import { isIP } from "node:net";
 import type { AcmeIssuerSpec } from "../../../api/acme/issuer.js";
 import type { Order, OrderSpec } from "../../../api/acme/order.js";
 import { base64 } from "../../../api/kubernetes/core.js";
@@ -22,6 +23,9 @@ export function orderedFor(request: SigningRequest, acme: AcmeIssuerSpec): Omit<
     commonName &&
       ![...dnsNames, ...ipAddresses].includes(commonName.toLowerCase()) &&
       `an ACME server needs the commonName "${commonName}" to be among dnsNames or ipAddresses: add it there`,
+    isIP(commonName ?? "") !== 0 &&
+      isLetsEncrypt(acme.server) &&
+      `Let's Encrypt takes no IP address as a commonName: remove the commonName "${commonName}", and keep it in ipAddresses`,
     dnsNames.length + ipAddresses.length === 0 && "an ACME server needs dnsNames or ipAddresses",
   ].find(Boolean);
   if (fault) throw new PermanentError(fault);
@@ -60,6 +64,11 @@ export function requestOf({ spec }: Order): ParsedRequest {
 export function isFor(order: Order, chain: string): boolean {
   const { spki } = requestOf(order);
   return parseCertificates(chain).some((certificate) => certificate.spki.equals(spki));
+}
+
+/** Private CAs, such as step-ca, take what Let's Encrypt refuses. */
+function isLetsEncrypt(server: string): boolean {
+  return new URL(server).hostname.endsWith(".letsencrypt.org");
 }
 
 function readRequest(csr: string): ParsedRequest {

@@ -2,13 +2,16 @@ import type { Order, OrderAuthorization, OrderStatus } from "../../../api/acme/o
 import { keyOf, type ObjectRef } from "../../../api/object.js";
 import type { Cache, Index } from "../../../runtime/cache.js";
 import type { Clock } from "../../../time/clock.js";
-import { AcmeError, isFinalRefusal } from "../client/acme-error.js";
+import { AcmeError } from "../client/acme-error.js";
 import type { AcmeClient, Fetched, NewOrder } from "../client/client.js";
 import type { Authorization, ServerOrder } from "../client/messages.js";
 import { newOrderFor } from "./new-order.js";
+import { optionalStep } from "./optional-step.js";
 
 /** An account's list holds the orders that are still open, and at some servers all that it ever had. */
 const MOST_CANDIDATES = 500;
+/** The search only saves a second order, so it is given up at a server that will not show its orders. */
+const MOST_UNREAD = 10;
 
 /**
  * Places each Order at its server once. An order may have been placed although its URL was never stored:
@@ -18,6 +21,8 @@ export class Placement {
   readonly #clock: Clock;
   readonly #withUrl: Index<Order>;
   readonly #neverPlaced = new Set<string>();
+  /** Orders at which the server itself failed. They are placed again without `replaces`, which may be the cause. */
+  readonly #failedAtServer = new Set<string>();
   /** Orders that the server has made, until their URL is stored. */
   readonly #placed = new Map<string, Fetched<ServerOrder>>();
 
@@ -27,6 +32,7 @@ export class Placement {
     orders.subscribe((before, after) => {
       if (!before || (after && !after.status?.url)) return;
       this.#neverPlaced.delete(keyOf(before.metadata));
+      this.#failedAtServer.delete(keyOf(before.metadata));
       this.#placed.delete(keyOf(before.metadata));
     });
   }
@@ -50,11 +56,13 @@ export class Placement {
 
     this.#neverPlaced.delete(key);
     try {
-      const placed = earlier ?? (await client.newOrder(wanted));
+      const replaces = this.#failedAtServer.has(key) ? undefined : wanted.replaces;
+      const placed = earlier ?? (await client.newOrder({ ...wanted, replaces }));
       this.#placed.set(key, placed);
       return placed;
     } catch (error) {
       if (error instanceof AcmeError && error.status < 500) this.#neverPlaced.add(key);
+      if (error instanceof AcmeError && error.status === 500) this.#failedAtServer.add(key);
       throw error;
     }
   }
@@ -63,11 +71,11 @@ export class Placement {
     const isFree = (url: string): boolean =>
       this.#withUrl(url).length === 0 && ![...this.#placed.values()].some((placed) => placed.url === url);
 
-    const urls = (await client.orderUrls()).filter(isFree).reverse().slice(0, MOST_CANDIDATES);
-    for (const url of urls) {
-      const candidate = await client.order(url).catch((error) => {
-        if (!isFinalRefusal(error)) throw error;
-      });
+    const listed = (await optionalStep(() => client.orderUrls())) ?? [];
+    let unread = 0;
+    for (const url of listed.filter(isFree).reverse().slice(0, MOST_CANDIDATES)) {
+      const candidate = await optionalStep(() => client.order(url));
+      if (!candidate && ++unread > MOST_UNREAD) break;
       if (candidate && isOpenFor(wanted, candidate) && isFree(url)) return candidate;
     }
     return undefined;

@@ -57,8 +57,8 @@ export async function azureToken(config: Config, cloud: Cloud, context: Provider
 
   requireAmbientCredentials(context, "azureDNS.clientID, tenantID and clientSecretSecretRef");
   const { clientID, tenantID, resourceID } = config.managedIdentity ?? {};
-  // Only the node's metadata service knows an identity by its resource ID.
-  if (AZURE_FEDERATED_TOKEN_FILE && !resourceID) {
+  // As in cert-manager, a workload identity comes first, and then `resourceID` is not read.
+  if (AZURE_FEDERATED_TOKEN_FILE) {
     return logIn(tenantID || AZURE_TENANT_ID, clientID || AZURE_CLIENT_ID, {
       client_assertion_type: "urn:ietf:params:oauth:client-assertion-type:jwt-bearer",
       client_assertion: (await readFile(AZURE_FEDERATED_TOKEN_FILE, "utf8")).trim(),

@@ -1,18 +1,21 @@
 import { createPrivateKey, type KeyObject } from "node:crypto";
 import { SignJWT } from "jose";
+import { fetch, type RequestInit } from "undici";
 import { z } from "zod";
 import type { DnsProviderSpec } from "../../../../api/acme/dns01.js";
 import { jsonOf } from "../../../../api/json.js";
 import { messageOf } from "../../../../runtime/log.js";
 import { later, MINUTE } from "../../../../time/clock.js";
-import { HttpApi, path, refusedWith } from "../http-api.js";
+import { dispatcher, HttpApi, path, refusedWith } from "../http-api.js";
 import { accessToken } from "../oauth.js";
+import { whilePending } from "../pending-change.js";
 import {
   type OpenProvider,
   type ProviderContext,
   ProviderSetupError,
   RECORD_TTL,
   requireAmbientCredentials,
+  ThrottledError,
   type TxtRecord,
 } from "../provider.js";
 import { byRecordSets, quoted, type RecordSet, unquoted } from "../record-set.js";
@@ -32,6 +35,8 @@ const Zones = z.object({
 const Sets = z.object({
   rrsets: z.array(z.looseObject({ ttl: z.number(), rrdatas: z.array(z.string()).default([]) })).default([]),
 });
+
+const Change = z.object({ id: z.string(), status: z.string() });
 
 /** Other types of credentials name files to read and URLs to call, and so does this one's `token_uri`. */
 const ServiceAccount = z.object({
@@ -59,6 +64,7 @@ export const openCloudDns: OpenProvider<Config> = async (config, context) => {
     context,
   );
   const zones = path`/projects/${config.project}/managedZones`;
+  let pendingChange: string | undefined;
 
   /** A private zone serves only where there is no public one, as for a CA inside the network. */
   async function findZone(dnsName: string): Promise<string> {
@@ -81,16 +87,31 @@ export const openCloudDns: OpenProvider<Config> = async (config, context) => {
     const { rrsets: deletions } = await api.read("GET", `${zone}/rrsets`, Sets, { query: identity });
     return {
       values: deletions[0]?.rrdatas ?? [],
-      replace(rrdatas) {
+      async replace(rrdatas) {
         const additions =
           rrdatas.length > 0 ? [{ ...identity, ttl: deletions[0]?.ttl ?? RECORD_TTL, rrdatas }] : [];
-        return api.send("POST", `${zone}/changes`, { json: { deletions, additions } });
+        const { id, status } = await api.read("POST", `${zone}/changes`, Change, {
+          json: { deletions, additions },
+        });
+        pendingChange = status === "pending" ? zone + path`/changes/${id}` : undefined;
       },
     };
   }
 
   const isConflict = (error: unknown): boolean => refusedWith(error, 404, 409, 412);
-  return byRecordSets({ read, fromText: quoted, toText: unquoted, isConflict }, context);
+  const isPending = (change: string): Promise<boolean> =>
+    api.read("GET", change, Change).then(
+      ({ status }) => status === "pending",
+      // Without the right to ask, the look at the nameservers has to do.
+      (error) => error instanceof ThrottledError,
+    );
+  return {
+    ...byRecordSets({ read, fromText: quoted, toText: unquoted, isConflict }, context),
+    async published() {
+      const change = pendingChange;
+      if (change) await whilePending(() => isPending(change), context);
+    },
+  };
 };
 
 async function logIn(
@@ -130,8 +151,10 @@ function rsaKey(pem: string): KeyObject | undefined {
 async function ambientToken(projectId: string, context: ProviderContext): Promise<string> {
   requireAmbientCredentials(context, "cloudDNS.serviceAccountSecretRef");
   const { GoogleAuth } = await import("google-auth-library");
+  const send = (url: URL, init: RequestInit): Promise<unknown> => fetch(url, { ...init, dispatcher });
+  const clientOptions = { transporterOptions: { fetchImplementation: send as typeof globalThis.fetch } };
   try {
-    return (await new GoogleAuth({ scopes: SCOPE, projectId }).getAccessToken()) ?? "";
+    return (await new GoogleAuth({ scopes: SCOPE, projectId, clientOptions }).getAccessToken()) ?? "";
   } catch (cause) {
     throw new Error(`The operator has no Google credentials of its own: ${messageOf(cause)}`, { cause });
   }

@@ -11,8 +11,8 @@ import {
 } from "@aws-sdk/client-route-53";
 import type { DnsProviderSpec } from "../../../../api/acme/dns01.js";
 import { messageOf } from "../../../../runtime/log.js";
-import { type Backoff, backoffDelay } from "../../../../time/backoff.js";
-import { later, MINUTE, SECOND, sleep } from "../../../../time/clock.js";
+import { later, SECOND } from "../../../../time/clock.js";
+import { whilePending } from "../pending-change.js";
 import { type OpenProvider, type ProviderContext, ThrottledError, type TxtRecord } from "../provider.js";
 import { byRecordSets, quoted, type RecordSet, unquoted } from "../record-set.js";
 import { awsSettings } from "./aws-login.js";
@@ -20,8 +20,6 @@ import { awsSettings } from "./aws-login.js";
 const THROTTLED = ["Throttling", "ThrottlingException", "PriorRequestNotComplete"];
 /** An account may make five requests a second, so those that were refused come back spread out. */
 const THROTTLED_FOR = 10 * SECOND;
-const SYNC_POLLS: Backoff = { first: 500, longest: 10 * SECOND };
-const LONGEST_SYNC = 2 * MINUTE;
 
 /**
  * Amazon Route 53. Each value is a multivalue set of its own, exactly as cert-manager makes it, so that
@@ -60,22 +58,19 @@ export const openRoute53: OpenProvider<DnsProviderSpec<"route53">> = async (conf
   };
 };
 
-/** The nameservers are anycast: those that answer us may have a record that those near the CA lack. */
 async function inSync(
   client: Route53Client,
   change: ChangeInfo | undefined,
-  { clock, signal: abortSignal }: ProviderContext,
+  context: ProviderContext,
 ): Promise<void> {
-  const deadline = later(clock.now(), LONGEST_SYNC);
-  let status = change?.Status;
-  for (let polls = 1; status === "PENDING" && clock.now() < deadline; polls++) {
-    await sleep(clock, backoffDelay(SYNC_POLLS, polls), abortSignal);
-    status = await client.send(new GetChangeCommand({ Id: change?.Id }), { abortSignal }).then(
-      (answer) => answer.ChangeInfo?.Status,
+  if (change?.Status !== "PENDING") return;
+  const isPending = (): Promise<boolean> =>
+    client.send(new GetChangeCommand({ Id: change.Id }), { abortSignal: context.signal }).then(
+      (answer) => answer.ChangeInfo?.Status === "PENDING",
       // Without the right to ask, the look at the nameservers has to do.
-      (error: Error) => (THROTTLED.includes(error.name) ? "PENDING" : undefined),
+      (error: Error) => THROTTLED.includes(error.name),
     );
-  }
+  await whilePending(isPending, context);
 }
 
 function isConflict(error: unknown): boolean {
