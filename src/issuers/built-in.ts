@@ -1,6 +1,7 @@
 import type { Issuer, IssuerSpec } from "../api/cert-manager/issuer.js";
 import type { Authority } from "../authority/authority.js";
 import { PermanentError, type Signer } from "../issuer-sdk/index.js";
+import type { AmbientCredentials } from "./ambient-credentials.js";
 import { caSigner } from "./ca/index.js";
 import { selfSignedSigner } from "./self-signed/index.js";
 
@@ -8,12 +9,16 @@ import { selfSignedSigner } from "./self-signed/index.js";
 type Signers = Partial<Record<keyof IssuerSpec, Signer<Issuer>>>;
 
 /** The signer of Issuers and ClusterIssuers. That of ACME is given, as it has controllers of its own. */
-export function builtInSigner(authority: Authority, acme: Signer<Issuer>): Signer<Issuer> {
+export function builtInSigner(
+  authority: Authority,
+  acme: Signer<Issuer>,
+  ambient: AmbientCredentials,
+): Signer<Issuer> {
   return byType({
     acme,
     selfSigned: selfSignedSigner(authority),
     ca: caSigner(authority),
-    vault: onFirstUse(async () => (await import("./vault/index.js")).vaultSigner()),
+    vault: onFirstUse(async () => (await import("./vault/index.js")).vaultSigner(ambient)),
   });
 }
 

@@ -15,6 +15,7 @@ import {
   startOperator,
   verifyChain,
 } from "../harness/index.js";
+import { startMoto } from "../harness/moto.js";
 import { startVault } from "../harness/vault.js";
 import {
   base64,
@@ -84,7 +85,7 @@ beforeAll(async () => {
   await mountPki("pki", await makeCA({ subject: "/CN=Issuing", issuer: root, days: 900 }), root.cert);
   await mountCrossSigned();
   await writePolicy("sign", "update");
-  for (const type of ["approle", "cert", "kubernetes"]) await vault.call(`sys/auth/${type}`, { type });
+  for (const type of ["approle", "aws", "cert", "kubernetes"]) await vault.call(`sys/auth/${type}`, { type });
 
   const reviews = { apiGroups: ["authentication.k8s.io"], resources: ["tokenreviews"], verbs: ["create"] };
   await cluster.grant("system:serviceaccount:default:reviewer", [reviews]);
@@ -96,7 +97,14 @@ beforeAll(async () => {
   });
   const probe = { csr: (await makeRequest()).csr, ttl: "1h" };
   await eventually(() => vault.call("crossed/sign/any", probe));
-  operator = await startOperator(cluster, [], { env: { VAULT_TOKEN: vault.rootToken } });
+  const sts = await startMoto();
+  await vault.call("auth/aws/config/client", {
+    sts_endpoint: sts,
+    sts_region: "eu-west-1",
+    iam_server_id_header_value: "vault.test",
+  });
+  const env = { VAULT_TOKEN: vault.rootToken, AWS_ENDPOINT_URL: sts };
+  operator = await startOperator(cluster, [], { env });
 });
 
 /** An Issuer `vault` in a new namespace, which also has the root token in a Secret. */
@@ -196,6 +204,30 @@ describe.concurrent("the Vault issuer", () => {
     await issue();
   });
 
+  it("logs in to AWS auth as the role that a service account assumes, and as no other", async () => {
+    const namespace = await cluster.namespace();
+    await cluster.serviceAccountToken(namespace, "issuer");
+    await cluster.grant(OPERATOR_USER, [tokenRule("issuer")], namespace);
+    const arn = (name) => `arn:aws:iam::123456789012:role/${name}`;
+    await vault.call("auth/aws/role/signer", {
+      auth_type: "iam",
+      bound_iam_principal_arn: arn("signer"),
+      resolve_aws_unique_ids: false,
+      token_policies: ["sign"],
+    });
+    const aws = {
+      role: "signer",
+      region: "eu-west-1",
+      vaultHeaderValue: "vault.test",
+      serviceAccountRef: { name: "issuer" },
+    };
+
+    await (await setUp({ namespace, auth: { aws: { ...aws, iamRoleArn: arn("other") } } })).refusal(
+      /does not belong to the role/,
+    );
+    await (await setUp({ namespace, auth: { aws: { ...aws, iamRoleArn: arn("signer") } } })).issue();
+  });
+
   it("logs in with a client certificate, trusting a private CA from a Secret", async () => {
     const client = await makeCertificate({ issuer: vault.ca, extensions: ["extendedKeyUsage=clientAuth"] });
     await vault.call("auth/cert/certs/shop", { certificate: vault.ca.cert, token_policies: ["sign"] });
@@ -278,7 +310,11 @@ describe.concurrent("the Vault issuer", () => {
   it.each([
     ["an unknown CA", () => ({ server: vault.tlsUrl }), /cannot be reached: .*certificate/],
     ["a server that is no URL", () => ({ server: "vault:8200" }), /spec.vault.server must be a URL/],
-    ["AWS login", () => ({ auth: { aws: { role: "r" } } }), /does not support Vault's AWS login/],
+    [
+      "an AWS login as the operator",
+      () => ({ auth: { aws: { role: "r" } } }),
+      /--issuer-ambient-credentials/,
+    ],
     [
       "a missing Secret, whatever token the operator has",
       () => ({ auth: { tokenSecretRef: { name: "none" } } }),

@@ -22,10 +22,11 @@ export const issuersFeature: Feature<AcmeFlags> = {
     if (mode === "cluster" && runtime.namespace === undefined) {
       addPodCertificateSigner(runtime, authority, clusterResourceNamespace);
     }
+    const acme = acmeOptions(flags, setting);
     addIssuerControllers(
       runtime,
       {
-        ...builtInSigner(authority, addAcmeIssuer(runtime, acmeOptions(flags, setting))),
+        ...builtInSigner(authority, addAcmeIssuer(runtime, acme), acme.dns01.ambientCredentials),
         kinds: [Issuer, ClusterIssuer],
         fieldOwner: "certloom-issuers",
         clusterResourceNamespace,

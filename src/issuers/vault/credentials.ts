@@ -9,12 +9,14 @@ import {
   parseCertificates,
   parsePrivateKey,
 } from "../../pki/index.js";
+import type { AwsLogin } from "./aws-login.js";
 import type { Tls } from "./client.js";
 
 /** How a token is had. */
 export type Login =
   | { readonly method: "token"; readonly token: string }
   | { readonly method: "post"; readonly mount: string; readonly body: object; readonly tls?: Tls }
+  | { readonly method: "aws"; readonly mount: string; readonly aws: AwsLogin }
   | {
       readonly method: "serviceAccount";
       readonly mount: string;
@@ -78,7 +80,7 @@ async function readKeyPair(certificate: Entry, privateKey: Entry, context: Issue
 
 /** Of several methods, the first of this order is used, as in cert-manager. */
 async function readLogin({ auth }: VaultIssuerSpec, context: IssuerContext): Promise<Login> {
-  const { tokenSecretRef, appRole, clientCertificate, kubernetes } = auth;
+  const { tokenSecretRef, appRole, clientCertificate, kubernetes, aws } = auth;
   if (tokenSecretRef) {
     const token = await readEntry(entry("auth.tokenSecretRef", tokenSecretRef, "token"), context);
     return { method: "token", token };
@@ -106,14 +108,13 @@ async function readLogin({ auth }: VaultIssuerSpec, context: IssuerContext): Pro
     return { method: "post", mount, body: { role, jwt } };
   }
 
+  if (aws) return { method: "aws", mount: aws.mountPath || "v1/auth/aws", aws };
   throw new PermanentError(
-    "spec.vault.auth.aws: Certloom does not support Vault's AWS login; " +
-      "use tokenSecretRef, appRole, clientCertificate or kubernetes",
-    { reason: "Unsupported" },
+    "spec.vault.auth needs tokenSecretRef, appRole, clientCertificate, kubernetes or aws",
   );
 }
 
-/** Reads an issuer's credentials. They come from its own namespace alone, never from the process. */
+/** Reads an issuer's credentials. They come from its own namespace alone, never from `VAULT_*` variables. */
 export async function readCredentials(vault: VaultIssuerSpec, context: IssuerContext): Promise<Credentials> {
   const { clientCertSecretRef, clientKeySecretRef, serverName } = vault;
   const login = await readLogin(vault, context);

@@ -6,8 +6,9 @@ import { type IssuerContext, IssuerError, PermanentError, type Signer } from "..
 import { PkiError, parseRequest } from "../../pki/index.js";
 import { messageOf } from "../../runtime/log.js";
 import { DAY, MINUTE } from "../../time/clock.js";
+import { type AmbientCredentials, ambientRefusal } from "../ambient-credentials.js";
 import { VaultError } from "./client.js";
-import { readCredentials } from "./credentials.js";
+import { type Login, readCredentials } from "./credentials.js";
 import { Session, type Token } from "./session.js";
 import { parametersOf, type SignAnswer, signAnswer, signedOf } from "./sign-call.js";
 
@@ -37,6 +38,14 @@ function vaultOf({ spec: { vault } }: Issuer): VaultIssuerSpec {
   throw new PermanentError("spec.vault.server must be a URL such as https://vault.example.com:8200", {
     reason,
   });
+}
+
+/** An AWS login without a service account is made with the operator's own identity. */
+function checkAmbientUse(login: Login, { metadata }: Issuer, ambient: AmbientCredentials): void {
+  if (login.method !== "aws" || login.aws.serviceAccountRef) return;
+  const clusterWide = metadata.namespace === undefined;
+  if (clusterWide ? ambient.clusterIssuer : ambient.issuer) return;
+  throw new PermanentError(ambientRefusal("spec.vault.auth.aws.serviceAccountRef", clusterWide), { reason });
 }
 
 /** Whatever goes wrong before Vault has seen the request is the issuer's fault. */
@@ -93,12 +102,13 @@ async function post(
 }
 
 /** Makes the issuer that has the PKI engine of HashiCorp Vault sign. It keeps each issuer's login. */
-export function vaultSigner(): Signer<Issuer> {
+export function vaultSigner(ambient: AmbientCredentials): Signer<Issuer> {
   const sessions = new Map<string, Kept>();
 
   async function sessionOf(issuer: Issuer, context: IssuerContext): Promise<Session> {
     const vault = vaultOf(issuer);
     const credentials = await readCredentials(vault, context);
+    checkAmbientUse(credentials.login, issuer, ambient);
     const key = keyOf(issuer.metadata);
     const madeFrom = [issuer.metadata.uid, vault, credentials];
     const now = context.clock.now().getTime();

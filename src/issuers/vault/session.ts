@@ -59,27 +59,44 @@ export class Session {
     if (login.method === "token") return { value: login.token, goodUntil: Number.POSITIVE_INFINITY };
 
     const started = context.clock.now().getTime();
-    const body =
-      login.method === "post"
-        ? login.body
-        : { role: login.role, jwt: await this.#accountToken(login.account, context) };
+    const body = await this.#loginBody(login, context);
     const call = { path: `${login.mount}/login`, body, signal: context.signal };
     const { auth } = await this.#loginClient.post(call, loginAnswer);
     const life = auth.lease_duration > 0 ? auth.lease_duration * SECOND : Number.POSITIVE_INFINITY;
     return { value: auth.client_token, goodUntil: started + life * USABLE_SHARE };
   }
 
-  /** The first audience names the issuer, so that a Vault role can be bound to it alone. */
-  async #accountToken(
-    { name, audiences = [] }: { name: string; audiences?: readonly string[] },
-    { store, namespace, signal }: IssuerContext,
-  ): Promise<string> {
-    const field = "spec.vault.auth.kubernetes.serviceAccountRef";
-    const all = new Set([`vault://${keyOf(this.#issuer)}`, this.#vault.server, ...audiences]);
-    try {
-      return await serviceAccountToken(store, { namespace, name }, [...all], signal);
-    } catch (error) {
-      throw new Error(`${field}: no token for service account ${namespace}/${name}: ${messageOf(error)}`);
+  async #loginBody(login: Exclude<Login, { method: "token" }>, context: IssuerContext): Promise<object> {
+    if (login.method === "post") return login.body;
+    if (login.method === "serviceAccount") {
+      // The first audience names the issuer, so that a Vault role can be bound to it alone.
+      const audiences = [`vault://${keyOf(this.#issuer)}`, this.#vault.server];
+      return { role: login.role, jwt: await accountToken("kubernetes", login.account, audiences, context) };
     }
+
+    const account = login.aws.serviceAccountRef;
+    const token = account && (await accountToken("aws", account, ["sts.amazonaws.com"], context));
+    const { awsLoginBody } = await import("./aws-login.js");
+    return awsLoginBody(login.aws, token, context);
+  }
+}
+
+/** A service account's token, for the audiences that the login method needs and those that the issuer adds. */
+async function accountToken(
+  method: string,
+  { name, audiences = [] }: { name: string; audiences?: readonly string[] },
+  needed: readonly string[],
+  { store, namespace, signal }: IssuerContext,
+): Promise<string> {
+  const field = `spec.vault.auth.${method}.serviceAccountRef`;
+  try {
+    return await serviceAccountToken(
+      store,
+      { namespace, name },
+      [...new Set([...needed, ...audiences])],
+      signal,
+    );
+  } catch (error) {
+    throw new Error(`${field}: no token for service account ${namespace}/${name}: ${messageOf(error)}`);
   }
 }
