@@ -7,6 +7,7 @@ import { HistoryBatch } from "./certloom/history-batch.js";
 import { SecretSync } from "./certloom/secret-sync.js";
 import type { DefinedKind } from "./define-kind.js";
 import type { KubeObject } from "./object.js";
+import { CertificateRequestPolicy } from "./policy/certificate-request-policy.js";
 import { requestPolicies } from "./request-policies.js";
 import { Bundle } from "./trust/bundle.js";
 
@@ -14,6 +15,7 @@ import { Bundle } from "./trust/bundle.js";
 export const definedKinds: readonly DefinedKind[] = [
   Certificate,
   CertificateRequest,
+  CertificateRequestPolicy,
   Issuer,
   ClusterIssuer,
   Order,

@@ -1,4 +1,5 @@
 import type { KubeObject } from "./object.js";
+import { DECIDED_BY } from "./policy/approval.js";
 
 type Manifest = KubeObject & { spec: object };
 
@@ -18,12 +19,14 @@ interface Policy {
   readonly validations: readonly Validation[];
 }
 
-/** Nothing fills these fields in, so each is either left out or true. */
+const REQUESTER_FIELDS = ["username", "uid", "groups", "extra"];
+
+/** Not every cluster can fill these fields in, so each is either left out or true. */
 const requester: Policy = {
   name: "certloom-request-requester",
   resource: "certificaterequests",
   operation: "CREATE",
-  validations: ["username", "uid", "groups", "extra"].map((field) => ({
+  validations: REQUESTER_FIELDS.map((field) => ({
     expression:
       `!has(object.spec.${field}) || ` +
       `(has(request.userInfo.${field}) && object.spec.${field} == request.userInfo.${field})`,
@@ -47,6 +50,9 @@ const fixedSpec: Policy = {
 const decisionsOf = (object: string): string =>
   `${object}.?status.?conditions.orValue([]).filter(c, c.type in ['Approved', 'Denied'])`;
 
+const deciderOf = (object: string): string =>
+  `${object}.?status.?conditions.orValue([]).filter(c, c.type == '${DECIDED_BY}').map(c, c.?reason.orValue(''))`;
+
 const mayApprove = (signer: string): string =>
   `authorizer.group('cert-manager.io').resource('signers').name(${signer}).check('approve').allowed()`;
 
@@ -58,6 +64,7 @@ const approval: Policy = {
   variables: {
     before: decisionsOf("oldObject"),
     after: decisionsOf("object"),
+    decider: deciderOf("object"),
     kind: "object.spec.issuerRef.?kind.orValue('')",
     group: "object.spec.issuerRef.?group.orValue('')",
     // CEL has no discovery, so the plural and the scope come from the kind's name.
@@ -82,6 +89,14 @@ const approval: Policy = {
     },
     {
       expression:
+        "size(variables.before) == 0 && size(variables.after) > 0 ? " +
+        "variables.decider.all(d, d.startsWith('policy:') || d == 'user:' + request.userInfo.username) : " +
+        `variables.decider == ${deciderOf("oldObject")}`,
+      message: `the condition ${DECIDED_BY} is set only together with the decision, and may name no other user`,
+      reason: "Forbidden",
+    },
+    {
+      expression:
         "size(variables.before) > 0 || size(variables.after) == 0 || " +
         `${mayApprove("variables.signers + '*'")} || ${mayApprove("variables.signer")}`,
       messageExpression:
@@ -92,14 +107,18 @@ const approval: Policy = {
   ],
 };
 
-function manifestsOf({ name, resource, operation, variables, validations }: Policy): Manifest[] {
-  const apiVersion = "admissionregistration.k8s.io/v1";
+function matching(operation: Policy["operation"], resource: string): object {
   const rule = {
     apiGroups: ["cert-manager.io"],
     apiVersions: ["v1"],
     operations: [operation],
     resources: [resource],
   };
+  return { resourceRules: [rule] };
+}
+
+function manifestsOf({ name, resource, operation, variables, validations }: Policy): Manifest[] {
+  const apiVersion = "admissionregistration.k8s.io/v1";
   return [
     {
       apiVersion,
@@ -107,7 +126,7 @@ function manifestsOf({ name, resource, operation, variables, validations }: Poli
       metadata: { name },
       spec: {
         failurePolicy: "Fail",
-        matchConstraints: { resourceRules: [rule] },
+        matchConstraints: matching(operation, resource),
         ...(variables && {
           variables: Object.entries(variables).map(([name, expression]) => ({ name, expression })),
         }),
@@ -125,3 +144,31 @@ function manifestsOf({ name, resource, operation, variables, validations }: Poli
 
 /** The admission policies that guard CertificateRequests, each with its binding. */
 export const requestPolicies: readonly KubeObject[] = [requester, fixedSpec, approval].flatMap(manifestsOf);
+
+/** The versions at which clusters serve MutatingAdmissionPolicy, best first. */
+export const MUTATING_POLICY_VERSIONS = ["v1", "v1beta1"] as const;
+
+/** The MutatingAdmissionPolicy that names the requester in each new request, and its binding. */
+export function requesterStamp(version: string): Manifest[] {
+  const apiVersion = `admissionregistration.k8s.io/${version}`;
+  const name = "certloom-request-stamp";
+  const mutations = REQUESTER_FIELDS.map((field) => {
+    const patch = `JSONPatch{op: "add", path: "/spec/${field}", value: request.userInfo.${field}}`;
+    const expression = `has(object.spec) && has(request.userInfo.${field}) ? [${patch}] : []`;
+    return { patchType: "JSONPatch", jsonPatch: { expression } };
+  });
+  return [
+    {
+      apiVersion,
+      kind: "MutatingAdmissionPolicy",
+      metadata: { name },
+      spec: {
+        failurePolicy: "Fail",
+        reinvocationPolicy: "Never",
+        matchConstraints: matching("CREATE", "certificaterequests"),
+        mutations,
+      },
+    },
+    { apiVersion, kind: "MutatingAdmissionPolicyBinding", metadata: { name }, spec: { policyName: name } },
+  ];
+}

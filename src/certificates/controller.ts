@@ -100,7 +100,7 @@ export async function observe(
 
   return {
     certificate,
-    wanted: wantedBy(certificate.spec),
+    wanted: wantedBy(certificate),
     secret,
     issuer: await around.issuers.stateFor(certificate),
     current,

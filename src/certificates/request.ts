@@ -5,6 +5,7 @@ import { conditionOf } from "../api/condition.js";
 import { fittedName, generatedName } from "../api/generated-name.js";
 import { base64 } from "../api/kubernetes/core.js";
 import { controllerReference } from "../api/object.js";
+import { policyWaitOf, type Requester } from "../api/policy/approval.js";
 import {
   type Certificates,
   memo,
@@ -95,6 +96,9 @@ function answerTo(request: CertificateRequest): Answer {
   if (invalid?.status === "True") return failed("Failed", "is invalid", invalid.message);
   if (ready?.status === "False" && ready.reason === "Failed")
     return failed("Failed", "failed", ready.message);
+  const policyWait = policyWaitOf(request);
+  if (policyWait)
+    return { kind: "pending", message: `${label} is waiting for approval: ${policyWait.message}` };
   if (ready?.status !== "True") {
     const waiting = approved ? "is waiting for its issuer" : "is waiting for approval";
     return {
@@ -132,6 +136,8 @@ export interface RequestParts {
   readonly name: string;
   readonly csr: string;
   readonly keySecretName: string;
+  /** The user that creates the request. A folder has none. */
+  readonly requester: Requester | undefined;
   /** Prefixes of the annotations to copy: `*` for all, and with a leading `-` to leave out. */
   readonly copiedAnnotationPrefixes: readonly string[];
 }
@@ -164,6 +170,10 @@ export function draftRequest(certificate: Certificate, parts: RequestParts): Dra
       duration: spec.duration,
       isCA: spec.isCA,
       usages: spec.usages,
+      // Without `extra`, which names the token and so changes with it.
+      username: parts.requester?.username,
+      uid: parts.requester?.uid,
+      groups: parts.requester?.groups,
     },
   };
 }

@@ -57,6 +57,11 @@ function compareProfiles(
   };
 }
 
+/** Without the annotation, any path length will do: another program may have set one. */
+function hasPathLength(wanted: CertificateProfile, found: CertificateProfile): boolean {
+  return wanted.maxPathLength === undefined || wanted.maxPathLength === found.maxPathLength;
+}
+
 /** The fields of a spec that ask for something else than a request did. What the issuer made of it plays no part. */
 export function changesSinceRequest(
   spec: CertificateSpec,
@@ -69,6 +74,7 @@ export function changesSinceRequest(
 
   return changed({
     ...compareProfiles(spec, wanted.profile, { ...csr, isCA, usages: effectiveUsages(usages, isCA) }),
+    "isCA's path length": hasPathLength(wanted.profile, csr),
     duration: wanted.duration === lifetimeAskedFor(duration),
     issuerRef: sameIssuer(spec.issuerRef, issuerRef),
     privateKey: isDeepStrictEqual(wanted.key, csr.key),
@@ -82,6 +88,7 @@ export function exactMismatches(spec: CertificateSpec, wanted: Wanted, leaf: Par
   const lifetime = leaf.notAfter.getTime() - leaf.notBefore.getTime();
   return changed({
     ...compareProfiles(spec, wanted.profile, leaf),
+    "isCA's path length": hasPathLength(wanted.profile, leaf),
     duration: Math.abs(lifetime - wanted.duration) <= SECOND,
   });
 }

@@ -4,12 +4,12 @@ import { secretOf } from "../api/cert-manager/certificate.js";
 import { CertificateRequest } from "../api/cert-manager/certificate-request.js";
 import { conditionOf } from "../api/condition.js";
 import { Secret } from "../api/kubernetes/core.js";
+import { APPROVER, policyWaitOf } from "../api/policy/approval.js";
 import { createRequest } from "../pki/index.js";
 import type { Outcome } from "../runtime/controller.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { failedWith } from "../store/store-error.js";
 import { later, MINUTE, SECOND } from "../time/clock.js";
-import { APPROVER } from "./approver.js";
 import { type Assessment, assess } from "./assessment.js";
 import type { Cause } from "./cause.js";
 import { withTrust } from "./issuer-ca.js";
@@ -119,6 +119,7 @@ export class Steps {
       name: requestName(certificate, (name) => around.isRequestNameTaken(certificate, name)),
       csr: createRequest(wanted.profile, key, { encodeUsages: certificate.spec.encodeUsagesInRequest }),
       keySecretName,
+      requester: await around.identity.get(),
       copiedAnnotationPrefixes,
     });
 
@@ -129,6 +130,7 @@ export class Steps {
       return undefined;
     } catch (error) {
       if (!failedWith(error, "Invalid", "Forbidden")) throw error;
+      around.identity.forget();
       const message = `The CertificateRequest cannot be made: ${error.message}`;
       await this.#report({ kind: "held", obstacle: { reason: "RequestRefused", message } });
       return this.#tryLater();
@@ -152,6 +154,7 @@ export class Steps {
       (issuer.localType || issuer.isAcme) &&
       !issuer.obstacle &&
       runtime.enabled(APPROVER) &&
+      !policyWaitOf(request.object) &&
       !conditionOf(request.object, "Ready");
     const since = isOnlyQueued ? keys.heldSince(certificate) : undefined;
     const quietUntil = since && later(since, QUIET_PERIOD);

@@ -6,10 +6,12 @@ import { subjectOfRecord } from "../api/certloom/rotation-record.js";
 import { conditionOf, isTrue } from "../api/condition.js";
 import { Secret } from "../api/kubernetes/core.js";
 import { controllerOf, type KubeObject, keyOf, type ObjectRef } from "../api/object.js";
+import { DECIDED_BY } from "../api/policy/approval.js";
 import type { Cache, Index } from "../runtime/cache.js";
 import type { Reader } from "../runtime/reader.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { type Watch, watch } from "../runtime/watch.js";
+import { Identity } from "../store/access.js";
 import { type BuiltInIssuer, Issuers } from "./issuers.js";
 import { passwordSecretNames } from "./keystores.js";
 import type { Standing } from "./refusals.js";
@@ -22,6 +24,8 @@ export class Surroundings {
   readonly requests: Cache<CertificateRequest>;
   readonly secrets: Reader<Secret, StoredSecret>;
   readonly issuers: Issuers;
+  /** The user that our requests name as their requester. */
+  readonly identity: Identity;
 
   readonly #onlyNamespace: string | undefined;
   readonly #bySecret: Index<Certificate>;
@@ -34,6 +38,7 @@ export class Surroundings {
     this.requests = runtime.cache(CertificateRequest);
     this.secrets = runtime.reader(Secret, (secret) => readStoredSecret(secret, runtime.clock.now()));
     this.issuers = new Issuers(runtime, clusterResourceNamespace);
+    this.identity = new Identity(runtime.store);
     this.#onlyNamespace = runtime.namespace;
 
     this.#bySecret = this.certificates.index((certificate) => [keyOf(secretOf(certificate))]);
@@ -111,7 +116,8 @@ export class Surroundings {
   #isQuietApproval(before: CertificateRequest, after: CertificateRequest): boolean {
     const [owner] = owningCertificate(after);
     const isAnnounced = owner && conditionOf(this.certificates.get(owner), "Issuing");
-    const isApproval = !before.status && after.status?.conditions?.length === 1 && isTrue(after, "Approved");
+    const added = after.status?.conditions?.filter(({ type }) => type !== DECIDED_BY);
+    const isApproval = !before.status && added?.length === 1 && isTrue(after, "Approved");
     return isApproval && !isAnnounced;
   }
 

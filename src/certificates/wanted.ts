@@ -1,15 +1,8 @@
-import type { CertificateSpec } from "../api/cert-manager/certificate.js";
+import type { Certificate } from "../api/cert-manager/certificate.js";
+import { profileOf } from "../api/cert-manager/certificate-profile.js";
 import { DEFAULT_DURATION } from "../api/cert-manager/certificate-renewal.js";
-import {
-  buildNames,
-  type CertificateProfile,
-  effectiveUsages,
-  type KeySpec,
-  keySpec,
-  memo,
-  subjectFromFields,
-  subjectFromLiteral,
-} from "../pki/index.js";
+import { maxPathLengthOf } from "../api/policy/annotations.js";
+import { type CertificateProfile, type KeySpec, keySpec, memo } from "../pki/index.js";
 import { parseDuration } from "../time/duration.js";
 
 /** The parts of a spec that end up in the certificate, defaults filled in. */
@@ -27,23 +20,12 @@ export function lifetimeAskedFor(duration: string | undefined): number {
   return duration ? parseDuration(duration) : DEFAULT_LIFETIME;
 }
 
-/** What a valid spec asks for. */
-export const wantedBy: (spec: CertificateSpec) => Wanted = memo(JSON.stringify, readSpec);
-
-function readSpec(spec: CertificateSpec): Wanted {
-  const { literalSubject, subject, commonName, isCA = false, nameConstraints, signatureAlgorithm } = spec;
-  return {
-    profile: {
-      subject: literalSubject
-        ? subjectFromLiteral(literalSubject)
-        : subjectFromFields({ ...subject, commonName }),
-      names: buildNames(spec),
-      usages: effectiveUsages(spec.usages, isCA),
-      isCA,
-      nameConstraints,
-      signatureAlgorithm,
-    },
-    key: keySpec(spec.privateKey ?? {}),
-    duration: lifetimeAskedFor(spec.duration),
-  };
-}
+/** What a valid Certificate asks for. */
+export const wantedBy: (certificate: Certificate) => Wanted = memo(
+  (certificate) => JSON.stringify([certificate.spec, maxPathLengthOf(certificate)]),
+  (certificate) => ({
+    profile: profileOf(certificate),
+    key: keySpec(certificate.spec.privateKey ?? {}),
+    duration: lifetimeAskedFor(certificate.spec.duration),
+  }),
+);

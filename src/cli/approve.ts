@@ -1,14 +1,17 @@
+import { userInfo } from "node:os";
 import { Command } from "commander";
 import { CertificateRequest } from "../api/cert-manager/certificate-request.js";
 import { keyOf, type ObjectRef } from "../api/object.js";
-import { type Decision, decide, decisionOn } from "../certificates/approver.js";
+import { type Decision, decisionOn, decisionPatch } from "../api/policy/approval.js";
 import { messageOf } from "../runtime/log.js";
+import { whoAmI } from "../store/access.js";
 import type { Store } from "../store/store.js";
 import { failedWith } from "../store/store-error.js";
 import { systemClock } from "../time/clock.js";
 import { addConnectFlags, type ConnectFlags, withStore } from "./connect.js";
 import { EXIT } from "./exit.js";
 import { printable, printJson } from "./output.js";
+import { requestJson, requestText } from "./request-report.js";
 
 const MOST_ATTEMPTS = 10;
 
@@ -21,6 +24,8 @@ interface DecisionFlags extends ConnectFlags {
 interface Report extends ObjectRef {
   readonly result: "approved" | "denied" | "unchanged" | "failed";
   readonly message?: string;
+  /** The request that was decided on, as it was read. */
+  readonly request?: CertificateRequest;
 }
 
 const WORDS = {
@@ -43,7 +48,10 @@ export function decisionCommand(type: Decision["type"]): Command {
 
   return addConnectFlags(command, { allNamespaces: false }).action((names: string[], flags: DecisionFlags) =>
     withStore(flags, [CertificateRequest], async ({ store, namespace }) => {
-      const decision = { type, reason: flags.reason, message: flags.message };
+      // A folder has no users of its own, so there it is whoever runs the command.
+      const username = flags.state === undefined ? (await whoAmI(store))?.username : localUser();
+      const by = username ? ({ kind: "user", username } as const) : undefined;
+      const decision = { type, reason: flags.reason, message: flags.message, by };
       const requests: Report[] = [];
       for (const name of names) {
         const ref = { namespace, name };
@@ -51,8 +59,9 @@ export function decisionCommand(type: Decision["type"]): Command {
         requests.push(await decideOn(store, ref, decision).catch(failed));
       }
 
-      if (flags.output === "json") printJson({ requests });
-      else requests.forEach(print);
+      if (flags.output === "json")
+        printJson({ requests: requests.map((each) => reportJson(each, username)) });
+      else for (const report of requests) print(report, username);
       process.exitCode = requests.some(({ result }) => result === "failed") ? EXIT.notWell : EXIT.ok;
     }),
   );
@@ -68,15 +77,31 @@ async function decideOn(store: Store, ref: ObjectRef, decision: Decision): Promi
     if (earlier?.type === decision.type) return { ...ref, result: "unchanged", message: `already ${done}` };
     if (earlier) throw new Error(`it is already ${earlier.type.toLowerCase()}, and that is final`);
     try {
-      await decide(store, request, decision, systemClock.now());
-      return { ...ref, result: done };
+      const patch = decisionPatch(request, decision, systemClock.now());
+      await store.patch(CertificateRequest, ref, patch, { subresource: "status" });
+      return { ...ref, result: done, request };
     } catch (error) {
       if (!failedWith(error, "Conflict") || attempt === MOST_ATTEMPTS) throw error;
     }
   }
 }
 
-function print(report: Report): void {
+/** A container may run under a user ID that has no name. */
+function localUser(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    return `uid ${process.getuid?.()}`;
+  }
+}
+
+function reportJson({ request, ...report }: Report, by: string | undefined): object {
+  return request ? { ...report, by, request: requestJson(request) } : report;
+}
+
+function print(report: Report, by: string | undefined): void {
   const line = `CertificateRequest ${keyOf(report)}: ${report.message ?? report.result}`;
   (report.result === "failed" ? process.stderr : process.stdout).write(`${printable(line)}\n`);
+  // Scripts read standard output line by line, so the details go to the terminal through the other stream.
+  if (report.request) process.stderr.write(requestText(report.request, [["Decided by", by ?? ""]]));
 }

@@ -47,7 +47,8 @@ export function referenceWarnings(manifests: readonly Manifest[]): ManifestProbl
   );
 }
 
-function isValid<T extends KubeObject>(kind: Kind<T>) {
+/** Picks the valid manifests of a kind. */
+export function isValid<T extends KubeObject>(kind: Kind<T>) {
   return (manifest: Manifest): manifest is Manifest & { object: T } =>
     manifest.valid && manifest.kind === kind;
 }

@@ -4,6 +4,7 @@ import { Command } from "commander";
 import { definedKinds } from "../api/definitions.js";
 import { type Kind, resourceName } from "../api/kind.js";
 import { ConfigMap, Namespace, Secret } from "../api/kubernetes/core.js";
+import type { Requester } from "../api/policy/approval.js";
 import { gatherDeclarations } from "../store/folder/manifests/duplicates.js";
 import { findManifestFiles } from "../store/folder/manifests/find-files.js";
 import { describeProblem, type ManifestProblem } from "../store/folder/manifests/problem.js";
@@ -13,18 +14,21 @@ import {
   readManifestFile,
   readManifests,
 } from "../store/folder/manifests/read-manifests.js";
+import { policyProblems } from "./check-policies.js";
 import { referenceWarnings } from "./check-references.js";
 import { outputFlag } from "./connect.js";
 import { EXIT, UsageError } from "./exit.js";
 import { features } from "./features.js";
 import { counted, printable, printJson } from "./output.js";
 import { showProgress } from "./progress.js";
+import { requesterFlag } from "./requester-flag.js";
 
 const STANDARD_INPUT = "-";
 
 interface CheckFlags {
   readonly namespace?: string;
   readonly strict?: boolean;
+  readonly requester?: Requester;
   readonly output?: "json";
 }
 
@@ -35,6 +39,7 @@ export function checkCommand(): Command {
     .argument("<paths...>", "files, folders, or - for standard input")
     .option("-n, --namespace <name>", "the namespace of objects that name none (default: `default`)")
     .option("--strict", "exit with 1 on warnings too")
+    .addOption(requesterFlag("nobody, as in a folder"))
     .addOption(outputFlag())
     .action(check);
 }
@@ -47,6 +52,7 @@ async function check(paths: string[], flags: CheckFlags): Promise<void> {
     ...files.flatMap((file) => file.problems),
     ...duplicates,
     ...referenceWarnings([...byId.values()]),
+    ...(await policyProblems([...byId.values()], flags.requester)),
   ];
   problems.sort(byPlace);
 

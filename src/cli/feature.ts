@@ -1,6 +1,7 @@
 import type { Option, OptionValues } from "commander";
 import type { Kind } from "../api/kind.js";
 import type { Runtime } from "../runtime/runtime.js";
+import type { ManifestProblem } from "../store/folder/manifests/problem.js";
 import type { OperatorAuthority } from "./features/authority.js";
 
 /** Where the controllers run. */
@@ -17,6 +18,8 @@ export interface Setting {
   readonly trustNamespace: string;
   /** In a folder: the state folder. */
   readonly stateFolder?: string;
+  /** In a folder: what is wrong in its manifests at present. */
+  readonly manifestProblems?: () => readonly ManifestProblem[];
   /** On a cluster: the PEM roots that the API server's certificate chains to, if they are known. */
   readonly apiServerCa?: string;
 }

@@ -10,9 +10,11 @@ import { timestamp } from "../time/clock.js";
 import type { Inspection } from "./inspect-findings.js";
 import { formatTable, printable } from "./output.js";
 
-type Row = [string, string];
+/** A name and a value. A row without a value is left out. */
+export type Row = [string, string];
 
-function holderJson(holder: ParsedCertificate | ParsedRequest) {
+/** What a certificate or a CSR says of its holder, for `-o json`. */
+export function holderJson(holder: ParsedCertificate | ParsedRequest) {
   const { subject, names, key, usages, isCA, maxPathLength, nameConstraints } = holder;
   return { subject: subjectText(subject), ...names, key, usages, isCA, maxPathLength, nameConstraints };
 }
@@ -48,7 +50,8 @@ function constraintText(side: NameConstraints["permitted"]): string {
     .join(", ");
 }
 
-function holderRows(holder: ParsedCertificate | ParsedRequest): Row[] {
+/** What a certificate or a CSR says of its holder. */
+export function holderRows(holder: ParsedCertificate | ParsedRequest): Row[] {
   const pathLength = holder.maxPathLength === undefined ? "" : `, path length ${holder.maxPathLength}`;
   return [
     ["Subject", subjectText(holder.subject) || "(empty)"],
@@ -71,20 +74,28 @@ function certificateRows(certificate: ParsedCertificate): Row[] {
   ];
 }
 
-function section(title: string, rows: readonly Row[]): string {
+/** Rows, indented and aligned. */
+export function rowsText(rows: readonly Row[]): string {
   const filled = rows.filter(([, value]) => value !== "");
-  return `${title}\n${formatTable(filled.map(([name, value]) => [`  ${name}`, value]))}`;
+  return formatTable(filled.map(([name, value]) => [`  ${name}`, value]));
+}
+
+function section(title: string, rows: readonly Row[]): string {
+  return `${title}\n${rowsText(rows)}`;
 }
 
 /** The report for a person: what there is, then what was found. */
-export function reportText({ source, certificates, cas, request, findings }: Inspection): string {
+export function reportText(
+  { source, certificates, cas, request, findings }: Inspection,
+  details = "",
+): string {
   const sections = (noun: string, list: readonly ParsedCertificate[]) =>
     list.map((each, index) =>
       section(list.length > 1 ? `${noun} ${index + 1} of ${list.length}` : noun, certificateRows(each)),
     );
 
   return [
-    `${printable(source)}\n`,
+    `${printable(source)}\n${details}`,
     ...sections("Certificate", certificates),
     ...sections("CA", cas),
     ...(request ? [section("Certificate request", holderRows(request))] : []),

@@ -1,6 +1,7 @@
 import { createReadStream, existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
+import { CertificateRequest } from "../api/cert-manager/certificate-request.js";
 import { Secret, secretBytes } from "../api/kubernetes/core.js";
 import { pemLimits } from "../pki/index.js";
 import { messageOf } from "../runtime/log.js";
@@ -25,6 +26,8 @@ export interface Material {
   readonly main: Part;
   readonly key?: Part;
   readonly ca?: Part;
+  /** The object that the parts come from, if it is one of these. */
+  readonly certificateRequest?: CertificateRequest;
 }
 
 async function readPart(path: string): Promise<Part> {
@@ -76,10 +79,29 @@ function readSecret(name: string, flags: InspectFlags): Promise<Material> {
   });
 }
 
+function readCertificateRequest(name: string, flags: InspectFlags): Promise<Material> {
+  return withStore(flags, [CertificateRequest], async ({ store, namespace }) => {
+    const source = `CertificateRequest ${namespace}/${name}`;
+    const certificateRequest = await store.get(CertificateRequest, { namespace, name });
+    if (!certificateRequest) throw new Error(`${source} does not exist`);
+
+    const { spec, status: { certificate = "", ca } = {} } = certificateRequest;
+    const pems = [spec.request, certificate].map((encoded) => Buffer.from(encoded, "base64").toString());
+    return {
+      source,
+      certificateRequest,
+      main: { name: "spec.request or status.certificate", pem: Buffer.from(pems.join("\n")) },
+      ca: ca ? { name: "status.ca", pem: Buffer.from(ca, "base64") } : undefined,
+    };
+  });
+}
+
 function readTarget(words: readonly string[], flags: InspectFlags): Promise<Material> {
   const [target = ""] = words;
   const secretName = /^secrets?\/([^/]+)$/.exec(words.join("/"))?.[1];
   if (secretName) return readSecret(secretName, flags);
+  const requestName = /^(?:crs?|certificaterequests?)\/([^/]+)$/i.exec(words.join("/"))?.[1];
+  if (requestName && !existsSync(words.join("/"))) return readCertificateRequest(requestName, flags);
   if (words.length > 1)
     throw new UsageError("inspect takes one Secret or file; pass others with --key and --ca");
 

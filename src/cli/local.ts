@@ -43,7 +43,11 @@ async function local(manifests: string, flags: LocalFlags): Promise<void> {
   );
   try {
     const signal = AbortSignal.any([termination, store.lost]);
-    const runtime = await setUpOperator({ store, log }, flags, { mode: "folder", stateFolder: state });
+    const runtime = await setUpOperator({ store, log }, flags, {
+      mode: "folder",
+      stateFolder: state,
+      manifestProblems: store.problems,
+    });
     if (once) {
       const isWell = await runOnce(runtime, store, { kinds, state, timeout: flags.timeout, signal });
       process.exitCode = isWell ? EXIT.ok : EXIT.notWell;

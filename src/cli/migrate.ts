@@ -4,6 +4,7 @@ import { CertificateRequest } from "../api/cert-manager/certificate-request.js";
 import { ClusterIssuer, Issuer } from "../api/cert-manager/issuer.js";
 import type { Kind } from "../api/kind.js";
 import { Secret } from "../api/kubernetes/core.js";
+import type { Requester } from "../api/policy/approval.js";
 import { type Forecast, forecasts } from "../certificates/forecast.js";
 import { createLog } from "../runtime/log.js";
 import { Runtime } from "../runtime/runtime.js";
@@ -16,19 +17,22 @@ import { certificateFindings } from "./migrate/certificates.js";
 import { EFFECTS, type Finding, type List } from "./migrate/finding.js";
 import { leftoverFindings } from "./migrate/leftovers.js";
 import { missingKeyFindings } from "./migrate/missing-keys.js";
+import { policyFindings } from "./migrate/policies.js";
 import { specFindings } from "./migrate/specs.js";
 import { addNamespaceFlags, type NamespaceFlags } from "./namespace-flags.js";
 import { counted, printable, printJson } from "./output.js";
+import { requesterFlag, requesterNamed } from "./requester-flag.js";
 
-type MigrateFlags = ConnectFlags & NamespaceFlags & AnnotationFlags;
+type MigrateFlags = ConnectFlags & NamespaceFlags & AnnotationFlags & { readonly requester?: Requester };
 
 /** The effects that somebody must look at before the move. */
-const SURPRISES: readonly Finding["effect"][] = ["refuse", "reissue", "change"];
+const SURPRISES: readonly Finding["effect"][] = ["refuse", "deny", "reissue", "change"];
 
 /** `certloom migrate`. */
 export function migrateCommand(): Command {
   const command = addClusterFlags(new Command("migrate"))
     .description("Report what a move from cert-manager would re-issue or refuse. It changes nothing.")
+    .addOption(requesterFlag("the ServiceAccount certloom in the cluster resource namespace"))
     .addOption(outputFlag());
   for (const flag of annotationsFeature.flags?.("cluster") ?? []) command.addOption(flag);
   return addNamespaceFlags(command).action((flags: MigrateFlags) =>
@@ -48,6 +52,11 @@ async function migrate(store: Store, flags: MigrateFlags): Promise<void> {
   const findings = [
     ...judged.flat(),
     ...ofSpecs,
+    ...(await policyFindings(
+      store,
+      list,
+      flags.requester ?? requesterNamed(`system:serviceaccount:${flags.clusterResourceNamespace}:certloom`),
+    )),
     ...(await missingKeyFindings(store, flags.clusterResourceNamespace)),
     ...(await annotationFindings(list, options)),
     ...(await leftoverFindings(list)),

@@ -37,9 +37,9 @@ export interface ParsedRequest extends CertificateProfile {
 }
 
 /** RFC 2985, 5.4.2. */
-const extensionRequest = "1.2.840.113549.1.9.14";
+export const extensionRequest = "1.2.840.113549.1.9.14";
 
-/** A PEM request. `encodeUsages: false` leaves out usages and the CA flag, which some CAs refuse. */
+/** A PEM request. `encodeUsages: false` leaves out usages and the CA flag, which some CAs refuse. A path length stays. */
 export function createRequest(
   profile: CertificateProfile,
   key: PrivateKey,
@@ -48,7 +48,9 @@ export function createRequest(
   const extensions = [
     ...nameExtensions(profile),
     ...(encodeUsages ? usageExtensions(effectiveUsages(profile.usages, profile.isCA)) : []),
-    encodeUsages && profile.isCA ? basicConstraintsExtension(profile) : undefined,
+    profile.isCA && (encodeUsages || profile.maxPathLength !== undefined)
+      ? basicConstraintsExtension(profile)
+      : undefined,
   ];
   const attributes = extensions.some(Boolean)
     ? sequence(oid(extensionRequest), setOf([sequence(...extensions)]))

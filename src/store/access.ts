@@ -14,6 +14,29 @@ export async function whoAmI(store: Store): Promise<Requester | undefined> {
   }
 }
 
+/** Remembers the answer of `whoAmI`. */
+export class Identity {
+  readonly #store: Store;
+  #answer: Promise<Requester | undefined> | undefined;
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  get(): Promise<Requester | undefined> {
+    this.#answer ??= whoAmI(this.#store).catch((error: unknown) => {
+      this.forget();
+      throw error;
+    });
+    return this.#answer;
+  }
+
+  /** Call it after a refusal: the credentials may be another user's by now. */
+  forget(): void {
+    this.#answer = undefined;
+  }
+}
+
 /** Something that RBAC may let a user do. */
 export interface Action {
   readonly verb: string;

@@ -1,7 +1,7 @@
 import { createServer } from "node:http";
 import { beforeAll, describe, expect, it } from "vitest";
 import { CertificateRequest } from "../../src/api/cert-manager/certificate-request.js";
-import { decide, decisionOn } from "../../src/certificates/approver.js";
+import { decisionOn, decisionPatch } from "../../src/api/policy/approval.js";
 import { explain } from "../../src/insight/explain/explain.js";
 import { explainedKinds } from "../../src/insight/explain/kinds.js";
 import { Lookup } from "../../src/insight/explain/lookup.js";
@@ -34,7 +34,8 @@ function approveAllBut(namespaces) {
     if (!object || type === "deleted" || decisionOn(object) || namespaces.includes(object.metadata.namespace))
       return;
     // After a conflict, the change that caused it is reported too.
-    decide(store, object, { type: "Approved", reason: "Policy", message: "" }, new Date()).catch(() => {});
+    const patch = decisionPatch(object, { type: "Approved", reason: "Policy", message: "" }, new Date());
+    store.patch(CertificateRequest, object.metadata, patch, { subresource: "status" }).catch(() => {});
   };
   void store.watch(CertificateRequest, {}, approve, stop.signal);
 }

@@ -935,6 +935,681 @@
 - apiVersion: apiextensions.k8s.io/v1
   kind: CustomResourceDefinition
   metadata:
+    name: certificaterequestpolicies.policy.cert-manager.io
+  spec:
+    group: policy.cert-manager.io
+    scope: Cluster
+    names:
+      kind: CertificateRequestPolicy
+      listKind: CertificateRequestPolicyList
+      plural: certificaterequestpolicies
+      singular: certificaterequestpolicy
+      shortNames:
+        - crp
+      categories:
+        - cert-manager
+    versions:
+      - name: v1alpha1
+        served: true
+        storage: true
+        subresources:
+          status: {}
+        additionalPrinterColumns:
+          - name: Ready
+            type: string
+            jsonPath: .status.conditions[?(@.type == "Ready")].status
+          - name: Status
+            type: string
+            jsonPath: .status.conditions[?(@.type == "Ready")].message
+            priority: 1
+          - name: Age
+            type: date
+            jsonPath: .metadata.creationTimestamp
+        schema:
+          openAPIV3Schema:
+            description: Says which CertificateRequests are approved. One policy that allows a request is enough.
+            type: object
+            required:
+              - spec
+            properties:
+              apiVersion:
+                type: string
+              kind:
+                type: string
+              metadata:
+                type: object
+              spec:
+                type: object
+                required:
+                  - selector
+                description: Which requests are judged, and what they may ask for.
+                properties:
+                  selector:
+                    type: object
+                    description: Which requests the policy judges. Every part that is given must match.
+                    properties:
+                      issuerRef:
+                        description: The issuers that the policy is for. `{}` means all.
+                        type: object
+                        properties:
+                          name:
+                            description: A pattern for the issuer's name.
+                            type: string
+                          kind:
+                            description: A pattern for the issuer's kind. A request without one counts as `Issuer`.
+                            type: string
+                          group:
+                            description: A pattern for the issuer's API group. A request without one counts as `cert-manager.io`.
+                            type: string
+                      namespace:
+                        description: The namespaces that the policy is for. `{}` means all.
+                        type: object
+                        properties:
+                          matchNames:
+                            description: Patterns, of which the namespace's name must match one.
+                            type: array
+                            x-kubernetes-list-type: atomic
+                            items:
+                              type: string
+                          matchLabels:
+                            description: Labels that the namespace must have.
+                            type: object
+                            additionalProperties:
+                              type: string
+                  allowed:
+                    description: What a request may hold. Whatever is left out here, it may not hold.
+                    type: object
+                    properties:
+                      commonName:
+                        description: The common name. If the subject has several, each must pass.
+                        type: object
+                        properties:
+                          value:
+                            description: The pattern to match. `*` stands for any text.
+                            type: string
+                          required:
+                            description: A request without such a value is rejected.
+                            type: boolean
+                          validations:
+                            description: Rules that each value must pass.
+                            type: array
+                            x-kubernetes-list-type: map
+                            x-kubernetes-list-map-keys:
+                              - rule
+                            items:
+                              type: object
+                              required:
+                                - rule
+                              properties:
+                                rule:
+                                  type: string
+                                  description: CEL that must give true. `self` is the value; `cr` has the request's `name`, `namespace`, `username` and `groups`.
+                                message:
+                                  description: What a denial says in place of the rule.
+                                  type: string
+                      dnsNames:
+                        description: DNS names.
+                        type: object
+                        properties:
+                          values:
+                            description: Each value must match one of these patterns. `*` stands for any text.
+                            type: array
+                            x-kubernetes-list-type: atomic
+                            items:
+                              type: string
+                          required:
+                            description: A request without such a value is rejected.
+                            type: boolean
+                          validations:
+                            description: Rules that each value must pass.
+                            type: array
+                            x-kubernetes-list-type: map
+                            x-kubernetes-list-map-keys:
+                              - rule
+                            items:
+                              type: object
+                              required:
+                                - rule
+                              properties:
+                                rule:
+                                  type: string
+                                  description: CEL that must give true. `self` is the value; `cr` has the request's `name`, `namespace`, `username` and `groups`.
+                                message:
+                                  description: What a denial says in place of the rule.
+                                  type: string
+                      ipAddresses:
+                        description: IP addresses, compared as text in their shortest form.
+                        type: object
+                        properties:
+                          values:
+                            description: Each value must match one of these patterns. `*` stands for any text.
+                            type: array
+                            x-kubernetes-list-type: atomic
+                            items:
+                              type: string
+                          required:
+                            description: A request without such a value is rejected.
+                            type: boolean
+                          validations:
+                            description: Rules that each value must pass.
+                            type: array
+                            x-kubernetes-list-type: map
+                            x-kubernetes-list-map-keys:
+                              - rule
+                            items:
+                              type: object
+                              required:
+                                - rule
+                              properties:
+                                rule:
+                                  type: string
+                                  description: CEL that must give true. `self` is the value; `cr` has the request's `name`, `namespace`, `username` and `groups`.
+                                message:
+                                  description: What a denial says in place of the rule.
+                                  type: string
+                      uris:
+                        description: URIs, such as SPIFFE IDs.
+                        type: object
+                        properties:
+                          values:
+                            description: Each value must match one of these patterns. `*` stands for any text.
+                            type: array
+                            x-kubernetes-list-type: atomic
+                            items:
+                              type: string
+                          required:
+                            description: A request without such a value is rejected.
+                            type: boolean
+                          validations:
+                            description: Rules that each value must pass.
+                            type: array
+                            x-kubernetes-list-type: map
+                            x-kubernetes-list-map-keys:
+                              - rule
+                            items:
+                              type: object
+                              required:
+                                - rule
+                              properties:
+                                rule:
+                                  type: string
+                                  description: CEL that must give true. `self` is the value; `cr` has the request's `name`, `namespace`, `username` and `groups`.
+                                message:
+                                  description: What a denial says in place of the rule.
+                                  type: string
+                      emailAddresses:
+                        description: Email addresses among the alternative names.
+                        type: object
+                        properties:
+                          values:
+                            description: Each value must match one of these patterns. `*` stands for any text.
+                            type: array
+                            x-kubernetes-list-type: atomic
+                            items:
+                              type: string
+                          required:
+                            description: A request without such a value is rejected.
+                            type: boolean
+                          validations:
+                            description: Rules that each value must pass.
+                            type: array
+                            x-kubernetes-list-type: map
+                            x-kubernetes-list-map-keys:
+                              - rule
+                            items:
+                              type: object
+                              required:
+                                - rule
+                              properties:
+                                rule:
+                                  type: string
+                                  description: CEL that must give true. `self` is the value; `cr` has the request's `name`, `namespace`, `username` and `groups`.
+                                message:
+                                  description: What a denial says in place of the rule.
+                                  type: string
+                      otherNames:
+                        description: Alternative names of the kind otherName. A value that is not text is judged as DER in hex.
+                        type: array
+                        x-kubernetes-list-type: map
+                        x-kubernetes-list-map-keys:
+                          - oid
+                        items:
+                          type: object
+                          required:
+                            - oid
+                          properties:
+                            values:
+                              description: Each value must match one of these patterns. `*` stands for any text.
+                              type: array
+                              x-kubernetes-list-type: atomic
+                              items:
+                                type: string
+                            required:
+                              description: A request without such a value is rejected.
+                              type: boolean
+                            validations:
+                              description: Rules that each value must pass.
+                              type: array
+                              x-kubernetes-list-type: map
+                              x-kubernetes-list-map-keys:
+                                - rule
+                              items:
+                                type: object
+                                required:
+                                  - rule
+                                properties:
+                                  rule:
+                                    type: string
+                                    description: CEL that must give true. `self` is the value; `cr` has the request's `name`, `namespace`, `username` and `groups`.
+                                  message:
+                                    description: What a denial says in place of the rule.
+                                    type: string
+                            oid:
+                              type: string
+                              description: The type, as a dotted object identifier.
+                      isCA:
+                        description: A request may ask for a CA certificate.
+                        type: boolean
+                      usages:
+                        description: What `spec.usages` of a request may list.
+                        type: array
+                        x-kubernetes-list-type: atomic
+                        items:
+                          type: string
+                          enum:
+                            - signing
+                            - digital signature
+                            - content commitment
+                            - key encipherment
+                            - key agreement
+                            - data encipherment
+                            - cert sign
+                            - crl sign
+                            - encipher only
+                            - decipher only
+                            - any
+                            - server auth
+                            - client auth
+                            - code signing
+                            - email protection
+                            - s/mime
+                            - ipsec end system
+                            - ipsec tunnel
+                            - ipsec user
+                            - timestamping
+                            - ocsp signing
+                            - microsoft sgc
+                            - netscape sgc
+                      subject:
+                        description: The attributes of the subject, apart from the common name.
+                        type: object
+                        properties:
+                          organizations:
+                            description: Organizations (O).
+                            type: object
+                            properties:
+                              values:
+                                description: Each value must match one of these patterns. `*` stands for any text.
+                                type: array
+                                x-kubernetes-list-type: atomic
+                                items:
+                                  type: string
+                              required:
+                                description: A request without such a value is rejected.
+                                type: boolean
+                              validations:
+                                description: Rules that each value must pass.
+                                type: array
+                                x-kubernetes-list-type: map
+                                x-kubernetes-list-map-keys:
+                                  - rule
+                                items:
+                                  type: object
+                                  required:
+                                    - rule
+                                  properties:
+                                    rule:
+                                      type: string
+                                      description: CEL that must give true. `self` is the value; `cr` has the request's `name`, `namespace`, `username` and `groups`.
+                                    message:
+                                      description: What a denial says in place of the rule.
+                                      type: string
+                          countries:
+                            description: Countries (C).
+                            type: object
+                            properties:
+                              values:
+                                description: Each value must match one of these patterns. `*` stands for any text.
+                                type: array
+                                x-kubernetes-list-type: atomic
+                                items:
+                                  type: string
+                              required:
+                                description: A request without such a value is rejected.
+                                type: boolean
+                              validations:
+                                description: Rules that each value must pass.
+                                type: array
+                                x-kubernetes-list-type: map
+                                x-kubernetes-list-map-keys:
+                                  - rule
+                                items:
+                                  type: object
+                                  required:
+                                    - rule
+                                  properties:
+                                    rule:
+                                      type: string
+                                      description: CEL that must give true. `self` is the value; `cr` has the request's `name`, `namespace`, `username` and `groups`.
+                                    message:
+                                      description: What a denial says in place of the rule.
+                                      type: string
+                          organizationalUnits:
+                            description: Organizational units (OU).
+                            type: object
+                            properties:
+                              values:
+                                description: Each value must match one of these patterns. `*` stands for any text.
+                                type: array
+                                x-kubernetes-list-type: atomic
+                                items:
+                                  type: string
+                              required:
+                                description: A request without such a value is rejected.
+                                type: boolean
+                              validations:
+                                description: Rules that each value must pass.
+                                type: array
+                                x-kubernetes-list-type: map
+                                x-kubernetes-list-map-keys:
+                                  - rule
+                                items:
+                                  type: object
+                                  required:
+                                    - rule
+                                  properties:
+                                    rule:
+                                      type: string
+                                      description: CEL that must give true. `self` is the value; `cr` has the request's `name`, `namespace`, `username` and `groups`.
+                                    message:
+                                      description: What a denial says in place of the rule.
+                                      type: string
+                          localities:
+                            description: Localities (L).
+                            type: object
+                            properties:
+                              values:
+                                description: Each value must match one of these patterns. `*` stands for any text.
+                                type: array
+                                x-kubernetes-list-type: atomic
+                                items:
+                                  type: string
+                              required:
+                                description: A request without such a value is rejected.
+                                type: boolean
+                              validations:
+                                description: Rules that each value must pass.
+                                type: array
+                                x-kubernetes-list-type: map
+                                x-kubernetes-list-map-keys:
+                                  - rule
+                                items:
+                                  type: object
+                                  required:
+                                    - rule
+                                  properties:
+                                    rule:
+                                      type: string
+                                      description: CEL that must give true. `self` is the value; `cr` has the request's `name`, `namespace`, `username` and `groups`.
+                                    message:
+                                      description: What a denial says in place of the rule.
+                                      type: string
+                          provinces:
+                            description: States and provinces (ST).
+                            type: object
+                            properties:
+                              values:
+                                description: Each value must match one of these patterns. `*` stands for any text.
+                                type: array
+                                x-kubernetes-list-type: atomic
+                                items:
+                                  type: string
+                              required:
+                                description: A request without such a value is rejected.
+                                type: boolean
+                              validations:
+                                description: Rules that each value must pass.
+                                type: array
+                                x-kubernetes-list-type: map
+                                x-kubernetes-list-map-keys:
+                                  - rule
+                                items:
+                                  type: object
+                                  required:
+                                    - rule
+                                  properties:
+                                    rule:
+                                      type: string
+                                      description: CEL that must give true. `self` is the value; `cr` has the request's `name`, `namespace`, `username` and `groups`.
+                                    message:
+                                      description: What a denial says in place of the rule.
+                                      type: string
+                          streetAddresses:
+                            description: Street addresses.
+                            type: object
+                            properties:
+                              values:
+                                description: Each value must match one of these patterns. `*` stands for any text.
+                                type: array
+                                x-kubernetes-list-type: atomic
+                                items:
+                                  type: string
+                              required:
+                                description: A request without such a value is rejected.
+                                type: boolean
+                              validations:
+                                description: Rules that each value must pass.
+                                type: array
+                                x-kubernetes-list-type: map
+                                x-kubernetes-list-map-keys:
+                                  - rule
+                                items:
+                                  type: object
+                                  required:
+                                    - rule
+                                  properties:
+                                    rule:
+                                      type: string
+                                      description: CEL that must give true. `self` is the value; `cr` has the request's `name`, `namespace`, `username` and `groups`.
+                                    message:
+                                      description: What a denial says in place of the rule.
+                                      type: string
+                          postalCodes:
+                            description: Postal codes.
+                            type: object
+                            properties:
+                              values:
+                                description: Each value must match one of these patterns. `*` stands for any text.
+                                type: array
+                                x-kubernetes-list-type: atomic
+                                items:
+                                  type: string
+                              required:
+                                description: A request without such a value is rejected.
+                                type: boolean
+                              validations:
+                                description: Rules that each value must pass.
+                                type: array
+                                x-kubernetes-list-type: map
+                                x-kubernetes-list-map-keys:
+                                  - rule
+                                items:
+                                  type: object
+                                  required:
+                                    - rule
+                                  properties:
+                                    rule:
+                                      type: string
+                                      description: CEL that must give true. `self` is the value; `cr` has the request's `name`, `namespace`, `username` and `groups`.
+                                    message:
+                                      description: What a denial says in place of the rule.
+                                      type: string
+                          serialNumber:
+                            description: The subject's serial number, which is not the certificate's.
+                            type: object
+                            properties:
+                              value:
+                                description: The pattern to match. `*` stands for any text.
+                                type: string
+                              required:
+                                description: A request without such a value is rejected.
+                                type: boolean
+                              validations:
+                                description: Rules that each value must pass.
+                                type: array
+                                x-kubernetes-list-type: map
+                                x-kubernetes-list-map-keys:
+                                  - rule
+                                items:
+                                  type: object
+                                  required:
+                                    - rule
+                                  properties:
+                                    rule:
+                                      type: string
+                                      description: CEL that must give true. `self` is the value; `cr` has the request's `name`, `namespace`, `username` and `groups`.
+                                    message:
+                                      description: What a denial says in place of the rule.
+                                      type: string
+                          otherAttributes:
+                            description: Attributes of other types, such as DC or emailAddress.
+                            type: array
+                            x-kubernetes-list-type: map
+                            x-kubernetes-list-map-keys:
+                              - oid
+                            items:
+                              type: object
+                              required:
+                                - oid
+                              properties:
+                                values:
+                                  description: Each value must match one of these patterns. `*` stands for any text.
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                  items:
+                                    type: string
+                                required:
+                                  description: A request without such a value is rejected.
+                                  type: boolean
+                                validations:
+                                  description: Rules that each value must pass.
+                                  type: array
+                                  x-kubernetes-list-type: map
+                                  x-kubernetes-list-map-keys:
+                                    - rule
+                                  items:
+                                    type: object
+                                    required:
+                                      - rule
+                                    properties:
+                                      rule:
+                                        type: string
+                                        description: CEL that must give true. `self` is the value; `cr` has the request's `name`, `namespace`, `username` and `groups`.
+                                      message:
+                                        description: What a denial says in place of the rule.
+                                        type: string
+                                oid:
+                                  type: string
+                                  description: The type, as a dotted object identifier.
+                  constraints:
+                    description: Limits to meet. Whatever is left out here is not limited.
+                    type: object
+                    properties:
+                      minDuration:
+                        description: The shortest lifetime. With it, a request must state its duration.
+                        type: string
+                        maxLength: 64
+                        x-kubernetes-validations:
+                          - rule: self.matches(r"^[-+]?(?:0|(?:([0-9]+(?:[.][0-9]*)?|[.][0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$")
+                            message: must be a duration in h, m or s, such as 2160h for 90 days
+                      maxDuration:
+                        description: The longest lifetime. With it, a request must state its duration.
+                        type: string
+                        maxLength: 64
+                        x-kubernetes-validations:
+                          - rule: self.matches(r"^[-+]?(?:0|(?:([0-9]+(?:[.][0-9]*)?|[.][0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$")
+                            message: must be a duration in h, m or s, such as 2160h for 90 days
+                      privateKey:
+                        description: Limits on the request's key.
+                        type: object
+                        properties:
+                          algorithm:
+                            description: The algorithm that the key must have.
+                            type: string
+                            enum:
+                              - RSA
+                              - ECDSA
+                              - Ed25519
+                          minSize:
+                            description: The fewest bits. An Ed25519 key never meets it.
+                            type: integer
+                          maxSize:
+                            description: The most bits.
+                            type: integer
+                  plugins:
+                    description: approver-policy's plugins. Certloom has none, so a policy that names one is not Ready.
+                    type: object
+                    additionalProperties:
+                      type: object
+                      properties:
+                        values:
+                          description: The plugin's settings.
+                          type: object
+                          additionalProperties:
+                            type: string
+              status:
+                type: object
+                description: Whether the policy is in force.
+                properties:
+                  conditions:
+                    description: "`Ready`: whether the policy can approve requests."
+                    type: array
+                    x-kubernetes-list-type: map
+                    x-kubernetes-list-map-keys:
+                      - type
+                    items:
+                      type: object
+                      required:
+                        - type
+                        - status
+                      properties:
+                        type:
+                          type: string
+                          description: What the condition is about.
+                        status:
+                          type: string
+                          enum:
+                            - "True"
+                            - "False"
+                            - Unknown
+                          description: Whether it holds.
+                        reason:
+                          description: The cause, as one word for programs.
+                          type: string
+                        message:
+                          description: The cause, for people.
+                          type: string
+                        observedGeneration:
+                          description: The `metadata.generation` that the condition speaks of.
+                          type: integer
+                          format: int64
+                        lastTransitionTime:
+                          description: When `status` last changed.
+                          type: string
+                          format: date-time
+- apiVersion: apiextensions.k8s.io/v1
+  kind: CustomResourceDefinition
+  metadata:
     name: issuers.cert-manager.io
   spec:
     group: cert-manager.io
@@ -4906,6 +5581,8 @@
         expression: oldObject.?status.?conditions.orValue([]).filter(c, c.type in ['Approved', 'Denied'])
       - name: after
         expression: object.?status.?conditions.orValue([]).filter(c, c.type in ['Approved', 'Denied'])
+      - name: decider
+        expression: object.?status.?conditions.orValue([]).filter(c, c.type == 'certloom.dev/DecidedBy').map(c, c.?reason.orValue(''))
       - name: kind
         expression: object.spec.issuerRef.?kind.orValue('')
       - name: group
@@ -4920,6 +5597,9 @@
         reason: Forbidden
       - expression: size(variables.before) > 0 || size(variables.after) == 0 || (size(variables.after) == 1 && variables.after[0].status == 'True')
         message: status.conditions may hold either Approved or Denied, with status "True"
+      - expression: "size(variables.before) == 0 && size(variables.after) > 0 ? variables.decider.all(d, d.startsWith('policy:') || d == 'user:' + request.userInfo.username) : variables.decider == oldObject.?status.?conditions.orValue([]).filter(c, c.type == 'certloom.dev/DecidedBy').map(c, c.?reason.orValue(''))"
+        message: the condition certloom.dev/DecidedBy is set only together with the decision, and may name no other user
+        reason: Forbidden
       - expression: size(variables.before) > 0 || size(variables.after) == 0 || authorizer.group('cert-manager.io').resource('signers').name(variables.signers + '*').check('approve').allowed() || authorizer.group('cert-manager.io').resource('signers').name(variables.signer).check('approve').allowed()
         messageExpression: "'approving or denying this request takes the verb approve on the resource signers.cert-manager.io named ' + variables.signer"
         reason: Forbidden
@@ -4931,3 +5611,39 @@
     policyName: certloom-request-approval
     validationActions:
       - Deny
+- apiVersion: admissionregistration.k8s.io/v1
+  kind: MutatingAdmissionPolicy
+  metadata:
+    name: certloom-request-stamp
+  spec:
+    failurePolicy: Fail
+    reinvocationPolicy: Never
+    matchConstraints:
+      resourceRules:
+        - apiGroups:
+            - cert-manager.io
+          apiVersions:
+            - v1
+          operations:
+            - CREATE
+          resources:
+            - certificaterequests
+    mutations:
+      - patchType: JSONPatch
+        jsonPatch:
+          expression: 'has(object.spec) && has(request.userInfo.username) ? [JSONPatch{op: "add", path: "/spec/username", value: request.userInfo.username}] : []'
+      - patchType: JSONPatch
+        jsonPatch:
+          expression: 'has(object.spec) && has(request.userInfo.uid) ? [JSONPatch{op: "add", path: "/spec/uid", value: request.userInfo.uid}] : []'
+      - patchType: JSONPatch
+        jsonPatch:
+          expression: 'has(object.spec) && has(request.userInfo.groups) ? [JSONPatch{op: "add", path: "/spec/groups", value: request.userInfo.groups}] : []'
+      - patchType: JSONPatch
+        jsonPatch:
+          expression: 'has(object.spec) && has(request.userInfo.extra) ? [JSONPatch{op: "add", path: "/spec/extra", value: request.userInfo.extra}] : []'
+- apiVersion: admissionregistration.k8s.io/v1
+  kind: MutatingAdmissionPolicyBinding
+  metadata:
+    name: certloom-request-stamp
+  spec:
+    policyName: certloom-request-stamp

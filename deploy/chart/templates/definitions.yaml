@@ -8,7 +8,15 @@
 {{- /* By this `certloom migrate` tells them from those of a release that is to go. */}}
 {{- $_ := set .metadata "labels" (merge (dict "app.kubernetes.io/name" "certloom") (.metadata.labels | default dict)) }}
 {{- end }}
-{{- if ternary $.Values.crds $.Values.admissionPolicies $isCrd }}
+{{- $isServed := true }}
+{{- if hasPrefix "Mutating" .kind }}
+{{- /* Not every cluster has this kind, and some have it only in beta. */}}
+{{- if not ($.Capabilities.APIVersions.Has (printf "%s/%s" .apiVersion .kind)) }}
+{{- $_ := set . "apiVersion" "admissionregistration.k8s.io/v1beta1" }}
+{{- end }}
+{{- $isServed = $.Capabilities.APIVersions.Has (printf "%s/%s" .apiVersion .kind) }}
+{{- end }}
+{{- if and $isServed (ternary $.Values.crds $.Values.admissionPolicies $isCrd) }}
 ---
 {{ toYaml . }}
 {{- end }}

@@ -145,6 +145,22 @@
   resources: [signers]
   resourceNames: {{ toJson . }}
   verbs: [approve]
+# Whoever approves must see the policies, and know who may use them.
+- apiGroups: [policy.cert-manager.io]
+  resources: [certificaterequestpolicies]
+  verbs: [list, watch]
+- apiGroups: [policy.cert-manager.io]
+  resources: [certificaterequestpolicies/status]
+  verbs: [patch]
+- apiGroups: [authorization.k8s.io]
+  resources: [subjectaccessreviews]
+  verbs: [create]
+- apiGroups: [""]
+  resources: [namespaces]
+  {{- if $.Values.singleNamespace }}
+  resourceNames: [{{ $.Release.Namespace | quote }}]
+  {{- end }}
+  verbs: [get, list, watch]
 {{- end }}
 {{- with .Values.operator.signerNames }}
 - apiGroups: [certificates.k8s.io]

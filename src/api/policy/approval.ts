@@ -19,6 +19,9 @@ export const DECIDED_BY = "certloom.dev/DecidedBy";
 /** The condition of a request that no policy can decide yet. The decision removes it. */
 export const AWAITING_POLICY = "certloom.dev/AwaitingPolicy";
 
+/** The condition of an issued Certificate whose next request the policies would deny, or leave waiting. */
+export const RENEWAL_DENIED = "RenewalDenied";
+
 /** Who or what decided on a request. */
 export type Decider =
   /** The policy that approved it, or all those that rejected it. */

@@ -4,6 +4,7 @@ import { type KubeObject, keyOf } from "../../api/object.js";
 /** What a move would mean for an object, with the heading that each has in the report. */
 export const EFFECTS = {
   refuse: "Would be refused",
+  deny: "Would not be approved by the policies",
   reissue: "Would be issued anew",
   change: "Certificates from annotations that would change",
   due: "Due anyway",

@@ -9,7 +9,12 @@ import type { KubeObject } from "../../api/object.js";
 import { CustomResourceDefinition } from "../../api/schema/crd.js";
 import { type Finding, finding, type List } from "./finding.js";
 
-const OUR_GROUPS = ["cert-manager.io", "acme.cert-manager.io", "trust.cert-manager.io"];
+const OUR_GROUPS = [
+  "cert-manager.io",
+  "acme.cert-manager.io",
+  "trust.cert-manager.io",
+  "policy.cert-manager.io",
+];
 
 /** The Leases of the programs that Certloom replaces. */
 const LEASES = new Map([
