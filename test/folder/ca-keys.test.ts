@@ -179,6 +179,23 @@ describe.concurrent("a CA whose files are whole", () => {
     expect(await verifyChain(folder.secret("web")["tls.crt"], before["tls.crt"])).toBe("OK");
   });
 
+  it("has its copy made again as a copy, when the copy's record is lost", async () => {
+    const folder = await plain();
+    const spec = { secret: ref("root"), namespaceSelector: {} };
+    const sync = {
+      apiVersion: "certloom.dev/v1alpha1",
+      kind: "SecretSync",
+      metadata: { name: "root" },
+      spec,
+    };
+    folder.write("copy.yaml", [sync, { apiVersion: "v1", kind: "Namespace", metadata: { name: "shop" } }]);
+    await folder.once();
+    remove("objects/secrets/shop/root")(folder);
+
+    expect(await folder.once()).toMatchObject({ status: 0, stderr: "" });
+    expect(existsSync(join(folder.state, "objects/secrets/shop/root"))).toBe(true);
+  });
+
   it("goes on with a staged rotation after the loss of every record, and the old key is kept", async () => {
     const [first, second] = await Promise.all([makeCA(), makeCA()]);
     const all = ({ cert, key }, soak: string) => [

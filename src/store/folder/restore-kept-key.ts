@@ -6,9 +6,8 @@ import { base64, Secret } from "../../api/kubernetes/core.js";
 import { controllerOf, keyOf, type ObjectRef } from "../../api/object.js";
 import type { Store } from "../store.js";
 import { StoreError } from "../store-error.js";
+import { ROTATION_STATE } from "./rotation-secrets.js";
 import type { KeptKey } from "./state/kept-keys.js";
-
-const ROTATION_STATE = "rotation.json";
 
 /** Puts the files of a kept CA into a Secret, so that a Certificate which fills that Secret accepts them. */
 export async function restoreKeptKey(store: Store, kept: KeptKey, target: ObjectRef): Promise<void> {

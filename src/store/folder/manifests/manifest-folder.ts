@@ -6,6 +6,7 @@ import { failedWith } from "../../store-error.js";
 import { releaseChangedFields } from "../field-ownership.js";
 import { mergeEdit } from "../merge.js";
 import { impliedNamespace, type ObjectTable, specOf } from "../object-table.js";
+import { relinkedRotationSecrets } from "../rotation-secrets.js";
 import { idOf, type ObjectRecord, resourceOf } from "../state/records.js";
 import type { ServedKinds } from "../table-store.js";
 import { gatherDeclarations } from "./duplicates.js";
@@ -64,6 +65,10 @@ export class ManifestFolder {
     for (const [id, { object, valid, file, line }] of byId) {
       if (!valid || (contested.has(id) && this.#table.state.get(id)?.declared?.file)) continue;
       attempt({ file, line }, object, () => this.#declare(id, { file: this.#relative(file), object }));
+    }
+
+    for (const [id, secret] of relinkedRotationSecrets(this.#table.state)) {
+      attempt({ file: this.#root }, secret, () => this.#table.write(id, secret));
     }
 
     // What an illegible file declared may be what it no longer manages to say, so that stays.

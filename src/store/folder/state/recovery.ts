@@ -1,10 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import type { Issuer } from "../../../api/cert-manager/issuer.js";
-import { recordAnnotations, recordSecretOf } from "../../../api/certloom/rotation-record.js";
+import { sourceOfCopy } from "../../../api/certloom/secret-copy.js";
 import { base64, Secret } from "../../../api/kubernetes/core.js";
-import { keyOf, type ObjectMeta, type ObjectRef, refOf } from "../../../api/object.js";
+import { type ObjectMeta, type ObjectRef, refOf } from "../../../api/object.js";
 import { systemClock, timestamp } from "../../../time/clock.js";
 import { dataFilesOf } from "../data-files.js";
 import { isWholeCa } from "./ca-pairs.js";
@@ -22,13 +21,13 @@ export function recoverCaRecords(state: string, records: Records): Map<string, O
     const files = record
       ? filesToPrefer(join(state, id), record)
       : readVersions(join(state, id)).find(isWholeCa);
-    if (!files) continue;
+    if (!files || (!record && isCopy(files, ref, records))) continue;
 
     const data = Object.fromEntries([...files].map(([key, bytes]) => [key, base64(bytes)]));
     const object: Secret = {
       apiVersion: "v1",
       kind: Secret.kind,
-      metadata: record?.object.metadata ?? newMetadata(ref, records),
+      metadata: record?.object.metadata ?? newMetadata(ref),
       type: (record?.object as Secret | undefined)?.type ?? "kubernetes.io/tls",
       data,
     };
@@ -47,7 +46,7 @@ function filesToPrefer(folder: string, record: ObjectRecord): DataFiles | undefi
   return isOnDisk ? undefined : versions.find(isWholeCa);
 }
 
-function newMetadata(ref: ObjectRef, records: Records): ObjectMeta {
+function newMetadata(ref: ObjectRef): ObjectMeta {
   const now = systemClock.now();
   return {
     ...ref,
@@ -55,22 +54,15 @@ function newMetadata(ref: ObjectRef, records: Records): ObjectMeta {
     creationTimestamp: timestamp(now),
     generation: 1,
     resourceVersion: String(now.getTime() * 1000),
-    ...rotationMetadata(ref, records),
   };
 }
 
-/** The Secret of a staged rotation is found by its annotations, and without them the rotation would stand still. */
-function rotationMetadata(ref: ObjectRef, records: Records): Partial<ObjectMeta> {
-  for (const { object } of records.values()) {
-    const { apiVersion, kind, metadata, spec } = object as Issuer;
-    if (!spec?.ca?.secretName || recordSecretOf(metadata, ref).name !== ref.name) continue;
-    return {
-      annotations: {
-        [recordAnnotations.issuer]: keyOf(metadata),
-        [recordAnnotations.caSecret]: spec.ca.secretName,
-      },
-      ownerReferences: [{ apiVersion, kind, name: metadata.name, uid: metadata.uid ?? "" }],
-    };
-  }
-  return {};
+/** A copy is made again from its source. Recovered without its annotations, it would never be updated. */
+function isCopy(files: DataFiles, { namespace }: ObjectRef, records: Records): boolean {
+  return [...records.values()].some(
+    ({ object }) =>
+      object.metadata.namespace !== namespace &&
+      !sourceOfCopy(object) &&
+      isDeepStrictEqual(dataFilesOf(object), files),
+  );
 }
