@@ -1,5 +1,6 @@
 import { mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { keyMatches } from "../../../pki/index.js";
 import { systemClock, timestamp } from "../../../time/clock.js";
 import { type CaPair, caPairsIn, holdsPair } from "./ca-pairs.js";
@@ -47,14 +48,15 @@ export class KeptKeys {
    */
   keep(secret: string, versions: readonly DataFiles[], next: DataFiles | undefined): void {
     const now = systemClock.now();
-    for (const files of versions) {
+    for (const [index, files] of versions.entries()) {
+      if (index > 0 && isDeepStrictEqual(files, versions[0])) continue;
       const lost = caPairsIn(files).filter(
         (pair) => pair.certificate.notAfter > now && !holdsPair(next, pair),
       );
       const pair = lost.find((each) => !this.#of(secret).some((kept) => holdsPair(kept.files, each)));
       if (pair) this.#write(secret, pair, files);
       // The first version is the record's. Its CA may be here already, if it was restored and is now lost again.
-      const announced = pair ?? (files === versions[0] ? lost[0] : undefined);
+      const announced = pair ?? (index === 0 ? lost[0] : undefined);
       if (announced) this.#announce(secret, announced, next ? "replaced" : "deleted");
     }
   }
