@@ -15,7 +15,7 @@ import type { Fetched } from "../client/client.js";
 import type { ServerOrder } from "../client/messages.js";
 import { hasEnded, hasFailed, ownerOfKind, ownerUids } from "../states.js";
 import { Turns } from "../turns.js";
-import { nextPoll, setback } from "../waits.js";
+import { nextPoll, pollNotice, setback } from "../waits.js";
 import { writeStatus } from "../write-status.js";
 import { downloadChain } from "./chain-choice.js";
 import { planChallenges } from "./challenge-plan.js";
@@ -175,9 +175,10 @@ export class OrderController {
       return this.#fail(order, current.status === "expired" ? "expired" : "invalid", reason);
     }
 
-    progress.poll = nextPoll(++progress.polls, current.retryAt, this.#runtime.clock.now());
+    const now = this.#runtime.clock.now();
+    progress.poll = nextPoll(++progress.polls, current.retryAt, now);
     if (progress.polls > QUIET_POLLS || current.retryAt) {
-      const reason = `The server says that the order is still ${current.status}`;
+      const reason = `The server says that the order is still ${current.status}${pollNotice(progress.poll, now)}`;
       await this.#write(order, { state: current.status === "pending" ? "pending" : "processing", reason });
     }
     return progress.poll;
