@@ -129,7 +129,13 @@ export function deniedEntry(origin: Origin, asked: ParsedRequest | undefined, ti
 
 /** What tells an entry from all others. A request that is signed again after a crash has two entries. */
 export function idOf(entry: HistoryEntry): string {
-  return `${entry.request.uid}/${entry.outcome === "Issued" ? entry.fingerprint : entry.outcome}`;
+  const { uid } = entry.request;
+  return entry.outcome === "Issued" ? idOfCertificate(uid, entry.fingerprint) : uid;
+}
+
+/** The id that the entry of a request's certificate has. */
+export function idOfCertificate(requestUid: string, fingerprint: string): string {
+  return `${requestUid}/${fingerprint}`;
 }
 
 /** When retention starts to count: a certificate's expiry, or the time of a denial. */

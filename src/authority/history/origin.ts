@@ -2,13 +2,14 @@ import { annotations } from "../../api/cert-manager/annotations.js";
 import { CertificateRequest } from "../../api/cert-manager/certificate-request.js";
 import { ClusterIssuer, Issuer } from "../../api/cert-manager/issuer.js";
 import { fullIssuerRef } from "../../api/cert-manager/issuer-ref.js";
-import { conditionOf, type WithConditions } from "../../api/condition.js";
+import type { WithConditions } from "../../api/condition.js";
 import { resourceName } from "../../api/kind.js";
 import type {
   CertificateSigningRequest,
   PodCertificateRequest,
 } from "../../api/kubernetes/signing-requests.js";
 import type { KubeObject } from "../../api/object.js";
+import { decisionOn, describeDecider } from "../../api/policy/approval.js";
 import type { Origin } from "./entry.js";
 
 /** A message is somebody else's text, and may be as long as the object allows. */
@@ -18,9 +19,10 @@ function requestOf({ kind, metadata: { name, uid = "" } }: KubeObject): Origin["
   return { kind, name, uid };
 }
 
-function decisionOn(request: WithConditions): Origin["decision"] {
-  const condition = conditionOf(request, "Denied") ?? conditionOf(request, "Approved");
-  return condition && { by: condition.reason ?? "", message: condition.message?.slice(0, LONGEST_MESSAGE) };
+/** Both kinds of request keep the decision in the same conditions. */
+function decisionOf(request: WithConditions): Origin["decision"] {
+  const decision = decisionOn(request as CertificateRequest);
+  return decision && { by: describeDecider(decision), message: decision.message.slice(0, LONGEST_MESSAGE) };
 }
 
 /** The issuer behind a signer name such as `issuers.cert-manager.io/shop.ca`. */
@@ -39,7 +41,7 @@ function issuerOfSigner(signerName: string): Pick<Origin, "issuer" | "namespace"
 export function originOf(object: KubeObject): Origin {
   const request = object as CertificateRequest | CertificateSigningRequest;
   const { metadata, spec } = request;
-  const common = { request: requestOf(request), requester: spec.username, decision: decisionOn(request) };
+  const common = { request: requestOf(request), requester: spec.username || undefined, decision: decisionOf(request) };
   if (request.kind !== CertificateRequest.kind) {
     return { ...issuerOfSigner((request as CertificateSigningRequest).spec.signerName), ...common };
   }

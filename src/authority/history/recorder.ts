@@ -1,8 +1,9 @@
+import type { KubeObject } from "../../api/object.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import { failedWith } from "../../store/store-error.js";
 import { splitIntoBatches, storeBatch } from "./batch.js";
 import { Batcher } from "./batcher.js";
-import { type HistoryEntry, idOf } from "./entry.js";
+import { type HistoryEntry, idOf, idOfCertificate } from "./entry.js";
 import { type HistoryMetrics, historyMetrics } from "./metrics.js";
 
 /** Far more than are ever between their signature and the write of their request's status. */
@@ -13,6 +14,9 @@ export function isRefusal(error: unknown): boolean {
   return failedWith(error, "Forbidden", "Unserved");
 }
 
+/** The two take different rights, so each can fail by itself. */
+type Activity = "writing" | "pruning";
+
 /** Writes entries to the store in batches, and each to the log. */
 export class HistoryRecorder {
   readonly metrics: HistoryMetrics;
@@ -21,8 +25,8 @@ export class HistoryRecorder {
   readonly #batcher: Batcher<HistoryEntry>;
   /** The ids of the latest entries, so that a certificate of ours is not recorded again from its request. */
   readonly #recent = new Set<string>();
-  #failures = 0;
-  #isFailing = false;
+  readonly #failureListeners = new Set<() => void>();
+  readonly #failing = new Set<Activity>();
 
   constructor(runtime: Runtime) {
     this.#runtime = runtime;
@@ -30,9 +34,15 @@ export class HistoryRecorder {
     this.#batcher = new Batcher(runtime.clock, (entries) => this.#store(entries));
   }
 
-  /** How often storing has failed. After a failure, the requests may show entries that the history lacks. */
-  get failures(): number {
-    return this.#failures;
+  /** Calls `listener` whenever storing fails. Returns a function that stops that. */
+  onFailure(listener: () => void): () => void {
+    this.#failureListeners.add(listener);
+    return () => this.#failureListeners.delete(listener);
+  }
+
+  /** Whether this process has just recorded this certificate for this request. */
+  has(request: KubeObject, fingerprint: string): boolean {
+    return this.#recent.has(idOfCertificate(request.metadata.uid ?? "", fingerprint));
   }
 
   /**
@@ -66,22 +76,29 @@ export class HistoryRecorder {
   }
 
   /** Raises the alert, and says why in the log once. */
-  failed(error: unknown): void {
-    this.#failures += 1;
-    this.metrics.failing.set(1);
-    if (!this.#isFailing && isRefusal(error)) {
+  failed(activity: Activity, error: unknown): void {
+    if (this.#failing.size === 0 && isRefusal(error)) {
       this.#runtime.log.warn(
         { err: error },
-        'the history cannot be stored, so it is only in this log; apply "certloom crds", and allow get, list, create and delete on historybatches.certloom.dev',
+        'the history cannot be kept; apply "certloom crds", and allow get, list, create and delete on historybatches.certloom.dev',
       );
     }
-    this.#isFailing = true;
+    this.#failing.add(activity);
+    this.metrics.failing.set(1);
+    for (const listener of this.#failureListeners) listener();
   }
 
-  /** Ends the alert. */
-  recovered(): void {
+  /** Ends the alert, unless the other activity still fails. */
+  succeeded(activity: Activity): void {
+    this.#failing.delete(activity);
+    this.metrics.failing.set(Number(this.#failing.size > 0));
+  }
+
+  /** Writes what waits, and leaves the alert to the next leader. */
+  async endTerm(): Promise<void> {
+    await this.flush();
+    this.#failing.clear();
     this.metrics.failing.set(0);
-    this.#isFailing = false;
   }
 
   async #store(entries: readonly HistoryEntry[]): Promise<void> {
@@ -89,11 +106,11 @@ export class HistoryRecorder {
       for (const batch of splitIntoBatches(entries)) await storeBatch(this.#runtime.store, batch);
     } catch (error) {
       if (isRefusal(error)) this.metrics.unstored.inc(entries.length);
-      this.failed(error);
+      this.failed("writing", error);
       throw error;
     }
     this.metrics.stored.inc(entries.length);
-    if (entries.length > 0) this.recovered();
+    this.succeeded("writing");
   }
 
   /** Tells whether the entry is new. */
