@@ -181,6 +181,13 @@
 {{- end }}
 {{- end -}}
 
+{{/* The history belongs to no namespace, so that it outlives them. */}}
+{{- define "certloom.operator.historyRules" }}
+- apiGroups: [certloom.dev]
+  resources: [historybatches]
+  verbs: [get, list, create, delete]
+{{- end -}}
+
 {{- define "certloom.operator.leaseRules" }}
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
@@ -204,6 +211,7 @@
 {{- $scope := ternary .Release.Namespace "" .Values.singleNamespace }}
 {{ include "certloom.role" (dict "part" $part "purpose" "certificates" "namespace" $scope "rules" (include "certloom.operator.namespacedRules" .)) }}
 {{ include "certloom.role" (dict "part" $part "purpose" "lease" "namespace" (include "certloom.operator.leaseNamespace" .) "rules" (include "certloom.operator.leaseRules" .)) }}
+{{ include "certloom.role" (dict "part" $part "purpose" "history" "rules" (include "certloom.operator.historyRules" .)) }}
 {{- if not .Values.singleNamespace }}
 {{ include "certloom.role" (dict "part" $part "purpose" "cluster" "rules" (include "certloom.operator.clusterRules" .)) }}
 {{- end }}
