@@ -72,7 +72,8 @@ async function history(name: string | undefined, { output, ...flags }: HistoryFl
     if (output === "json") printJson(byOutcome(entries));
     else if (output === "csv") process.stdout.write(historyCsv(entries));
     else if (entries.length > 0) process.stdout.write(historyTable(entries));
-    else process.stderr.write(`No entries${namespace ? ` in namespace ${namespace}; -A looks in all` : ""}.\n`);
+    else
+      process.stderr.write(`No entries${namespace ? ` in namespace ${namespace}; -A looks in all` : ""}.\n`);
   });
 }
 

@@ -15,7 +15,13 @@ const range = (count, from = 0) => Array.from({ length: count }, (_, index) => f
 
 /** Runs `work` on the store of a folder that nothing else runs on. */
 async function inStore({ manifests, state }, work) {
-  const store = await openFolderStore({ manifests, state, kinds: [HistoryBatch], log: createLog("error"), watch: false });
+  const store = await openFolderStore({
+    manifests,
+    state,
+    kinds: [HistoryBatch],
+    log: createLog("error"),
+    watch: false,
+  });
   try {
     return await work(store);
   } finally {
@@ -44,7 +50,10 @@ describe.concurrent("certloom history", () => {
     web = new X509Certificate(folder.secret("web")["tls.crt"]);
 
     const denial = { outcome: "Denied", time: "2001-02-03T10:00:00Z", serial: undefined, namespace: "old" };
-    const hostile = { requester: '=HYPERLINK("http://a.test","b")', decision: { by: "@a", message: "one\n-two" } };
+    const hostile = {
+      requester: '=HYPERLINK("http://a.test","b")',
+      decision: { by: "@a", message: "one\n-two" },
+    };
     const digits = { time: "2001-02-04T10:00:00Z", serial: "401234567890123456789e12", namespace: "old" };
     await inStore(folder, (store) =>
       storeBatch(store, [sampleEntry(1, { ...denial, ...hostile }), sampleEntry(2, digits)]),
@@ -72,20 +81,27 @@ describe.concurrent("certloom history", () => {
     [["-A", "--host", "www.web.test"], ["web"]],
     [["--serial", "40:12:34:56:78:90:12:34:56:78:9E:12"], ["site-2"]],
     [["-A", "--since", "2001-02-04", "--until", "2001-02-04"], ["site-2"]],
-    [["-A", "--since", "1d"], ["api", "web"]],
+    [
+      ["-A", "--since", "1d"],
+      ["api", "web"],
+    ],
   ])("with %j finds %j", async (flags, names) => {
     expect((await listed(...flags)).map((entry) => entry.certificate).sort()).toEqual(names.sort());
   });
 
   it("prints a table, oldest first", async () => {
     const { stdout } = await folder.command("history", "-n", "old");
-    expect(stdout).toMatch(/^TIME +OUTCOME.*\n2001-02-03\S+ +Denied +old +site-1 .*\n2001-02-04\S+ +Issued .* 4012\w+ .*\n$/);
+    expect(stdout).toMatch(
+      /^TIME +OUTCOME.*\n2001-02-03\S+ +Denied +old +site-1 .*\n2001-02-04\S+ +Issued .* 4012\w+ .*\n$/,
+    );
   });
 
   it("prints CSV whose cells a spreadsheet neither runs nor rounds", async () => {
     const { stdout } = await folder.command("history", "-n", "old", "-o", "csv");
     const [heading, denied, issued] = stdout.split("\r\n");
-    expect(heading).toMatch(/^time,outcome,namespace,certificate,serial,.*,requester,decidedBy,decisionMessage$/);
+    expect(heading).toMatch(
+      /^time,outcome,namespace,certificate,serial,.*,requester,decidedBy,decisionMessage$/,
+    );
     expect(denied).toContain(`,"'=HYPERLINK(""http://a.test"",""b"")",'@a,"one\n-two"`);
     expect(issued).toContain(",site-2,'401234567890123456789e12,");
   });
@@ -115,7 +131,8 @@ describe.concurrent("certloom history", () => {
 });
 
 describe.concurrent("retention", () => {
-  const expired = (index, days) => sampleEntry(index, { notAfter: timestamp(later(new Date(), -days * DAY)) });
+  const expired = (index, days) =>
+    sampleEntry(index, { notAfter: timestamp(later(new Date(), -days * DAY)) });
 
   it("drops what expired longer ago than the flag says, and merges what is left", async () => {
     const folder = makeFolder();
@@ -128,20 +145,35 @@ describe.concurrent("retention", () => {
 
     await inStore(folder, async (store) => {
       const names = (await readHistory(store)).map((entry) => entry.certificate);
-      expect(names.sort()).toEqual(range(61, 2).map((index) => `site-${index}`).sort());
+      expect(names.sort()).toEqual(
+        range(61, 2)
+          .map((index) => `site-${index}`)
+          .sort(),
+      );
       expect(await store.list(HistoryBatch)).toHaveLength(2);
     });
   });
 
   it("keeps within the size at the cost of the namespace that floods it", async () => {
     await inStore(makeFolder(), async (store) => {
-      await storeBatch(store, range(80).map((index) => expired(index, 1)));
+      await storeBatch(
+        store,
+        range(80).map((index) => expired(index, 1)),
+      );
       for (const batch of range(10, 1)) {
-        await storeBatch(store, range(200, batch * 200).map((index) => sampleEntry(index, { namespace: "flood" })));
+        await storeBatch(
+          store,
+          range(200, batch * 200).map((index) => sampleEntry(index, { namespace: "flood" })),
+        );
       }
 
       const retention = { keepFor: 30 * DAY, maxSize: 100_000 };
-      const { size, evicted } = await pruneHistory(store, retention, new Date(), new AbortController().signal);
+      const { size, evicted } = await pruneHistory(
+        store,
+        retention,
+        new Date(),
+        new AbortController().signal,
+      );
       const left = await readHistory(store);
       expect(size).toBeLessThanOrEqual(100_000);
       expect(size).toBeGreaterThan(80_000);

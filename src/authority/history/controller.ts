@@ -76,7 +76,9 @@ export function addHistoryController(
     const now = clock.now();
     const requests = [...missing.values()];
     while (requests.length > 0) {
-      const entries = requests.splice(0, BACKFILLED_AT_ONCE).flatMap((request) => entryOf(request, now) ?? []);
+      const entries = requests
+        .splice(0, BACKFILLED_AT_ONCE)
+        .flatMap((request) => entryOf(request, now) ?? []);
       const kept = entries.filter((entry) => isKept(entry, retention, now));
       if (kept.length > 0) await recorder.backfill(kept);
     }
@@ -91,7 +93,8 @@ export function addHistoryController(
       const { size, evicted } = await pruneHistory(store, retention, now, signal);
       recorder.metrics.size.set(size);
       recorder.metrics.evicted.inc(evicted);
-      if (evicted > 0) log.warn({ evicted }, "dropped entries of the history early; raise --history-max-size");
+      if (evicted > 0)
+        log.warn({ evicted }, "dropped entries of the history early; raise --history-max-size");
       recorder.succeeded("pruning");
       return { againAt: later(now, PRUNE_EVERY) };
     } catch (error) {

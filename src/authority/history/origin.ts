@@ -41,7 +41,11 @@ function issuerOfSigner(signerName: string): Pick<Origin, "issuer" | "namespace"
 export function originOf(object: KubeObject): Origin {
   const request = object as CertificateRequest | CertificateSigningRequest;
   const { metadata, spec } = request;
-  const common = { request: requestOf(request), requester: spec.username || undefined, decision: decisionOf(request) };
+  const common = {
+    request: requestOf(request),
+    requester: spec.username || undefined,
+    decision: decisionOf(request),
+  };
   if (request.kind !== CertificateRequest.kind) {
     return { ...issuerOfSigner((request as CertificateSigningRequest).spec.signerName), ...common };
   }

@@ -33,7 +33,8 @@ async function rewrite(store: Store, names: Rewrite, keep: (entry: HistoryEntry)
     if (entries) replaced.add(name);
     for (const entry of entries?.filter(keep) ?? []) kept.set(idOf(entry), entry);
   }
-  for (const entries of splitIntoBatches([...kept.values()])) replaced.delete(await storeBatch(store, entries));
+  for (const entries of splitIntoBatches([...kept.values()]))
+    replaced.delete(await storeBatch(store, entries));
   for (const name of replaced) await store.delete(HistoryBatch, { name });
 }
 

@@ -1,7 +1,13 @@
 import { CertificateRequest } from "../../api/cert-manager/certificate-request.js";
 import { conditionOf, isTrue } from "../../api/condition.js";
 import type { CertificateSigningRequest } from "../../api/kubernetes/signing-requests.js";
-import { encodeCertificates, isIssuedBy, PkiError, parseCertificates, parseRequest } from "../../pki/index.js";
+import {
+  encodeCertificates,
+  isIssuedBy,
+  PkiError,
+  parseCertificates,
+  parseRequest,
+} from "../../pki/index.js";
 import { deniedEntry, type HistoryEntry, issuedEntry } from "./entry.js";
 import { originOf } from "./origin.js";
 
@@ -10,7 +16,9 @@ export type Request = CertificateRequest | CertificateSigningRequest;
 
 /** The cluster's own signers serve its nodes and users, and are none of our business. */
 function isOfKubernetes({ kind, spec }: Request): boolean {
-  return kind !== CertificateRequest.kind && "signerName" in spec && spec.signerName.startsWith("kubernetes.io/");
+  return (
+    kind !== CertificateRequest.kind && "signerName" in spec && spec.signerName.startsWith("kubernetes.io/")
+  );
 }
 
 /** Whether a request has a certificate or a denial to record. */

@@ -25,7 +25,9 @@ describe("a batch is rewritten", () => {
   it("with other small ones, once there are many", () => {
     const small = Array.from({ length: 600 }, (_, index) => batch(`s${index}`, 200, 200, 1));
     expect(planRewrites(small.slice(0, 49), cutoff)).toEqual([]);
-    expect(planRewrites([batch("big", 200, 200), ...small], cutoff).map(({ length }) => length)).toEqual([500, 100]);
+    expect(planRewrites([batch("big", 200, 200), ...small], cutoff).map(({ length }) => length)).toEqual([
+      500, 100,
+    ]);
   });
 });
 
