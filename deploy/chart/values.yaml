@@ -1,10 +1,21 @@
 # docs/install.md explains these values, and values.schema.json checks them.
 
+# The global values of cert-manager's chart work here too.
+global: {}
+
+# Objects are named RELEASE-certloom. The first replaces `certloom` in that, the second all of it.
+nameOverride: ""
+fullnameOverride: ""
+# For every object and Pod of the release.
+commonLabels: {}
+
 image:
   # Build the Dockerfile, and push it to a registry of your own.
   repository: certloom
   # The chart's appVersion if empty.
   tag: ""
+  # Such as sha256:0e07…, which then decides in place of the tag.
+  digest: ""
   pullPolicy: IfNotPresent
   pullSecrets: []
 
@@ -54,6 +65,19 @@ operator:
   nodeSelector: {}
   tolerations: []
   affinity: {}
+  # Over nodes if empty. A constraint without a labelSelector gets that of these Pods.
+  topologySpreadConstraints: []
+  # maxUnavailable is 1, unless you set that or minAvailable.
+  podDisruptionBudget: { enabled: true }
+  # In `from` and `metricsFrom`, no peer means anyone. With no `egress` rule, every outgoing connection is allowed.
+  networkPolicy: { enabled: false, from: [], metricsFrom: [], egress: [] }
+  serviceAccount: { create: true, name: "" }
+  strategy: {}
+  runtimeClassName: ""
+  hostAliases: []
+  dnsPolicy: ""
+  dnsConfig: {}
+  extraContainers: []
 
 ingress:
   enabled: false
@@ -90,6 +114,19 @@ ingress:
   nodeSelector: {}
   tolerations: []
   affinity: {}
+  # Over nodes if empty. A constraint without a labelSelector gets that of these Pods.
+  topologySpreadConstraints: []
+  # maxUnavailable is 1, unless you set that or minAvailable.
+  podDisruptionBudget: { enabled: true }
+  # In `from` and `metricsFrom`, no peer means anyone. With no `egress` rule, every outgoing connection is allowed.
+  networkPolicy: { enabled: false, from: [], metricsFrom: [], egress: [] }
+  serviceAccount: { create: true, name: "" }
+  strategy: {}
+  runtimeClassName: ""
+  hostAliases: []
+  dnsPolicy: ""
+  dnsConfig: {}
+  extraContainers: []
 
 # On OpenShift, set the three IDs to null.
 podSecurityContext:
@@ -98,6 +135,8 @@ podSecurityContext:
   runAsGroup: 1000
   fsGroup: 1000
   seccompProfile: { type: RuntimeDefault }
+# Laid over these: no privilege escalation, a read-only root, and no capability.
+containerSecurityContext: {}
 
 monitoring:
   # These two need the Prometheus operator's CRDs.

@@ -19,6 +19,7 @@ import {
   startCluster,
   tempDir,
 } from "../harness/index.js";
+import { regulatedValues } from "./regulated-values.js";
 
 const NAMESPACE = "cert-manager";
 const INGRESS_USER = `${OPERATOR_USER}-ingress`;
@@ -188,6 +189,23 @@ describe("an installed chart", () => {
     ).toBe(false);
   });
 
+  it("is accepted by the API server with all that a regulated cluster asks for", async () => {
+    const values = { ...regulatedValues, crds: false, admissionPolicies: false };
+    const { stdout } = await helm(["install", "strict", CHART, "-n", "default"], values);
+
+    expect(stdout).toContain("WARNING: global.podSecurityPolicy has no effect");
+    expect(stdout).not.toContain("global.nodeSelector");
+    const user = "system:serviceaccount:default:signer";
+    expect(await may(user, "get", "leases.coordination.k8s.io", NAMESPACE, "cert-manager-controller")).toBe(
+      true,
+    );
+    const operator = await startPod("pki", ["--listen", `127.0.0.1:${freePort()}`], "default");
+    await operator.ready();
+    await operator.stop();
+    expect(operator.output).not.toMatch(/forbidden|may not/i);
+    await helm(["uninstall", "strict", "-n", "default"]);
+  });
+
   it("takes a feature's rights away when an upgrade switches it off", async () => {
     const operator = { caInjector: false, restartOnRenewal: false, http01: false };
     await helm(["upgrade", "certloom", CHART, "-n", NAMESPACE], { operator });
@@ -208,7 +226,10 @@ describe("an installed chart", () => {
     await helm(["uninstall", "certloom", "-n", NAMESPACE]);
     expect(await cluster.kubectl(["get", "deployments", "-n", NAMESPACE, "-o", "name"])).toBe("");
     const crds = await cluster.send("GET", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions");
-    expect(crds.items.filter(({ metadata }) => !metadata.deletionTimestamp)).toHaveLength(8);
+    const ours = objectsIn((await certloom(["crds"])).stdout).filter(
+      ({ kind }) => kind === "CustomResourceDefinition",
+    );
+    expect(crds.items.filter(({ metadata }) => !metadata.deletionTimestamp)).toHaveLength(ours.length);
     expect(await cluster.store.get(Certificate, { namespace: shop.namespace, name: "web" })).toBeDefined();
   });
 });

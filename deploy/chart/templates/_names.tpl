@@ -1,6 +1,12 @@
 {{/* The operator's name. A release named certloom has the ServiceAccount certloom. */}}
 {{- define "certloom.name" -}}
-{{- ternary .Release.Name (printf "%s-certloom" .Release.Name) (contains "certloom" .Release.Name) | trunc 46 | trimSuffix "-" -}}
+{{- $chart := .Values.nameOverride | default "certloom" -}}
+{{- $name := ternary .Release.Name (printf "%s-%s" .Release.Name $chart) (contains $chart .Release.Name) -}}
+{{- .Values.fullnameOverride | default $name | trunc 46 | trimSuffix "-" -}}
+{{- end -}}
+
+{{- define "certloom.commonLabels" -}}
+{{- merge (dict) (.Values.commonLabels | default dict) ((.Values.global).commonLabels | default dict) | toYaml -}}
 {{- end -}}
 
 {{/* The templates below take a part: a dict of `root`, `component` and `name`. */}}
@@ -12,9 +18,12 @@ app.kubernetes.io/component: {{ .component }}
 {{- end -}}
 
 {{- define "certloom.labels" -}}
-{{ include "certloom.selector" . }}
-app.kubernetes.io/version: {{ .root.Chart.AppVersion | quote }}
-app.kubernetes.io/managed-by: {{ .root.Release.Service }}
+{{- $release := dict "app.kubernetes.io/version" .root.Chart.AppVersion "app.kubernetes.io/managed-by" .root.Release.Service -}}
+{{- merge (include "certloom.selector" . | fromYaml) $release (include "certloom.commonLabels" .root | fromYaml) | toYaml -}}
+{{- end -}}
+
+{{- define "certloom.serviceAccount" -}}
+{{- ((get .root.Values .component).serviceAccount).name | default .name -}}
 {{- end -}}
 
 {{- define "certloom.metadata" -}}

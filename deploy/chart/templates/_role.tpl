@@ -33,6 +33,6 @@ roleRef:
   name: {{ $name | quote }}
 subjects:
   - kind: ServiceAccount
-    name: {{ .part.name }}
+    name: {{ include "certloom.serviceAccount" .part }}
     namespace: {{ .part.root.Release.Namespace | quote }}
 {{- end -}}

@@ -1,4 +1,4 @@
-{{- if .Values.aggregatedRoles }}
+{{- if and .Values.aggregatedRoles (dig "rbac" "aggregateClusterRoles" true (.Values.global | default dict)) }}
 {{- $part := dict "root" . "component" "roles" }}
 {{- $name := printf "%s:%s" .Release.Namespace (include "certloom.name" .) }}
 apiVersion: rbac.authorization.k8s.io/v1

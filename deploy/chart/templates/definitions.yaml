@@ -8,6 +8,7 @@
 {{- /* By this `certloom migrate` tells them from those of a release that is to go. */}}
 {{- $_ := set .metadata "labels" (merge (dict "app.kubernetes.io/name" "certloom") (.metadata.labels | default dict)) }}
 {{- end }}
+{{- $_ := set .metadata "labels" (merge (.metadata.labels | default dict) (include "certloom.commonLabels" $ | fromYaml)) }}
 {{- $isServed := true }}
 {{- if hasPrefix "Mutating" .kind }}
 {{- /* Not every cluster has this kind, and some have it only in beta. */}}

@@ -202,7 +202,7 @@
 {{- define "certloom.operator.certManagerRules" }}
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
-  resourceNames: [{{ base .Values.operator.certManagerLease | quote }}]
+  resourceNames: [{{ base (include "certloom.operator.certManagerLease" .) | quote }}]
   verbs: [get]
 {{- end -}}
 
@@ -218,7 +218,7 @@
 {{- with include "certloom.operator.namedRules" . }}
 {{ include "certloom.role" (dict "part" $part "purpose" "signers" "rules" .) }}
 {{- end }}
-{{- with .Values.operator.certManagerLease }}
+{{- with include "certloom.operator.certManagerLease" . }}
 {{ include "certloom.role" (dict "part" $part "purpose" "cert-manager" "namespace" (dir .) "rules" (include "certloom.operator.certManagerRules" $)) }}
 {{- end }}
 {{- end }}

@@ -2,6 +2,16 @@
 {{- .Values.operator.leaseNamespace | default (ternary .Release.Namespace "kube-system" .Values.singleNamespace) -}}
 {{- end -}}
 
+{{/* With cert-manager's values, its Lease is where they say. */}}
+{{- define "certloom.operator.certManagerLease" -}}
+{{- $namespace := ((.Values.global).leaderElection).namespace -}}
+{{- if and $namespace (eq .Values.operator.certManagerLease "kube-system/cert-manager-controller") -}}
+{{ $namespace }}/cert-manager-controller
+{{- else -}}
+{{ .Values.operator.certManagerLease }}
+{{- end -}}
+{{- end -}}
+
 {{- define "certloom.operator.container" -}}
 {{- $operator := .Values.operator -}}
 {{- $off := $operator.disabledControllers -}}
@@ -15,7 +25,15 @@ args:
   - --cluster-resource-namespace={{ $operator.clusterResourceNamespace | default .Release.Namespace }}
   - --trust-namespace={{ $operator.trustNamespace | default .Release.Namespace }}
   - --leader-election-namespace={{ include "certloom.operator.leaseNamespace" . }}
-  - --cert-manager-lease={{ $operator.certManagerLease }}
+  - --cert-manager-lease={{ include "certloom.operator.certManagerLease" . }}
+  {{- range $value := list "leaseDuration" "renewDeadline" "retryPeriod" }}
+  {{- with get (($.Values.global).leaderElection | default dict) $value }}
+  - --leader-election-{{ kebabcase $value }}={{ . }}
+  {{- end }}
+  {{- end }}
+  {{- with (.Values.global).logLevel }}
+  - --v={{ . }}
+  {{- end }}
   {{- if .Values.singleNamespace }}
   - --namespace={{ .Release.Namespace }}
   {{- end }}
