@@ -37,9 +37,30 @@ const layerRules = layers.flatMap((layer, depth) =>
   })),
 );
 
+/** Inside the proxy: which folders of src/ingress each may not import. */
+const ingressRules = Object.entries({
+  model: "(?!model/)",
+  haproxy: "(?!(haproxy|model)/)",
+  inputs: "(haproxy|keys|sources|gateway|acme)/",
+  keys: "(haproxy|sources|gateway|acme)/",
+  sources: "(haproxy|gateway|acme)/",
+}).map(([folder, forbidden]) => ({
+  name: `ingress-${folder}-keeps-its-layer`,
+  severity: "error",
+  from: { path: `^src/ingress/${folder}/` },
+  to: { path: `^src/ingress/${forbidden}` },
+}));
+
 module.exports = {
   forbidden: [
     ...layerRules,
+    ...ingressRules,
+    {
+      name: "dialects-know-no-haproxy",
+      severity: "error",
+      from: { path: "^src/ingress/(?!haproxy/)[^/]+/" },
+      to: { path: "^src/ingress/haproxy/" },
+    },
     {
       name: "no-cycles",
       severity: "error",

@@ -64,7 +64,7 @@ export function tlsHostsOf(
   const { pairs } = listenerCertificates(listener, view);
   const tlsHost = (host: string): TlsHost => {
     const fitting = pairs.filter(({ names }) => covers(names, host));
-    return { port, host, owner: gateway, certificates: fitting.length > 0 ? fitting : pairs, options: [] };
+    return { port, host, owner: gateway, certificates: fitting.length > 0 ? fitting : pairs };
   };
 
   // The default certificate of the Ingresses' port is the operator's to choose.

@@ -5,8 +5,11 @@ import type {
   RouteFilter,
 } from "../../api/kubernetes/gateway-routes.js";
 import { parseDuration } from "../../time/duration.js";
-import type { Filter, HeaderChanges, PathChange } from "../model/backend.js";
+import { encodePath, regexText } from "../model/patterns.js";
+import type { Header, HeaderChanges, Policy } from "../model/policies.js";
+import { withoutTrailingSlash } from "../model/precedence.js";
 import type { PathMatch } from "../model/routing.js";
+import type { Template } from "../model/template.js";
 import { isHostname } from "./hostnames.js";
 import { token, UnsupportedRule } from "./matches.js";
 
@@ -27,76 +30,84 @@ const REDIRECT_STATUSES = [301, 302, 303, 307, 308];
 const NO_TIMEOUT = 2 ** 31 - 1;
 
 function headerChanges({ set = [], add = [], remove = [] }: HeaderModifier): HeaderChanges {
-  const pair = ({ name, value }: { name: string; value: string }): [string, string] => {
+  const pair = ({ name, value }: { name: string; value: string }): Header => {
     if (/(?!\t)\p{Cc}/u.test(value)) throw new UnsupportedRule(`the header ${name} has a control character`);
-    return [token(name), value];
+    return [token(name), [value]];
   };
   return { set: set.map(pair), add: add.map(pair), remove: remove.map(token) };
 }
 
-function pathChange(modifier: PathModifier | undefined, matched: PathMatch): PathChange | undefined {
+function newPath(modifier: PathModifier | undefined, matched: PathMatch): Template | undefined {
   if (!modifier) return undefined;
   const { type, replaceFullPath, replacePrefixMatch } = modifier;
   const value = type === "ReplaceFullPath" ? replaceFullPath : replacePrefixMatch;
   if (value === undefined) throw new UnsupportedRule(`the path of type ${type} has no value`);
   // Without its slash, a redirect's path would become part of the host.
   const path = value.startsWith("/") ? value : `/${value}`;
-  if (type === "ReplaceFullPath") return { whole: path };
+  if (type === "ReplaceFullPath") return [encodePath(path)];
   if (matched.type !== "prefix") throw new UnsupportedRule("ReplacePrefixMatch needs a PathPrefix match");
-  return { prefix: matched.value, becomes: path };
+
+  const prefix = regexText(encodePath(withoutTrailingSlash(matched.value)));
+  const start = encodePath(withoutTrailingSlash(path));
+  return [start || "/", { field: "pathAfter", pattern: start ? prefix : `${prefix}/?` }];
 }
 
-function hostOf(hostname: string | undefined): string | undefined {
-  if (hostname === undefined || (isHostname(hostname) && !hostname.startsWith("*"))) return hostname;
+function hostOf(hostname: string | undefined): Template | undefined {
+  if (hostname === undefined) return undefined;
+  if (isHostname(hostname) && !hostname.startsWith("*")) return [hostname];
   throw new UnsupportedRule(`${JSON.stringify(hostname)} is not a host name`);
 }
 
-function redirect(wanted: NonNullable<RouteFilter["requestRedirect"]>, context: FilterContext): Filter {
+function redirect(wanted: NonNullable<RouteFilter["requestRedirect"]>, context: FilterContext): Policy[] {
   const { statusCode: status = 302, scheme = context.scheme } = wanted;
   const usualPort = SCHEME_PORTS.get(scheme);
   if (!usualPort) throw new UnsupportedRule(`the scheme ${scheme} is not supported`);
   if (!REDIRECT_STATUSES.includes(status)) throw new UnsupportedRule(`${status} is not a redirect's status`);
 
   const port = wanted.port ?? (wanted.scheme ? usualPort : context.port);
-  return {
-    type: "redirect",
-    status,
-    scheme,
-    host: hostOf(wanted.hostname),
-    port: port === usualPort ? undefined : port,
-    path: pathChange(wanted.path, context.path),
-  };
+  const location: Template = [
+    `${scheme}://`,
+    ...(hostOf(wanted.hostname) ?? [{ field: "host" }]),
+    port === usualPort ? "" : `:${port}`,
+    ...(newPath(wanted.path, context.path) ?? [{ field: "path" }]),
+    { field: "querySuffix" },
+  ];
+  // What is left are ACME's challenges, which are never redirected.
+  return [
+    { type: "redirect", status, location },
+    { type: "respond", status: 404 },
+  ];
 }
 
-function translate(filter: RouteFilter, context: FilterContext): Filter {
+function translate(filter: RouteFilter, context: FilterContext): Policy | Policy[] {
   const given = <T>(settings: T | undefined): T => {
     if (settings) return settings;
     throw new UnsupportedRule(`the filter ${filter.type} has no settings`);
   };
   switch (filter.type) {
     case "RequestHeaderModifier":
-      return { type: "requestHeaders", changes: headerChanges(given(filter.requestHeaderModifier)) };
+      return { type: "requestHeaders", ...headerChanges(given(filter.requestHeaderModifier)) };
     case "ResponseHeaderModifier":
-      return { type: "responseHeaders", changes: headerChanges(given(filter.responseHeaderModifier)) };
+      return { type: "responseHeaders", ...headerChanges(given(filter.responseHeaderModifier)) };
     case "RequestRedirect":
       return redirect(given(filter.requestRedirect), context);
     case "URLRewrite": {
       const { hostname, path } = given(filter.urlRewrite);
-      return { type: "rewrite", host: hostOf(hostname), path: pathChange(path, context.path) };
+      return { type: "rewrite", host: hostOf(hostname), path: newPath(path, context.path) };
     }
     default:
       throw new UnsupportedRule(`the filter ${filter.type} is not supported`);
   }
 }
 
-/** Filters in the model's terms. It throws `UnsupportedRule`. */
-export function filtersOf(filters: readonly RouteFilter[], context: FilterContext): Filter[] {
+/** Filters as policies. It throws `UnsupportedRule`. */
+export function filtersOf(filters: readonly RouteFilter[], context: FilterContext): Policy[] {
   const types = new Set(filters.map(({ type }) => type));
   if (types.has("RequestRedirect") && types.has("URLRewrite"))
     throw new UnsupportedRule("RequestRedirect cannot be combined with URLRewrite", "IncompatibleFilters");
   // The spec forbids skipping a filter that cannot be resolved.
   if (types.has("ExtensionRef")) return [{ type: "respond", status: 500 }];
-  return filters.map((filter) => translate(filter, context));
+  return filters.flatMap((filter) => translate(filter, context));
 }
 
 /** The shorter of a rule's timeouts, in milliseconds. With no retries, both limit the one wait. */

@@ -1,6 +1,6 @@
 import { GATEWAY_GROUP, type Gateway, type Listener } from "../../api/kubernetes/gateway.js";
 import { keyOf } from "../../api/object.js";
-import type { Listener as ProxyListener } from "../model/routing.js";
+import type { Listener as ProxyListener } from "../model/listener.js";
 import type { Fault } from "./conditions.js";
 import { includes, isHostname } from "./hostnames.js";
 

@@ -1,6 +1,7 @@
 import type { GRPCRouteMatch, HTTPRoute, HTTPRouteRule } from "../../api/kubernetes/gateway-routes.js";
 import type { Context, Host } from "../keys/key.js";
-import { type Backend, closedBackend, type Filter, newBackend, respondingBackend } from "../model/backend.js";
+import { type Backend, closedBackend, newBackend, respondingBackend } from "../model/backend.js";
+import type { Policy } from "../model/policies.js";
 import type { HostPattern, HttpRoute, Share } from "../model/routing.js";
 import { fillRoute, isChallenge } from "../sources/ingress-host.js";
 import { type Destination, destinationOf, tlsTo } from "./backends.js";
@@ -77,7 +78,7 @@ function failing({ kind }: HTTPRoute): Backend {
   return kind === "GRPCRoute" ? closedBackend("http") : respondingBackend(500);
 }
 
-const answers = ({ type }: Filter): boolean => type === "redirect" || type === "respond";
+const answers = ({ type }: Policy): boolean => type === "redirect" || type === "respond";
 
 /** The model's routes for one rule in one place. */
 export function requestRoutes(
@@ -97,7 +98,7 @@ export function requestRoutes(
     listedForTls: false,
   };
 
-  function backendTo(destination: Destination, route: HttpRoute, filters: Filter[]): Backend {
+  function backendTo(destination: Destination, route: HttpRoute, filters: Policy[]): Backend {
     // The keys act on a copy, so that none of them changes what the route matches.
     const draft = { ...route, conditions: [...route.conditions] };
     // A solver's route is spared the guards, but one that rewrites may reach any path of its backend.
@@ -110,9 +111,10 @@ export function requestRoutes(
       context,
     );
     const backend = draft.backends[0]?.backend ?? failing(owner);
-    backend.filters.push(...filters);
-    backend.timeout = timeoutOf(spec);
-    backend.tls = tlsTo(destination, gateway, context.view) ?? backend.tls;
+    backend.policies.push(...filters);
+    backend.timeouts.response = timeoutOf(spec) ?? backend.timeouts.response;
+    const tls = tlsTo(destination, gateway, context.view);
+    if (tls) backend.tls = { parameters: backend.tls?.parameters, ...tls };
     if (owner.kind === "GRPCRoute") backend.protocol = "h2";
     return backend;
   }
@@ -121,7 +123,7 @@ export function requestRoutes(
     const where = { path: route.path, scheme: secure ? "https" : "http", port: listener.spec.port };
     const common = filtersOf(spec.filters ?? [], where);
     if (common.some(answers))
-      return [{ backend: { ...newBackend("_answer", owner), filters: common }, weight: 1 }];
+      return [{ backend: { ...newBackend("_answer", owner), policies: common }, weight: 1 }];
 
     return (spec.backendRefs ?? []).map(({ filters = [], weight = 1, ...ref }) => {
       const destination = destinationOf(owner, ref, context.view);

@@ -1,8 +1,10 @@
+import type { Listener } from "../model/listener.js";
 import { byText } from "../model/precedence.js";
-import type { Listener, ProxySettings } from "../model/routing.js";
+import type { ProxySettings } from "../model/settings.js";
 import { backendSection, type RenderedBackend, type Shape } from "./backend.js";
 import { CHALLENGE_BACKEND, NOT_FOUND_BACKEND, renderFrontend, VERIFIED_CLIENTS } from "./frontend.js";
-import { adminSocket, certificateList, type Layout, routeMap } from "./layout.js";
+import { renderSettings } from "./global.js";
+import { certificateList, type Layout, routeMap } from "./layout.js";
 import type { Need, RenderedSite } from "./site.js";
 import { section } from "./text.js";
 
@@ -84,19 +86,21 @@ export function renderConfiguration(
   });
 
   const usedShapes = [...shapes.values()].sort((a, b) => byText(a.id, b.id));
+  const global = renderSettings(frame.settings, layout);
   const sections = [
-    ...fixedSections(frame, layout),
+    ...global.sections,
+    ...fixedSections(frame),
     ...frontends,
     ...new Set(usedShapes.flatMap((shape) => shape.sections)),
     ...[...backends.values()].map(({ name, backend }) =>
       backendSection(name, backend.shape, backend.servers),
     ),
     ...usedShapes.flatMap((shape) => (spares.get(shape.id) ?? []).map((name) => backendSection(name, shape))),
-    ...standIns(frontends, [...frame.settings.sections, ...frontends], backends),
+    ...standIns(frontends, [...global.sections, ...frontends], backends),
   ];
 
   const named = [
-    ...frame.settings.files,
+    ...global.files,
     ...usedShapes.flatMap((shape) => shape.files),
     ...[...backends.values()].flatMap(({ backend }) => backend.files),
     ...sites.flatMap((site) => site.files),
@@ -137,21 +141,8 @@ function nameSpares({ expected }: Frame, used: readonly Shape[]): Configuration[
   );
 }
 
-function fixedSections({ settings, challengePort }: Frame, layout: Layout): string[] {
+function fixedSections({ challengePort }: Frame): string[] {
   return [
-    section("global", [
-      `stats socket ${adminSocket(layout)} mode 660 level admin`,
-      "stats timeout 24d",
-      ...settings.global,
-    ]),
-    section("defaults", [
-      "mode http",
-      // Without this, a reload closes idle connections under the feet of their next request.
-      "option idle-close-on-response",
-      "option redispatch",
-      ...settings.defaults,
-    ]),
-    ...settings.sections,
     section(`backend ${VERIFIED_CLIENTS}`, ["stick-table type binary len 32 size 200k expire 1d"]),
     section(`backend ${NOT_FOUND_BACKEND}`, ["http-request return status 404 default-errorfiles"]),
     ...(challengePort

@@ -1,7 +1,9 @@
 import { nameOf } from "../model/claims.js";
+import type { Listener } from "../model/listener.js";
 import { fingerprint, type KeyPair } from "../model/material.js";
 import type { Model } from "../model/model.js";
-import { ANY_HOST, type Listener, type ProxySettings, type Warn } from "../model/routing.js";
+import { ANY_HOST, type Warn } from "../model/routing.js";
+import type { ProxySettings } from "../model/settings.js";
 import { checkFiles } from "./check.js";
 import { type Frame, renderConfiguration } from "./configuration.js";
 import type { Layout } from "./layout.js";
@@ -144,7 +146,7 @@ export class Framing {
       const empty = { port: listener.port, host: ANY_HOST, routes: [], stream: undefined, tls: undefined };
       const context = {
         listener,
-        dataFolder: layout.dataFolder,
+        layout,
         defaultCertificate: generatedCertificate,
         generatedCertificate,
         accepts: () => true,

@@ -1,16 +1,17 @@
-import type { Listener } from "../model/routing.js";
+import { type AccessLog, INNER_PORT, type Listener } from "../model/listener.js";
 import { CHALLENGE_PATH } from "../model/routing.js";
-import { certificateList, type Layout, routeMap } from "./layout.js";
-import { NO_ROUTE, SPLIT_RANGE } from "./route-map.js";
-import { type Level, type Need, terminatingBackend } from "./site.js";
+import { addForwarding } from "./forwarding.js";
+import { certificateList, innerSocket, type Layout } from "./layout.js";
+import { FRONTEND_PHASES, type FrontendPhase, PhasedLines } from "./phases.js";
+import { NO_ROUTE } from "./route-map.js";
+import { type FrontendContext, httpRouting, innerRouting, streamRouting } from "./routing-rules.js";
+import { CONSULTED_HEADER } from "./scripts/consulting.js";
+import { terminatingBackend } from "./site.js";
+import { snippetPrerequisites } from "./snippets.js";
 import { quote, section } from "./text.js";
 
 export const NOT_FOUND_BACKEND = "_not_found";
 export const CHALLENGE_BACKEND = "_acme_challenges";
-
-/** A deep wildcard stands for at most this many labels. */
-const MOST_LABELS = 8;
-const UNROUTED = `if { var(txn.route) -m str ${NO_ROUTE} }`;
 
 /** Which client certificates have passed a full handshake, and for which server name. */
 export const VERIFIED_CLIENTS = "_verified_clients";
@@ -26,158 +27,113 @@ const RESUMPTION_RULES = [
   `tcp-request session track-sc2 ${CLIENT_AND_NAME} table ${VERIFIED_CLIENTS} if { ssl_c_used } { ssl_c_verify 0 }`,
 ];
 
-/** What a frontend is rendered from. */
-export interface FrontendContext {
-  readonly layout: Layout;
-  /** What its sites need, each once. */
-  readonly needs: readonly Need[];
-  readonly answersChallenges: boolean;
+const NOTE_TARGET = [
+  // A slash ends the host, or a Host header could bring a path of its own into the key.
+  "http-request set-var(txn.host) req.fhdr(host),field(1,:/),rtrim(.),lower",
+  "http-request set-var(txn.path) path",
+];
+const USE_ROUTE = ["use_backend %[var(txn.route)]", `default_backend ${NOT_FOUND_BACKEND}`];
+
+function logLines(log: AccessLog | undefined, usual: "httplog" | "tcplog"): string[] {
+  if (!log) return [];
+  if (log === "none") return ["no log"];
+  return [log === "usual" ? `option ${usual}` : `log-format ${quote(log.snippet)}`];
 }
 
-/** One try at finding a route: the host pattern as part of a sample expression, and what prepares it. */
-interface Attempt {
-  readonly level: Level;
-  readonly prefix: string;
-  readonly variable?: string;
-  /** How many labels of the host are left out in `txn.parent`. */
-  readonly stripped?: number;
+const bindLine = (words: readonly string[]): string => `bind ${words.map(quote).join(" ")}`;
+
+function bindLines(listener: Listener, options: readonly string[]): string[] {
+  const { addresses, snippets, acceptsProxyProtocol } = listener;
+  const words = [...(snippets.socket ?? []), ...(acceptsProxyProtocol ? ["accept-proxy"] : []), ...options];
+  return addresses.map((address) => bindLine([address, ...words]));
 }
 
-function attemptsOf(needs: readonly Need[]): Attempt[] {
-  const depths = needs.some(({ type }) => type === "deepWildcards") ? MOST_LABELS - 1 : 0;
-  const deep = (index: number): Attempt => ({
-    level: "deep",
-    prefix: "**.",
-    variable: "txn.parent",
-    stripped: index + 2,
-  });
+function tlsOptions({ protocol, port, alpn, routesJudgeCertificates }: Listener, layout: Layout): string[] {
+  if (protocol !== "https" && protocol !== "tls") return [];
   return [
-    { level: "exact", prefix: "", variable: "txn.host" },
-    { level: "wildcard", prefix: "*.", variable: "txn.parent", stripped: 1 },
-    ...Array.from({ length: depths }, (_, index) => deep(index)),
-    { level: "any", prefix: "" },
+    ...["ssl", "crt-list", certificateList(layout, port)],
+    ...(routesJudgeCertificates ? ["ca-ignore-err", "all", "crt-ignore-err", "all"] : []),
+    ...(alpn ? ["alpn", alpn] : []),
   ];
 }
 
-/** The rules of one attempt. `start` and `end` surround the host pattern in the key. */
-function lookupRules(
-  { level, prefix, variable, stripped }: Attempt,
-  start: string,
-  end: string,
-  layout: Layout,
-): string[] {
-  const key = `str(${start}${prefix})${variable ? `,concat(,${variable})` : ""},${end}`;
-  const lookup = `set-var(txn.route) ${key},map_beg(${routeMap(layout)},${NO_ROUTE})`;
-  if (level === "exact") return [lookup];
-  const parent = stripped ? [`set-var(txn.parent) var(txn.host),field(${stripped + 1},.,0) ${UNROUTED}`] : [];
-  return [...parent, `${lookup} ${UNROUTED}`];
+/** What frontends for requests and for connections share. */
+function commonRules(listener: Listener, usualLog: "httplog" | "tcplog"): PhasedLines<FrontendPhase> {
+  const { protocol, snippets } = listener;
+  const rules = new PhasedLines(FRONTEND_PHASES);
+  rules.add("settings", ...logLines(listener.log, usualLog));
+  if (protocol === "https" || protocol === "tls") rules.add("connection", ...RESUMPTION_RULES);
+  if (listener.isClosed) rules.add("connection", "tcp-request content reject");
+  rules.add("earlySnippet", ...(snippets.early ?? []));
+  rules.add("lateSnippet", ...(snippets.late ?? []));
+  return rules;
 }
 
-function splitRules(layout: Layout): string[] {
-  const isSplit = "if { var(txn.route) -m beg ~s }";
-  return [
-    `set-var(txn.draw) rand(${SPLIT_RANGE}),add(${SPLIT_RANGE}) ${isSplit}`,
-    `set-var(txn.route) var(txn.route),concat(/,txn.draw),map_beg(${routeMap(layout)}) ${isSplit}`,
-  ];
+function requestRules(listener: Listener, context: FrontendContext): string[] {
+  const { port, protocol, httpsPort, sharesChallenges, snippets } = listener;
+  const rules = commonRules(listener, "httplog");
+  addForwarding(listener, rules);
+
+  rules.add("prepare", ...NOTE_TARGET, ...snippetPrerequisites(snippets.late ?? []));
+  if (protocol === "http") {
+    // A client that names our HTTP port has reached us directly, so a redirect names our HTTPS port.
+    const moved = httpsPort ? `,regsub(:${port}$,:${httpsPort})` : "";
+    rules.add("prepare", `http-request set-var(txn.https_host) ${quote(`req.fhdr(host)${moved}`)}`);
+  }
+
+  const unclaimed = sharesChallenges ? ` { var(txn.route) -m str ${NO_ROUTE} ${NOT_FOUND_BACKEND} }` : "";
+  const challenges = `use_backend ${CHALLENGE_BACKEND} if { path_beg ${CHALLENGE_PATH} }${unclaimed}`;
+  rules.add(
+    "routing",
+    ...httpRouting(port, context),
+    ...(context.answersChallenges ? [challenges] : []),
+    ...USE_ROUTE,
+  );
+  return rules.lines;
 }
 
-function chainRules(needs: readonly Need[], level: Level): string[] {
-  return needs.flatMap((need) => {
-    if (need.type !== "chain" || need.level !== level) return [];
-    const pick = (index: number): string =>
-      `set-var(txn.route) var(txn.route),field(${index + 2},:) if { var(txn.route) -m beg ~c${need.id} }`;
-    return [...need.tests.map((test, index) => `${pick(index)} ${test}`), pick(need.tests.length)];
-  });
-}
-
-/** Most requests are routed by the first lookup, and leave at the `allow` that follows it. */
-function httpRouting(port: number, { layout, needs }: FrontendContext): string[] {
-  const anyCase = `var(txn.route),concat(,txn.path),lower,map_beg(${routeMap(layout)},${NO_ROUTE})`;
-  const rules = attemptsOf(needs).flatMap((attempt) => [
-    ...lookupRules(attempt, `${port}/`, "concat(,txn.path,?)", layout),
-    "allow unless { var(txn.route) -m beg ~ }",
-    `set-var(txn.route) ${anyCase} if { var(txn.route) -m beg ~i }`,
-    ...chainRules(needs, attempt.level),
+/** The listener through which HAProxy asks services. A header names the service. */
+function innerFrontend({ log }: Listener, { layout }: FrontendContext): string {
+  return section("frontend _front_inner", [
+    bindLine([innerSocket(layout)]),
+    ...logLines(log, "httplog"),
+    ...NOTE_TARGET,
+    `http-request set-var(txn.consulted) req.fhdr(${CONSULTED_HEADER})`,
+    `http-request del-header ${CONSULTED_HEADER}`,
+    innerRouting("txn.consulted", layout),
+    ...USE_ROUTE,
   ]);
-  return [...rules, ...splitRules(layout)].map((rule) => `http-request ${rule}`);
-}
-
-function streamRouting({ port, protocol }: Listener, { layout, needs }: FrontendContext): string[] {
-  const inspects = needs.some(({ type }) => type === "serverName");
-  // Unescaped, `a.test?` would be routed as a.test after a handshake with another host's settings.
-  const name =
-    protocol === "tls"
-      ? "ssl_fc_sni,lower,url_enc"
-      : inspects && "req.ssl_sni,lower,url_enc if { req.ssl_hello_type 1 }";
-  const rules = [
-    ...(name ? [`set-var(txn.host) ${name}`] : []),
-    ...attemptsOf(needs).flatMap((attempt) => lookupRules(attempt, `${port}!`, "concat(?)", layout)),
-    ...splitRules(layout),
-  ];
-  return [
-    ...(inspects ? ["tcp-request inspect-delay 5s"] : []),
-    ...rules.map((rule) => `tcp-request content ${rule}`),
-    "use_backend %[var(txn.route)]",
-  ];
 }
 
 /** The sections that serve a port. */
 export function renderFrontend(listener: Listener, context: FrontendContext): string[] {
-  const { port, protocol, late } = listener;
+  const { port, protocol } = listener;
   const { layout, needs } = context;
-  const name = `_front_${protocol}_${port}`;
-  const endsTls = protocol === "https" || protocol === "tls";
-  const early = [...(endsTls ? RESUMPTION_RULES : []), ...listener.early];
-  const options = [
-    ...(endsTls ? ["ssl", "crt-list", certificateList(layout, port)] : []),
-    ...listener.bindOptions,
-  ];
-  const bind = (words: readonly string[]): string => `bind ${words.map(quote).join(" ")}`;
-  const binds = (words: readonly string[]): string[] =>
-    listener.addresses.map((address) =>
-      bind([...address.split(" "), ...(listener.acceptsProxyProtocol ? ["accept-proxy"] : []), ...words]),
-    );
+  if (port === INNER_PORT) return [innerFrontend(listener, context)];
 
+  const name = `_front_${protocol}_${port}`;
+  const options = tlsOptions(listener, layout);
   if (protocol === "tcp" || protocol === "tls") {
-    return [
-      section(`frontend ${name}`, [
-        "mode tcp",
-        ...binds(options),
-        ...early,
-        ...late,
-        ...streamRouting(listener, context),
-      ]),
-    ];
+    const rules = commonRules(listener, "tcplog");
+    rules.add("routing", ...streamRouting(listener, context));
+    return [section(`frontend ${name}`, ["mode tcp", ...bindLines(listener, options), ...rules.lines])];
   }
 
-  const unclaimed = listener.sharesChallenges
-    ? ` { var(txn.route) -m str ${NO_ROUTE} ${NOT_FOUND_BACKEND} }`
-    : "";
-  const challenges = `use_backend ${CHALLENGE_BACKEND} if { path_beg ${CHALLENGE_PATH} }${unclaimed}`;
-  const rules = [
-    ...early,
-    // A slash ends the host, or a Host header could bring a path of its own into the key.
-    "http-request set-var(txn.host) req.fhdr(host),field(1,:/),lower",
-    "http-request set-var(txn.path) path",
-    ...late,
-    ...httpRouting(port, context),
-    ...(context.answersChallenges ? [challenges] : []),
-    "use_backend %[var(txn.route)]",
-    `default_backend ${NOT_FOUND_BACKEND}`,
-  ];
+  const rules = requestRules(listener, context);
   if (!needs.some(({ type }) => type === "serverName"))
-    return [section(`frontend ${name}`, [...binds(options), ...rules])];
+    return [section(`frontend ${name}`, [...bindLines(listener, options), ...rules])];
 
   const socket = `unix@${layout.runFolder}/tls-${port}.sock`;
   return [
     section(`frontend ${name}_passthrough`, [
       "mode tcp",
-      ...binds([]),
-      ...listener.passthrough,
+      ...bindLines(listener, []),
+      ...logLines(listener.passthroughLog, "tcplog"),
+      ...(listener.snippets.passthrough ?? []),
       ...streamRouting(listener, context),
       `default_backend ${terminatingBackend(port)}`,
     ]),
     section(`backend ${terminatingBackend(port)}`, ["mode tcp", `server local ${socket} send-proxy-v2`]),
-    section(`frontend ${name}`, [bind([socket, "accept-proxy", ...options]), ...rules]),
+    section(`frontend ${name}`, [bindLine([socket, "accept-proxy", ...options]), ...rules]),
   ];
 }

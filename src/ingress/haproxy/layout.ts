@@ -23,6 +23,9 @@ export function layoutUnder(prefix: string, masterSocket?: string): Layout {
 /** The socket of the runtime API. */
 export const adminSocket = ({ runFolder }: Layout): string => `${runFolder}/admin.sock`;
 
+/** The socket on which HAProxy takes requests from itself. */
+export const innerSocket = ({ runFolder }: Layout): string => `unix@${runFolder}/auth.sock`;
+
 /** The one map through which all routing goes. */
 export const routeMap = ({ dataFolder }: Layout): string => `${dataFolder}/routes.map`;
 

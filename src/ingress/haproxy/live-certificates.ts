@@ -1,6 +1,6 @@
-import type { ProxyFile } from "../model/material.js";
 import type { Admin } from "./admin.js";
 import type { Configuration } from "./configuration.js";
+import type { ProxyFile } from "./files.js";
 import { certificateList, type Layout } from "./layout.js";
 import type { RenderedSite } from "./site.js";
 

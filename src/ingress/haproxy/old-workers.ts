@@ -1,5 +1,5 @@
 import { sleep, systemClock } from "../../time/clock.js";
-import type { ProxySettings } from "../model/routing.js";
+import type { ProxySettings } from "../model/settings.js";
 import type { Master } from "./master.js";
 
 /**

@@ -1,7 +1,8 @@
 import { dirname } from "node:path";
 import type { KubeObject } from "../../api/object.js";
-import { contentFile, fingerprint, type ProxyFile } from "../model/material.js";
+import { fingerprint } from "../model/material.js";
 import { backendSection, type RenderedBackend } from "./backend.js";
+import { contentFile, type ProxyFile } from "./files.js";
 import { section } from "./text.js";
 
 /** Something of one owner's that HAProxy may refuse, in a form in which it can be checked alone. */

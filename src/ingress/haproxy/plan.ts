@@ -94,9 +94,7 @@ export class Plan {
     for (const port of framed.frame.listeners.keys()) this.#staleSites.add(siteKey({ port, host: ANY_HOST }));
     this.#framed = framed;
 
-    const expected = this.model.expected.map((backend) =>
-      renderBackend(backend, this.options.layout.dataFolder),
-    );
+    const expected = this.model.expected.map((backend) => renderBackend(backend, this.options.layout));
     const accepted = (): Shape[] =>
       expected.filter((backend) => this.#screening.accepts(backendPiece(backend))).map(({ shape }) => shape);
     accepted();
@@ -130,7 +128,7 @@ export class Plan {
       listener &&
       renderSite(site, {
         listener,
-        dataFolder: layout.dataFolder,
+        layout,
         defaultCertificate: this.model.proxy?.defaultCertificate ?? generatedCertificate,
         generatedCertificate,
         accepts,

@@ -1,8 +1,9 @@
 import { type Logger, messageOf } from "../../runtime/log.js";
 import { backoffDelay } from "../../time/backoff.js";
 import { SECOND, sleep, systemClock } from "../../time/clock.js";
+import { INNER_PORT } from "../model/listener.js";
 import type { Model } from "../model/model.js";
-import { INNER_PORT, type Ports } from "../model/routing.js";
+import type { Ports } from "../model/routing.js";
 import { Admin } from "./admin.js";
 import { checkFile } from "./check.js";
 import { Disk } from "./disk.js";

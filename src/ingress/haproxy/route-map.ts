@@ -8,9 +8,10 @@
  * - `~sID`: look up this value followed by a random number.
  */
 import { fingerprint } from "../model/material.js";
+import { encodePath } from "../model/patterns.js";
 import { withoutTrailingSlash } from "../model/precedence.js";
 import type { Condition, HttpRoute, PathMatch } from "../model/routing.js";
-import { argument, encodePath, quote } from "./text.js";
+import { argument, quote } from "./text.js";
 
 export const NO_ROUTE = "~";
 
@@ -40,7 +41,12 @@ function conditionTest(condition: Condition): string {
   if (condition.type === "method") return `{ method,concat() ${equals} }`;
 
   const name = argument(condition.name);
-  const fetch = condition.type === "header" ? `req.fhdr(${name})` : `urlp(${name}),url_dec(1)`;
+  const fetches = {
+    header: `req.fhdr(${name})`,
+    cookie: `req.cook(${name})`,
+    query: `urlp(${name}),url_dec(1)`,
+  };
+  const fetch = fetches[condition.type];
   return `{ ${quote(fetch)} ${condition.regex ? regex : equals} }`;
 }
 

@@ -1,10 +1,14 @@
 import { type Backend, closedBackend, respondingBackend } from "../model/backend.js";
-import { contentFile, fingerprint, type KeyPair, type ProxyFile } from "../model/material.js";
+import type { Listener } from "../model/listener.js";
+import { fingerprint, type KeyPair } from "../model/material.js";
 import { type Site, siteKey } from "../model/model.js";
-import { ANY_HOST, type HostPattern, type Listener, type Share, type TlsHost } from "../model/routing.js";
-import { authorityOptions, type RenderedBackend, renderBackend } from "./backend.js";
+import { ANY_HOST, type HostPattern, type Share, type TlsHost } from "../model/routing.js";
+import { type RenderedBackend, renderBackend } from "./backend.js";
+import { authorityOptions, contentFile, type ProxyFile } from "./files.js";
+import type { Layout } from "./layout.js";
 import { backendPiece, certificatePiece, type Piece, testPiece, tlsOptionsPiece } from "./pieces.js";
 import { addRouteEntries, addSplitEntries, type Chains, testOf } from "./route-map.js";
+import { tlsParameterWords } from "./server-options.js";
 
 /** The kinds of host pattern, in the order in which a request tries them. */
 export type Level = "exact" | "wildcard" | "deep" | "any";
@@ -34,7 +38,7 @@ export interface RenderedSite {
 /** What rendering a site takes. */
 export interface SiteContext {
   readonly listener: Listener;
-  readonly dataFolder: string;
+  readonly layout: Layout;
   readonly defaultCertificate: KeyPair;
   /** One that HAProxy is sure to take. */
   readonly generatedCertificate: KeyPair;
@@ -64,9 +68,9 @@ export function renderSite(site: Site, context: SiteContext): RenderedSite | und
   const needs: Need[] = [{ type: "listener", protocol }];
 
   function backendId(backend: Backend): string {
-    const wanted = renderBackend(backend, context.dataFolder);
+    const wanted = renderBackend(backend, context.layout);
     const accepted = context.accepts(backendPiece(wanted));
-    const rendered = accepted ? wanted : renderBackend(closedBackend(backend.mode), context.dataFolder);
+    const rendered = accepted ? wanted : renderBackend(closedBackend(backend.mode), context.layout);
     backends.set(rendered.id, rendered);
     return rendered.id;
   }
@@ -113,7 +117,8 @@ export function renderSite(site: Site, context: SiteContext): RenderedSite | und
 
 /** A site's lines of the certificate list. For `ANY_HOST`, the first is the port's default. */
 function renderTls({ port, host, tls }: Site, context: SiteContext): { lines: string[]; files: ProxyFile[] } {
-  const { dataFolder, defaultCertificate } = context;
+  const { defaultCertificate } = context;
+  const { dataFolder } = context.layout;
   const options = optionsOf(tls, context);
   const line = (path: string, filter: string): string =>
     [path, options.text, filter].filter(Boolean).join(" ");
@@ -156,14 +161,17 @@ function renderTls({ port, host, tls }: Site, context: SiteContext): { lines: st
 /** Options that HAProxy refuses are left out. Routes that need a client's certificate then refuse everyone. */
 function optionsOf(tls: TlsHost | undefined, context: SiteContext): { text: string; files: ProxyFile[] } {
   const client = tls?.clientAuthority;
-  const trust = client && authorityOptions(client.authority, context.dataFolder);
-  const words = [...(trust ? [...trust.words, "verify", client.verify] : []), ...(tls?.options ?? [])];
+  const trust = client && authorityOptions(client.authority, context.layout.dataFolder);
+  const words = [
+    ...(trust ? [...trust.words, "verify", client.verify] : []),
+    ...tlsParameterWords(tls?.parameters),
+  ];
   const none = { text: "", files: [] };
   if (words.length === 0 || words.some((word) => !/^[!-~]+$/.test(word) || /[[\]]|<</.test(word)))
     return none;
 
   const text = `[${words.join(" ")}]`;
   const files = trust?.files ?? [];
-  const sample = contentFile(context.dataFolder, "cert", context.generatedCertificate.pem);
+  const sample = contentFile(context.layout.dataFolder, "cert", context.generatedCertificate.pem);
   return context.accepts(tlsOptionsPiece(text, sample, files, tls?.owner)) ? { text, files } : none;
 }

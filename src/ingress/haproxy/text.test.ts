@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { commandLine, encodePath, quote } from "./text.js";
+import { encodePath } from "../model/patterns.js";
+import { commandLine, quote } from "./text.js";
 
 const anyText = fc.string({
   unit: fc.oneof(fc.constantFrom(..."'\"\\ #$;<\n\r\t\0"), fc.string({ unit: "binary", maxLength: 1 })),

@@ -17,11 +17,6 @@ export function formatText(text: string): string {
   return text.replaceAll("%", "%%");
 }
 
-/** A regular expression that matches `text` alone. */
-export function regexText(text: string): string {
-  return text.replace(/[^\w/-]/g, (found) => (found < "\x80" ? `\\${found}` : found));
-}
-
 /** Any text as one argument of a fetch or a converter. Quote the whole word. */
 export function argument(text: string): string {
   return /^[\w.-]+$/.test(text) ? text : `"${text.replace(/["\\]/g, "\\$&")}"`;
@@ -37,11 +32,4 @@ export function commandLine(words: readonly string[]): string {
 /** A section of the configuration. */
 export function section(heading: string, lines: readonly string[]): string {
   return `${heading}\n${lines.map((line) => `  ${line}\n`).join("")}`;
-}
-
-/** A path as requests carry it: blanks, control characters, `?`, `#` and all beyond ASCII are escaped. */
-export function encodePath(path: string): string {
-  return path.replace(/[^!-~]+|[?#<]/g, (found) =>
-    Buffer.from(found).toString("hex").toUpperCase().replace(/../g, "%$&"),
-  );
 }

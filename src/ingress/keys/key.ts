@@ -3,7 +3,9 @@ import type { KubeObject, ObjectRef } from "../../api/object.js";
 import type { ListedEndpoint } from "../inputs/endpoints.js";
 import type { View } from "../inputs/source.js";
 import type { Backend } from "../model/backend.js";
-import type { HostPattern, HttpRoute, Listener, ProxySettings, TlsHost } from "../model/routing.js";
+import type { Listener } from "../model/listener.js";
+import type { HostPattern, HttpRoute, TlsHost } from "../model/routing.js";
+import type { ProxySettings } from "../model/settings.js";
 import type { Settings } from "./settings.js";
 
 /** What a key applies to, which decides where it may be set. */

@@ -29,7 +29,7 @@ import { snippets } from "./topics/snippets.js";
 import { tcpServices } from "./topics/tcp-services.js";
 import { timeouts } from "./topics/timeouts.js";
 
-/** Every topic. They are applied, and listed in the reference, in this order. */
+/** Every topic. The reference lists them in this order. When a policy acts does not depend on it. */
 export const topics: readonly Topic[] = [
   binds,
   timeouts,

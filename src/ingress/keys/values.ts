@@ -78,7 +78,10 @@ export const urlPath = matching(/^\/[!-~]*$/, "a path that begins with /");
 
 export const location = matching(/^(\/|https?:\/\/)[!-~]*$/i, "a URL or a path, without blanks");
 
-export const redirectCode = oneOf("301", "302", "303", "307", "308");
+export const redirectCode: ValueType<number> = {
+  expects: "one of 301, 302, 303, 307, 308",
+  parse: (text) => (/^30[12378]$/.test(text) ? Number(text) : undefined),
+};
 
 /** An address to listen on. */
 export const bindAddress = matching(/^(\*|[\d.]+|\[?[\da-f:.]+\]?)$/i, "an IP address");

@@ -1,6 +1,8 @@
 import type { TargetRef } from "../../api/kubernetes/services.js";
 import type { KubeObject } from "../../api/object.js";
-import type { Authority, KeyPair, ProxyFile } from "./material.js";
+import { type Authority, fingerprint, type KeyPair, type TlsParameters } from "./material.js";
+import type { Policy, Snippet } from "./policies.js";
+import type { Template } from "./template.js";
 
 /** One address that takes a backend's traffic. */
 export interface Endpoint {
@@ -11,8 +13,12 @@ export interface Endpoint {
   /** What the proxy's reports call it. Its address unless given. */
   name?: string;
   readonly target?: TargetRef;
-  /** Words for this endpoint's `server` line alone. */
-  options?: string[];
+  /** A number by which hashing knows it, the same on every replica. */
+  id?: number;
+  /** Its value of the affinity cookie, if that has no `secret`. */
+  cookie?: string;
+  /** The address to connect from. */
+  sourceAddress?: string;
 }
 
 /** How a backend is spoken to over TLS. */
@@ -23,36 +29,82 @@ export interface BackendTls {
   authority?: Authority | "system";
   verifyName?: string;
   clientCertificate?: KeyPair;
+  parameters?: TlsParameters;
 }
 
-/** Changes to the headers of a request or a response. Values are plain text. */
-export interface HeaderChanges {
-  readonly set?: readonly (readonly [name: string, value: string])[];
-  readonly add?: readonly (readonly [name: string, value: string])[];
-  readonly remove?: readonly string[];
+/** How an endpoint is chosen. */
+export type Balancing =
+  | { readonly by: "roundRobin" | "leastConnections" | "random" }
+  | { readonly by: "hash"; readonly key: Template }
+  | { readonly by: "snippet"; readonly words: Snippet };
+
+/** Keeps each client with one endpoint, by a cookie. Times are in seconds. */
+export interface Affinity {
+  readonly cookie: string;
+  /** Whether the proxy sets a cookie of its own, or rewrites or prefixes the endpoint's. */
+  readonly mode: "insert" | "rewrite" | "prefix";
+  /** With it, the value is a hash of the endpoint's address. Without, a new endpoint takes a reload. */
+  readonly secret?: string;
+  /** The endpoint never sees the cookie, and shared caches do not store an answer that sets it. */
+  readonly isPrivate?: boolean;
+  /** A cookie of that name that the endpoint sets is left alone. */
+  readonly preserve?: boolean;
+  readonly httpOnly?: boolean;
+  readonly secure?: boolean;
+  readonly sameSite?: "None" | "Lax" | "Strict";
+  domains?: readonly string[];
+  readonly path?: string;
+  /** How long the browser keeps it. */
+  readonly maxAge?: number;
+  /** After how long without a request, and after how long in all, the proxy ignores it. */
+  readonly idleTimeout?: number;
+  readonly lifetime?: number;
+  readonly snippet?: Snippet;
 }
 
-/** A new path: whole, or in the place of a prefix. */
-export type PathChange = { readonly whole: string } | { readonly prefix: string; readonly becomes: string };
+/** In milliseconds. One that a backend lacks is that of the proxy's settings. */
+export interface Timeouts {
+  connect?: number;
+  requestHeaders?: number;
+  /** Until a connection's next request. */
+  keepAlive?: number;
+  queue?: number;
+  /** How long an endpoint may be silent. */
+  response?: number;
+  halfClosed?: number;
+  tunnel?: number;
+}
 
-/** Something done to each request that reaches a backend. */
-export type Filter =
-  | { readonly type: "requestHeaders" | "responseHeaders"; readonly changes: HeaderChanges }
-  | { readonly type: "rewrite"; readonly host?: string; readonly path?: PathChange }
-  | {
-      readonly type: "redirect";
-      readonly status: number;
-      readonly scheme: string;
-      readonly host?: string;
-      /** Left out of the address unless given. */
-      readonly port?: number;
-      readonly path?: PathChange;
-    }
-  | { readonly type: "respond"; readonly status: number };
+/** When a request is sent again, to another endpoint. */
+export interface Retries {
+  /** How many times, after the first. */
+  readonly attempts: number;
+  readonly on: readonly ("connectFailure" | "brokenResponse" | "timeout")[];
+  readonly statuses?: readonly number[];
+  /** Whether POST and PATCH are sent again once an endpoint has had them. */
+  readonly nonIdempotent?: boolean;
+}
 
-/** The parts of a backend's configuration, in the order in which they act on a request. */
-export const PHASES = ["settings", "redirect", "answer", "guard", "request", "response", "snippet"] as const;
-export type Phase = (typeof PHASES)[number];
+/** Times are in milliseconds. */
+export interface HealthCheck {
+  readonly interval: number;
+  /** Healthy endpoints are checked only once a minute, until a connection to them fails. */
+  readonly onlyAfterFailure?: boolean;
+  /** A path to ask for. Without one, a connection is enough. */
+  readonly path?: string;
+  readonly address?: string;
+  readonly port?: number;
+  readonly rise?: number;
+  readonly fall?: number;
+}
+
+/** A program beside each endpoint that tells its state and weight. */
+export interface Agent {
+  readonly port: number;
+  readonly address?: string;
+  readonly interval?: number;
+  readonly greeting?: string;
+}
 
 /**
  * Where a route's traffic goes, and all that is done to it on the way. Routes whose backends have one
@@ -67,48 +119,47 @@ export interface Backend {
   readonly owner: KubeObject | undefined;
   readonly mode: "http" | "tcp";
   endpoints: Endpoint[];
-  protocol: "h1" | "h2";
-  tls?: BackendTls;
-  filters: Filter[];
-  /** How long to wait for an answer, in milliseconds. It overrides the keys. */
-  timeout?: number;
   /** In the place of endpoints: a DNS name, with its port, whose addresses the proxy finds by itself. */
   lookup?: { readonly target: string; readonly resolver: string; readonly slots: number };
-  /** A backend that is asked about each request. It is served under this name on the inner port. */
-  consults?: { readonly name: string; readonly backend: Backend };
-
-  /** What keys add in the proxy's own language. No line may name the backend itself. */
-  readonly lines: Record<Phase, string[]>;
-  /** Words, unquoted, for every `server` line. */
-  readonly serverOptions: string[];
-  /** Whole sections that `lines` need, such as a `userlist`. Name them after their content. */
-  readonly sections: string[];
-  readonly files: ProxyFile[];
+  protocol: "h1" | "h2";
+  tls?: BackendTls;
+  /** The PROXY protocol to speak. `v2-ssl` tells of the client's TLS too, and `v2-ssl-cn` of its name. */
+  proxyProtocol?: "v1" | "v2" | "v2-ssl" | "v2-ssl-cn";
+  balancing?: Balancing;
+  affinity?: Affinity;
+  readonly timeouts: Timeouts;
+  retries?: Retries;
+  healthCheck?: HealthCheck;
+  agent?: Agent;
+  /** How many requests one endpoint is given at a time, and how many more may wait for it. */
+  capacity?: { readonly active?: number; readonly queued?: number };
+  policies: Policy[];
 }
 
 /** A backend with no endpoints and no settings. */
 export function newBackend(name: string, owner?: KubeObject, mode: Backend["mode"] = "http"): Backend {
-  return {
-    name,
-    variant: "",
-    owner,
-    mode,
-    endpoints: [],
-    protocol: "h1",
-    filters: [],
-    lines: { settings: [], redirect: [], answer: [], guard: [], request: [], response: [], snippet: [] },
-    serverOptions: [],
-    sections: [],
-    files: [],
-  };
+  return { name, variant: "", owner, mode, endpoints: [], protocol: "h1", timeouts: {}, policies: [] };
 }
 
 /** A backend that answers every request with one status. */
 export function respondingBackend(status: number): Backend {
-  return { ...newBackend(`_status_${status}`), filters: [{ type: "respond", status }] };
+  return { ...newBackend(`_status_${status}`), policies: [{ type: "respond", status }] };
 }
 
 /** Stands in for a backend that cannot be served as it was asked for: it lets nothing through. */
 export function closedBackend(mode: Backend["mode"]): Backend {
   return newBackend(`_closed_${mode}`, undefined, mode);
+}
+
+/** The services that these policies ask about requests. */
+export function consultedBy(policies: readonly Policy[]): Backend[] {
+  return policies.flatMap((policy) => {
+    if (policy.type === "anyOf") return consultedBy(policy.guards);
+    return "service" in policy ? [policy.service] : [];
+  });
+}
+
+/** The host name under which such a service is served on the inner port. */
+export function innerName({ name, variant }: Backend): string {
+  return fingerprint(`${name} ${variant}`);
 }

@@ -1,13 +1,7 @@
 import { type KubeObject, keyOf } from "../../api/object.js";
+import type { Listener } from "./listener.js";
 import { byAge } from "./precedence.js";
-import {
-  ANY_HOST,
-  type Listener,
-  type Omission,
-  type Placed,
-  type StreamRoute,
-  type TlsHost,
-} from "./routing.js";
+import { ANY_HOST, type Omission, type Placed, type StreamRoute, type TlsHost } from "./routing.js";
 
 /** Who has a site's connections and its certificate, and what the other claimants must be told. */
 export interface Settled {

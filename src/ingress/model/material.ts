@@ -14,19 +14,23 @@ export interface Authority {
   readonly revocations?: string;
 }
 
-/** A file that the proxy's configuration names. All but `plain` ones can be given to a running proxy. */
-export interface ProxyFile {
-  readonly type: "cert" | "ca-file" | "crl-file" | "plain";
-  readonly path: string;
-  readonly content: string;
+export type TlsVersion = "TLSv1.0" | "TLSv1.1" | "TLSv1.2" | "TLSv1.3";
+
+/** What a TLS handshake may agree on. Ciphers have OpenSSL's names, with colons between them. */
+export interface TlsParameters {
+  /** Protocol names, with commas between them. */
+  readonly alpn?: string;
+  /** Up to TLS 1.2. */
+  readonly ciphers?: string;
+  /** In TLS 1.3. */
+  readonly cipherSuites?: string;
+  readonly minVersion?: TlsVersion;
+  readonly maxVersion?: TlsVersion;
+  /** More options, in the proxy's own language. */
+  readonly snippet?: readonly string[];
 }
 
 /** A short name for a text. It is long enough that no tenant can make a text for another's name. */
 export function fingerprint(text: string): string {
   return createHash("sha256").update(text).digest("hex").slice(0, 24);
-}
-
-/** A file in `folder` that is named after its content, so it never changes. */
-export function contentFile(folder: string, type: ProxyFile["type"], content: string): ProxyFile {
-  return { type, path: `${folder}/${type}-${fingerprint(content)}`, content };
 }

@@ -1,15 +1,8 @@
-import type { Backend } from "./backend.js";
+import { type Backend, consultedBy, innerName } from "./backend.js";
 import { type Settled, settleClaims } from "./claims.js";
+import { INNER_PORT, type Listener } from "./listener.js";
 import { byAge, byPrecedence, byText } from "./precedence.js";
-import {
-  catchAll,
-  type Fragment,
-  type HostPattern,
-  type HttpRoute,
-  INNER_PORT,
-  type Listener,
-  type Placed,
-} from "./routing.js";
+import { catchAll, type Fragment, type HostPattern, type HttpRoute, type Placed } from "./routing.js";
 
 /** All that is served under one host pattern on one port. */
 export interface Site extends Settled {
@@ -113,8 +106,10 @@ export class Model {
 function withConsulted(fragment: Fragment): Fragment {
   const { routes = [] } = fragment;
   const inner = routes
-    .flatMap(({ backends }) => backends.flatMap(({ backend }) => backend.consults ?? []))
-    .map(({ name, backend }) => catchAll({ port: INNER_PORT, host: name, owner: backend.owner }, backend, 0));
+    .flatMap(({ backends }) => backends.flatMap(({ backend }) => consultedBy(backend.policies)))
+    .map((backend) =>
+      catchAll({ port: INNER_PORT, host: innerName(backend), owner: backend.owner }, backend, 0),
+    );
   return inner.length > 0 ? { ...fragment, routes: [...routes, ...inner] } : fragment;
 }
 

@@ -39,6 +39,7 @@ const merits: readonly ((route: HttpRoute) => number)[] = [
   (route) => (route.path.type === "regex" ? route.path.value.length : 0),
   countOf("method"),
   countOf("header"),
+  countOf("cookie"),
   countOf("query"),
   (route) => Number(route.path.type === "prefix"),
 ];

@@ -1,6 +1,8 @@
 import type { KubeObject } from "../../api/object.js";
 import type { Backend } from "./backend.js";
-import type { Authority, KeyPair, ProxyFile } from "./material.js";
+import type { Listener } from "./listener.js";
+import type { Authority, KeyPair, TlsParameters } from "./material.js";
+import type { ProxySettings } from "./settings.js";
 
 /** Where ACME servers fetch HTTP-01 tokens. */
 export const CHALLENGE_PATH = "/.well-known/acme-challenge/";
@@ -12,54 +14,6 @@ export const CHALLENGE_PATH = "/.well-known/acme-challenge/";
 export type HostPattern = string;
 export const ANY_HOST: HostPattern = "";
 
-/** Stands for the socket on which the proxy takes requests from itself. */
-export const INNER_PORT = 0;
-
-/** A port that the proxy listens on. */
-export interface Listener {
-  /** Whether routes take ACME challenges ahead of our own client. */
-  sharesChallenges?: boolean;
-  readonly port: number;
-  /**
-   * `http` and `https` serve routes, and `https` passes streams through beside them. `tcp` serves streams
-   * as they come, and `tls` serves them after it has ended TLS.
-   */
-  readonly protocol: "http" | "https" | "tcp" | "tls";
-  readonly owner: KubeObject | undefined;
-  /** Such as `127.0.0.1:80`. Options for the socket may follow, with blanks between. */
-  addresses: string[];
-  acceptsProxyProtocol: boolean;
-
-  /** What keys add in the proxy's own language: words for `bind`, ... */
-  readonly bindOptions: string[];
-  /** ... lines before a route is chosen, where `txn.host` and `txn.path` are not yet set, ... */
-  readonly early: string[];
-  /** ... lines after those, where they are, ... */
-  readonly late: string[];
-  /** ... and lines for the TCP frontend that stands before an `https` listener with passthrough hosts. */
-  readonly passthrough: string[];
-}
-
-/** A listener on one address, which may be empty for all of IPv4. */
-export function newListener(
-  protocol: Listener["protocol"],
-  address: string,
-  port: number,
-  owner?: KubeObject,
-): Listener {
-  return {
-    port,
-    protocol,
-    owner,
-    addresses: [`${address}:${port}`],
-    acceptsProxyProtocol: false,
-    bindOptions: [],
-    early: [],
-    late: [],
-    passthrough: [],
-  };
-}
-
 /** `prefix` goes by whole segments; `begin` by characters, in any case; `regex` from the path's start. */
 export interface PathMatch {
   readonly type: "exact" | "prefix" | "begin" | "regex";
@@ -70,7 +24,7 @@ export interface PathMatch {
 export type Condition =
   | { readonly type: "method"; readonly value: string }
   | {
-      readonly type: "header" | "query";
+      readonly type: "header" | "query" | "cookie";
       readonly name: string;
       readonly value: string;
       readonly regex?: boolean;
@@ -121,21 +75,8 @@ export interface TlsHost extends Placed {
   /** With none, the default certificate is served. */
   certificates: KeyPair[];
   clientAuthority?: { readonly authority: Authority; readonly verify: "required" | "optional" };
-  /** What keys add in the proxy's own language: the words of a `crt-list` line's options. */
-  readonly options: string[];
-}
-
-/** What holds for the whole proxy. Its lines are in the proxy's own language. */
-export interface ProxySettings {
-  readonly owner: KubeObject | undefined;
-  readonly global: string[];
-  readonly defaults: string[];
-  /** Whole sections, such as the statistics page. */
-  readonly sections: string[];
-  readonly files: ProxyFile[];
-  readonly listeners: Listener[];
-  /** Milliseconds over which a replaced process's connections are closed, before `stopTimeout` is up. */
-  closeSessions?: { readonly over: number; readonly stopTimeout: number };
+  /** What differs from the proxy's settings. */
+  parameters?: TlsParameters;
 }
 
 /** What one part of a source adds to the model. */

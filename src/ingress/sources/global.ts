@@ -83,7 +83,7 @@ function defaults(context: Context): Fragment {
   const ports = [...listeners.map(({ port }) => port), ...named.flatMap(({ http, https }) => [http, https])];
   const hasRoute = view.options.defaultBackend || unmatchedRedirect(context);
   const authority = defaultClientAuthority(context);
-  const tls = { host: ANY_HOST, owner: undefined, certificates: [], options: [] };
+  const tls = { host: ANY_HOST, owner: undefined, certificates: [] };
 
   return {
     routes: hasRoute ? ports.map((port) => ({ ...view.shared(unmatchedRoute), port })) : [],

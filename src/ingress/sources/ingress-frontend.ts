@@ -3,8 +3,9 @@ import type { Lookup, View } from "../inputs/source.js";
 import type { Host } from "../keys/key.js";
 import { globalSettings } from "../keys/layers.js";
 import { bindKeys, listenersOn } from "../keys/topics/binds.js";
+import type { Listener } from "../model/listener.js";
 import { withoutTrailingSlash } from "../model/precedence.js";
-import { ANY_HOST, CHALLENGE_PATH, type Listener } from "../model/routing.js";
+import { ANY_HOST, CHALLENGE_PATH } from "../model/routing.js";
 import { type Served, servedAmong } from "./ingress-class.js";
 import { hostsOf, pathsOf, targetOf, tlsEntriesOf } from "./ingress-rules.js";
 import { proxySettings, withListenerKeys } from "./proxy-settings.js";
@@ -79,9 +80,7 @@ export function describeHost(name: string, { members, listeners }: Frontend, vie
     owner,
     httpPorts: portsOf("http"),
     httpsPorts: portsOf("https"),
-    tls: hasTls
-      ? { port: 0, host: name, owner: tlsOwner ?? owner, certificates: [], options: [] }
-      : undefined,
+    tls: hasTls ? { port: 0, host: name, owner: tlsOwner ?? owner, certificates: [] } : undefined,
     listedForTls: tlsOwner !== undefined,
 
     serviceAt(path, namespace) {

@@ -10,6 +10,7 @@ import { pathType, strictHost } from "../keys/topics/paths.js";
 import { unmatchedRedirect } from "../keys/topics/redirects.js";
 import { topics } from "../keys/topics.js";
 import { closedBackend, respondingBackend } from "../model/backend.js";
+import type { Policy } from "../model/policies.js";
 import { withoutTrailingSlash } from "../model/precedence.js";
 import {
   ANY_HOST,
@@ -24,8 +25,14 @@ import { anyHost, byFrontend, describeHost, type Frontend } from "./ingress-fron
 import { certificateFor, type PathRule, pathsOf, targetOf } from "./ingress-rules.js";
 import { type ServiceTarget, serviceBackend } from "./service-backend.js";
 
-/** The one guard of a solver's route, which would otherwise be an open way to the rest of its Service. */
-const STAYS_IN_PATH = "http-request deny if { path_sub -i .. %2e }";
+/** What a Service's annotations may not do to a solver's route: an ACME server could not pass it. */
+const SPARED_FOR_SOLVERS: readonly Policy["type"][] = [
+  "basicAuth",
+  "externalAuth",
+  "anyOf",
+  "bodyLimit",
+  "respond",
+];
 
 /** HAProxy reads a map 16 kB at a time, and takes the rest of a longer line for an entry. Escapes triple a byte. */
 const LONGEST_PATH = 4096;
@@ -178,7 +185,11 @@ export function fillRoute(route: HttpRoute, target: ServiceTarget, host: Host, o
     if (solves) return;
     for (const topic of topics) topic.route?.(route, draft, host, inner);
   });
-  if (solves) backend.lines.guard = [STAYS_IN_PATH];
+  if (solves) {
+    const kept = backend.policies.filter(({ type }) => !SPARED_FOR_SOLVERS.includes(type));
+    // Without this guard, the route would be an open way to the rest of its Service.
+    backend.policies = [...kept, { type: "noTraversal" }];
+  }
   route.backends = [{ backend, weight: 1 }];
 }
 

@@ -5,7 +5,8 @@ import { tcpAddress } from "../keys/topics/binds.js";
 import { clientAuthorityOf } from "../keys/topics/client-certificates.js";
 import { tcpServicePort } from "../keys/topics/tcp-services.js";
 import { hostname } from "../keys/values.js";
-import { ANY_HOST, type Fragment, newListener, type StreamRoute, type TlsHost } from "../model/routing.js";
+import { newListener } from "../model/listener.js";
+import { ANY_HOST, type Fragment, type StreamRoute, type TlsHost } from "../model/routing.js";
 import type { Served } from "./ingress-class.js";
 import { certificateFor, hostsOf, pathsOf, targetOf } from "./ingress-rules.js";
 import { proxySettings, withListenerKeys } from "./proxy-settings.js";
@@ -49,11 +50,11 @@ export function buildTcpPort(members: readonly Served[], view: View): Fragment {
 
       const place = { port, host, owner: ingress };
       const certificate = endsTls ? certificateFor(host, ingresses, view) : undefined;
-      const tls: TlsHost = { ...place, certificates: certificate ? [certificate] : [], options: [] };
+      const tls: TlsHost = { ...place, certificates: certificate ? [certificate] : [] };
       const backend = serviceBackend(targetOf(ingress, rule.backend, "tcp", view.warn), context, (draft) => {
         tls.clientAuthority = clientAuthorityOf(context);
         if (tls.clientAuthority?.verify === "required")
-          draft.lines.guard.push("tcp-request content reject unless { ssl_c_used }");
+          draft.policies.push({ type: "clientCertificate", ifMissing: "close" });
       });
       streams.set(host, { ...place, backends: [{ backend, weight: 1 }] });
       if (endsTls) tlsHosts.push(tls);

@@ -5,7 +5,8 @@ import { globalSettings } from "../keys/layers.js";
 import type { Layer } from "../keys/settings.js";
 import { Settings } from "../keys/settings.js";
 import { topics } from "../keys/topics.js";
-import type { Listener, ProxySettings } from "../model/routing.js";
+import type { Listener } from "../model/listener.js";
+import { newProxySettings, type ProxySettings } from "../model/settings.js";
 
 /** Applies the keys to a listener. Every source does this for the listeners that it asks for. */
 export function withListenerKeys(listener: Listener, context: Context): Listener {
@@ -14,8 +15,7 @@ export function withListenerKeys(listener: Listener, context: Context): Listener
 }
 
 function build(context: Context): ProxySettings {
-  const owner = context.settings.layers[0]?.object;
-  const proxy: ProxySettings = { owner, global: [], defaults: [], sections: [], files: [], listeners: [] };
+  const proxy = newProxySettings(context.settings.layers[0]?.object);
   for (const topic of topics) {
     try {
       topic.proxy?.(proxy, context);

@@ -6,16 +6,18 @@ import { globalSettings } from "../keys/layers.js";
 import { contentsOf } from "../keys/references.js";
 import { tcpAddress } from "../keys/topics/binds.js";
 import { port as portNumber, time } from "../keys/values.js";
-import { ANY_HOST, type Fragment, newListener, type TlsHost } from "../model/routing.js";
+import type { Backend } from "../model/backend.js";
+import { newListener } from "../model/listener.js";
+import { ANY_HOST, type Fragment, type TlsHost } from "../model/routing.js";
 import { proxySettings, withListenerKeys } from "./proxy-settings.js";
 import { serviceBackend } from "./service-backend.js";
 
 const FORM = "NAMESPACE/SERVICE:PORT[:PROXY[:PROXY-V1|PROXY-V2[:TLS-SECRET[:CHECK-INTERVAL[:CA-SECRET]]]]]";
-const PROXY_OPTIONS = new Map([
-  ["", []],
-  ["PROXY", ["send-proxy-v2"]],
-  ["PROXY-V2", ["send-proxy-v2"]],
-  ["PROXY-V1", ["send-proxy"]],
+const PROXY_VERSIONS = new Map<string, Backend["proxyProtocol"]>([
+  ["", undefined],
+  ["PROXY", "v2"],
+  ["PROXY-V2", "v2"],
+  ["PROXY-V1", "v1"],
 ]);
 
 /** The ports of `--tcp-services-configmap`. */
@@ -49,13 +51,12 @@ function buildPort(portText: string, entry: string, { object: owner }: Contents,
   const fields = entry.split(/:(?!\/\/)/).map((field) => field.trim());
   const [service = "", servicePort, proxyIn = "", proxyOut = "", tlsSecret, check, caSecret] = fields;
   const port = portNumber.parse(portText);
-  const proxyOptions = PROXY_OPTIONS.get(proxyOut.toUpperCase());
   const interval = check === "-" ? 0 : time.parse(check || "2s");
   if (!port) throw new Refusal(owner, "its key must be a port number");
   if (
     !service.includes("/") ||
     !servicePort ||
-    !proxyOptions ||
+    !PROXY_VERSIONS.has(proxyOut.toUpperCase()) ||
     interval === undefined ||
     (caSecret && !tlsSecret)
   ) {
@@ -68,9 +69,10 @@ function buildPort(portText: string, entry: string, { object: owner }: Contents,
   const context = { view, settings: globalSettings(view) };
   const place = { port, host: ANY_HOST, owner };
   const target = { service: refOf(service), port: servicePort, mode: "tcp", owner } as const;
-  const backend = serviceBackend(target, context, ({ serverOptions }) => {
-    const checks = interval > 0 ? ["check", "inter", String(interval)] : [];
-    serverOptions.splice(0, serverOptions.length, ...checks, ...proxyOptions);
+  const backend = serviceBackend(target, context, (draft) => {
+    draft.healthCheck = interval > 0 ? { interval } : undefined;
+    draft.proxyProtocol = PROXY_VERSIONS.get(proxyOut.toUpperCase());
+    draft.agent = draft.capacity = undefined;
   });
 
   const listener = newListener(
@@ -83,7 +85,7 @@ function buildPort(portText: string, entry: string, { object: owner }: Contents,
   return {
     listeners: [listener],
     streams: [{ ...place, backends: [{ backend, weight: 1 }] }],
-    tlsHosts: tlsSecret ? [{ ...place, options: [], ...tlsOf(tlsSecret, caSecret, view) }] : [],
+    tlsHosts: tlsSecret ? [{ ...place, ...tlsOf(tlsSecret, caSecret, view) }] : [],
   };
 }
 

@@ -1,6 +1,5 @@
-import type { Backend } from "../../model/backend.js";
-import { type Context, type Key, key, type Topic, type ValueType } from "../key.js";
-import { addFile } from "../plain-file.js";
+import type { Addresses } from "../../model/policies.js";
+import { type Key, key, type Topic, type ValueType } from "../key.js";
 import { integer, ipRange, listOf, token } from "../values.js";
 
 const rangeOrException: ValueType<string> = {
@@ -65,47 +64,12 @@ const keys = {
   }),
 };
 
-/** A condition on an address. The ranges are in a file, since a line holds only 64 words. */
-function isAmong(sample: string, list: readonly string[], backend: Backend, context: Context): string {
-  return `{ ${sample} -m ip -f ${addFile(backend, `${list.join("\n")}\n`, context)} }`;
-}
-
-/** The conditions under which the lists turn a client away. */
-function exclusions(backend: Backend, context: Context): string[] {
-  const { settings } = context;
-  const header = backend.mode === "http" && settings.get(keys.header);
-  const sample = header ? `req.hdr_ip(${header},-1)` : "src";
-  const testsOf = (list: readonly string[] = []): (string | undefined)[] => {
-    const rules = list.filter((range) => !range.startsWith("!"));
-    const exceptions = list.filter((range) => range.startsWith("!")).map((range) => range.slice(1));
-    return [rules, exceptions].map((part) =>
-      part.length > 0 ? isAmong(sample, part, backend, context) : undefined,
-    );
-  };
-
-  const [allowed, notAllowed] = testsOf(settings.get(keys.allow) ?? settings.get(keys.oldAllow));
-  const [denied, notDenied] = testsOf(settings.get(keys.deny));
-  const denial =
-    denied || notDenied ? [denied, notDenied && `!${notDenied}`].filter(Boolean).join(" ") : undefined;
-  return [allowed && `!${allowed}`, notAllowed, denial].filter((condition) => condition !== undefined);
-}
-
-function addLimits(backend: Backend, context: Context): void {
-  const { settings } = context;
-  const limits = Object.entries({
-    sc1_conn_cur: settings.get(keys.connections),
-    sc1_conn_rate: settings.get(keys.rate),
-  }).filter(([, most]) => most);
-  if (limits.length === 0) return;
-
-  const spared = settings.get(keys.unlimited);
-  const unlessSpared = spared?.length ? ` unless ${isAmong("src", spared, backend, context)}` : "";
-  const [rule, refusal] =
-    backend.mode === "http" ? ["http-request", "deny deny_status 429"] : ["tcp-request content", "reject"];
-  backend.lines.settings.push("stick-table type ipv6 size 200k expire 5m store conn_cur,conn_rate(1s)");
-  backend.lines.answer.push(
-    `${rule} track-sc1 src${unlessSpared}`,
-    ...limits.map(([counter, most]) => `${rule} ${refusal} if { ${counter} gt ${most} }`),
+function addressesOf(list: readonly string[] | undefined): Addresses | undefined {
+  return (
+    list && {
+      ranges: list.filter((range) => !range.startsWith("!")),
+      except: list.filter((range) => range.startsWith("!")).map((range) => range.slice(1)),
+    }
   );
 }
 
@@ -113,15 +77,24 @@ export const access: Topic = {
   title: "Addresses and limits",
   keys: Object.values(keys),
 
-  backend(backend, context) {
-    const refusal = backend.mode === "http" ? "http-request deny" : "tcp-request content reject";
-    backend.lines.answer.push(
-      ...exclusions(backend, context).map((condition) => `${refusal} if ${condition}`),
-    );
-    addLimits(backend, context);
+  backend({ mode, policies }, { settings }) {
+    const addressHeader = mode === "http" ? settings.get(keys.header) : undefined;
+    const allow = addressesOf(settings.get(keys.allow) ?? settings.get(keys.oldAllow));
+    const deny = addressesOf(settings.get(keys.deny));
+    if (allow || deny) policies.push({ type: "access", allow, deny, addressHeader });
 
-    const longest = backend.mode === "http" && context.settings.get(keys.bodySize);
-    if (longest)
-      backend.lines.guard.push(`http-request deny deny_status 413 if { req.body_size gt ${longest} }`);
+    const atOnce = settings.get(keys.connections);
+    const perSecond = settings.get(keys.rate);
+    if (atOnce || perSecond)
+      policies.push({
+        type: "rateLimit",
+        atOnce,
+        perSecond,
+        exempt: settings.get(keys.unlimited),
+        status: 429,
+      });
+
+    const bytes = mode === "http" && settings.get(keys.bodySize);
+    if (bytes) policies.push({ type: "bodyLimit", bytes });
   },
 };

@@ -1,6 +1,5 @@
 import type { Ingress } from "../../../api/kubernetes/networking.js";
-import { quote } from "../../haproxy/text.js";
-import type { Endpoint } from "../../model/backend.js";
+import type { Affinity, Endpoint } from "../../model/backend.js";
 import { fingerprint } from "../../model/material.js";
 import { type Context, key, type Topic } from "../key.js";
 import { boolean, hostname, matching, oneLine, oneOf, token, words } from "../values.js";
@@ -93,18 +92,22 @@ function fixedValue({ name, address, port, target }: Endpoint, { settings }: Con
   return wanted?.replace(/[^\w.:-]/g, "_") || fingerprint(`${address} ${port}`);
 }
 
-function cookieLine({ settings }: Context): string {
-  const strategy = settings.get(keys.strategy);
-  const usual = strategy === "insert" ? ["indirect", "nocache", "httponly"] : [];
+function affinityOf({ settings }: Context): Affinity {
+  const mode = settings.get(keys.strategy);
+  const snippet = settings.get(keys.keywords)?.map((word) => word.replaceAll('"', ""));
+  const isUsual = mode === "insert" && !snippet;
   const domain = settings.get(keys.domain);
-  return [
-    `cookie ${settings.get(keys.name)} ${strategy}`,
-    ...(settings.get(keys.keywords) ?? usual).map((word) => word.replaceAll('"', "")),
-    ...(settings.get(keys.preserve) ? ["preserve"] : []),
-    ...(settings.get(keys.sameSite) ? ["attr SameSite=None secure"] : []),
-    ...(domain ? [`domain ${domain}`] : []),
-    ...(settings.get(keys.dynamic) ? ["dynamic"] : []),
-  ].join(" ");
+  return {
+    cookie: settings.get(keys.name),
+    mode,
+    secret: settings.get(keys.dynamic) ? settings.get(keys.secret) : undefined,
+    isPrivate: isUsual,
+    httpOnly: isUsual,
+    preserve: settings.get(keys.preserve),
+    ...(settings.get(keys.sameSite) ? { sameSite: "None", secure: true } : {}),
+    domains: domain ? [domain] : undefined,
+    snippet,
+  };
 }
 
 export const affinity: Topic = {
@@ -114,22 +117,17 @@ export const affinity: Topic = {
   backend(backend, context) {
     const { settings } = context;
     if (backend.mode !== "http" || settings.get(keys.affinity) !== "cookie") return;
-    backend.lines.settings.push(cookieLine(context));
-    if (settings.get(keys.dynamic)) {
-      backend.lines.settings.push(`dynamic-cookie-key ${quote(settings.get(keys.secret))}`);
-      return;
-    }
+    backend.affinity = affinityOf(context);
+    if (settings.get(keys.dynamic)) return;
     backend.variant += ` cookie=${settings.get(keys.value)}`;
-    for (const endpoint of backend.endpoints)
-      endpoint.options = [...(endpoint.options ?? []), "cookie", fixedValue(endpoint, context)];
+    for (const endpoint of backend.endpoints) endpoint.cookie = fixedValue(endpoint, context);
   },
 
-  route({ owner }, { lines }, _host, { settings }) {
-    const index = lines.settings.findIndex((line) => line.startsWith("cookie "));
-    if (index < 0 || !settings.get(keys.shared) || settings.get(keys.domain)) return;
+  route({ owner }, { affinity }, _host, { settings }) {
+    if (!affinity || affinity.domains || !settings.get(keys.shared)) return;
     const hosts = ((owner as Ingress | undefined)?.spec?.rules ?? []).flatMap(
       ({ host = "" }) => hostname.parse(host) ?? [],
     );
-    for (const host of new Set(hosts)) lines.settings[index] += ` domain ${host.replace("*.", "")}`;
+    affinity.domains = [...new Set(hosts)].map((host) => host.replace("*.", ""));
   },
 };

@@ -2,6 +2,7 @@ import { authorityOf, keyPairOf } from "../../inputs/certificates.js";
 import { key, type Topic } from "../key.js";
 import { secretOfKey } from "../references.js";
 import { boolean, hostname, oneOf, secretName } from "../values.js";
+import { backendTlsParameters } from "./handshake.js";
 
 const protocol = key({
   name: "backend-protocol",
@@ -63,6 +64,7 @@ export const backendProtocol: Topic = {
       authority: verified ? secretOfKey(caSecret, "ca", context, authorityOf) : undefined,
       verifyName: settings.get(verifyName),
       clientCertificate: secretOfKey(clientSecret, "crt", context, keyPairOf),
+      parameters: backendTlsParameters(context),
     };
   },
 };

@@ -1,13 +1,6 @@
 import { key, type Topic } from "../key.js";
 import { integer, matching, oneOf } from "../values.js";
 
-const PROXY_OPTIONS = {
-  no: [],
-  v1: ["send-proxy"],
-  v2: ["send-proxy-v2"],
-  "v2-ssl": ["send-proxy-v2-ssl"],
-  "v2-ssl-cn": ["send-proxy-v2-ssl-cn"],
-};
 const anyNumber = integer(-(2 ** 31));
 
 const keys = {
@@ -43,13 +36,13 @@ export const balancing: Topic = {
   title: "Balancing",
   keys: Object.values(keys),
 
-  backend({ lines, serverOptions }, { settings }) {
-    // Only consistent hashing lets endpoints come and go without a reload.
-    lines.settings.push(`balance ${settings.get(keys.algorithm)}`, "hash-type consistent");
-    for (const option of ["maxconn", "maxqueue"] as const) {
-      const most = settings.get(keys[option]) ?? 0;
-      if (most > 0) serverOptions.push(option, String(most));
-    }
-    serverOptions.push(...PROXY_OPTIONS[settings.get(keys.proxyProtocol)]);
+  backend(backend, { settings }) {
+    const [active, queued] = [keys.maxconn, keys.maxqueue].map((most) =>
+      Math.max(0, settings.get(most) ?? 0),
+    );
+    const version = settings.get(keys.proxyProtocol);
+    backend.balancing = { by: "snippet", words: settings.get(keys.algorithm).split(" ") };
+    backend.capacity = { active, queued };
+    backend.proxyProtocol = version === "no" ? undefined : version;
   },
 };

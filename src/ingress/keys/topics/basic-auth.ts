@@ -1,7 +1,6 @@
-import { quote, section } from "../../haproxy/text.js";
 import type { Contents } from "../../inputs/source.js";
 import type { Backend } from "../../model/backend.js";
-import { fingerprint } from "../../model/material.js";
+import type { User } from "../../model/policies.js";
 import { type Context, type Key, key, Refusal, type Topic } from "../key.js";
 import { secretOfKey } from "../references.js";
 import { matching, oneOf, secretName } from "../values.js";
@@ -44,9 +43,9 @@ export function guardsHttp(guard: Key, { mode }: Backend, { settings, view }: Co
   return mode === "http";
 }
 
-function usersOf({ data }: Contents): string[] {
+function usersOf({ data }: Contents): User[] {
   const lines = (data.get("auth") ?? data.get("content") ?? "").split("\n").map((line) => line.trim());
-  const users = lines.flatMap((line, index) => {
+  const users = lines.flatMap((line, index): User[] => {
     if (line === "" || line.startsWith("#")) return [];
     const [, user, clear, password] = /^([^:]+):(:?)(.+)$/.exec(line) ?? [];
     if (!user || !password || password === ":")
@@ -55,7 +54,7 @@ function usersOf({ data }: Contents): string[] {
       throw new Error(
         `HAProxy cannot check the hash in line ${index + 1} of its auth; make one with mkpasswd or htpasswd -B`,
       );
-    return [`user ${quote(user)} ${clear ? "insecure-password" : "password"} ${quote(password)}`];
+    return [clear ? { name: user, password } : { name: user, hash: password }];
   });
   if (users.length === 0) throw new Error("it has no auth that lists a user");
   return users;
@@ -71,12 +70,6 @@ export const basicAuth: Topic = {
       throw new Refusal(settings.origin(keys.type)?.object, "auth-type needs auth-secret");
     const users =
       guardsHttp(keys.secret, backend, context) && secretOfKey(keys.secret, "passwd", context, usersOf);
-    if (!users) return;
-
-    const name = `_users_${fingerprint(users.join("\n"))}`;
-    backend.sections.push(section(`userlist ${name}`, users));
-    backend.lines.guard.push(
-      `http-request auth realm ${quote(settings.get(keys.realm))} unless { http_auth(${name}) }`,
-    );
+    if (users) backend.policies.push({ type: "basicAuth", realm: settings.get(keys.realm), users });
   },
 };

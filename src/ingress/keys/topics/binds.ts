@@ -1,4 +1,4 @@
-import { type Listener, newListener } from "../../model/routing.js";
+import { type Listener, newListener } from "../../model/listener.js";
 import { type Context, type Key, key, type Topic, type ValueType } from "../key.js";
 import { bindAddress, boolean, integer, listOf, matching, port, words } from "../values.js";
 
@@ -143,19 +143,15 @@ function listenerOn(
   // The global ConfigMap's addresses are those of the default ports.
   const [addresses, ...options] =
     (owner?.kind !== "Ingress" || settings.isLocal(bind) ? settings.get(bind) : undefined) ?? [];
-  if (addresses)
-    listener.addresses = addresses
-      .split(",")
-      .filter(Boolean)
-      .map((address) => [address, ...options].join(" "));
+  if (addresses) listener.addresses = addresses.split(",").filter(Boolean);
+  listener.snippets.socket = options;
   return listener;
 }
 
 /** The listeners for Ingresses on a pair of ports. */
 export function listenersOn({ http, https }: Ports, owner: Listener["owner"], context: Context): Listener[] {
   const secure = listenerOn("https", https, owner, context);
-  // Each route judges the client's certificate, so that it can say what is wrong with it.
-  secure.bindOptions.push("ca-ignore-err", "all", "crt-ignore-err", "all");
+  secure.routesJudgeCertificates = true;
   return [listenerOn("http", http, owner, context), secure];
 }
 

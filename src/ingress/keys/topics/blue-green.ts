@@ -1,5 +1,4 @@
 import { Pod } from "../../../api/kubernetes/workloads.js";
-import { regexText } from "../../haproxy/text.js";
 import type { Backend, Endpoint } from "../../model/backend.js";
 import type { Condition } from "../../model/routing.js";
 import { type Context, key, type Topic, type ValueType } from "../key.js";
@@ -101,15 +100,7 @@ function choicesOf(serving: readonly Endpoint[], by: "header" | "cookie", contex
   const values = serving.map((endpoint) => labelOf(endpoint, chooser.label, context));
 
   return [...new Set(values.filter((value) => value !== undefined))].sort().map((value) => ({
-    condition:
-      by === "header"
-        ? { type: "header", name: chooser.name, value }
-        : {
-            type: "header",
-            name: "cookie",
-            value: `(^|; *)${regexText(`${chooser.name}=${value}`)}(;|$)`,
-            regex: true,
-          },
+    condition: { type: by, name: chooser.name, value },
     label: `${chooser.label}=${value}`,
     endpoints: serving.filter((_, index) => values[index] === value),
   }));

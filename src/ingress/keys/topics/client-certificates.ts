@@ -1,13 +1,14 @@
 import { authorityOf } from "../../inputs/certificates.js";
 import { respondingBackend } from "../../model/backend.js";
 import type { Authority } from "../../model/material.js";
+import type { CertificateRefusal, Header, Policy } from "../../model/policies.js";
 import { catchAll, type TlsHost } from "../../model/routing.js";
-import { literally } from "../formats.js";
+import type { Transform } from "../../model/template.js";
 import { type Context, key, Refusal, type Topic } from "../key.js";
 import { secretOfKey } from "../references.js";
 import { boolean, location, oneOf, secretName, token } from "../values.js";
 import { sslPassthrough } from "./passthrough.js";
-import { certificateRefusal } from "./responses.js";
+import { certificatePage } from "./responses.js";
 
 const keys = {
   secret: key({
@@ -105,40 +106,44 @@ export function clientAuthorityOf(context: Context): TlsHost["clientAuthority"] 
   return authority && { authority, verify: verify === "on" ? "required" : "optional" };
 }
 
-function guardsOf(authority: Authority, context: Context): string[] {
+function guardsOf(authority: Authority, context: Context): Policy[] {
   const { settings } = context;
   const page = settings.get(keys.errorPage);
-  const refusal = (status: 495 | 496): string =>
-    page ? `redirect location ${literally(page)} code 303` : certificateRefusal(status, context);
-  const takesNameless = JSON.stringify(defaultClientAuthority(context)) === JSON.stringify(authority);
+  const refusal = (status: 495 | 496): CertificateRefusal =>
+    page ? { redirect: page } : { page: certificatePage(status, context) };
   const verify = settings.get(keys.verify);
 
-  // The handshake goes by the server name, so another host's name must not lead to this one's routes.
-  const misdirected = `{ ${takesNameless ? "ssl_fc_has_sni" : "ssl_fc"} } !{ ssl_fc_sni,lower,strcmp(txn.host) eq 0 }`;
   return [
-    `http-request deny deny_status 421 if ${misdirected}`,
-    ...(verify === "on" ? [`http-request ${refusal(496)} unless { ssl_c_used }`] : []),
-    ...(verify === "optional_no_ca"
-      ? []
-      : [`http-request ${refusal(495)} if { ssl_c_used } !{ ssl_c_verify 0 }`]),
+    // The handshake goes by the server name, so another host's name must not lead to this one's routes.
+    {
+      type: "sameServerName",
+      allowsNone: JSON.stringify(defaultClientAuthority(context)) === JSON.stringify(authority),
+    },
+    {
+      type: "clientCertificate",
+      ifMissing: verify === "on" ? refusal(496) : undefined,
+      ifInvalid: verify === "optional_no_ca" ? undefined : refusal(495),
+    },
   ];
 }
 
-function headersOf(context: Context): string[] {
+function headersOf(context: Context): Policy {
   const { settings } = context;
-  const hex = settings.get(keys.lower) ? "hex,lower" : "hex";
+  const prefix = certificateHeaderPrefix(context);
+  const hex: Transform[] = settings.get(keys.lower) ? ["hex", "lower"] : ["hex"];
+  const certificateAs = (name: string, ...transforms: Transform[]): Header => [
+    prefix + name,
+    [{ field: "clientCertificate", transforms }],
+  ];
+  const set: Header[] = [
+    [`${prefix}CN`, [{ field: "clientCommonName" }]],
+    [`${prefix}DN`, [{ field: "clientSubject" }]],
+    certificateAs("SHA1", "sha1", ...hex),
+  ];
   const bits = settings.get(keys.sha2);
-  const samples = {
-    CN: "ssl_c_s_dn(cn)",
-    DN: "ssl_c_s_dn",
-    SHA1: `ssl_c_sha1,${hex}`,
-    ...(bits ? { SHA2: `ssl_c_der,sha2(${bits}),${hex}` } : {}),
-    ...(settings.get(keys.certHeader) ? { Cert: "ssl_c_der,base64" } : {}),
-  };
-  return Object.entries(samples).map(
-    ([name, sample]) =>
-      `http-request set-header ${certificateHeaderPrefix(context)}${name} %[${sample}] if { ssl_c_used }`,
-  );
+  if (bits) set.push(certificateAs("SHA2", `sha${bits}`, ...hex));
+  if (settings.get(keys.certHeader)) set.push(certificateAs("Cert", "base64"));
+  return { type: "requestHeaders", set, onlyWithClientCertificate: true };
 }
 
 export const clientCertificates: Topic = {
@@ -160,9 +165,9 @@ export const clientCertificates: Topic = {
     host.tls.clientAuthority = { ...asked, verify: "optional" };
   },
 
-  route(_route, { lines }, { tls }, context) {
+  route(_route, { policies }, { tls }, context) {
     if (tls?.clientAuthority)
-      lines.answer.unshift(...guardsOf(tls.clientAuthority.authority, context), ...headersOf(context));
+      policies.push(...guardsOf(tls.clientAuthority.authority, context), headersOf(context));
   },
 
   /** A request that fell through to a wildcard's routes would bring a certificate from this host's CA. */

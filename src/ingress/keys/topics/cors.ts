@@ -1,5 +1,4 @@
-import { quote, regexText } from "../../haproxy/text.js";
-import { literally } from "../formats.js";
+import type { Cors } from "../../model/policies.js";
 import { type Context, key, type Topic } from "../key.js";
 import { boolean, integer, listOf, matching } from "../values.js";
 
@@ -69,53 +68,32 @@ const keys = {
   }),
 };
 
-/** The rules that put the origin to allow, if there is one, in `txn.origin`. */
-function originRules({ settings }: Context): { rules: string[]; varies: boolean } {
+function originOf({ settings }: Context): Cors["origin"] {
   const patterns = settings.get(keys.patterns) ?? [];
   const listed = patterns.length > 0 && !settings.origin(keys.origins) ? [] : settings.get(keys.origins);
-  const [only] = listed;
-  if (listed.includes("*") || (only && listed.length === 1 && patterns.length === 0 && !only.includes("*"))) {
-    return {
-      rules: [`http-request set-var-fmt(txn.origin) ${literally(listed.includes("*") ? "*" : (only ?? ""))}`],
-      varies: false,
-    };
-  }
-
-  const exact = listed.map((text) => `^${text.split("*").map(regexText).join("[\\w.-]+")}$`);
-  const rule = (pattern: string): string =>
-    `http-request set-var(txn.origin) req.fhdr(origin) if { req.fhdr(origin) -m reg ${quote(`(?:${pattern})`)} }`;
-  return { rules: [...exact, ...patterns].map(rule), varies: true };
+  if (listed.includes("*")) return { fixed: "*" };
+  const [only, ...others] = listed;
+  const isAlone = only && others.length === 0 && patterns.length === 0 && !only.includes("*");
+  return isAlone ? { fixed: only } : { listed, patterns };
 }
 
 export const cors: Topic = {
   title: "CORS",
   keys: Object.values(keys),
 
-  backend({ mode, lines }, context) {
+  backend({ mode, policies }, context) {
     const { settings } = context;
     if (mode !== "http" || !settings.get(keys.enable)) return;
-    const { rules, varies } = originRules(context);
     const exposed = settings.get(keys.exposed);
-    const headers = {
-      "Allow-Origin": "%[var(txn.origin)]",
-      "Allow-Methods": literally(settings.get(keys.methods)),
-      "Allow-Headers": literally(settings.get(keys.headers)),
-      ...(settings.get(keys.credentials) ? { "Allow-Credentials": "true" } : {}),
-      ...(exposed ? { "Expose-Headers": literally(exposed) } : {}),
-    };
-
-    // First, so that a browser can read a refusal too.
-    lines.redirect.unshift(...rules);
-    lines.answer.push(
-      `http-request return status 204 hdr Access-Control-Max-Age ${settings.get(keys.maxAge)} if METH_OPTIONS`,
-    );
-    lines.response.push(
-      "http-after-response del-header access-control-allow- -m beg",
-      ...Object.entries(headers).map(
-        ([name, value]) =>
-          `http-after-response set-header Access-Control-${name} ${value} if { var(txn.origin) -m found }`,
-      ),
-      ...(varies ? ["http-after-response add-header Vary Origin"] : []),
-    );
+    policies.push({
+      type: "cors",
+      origin: originOf(context),
+      methods: [settings.get(keys.methods)],
+      headers: [settings.get(keys.headers)],
+      exposedHeaders: exposed ? [exposed] : undefined,
+      credentials: settings.get(keys.credentials),
+      maxAge: settings.get(keys.maxAge),
+      answers: "options",
+    });
   },
 };

@@ -113,12 +113,12 @@ function describe(endpoints: readonly Endpoint[], { settings }: Context): void {
     if (naming === "ip") endpoint.name = `${endpoint.address}:${endpoint.port}`;
     const source =
       sources.length > 0 && isIP(endpoint.address) === 4 && sources[numberOf(endpoint) % sources.length];
-    if (source) endpoint.options = ["source", source.address];
+    if (source) endpoint.sourceAddress = source.address;
 
     const id = settings.get(keys.id) && numberOf(endpoint);
     if (!id || ids.has(id)) continue;
     ids.add(id);
-    endpoint.options = [...(endpoint.options ?? []), "id", String(id)];
+    endpoint.id = id;
   }
 }
 
@@ -127,8 +127,7 @@ export const endpoints: Topic = {
   keys: Object.values(keys),
 
   proxy(proxy, { settings }) {
-    if (settings.get(keys.drain) && !settings.get(keys.redispatch))
-      proxy.defaults.push("option persist", "no option redispatch");
+    proxy.sticksToDeadEndpoints = settings.get(keys.drain) && !settings.get(keys.redispatch);
   },
 
   backend(backend, context) {

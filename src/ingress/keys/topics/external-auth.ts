@@ -1,11 +1,9 @@
 import { isIP } from "node:net";
-import { quote, section } from "../../haproxy/text.js";
 import { type Backend, newBackend } from "../../model/backend.js";
-import { fingerprint } from "../../model/material.js";
+import { INNER_PORT, type Listener, newListener } from "../../model/listener.js";
+import type { ExternalAuth, Policy } from "../../model/policies.js";
 import { withoutTrailingSlash } from "../../model/precedence.js";
-import { INNER_PORT, type Listener, newListener } from "../../model/routing.js";
-import { AUTH_SCRIPT, CONSULTED_HEADER } from "../auth-script.js";
-import { withSamples } from "../formats.js";
+import { templateOf } from "../formats.js";
 import {
   type Context,
   type Key,
@@ -15,11 +13,10 @@ import {
   type Topic,
   type ValueType,
 } from "../key.js";
-import { addFile } from "../plain-file.js";
 import { resolveReference } from "../references.js";
 import { boolean, listOf, matching, oneLine, oneOf, urlPath } from "../values.js";
 import { guardsHttp } from "./basic-auth.js";
-import { authLogLines } from "./logging.js";
+import { authLog } from "./logging.js";
 
 interface ServiceUrl {
   readonly scheme: string;
@@ -137,72 +134,25 @@ const keys = {
   }),
 };
 
-/** What to ask of whom, and what to do with the answer. */
-interface Question {
-  readonly backend: Backend;
-  readonly method: string;
-  readonly path: string;
-  /** The client's unless given. */
-  readonly host?: string;
-  readonly passed: readonly string[];
-  readonly signin: string | undefined;
-}
-
 /** Stands until a route of an Ingress has found its oauth2-proxy. */
-const AWAITING_OAUTH = "http-request deny deny_status 503";
-
-const socketOf = ({ view }: Context): string => `unix@${view.options.runFolder}/auth.sock`;
+const AWAITING_OAUTH: Policy = { type: "respond", status: 503 };
 
 /** The listener through which the proxy asks services, so that their endpoints change as any others do. */
 export function innerListener(context: Context): Listener {
-  const listener = newListener("http", "", INNER_PORT);
-  listener.addresses = [socketOf(context)];
-  listener.early.push(...authLogLines(context));
-  listener.late.push(
-    `http-request set-var(txn.host) req.fhdr(${CONSULTED_HEADER})`,
-    `http-request del-header ${CONSULTED_HEADER}`,
-  );
-  return listener;
-}
-
-function guardLines(guarded: Backend, question: Question, context: Context): string[] {
-  const { backend, method, path, host = "-", passed, signin } = question;
-  const { settings } = context;
-  const listed = (names: readonly string[]): string => names.join(",").toLowerCase() || "-";
-  const name = fingerprint(`${backend.name} ${backend.variant}`);
-  backend.lines.request.unshift("http-request set-var(txn.host) req.fhdr(host),field(1,:),lower");
-  guarded.consults = { name, backend };
-  guarded.sections.push(section("global", [`lua-load-per-thread ${addFile(guarded, AUTH_SCRIPT, context)}`]));
-
-  const failed = signin ? "signin" : listed(settings.get(keys.failed));
-  const words = [
-    socketOf(context),
-    name,
-    method,
-    path,
-    host,
-    listed(settings.get(keys.asked)),
-    listed(passed),
-    failed,
-  ];
-  return [
-    `http-request lua.authenticate ${words.map(quote).join(" ")}`,
-    "http-request deny deny_status 503 unless { var(txn.authenticated) -m found }",
-    `http-request ${signin ? `redirect location ${withSamples(signin)}` : "deny"} unless { var(txn.authenticated) -m bool }`,
-  ];
+  return { ...newListener("http", "", INNER_PORT), addresses: [], log: authLog(context) };
 }
 
 function serviceAt(
   url: ServiceUrl,
   guarded: Backend,
   context: Context,
-): Pick<Question, "backend" | "host"> | undefined {
+): Pick<ExternalAuth, "service" | "host"> | undefined {
   const { view, settings, consult } = context;
   const origin = settings.origin(keys.url);
   if (!origin || !consult) return undefined;
   if (!url.scheme.startsWith("http")) {
     const service = resolveReference(url.name, origin, "service", context);
-    return { backend: consult({ service, port: url.port, mode: "http", owner: guarded.owner }) };
+    return { service: consult({ service, port: url.port, mode: "http", owner: guarded.owner }) };
   }
   if (!origin.trusted && !view.options.externalNames) {
     throw new Refusal(
@@ -220,15 +170,15 @@ function serviceAt(
     weight: 1,
   }));
   if (url.scheme === "https") backend.tls = isIP(name) ? {} : { serverName: { fixed: name } };
-  return { backend, host: isIP(name) ? undefined : url.port ? `${name}:${port}` : name };
+  return { service: backend, host: isIP(name) ? undefined : url.port ? `${name}:${port}` : name };
 }
 
-/** `HEADER[:SOURCE]` as the script takes it. A source may be written as haproxy-ingress's variable for it. */
-function renaming(entry: string): string {
+/** Reads `HEADER[:SOURCE]`. A source may be written as haproxy-ingress's variable for it. */
+function renaming(entry: string): ExternalAuth["passedHeaders"][number] {
   const [header = "", source] = entry.split(":");
   const [, variable] = /^(?:req\.)?auth_response_(?:header\.)?(.+)$/.exec(source ?? "") ?? [];
   const from = variable === "email" ? "x-auth-request-email" : (variable?.replaceAll("_", "-") ?? source);
-  return from ? `${header}=${from}` : header;
+  return from ? { from, to: header } : header;
 }
 
 export const externalAuth: Topic = {
@@ -239,27 +189,30 @@ export const externalAuth: Topic = {
     const { settings } = context;
     const url = guardsHttp(keys.url, backend, context) && settings.get(keys.url);
     if (!url) {
-      if (context.consult && guardsHttp(keys.oauth, backend, context))
-        backend.lines.guard.push(AWAITING_OAUTH);
+      if (context.consult && guardsHttp(keys.oauth, backend, context)) backend.policies.push(AWAITING_OAUTH);
       return;
     }
 
     settings.get(keys.placement);
     const service = serviceAt(url, backend, context);
     if (!service) return;
-    const question = {
+    const method = settings.get(keys.method);
+    const signIn = settings.get(keys.signin);
+    backend.policies.push({
+      type: "externalAuth",
       ...service,
-      path: url.path,
-      method: settings.get(keys.method),
-      passed: settings.get(keys.passed),
-      signin: settings.get(keys.signin),
-    };
-    backend.lines.guard.push(...guardLines(backend, question, context));
+      method: method === "*" ? undefined : method,
+      path: [url.path],
+      shownHeaders: settings.get(keys.asked),
+      passedHeaders: settings.get(keys.passed),
+      refusalHeaders: settings.get(keys.failed),
+      signIn: signIn ? { location: templateOf(signIn, keys.signin, context) } : undefined,
+    });
   },
 
   route({ path, owner }, backend, host, context) {
     const { settings, consult } = context;
-    const index = backend.lines.guard.indexOf(AWAITING_OAUTH);
+    const index = backend.policies.indexOf(AWAITING_OAUTH);
     if (index < 0 || !consult) return;
     settings.get(keys.placement);
     const prefix = withoutTrailingSlash(settings.get(keys.prefix));
@@ -270,14 +223,17 @@ export const externalAuth: Topic = {
         `oauth needs the path ${prefix} of ${host.name || "any host"} to lead to oauth2-proxy`,
       );
 
-    const question = {
-      backend: consult(target),
+    const guard: ExternalAuth = {
+      type: "externalAuth",
+      service: consult(target),
       method: "HEAD",
-      path: `${prefix}/auth`,
-      passed: settings.get(keys.oauthHeaders).map(renaming),
-      signin: `${prefix}/start?rd=%[path]`,
+      path: [`${prefix}/auth`],
+      shownHeaders: settings.get(keys.asked),
+      passedHeaders: settings.get(keys.oauthHeaders).map(renaming),
+      refusalHeaders: [],
+      signIn: { location: [`${prefix}/start?rd=`, { field: "path" }] },
     };
     const isSignIn = withoutTrailingSlash(path.value) === prefix;
-    backend.lines.guard.splice(index, 1, ...(isSignIn ? [] : guardLines(backend, question, context)));
+    backend.policies.splice(index, 1, ...(isSignIn ? [] : [guard]));
   },
 };

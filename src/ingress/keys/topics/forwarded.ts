@@ -1,9 +1,8 @@
-import type { Listener } from "../../model/routing.js";
+import type { Forwarding, Listener } from "../../model/listener.js";
 import { type Context, key, type Topic } from "../key.js";
 import { boolean, matching, oneOf } from "../values.js";
 import { bindKeys, isOffloaded } from "./binds.js";
 import { certificateHeaderPrefix } from "./client-certificates.js";
-import { NOT_A_CHALLENGE } from "./https.js";
 
 const headerOrNone = matching(/^[\w-]*$/, "the name of a header, or empty");
 
@@ -41,51 +40,13 @@ const keys = {
   }),
 };
 
-const WAS_FORWARDED = "{ req.fhdr(x-forwarded-for) -m found }";
-/** Turning an address into text costs a fiftieth of a request, so it is done once for each connection. */
-const NOTE_ADDRESS = "tcp-request session set-var(sess.address) src,concat()";
+const MODES = { add: "replace", update: "append", ifmissing: "setIfMissing", ignore: "leave" } as const;
 
-function addressRules({ settings }: Context, address: string): string[] {
-  const setForwarded = `set-header X-Forwarded-For ${address}`;
-  const original = settings.get(keys.original);
-  const realIp = settings.get(keys.realIp);
-  const byMode = {
-    add: [
-      ...(original ? [`set-header ${original} %[req.fhdr(x-forwarded-for)] if ${WAS_FORWARDED}`] : []),
-      setForwarded,
-    ],
-    update: [
-      `set-header X-Forwarded-For '%[req.fhdr(x-forwarded-for)], ${address}' if ${WAS_FORWARDED}`,
-      `${setForwarded} unless ${WAS_FORWARDED}`,
-    ],
-    ifmissing: [`${setForwarded} unless ${WAS_FORWARDED}`],
-    ignore: [],
-  };
-  return [...byMode[settings.get(keys.mode)], ...(realIp ? [`set-header ${realIp} ${address}`] : [])];
-}
-
-function schemeRules(listener: Listener, context: Context): string[] {
+function offloadingOf(listener: Listener, context: Context): Forwarding["offloaded"] {
   const { settings } = context;
-  const own = [
-    `set-header X-Forwarded-Proto ${listener.protocol}`,
-    `del-header ${certificateHeaderPrefix(context).toLowerCase()} -m beg`,
-  ];
-  if (!isOffloaded(listener, context)) return own;
-
-  const mark = "set-var(txn.offloaded) bool(true)";
-  if (!settings.get(keys.useProto)) return [mark];
-  const isSecure = "{ req.hdr(x-forwarded-proto) -i https }";
-  const redirect = `redirect scheme https if !${isSecure} ${NOT_A_CHALLENGE}`;
-  const isShared = settings.get(bindKeys.httpPort) === settings.get(bindKeys.offloadedPort);
-  if (!isShared) return [redirect, mark];
-
-  // On a port that serves plain HTTP too, a request without the header has come by itself.
-  const isTold = "{ req.hdr(x-forwarded-proto) -m found }";
-  return [
-    `${redirect} ${isTold}`,
-    `${mark} if ${isSecure}`,
-    ...own.map((rule) => `${rule} unless ${isSecure}`),
-  ];
+  if (!isOffloaded(listener, context)) return undefined;
+  if (!settings.get(keys.useProto)) return "all";
+  return settings.get(bindKeys.httpPort) === settings.get(bindKeys.offloadedPort) ? "toldOrDirect" : "told";
 }
 
 export const forwarded: Topic = {
@@ -93,12 +54,14 @@ export const forwarded: Topic = {
   keys: Object.values(keys),
 
   listener(listener, context) {
+    const { settings } = context;
     if (listener.protocol !== "http" && listener.protocol !== "https") return;
-    listener.early.push(...schemeRules(listener, context).map((rule) => `http-request ${rule}`));
-    // After the snippets, which may take the client's address from a header of each request.
-    const isReplaced = [...listener.early, ...listener.late].some((line) => line.includes("set-src"));
-    if (!isReplaced) listener.early.unshift(NOTE_ADDRESS);
-    const address = isReplaced ? "%[src]" : "%[var(sess.address)]";
-    listener.late.push(...addressRules(context, address).map((rule) => `http-request ${rule}`));
+    listener.forwarding = {
+      forwardedFor: MODES[settings.get(keys.mode)],
+      originalHeader: settings.get(keys.original),
+      addressHeader: settings.get(keys.realIp),
+      certificateHeaderPrefix: certificateHeaderPrefix(context),
+      offloaded: offloadingOf(listener, context),
+    };
   },
 };

@@ -1,7 +1,7 @@
 import { PkiError, readPem, writePem } from "../../../pki/index.js";
 import type { Contents } from "../../inputs/source.js";
-import { key, type Topic } from "../key.js";
-import { addFile } from "../plain-file.js";
+import type { TlsParameters } from "../../model/material.js";
+import { type Context, type Key, key, type Topic } from "../key.js";
 import { secretOfKey } from "../references.js";
 import { integer, matching, secretName, words } from "../values.js";
 
@@ -105,42 +105,44 @@ function dhParametersOf({ data }: Contents): string {
   return writePem(block.label, block.der);
 }
 
+/** The versions and ciphers to speak to endpoints with. */
+export function backendTlsParameters({ settings }: Context): TlsParameters {
+  return {
+    ciphers: settings.get(keys.backendCiphers),
+    cipherSuites: settings.get(keys.backendSuites),
+    snippet: settings.get(keys.backendOptions),
+  };
+}
+
 export const handshake: Topic = {
   title: "Versions and ciphers of TLS",
   keys: Object.values(keys),
 
   proxy(proxy, context) {
     const { settings } = context;
-    proxy.global.push(
-      `ssl-default-bind-ciphers ${settings.get(keys.ciphers)}`,
-      `ssl-default-bind-ciphersuites ${settings.get(keys.suites)}`,
-      `ssl-default-bind-options ${settings.get(keys.options).join(" ")}`,
-      `tune.ssl.default-dh-param ${settings.get(keys.dhSize)}`,
-    );
-    const parameters = secretOfKey(keys.dhParameters, "crt", context, dhParametersOf);
-    if (parameters) proxy.global.push(`ssl-dh-param-file ${addFile(proxy, parameters, context)}`);
+    proxy.tls = {
+      ciphers: settings.get(keys.ciphers),
+      cipherSuites: settings.get(keys.suites),
+      snippet: settings.get(keys.options),
+    };
+    proxy.dhBits = settings.get(keys.dhSize);
+    proxy.dhParameters = secretOfKey(keys.dhParameters, "crt", context, dhParametersOf);
   },
 
   listener(listener, { settings }) {
-    if (listener.protocol === "https") listener.bindOptions.push("alpn", settings.get(keys.alpn));
+    if (listener.protocol === "https") listener.alpn = settings.get(keys.alpn);
   },
 
-  host({ tls }, { settings }) {
-    const overrides = { alpn: keys.alpn, ciphers: keys.ciphers, ciphersuites: keys.suites };
-    for (const [word, override] of Object.entries(overrides)) {
-      if (settings.isLocal(override)) tls?.options.push(word, settings.get(override));
+  served({ tlsHosts }, _host, { settings }) {
+    const own = (override: Key<string>): string | undefined =>
+      settings.isLocal(override) ? settings.get(override) : undefined;
+    for (const tls of tlsHosts) {
+      tls.parameters = {
+        alpn: own(keys.alpn),
+        ciphers: own(keys.ciphers),
+        cipherSuites: own(keys.suites),
+        snippet: settings.get(keys.hostOptions),
+      };
     }
-    tls?.options.push(...(settings.get(keys.hostOptions) ?? []));
-  },
-
-  backend({ tls, serverOptions }, { settings }) {
-    if (!tls) return;
-    serverOptions.push(
-      "ciphers",
-      settings.get(keys.backendCiphers),
-      "ciphersuites",
-      settings.get(keys.backendSuites),
-      ...settings.get(keys.backendOptions),
-    );
   },
 };

@@ -1,4 +1,5 @@
-import { withSamples } from "../formats.js";
+import type { Header } from "../../model/policies.js";
+import { templateOf, withServiceNames } from "../formats.js";
 import { type Key, key, type Topic } from "../key.js";
 import { boolean, headerLines, listOf, token } from "../values.js";
 
@@ -52,24 +53,25 @@ export const headers: Topic = {
   title: "Headers",
   keys: [plain, ...Object.values(request), ...Object.values(response), namespaceVariable],
 
-  backend({ mode, lines }, { settings, service }) {
+  backend({ mode, policies }, context) {
     if (mode !== "http") return;
-    const { name = "", namespace = "" } = service?.object.metadata ?? {};
-    const filled = (value: string): string =>
-      withSamples(value.replaceAll("%[service]", name).replaceAll("%[namespace]", namespace));
-    const writing = (action: string, listed: Key<Headers>): string[] =>
-      (settings.get(listed) ?? []).map(([header, value]) => `${action}-header ${header} ${filled(value)}`);
-    const actions = ({ del, set, add }: typeof request): string[] => [
-      ...(settings.get(del) ?? []).map((header) => `del-header ${header}`),
-      ...writing("set", set),
-      ...writing("add", add),
-    ];
+    const { settings, service } = context;
+    const headersOf = (listed: Key<Headers>): Header[] =>
+      (settings.get(listed) ?? []).map(([name, value]) => [
+        name,
+        templateOf(withServiceNames(value, context), listed, context),
+      ]);
 
     if (settings.get(namespaceVariable))
-      lines.redirect.unshift(`http-request set-var-fmt(txn.namespace) ${filled("%[namespace]")}`);
-    lines.request.push(
-      ...[...writing("set", plain), ...actions(request)].map((action) => `http-request ${action}`),
+      policies.push({ type: "label", name: "namespace", value: service?.object.metadata.namespace ?? "" });
+
+    // A header that is both set and removed ends up removed, so the removals are policies of their own.
+    const set = [...headersOf(plain), ...headersOf(request.set)];
+    policies.push(
+      { type: "requestHeaders", beforeAuthentication: true, set, add: headersOf(request.add) },
+      { type: "requestHeaders", beforeAuthentication: true, remove: settings.get(request.del) },
+      { type: "responseHeaders", set: headersOf(response.set), add: headersOf(response.add) },
+      { type: "responseHeaders", remove: settings.get(response.del) },
     );
-    lines.response.push(...actions(response).map((action) => `http-after-response ${action}`));
   },
 };

@@ -1,5 +1,4 @@
-import { quote } from "../../haproxy/text.js";
-import { type Context, type Key, key, type Topic } from "../key.js";
+import { type Key, key, type Topic } from "../key.js";
 import { integer, ipAddress, oneLine, port, time, urlPath } from "../values.js";
 
 const keys = {
@@ -25,9 +24,8 @@ const keys = {
   }),
 };
 
-/** Keys by the word of a `server` line that takes their value. */
-const checkOptions: Record<string, Key<string | number>> = {
-  addr: key({
+const checkKeys = {
+  address: key({
     name: "health-check-addr",
     scope: "backend",
     type: ipAddress,
@@ -58,15 +56,15 @@ const agentPort = key({
   type: port,
   meaning: "The port of an agent that tells each endpoint's state and weight.",
 });
-const agentOptions: Record<string, Key<string | number>> = {
-  "agent-port": agentPort,
-  "agent-addr": key({
+const agentKeys = {
+  port: agentPort,
+  address: key({
     name: "agent-check-addr",
     scope: "backend",
     type: ipAddress,
     meaning: "The agent's address, if not the endpoint's.",
   }),
-  "agent-inter": key({
+  interval: key({
     name: "agent-check-interval",
     scope: "backend",
     type: time,
@@ -81,50 +79,32 @@ const agentGreeting = key({
     "Text to send to the agent. `\\n` stands for a line break, and makes each change of endpoints take a reload.",
 });
 
-function wordsOf(options: Record<string, Key<string | number>>, { settings }: Context): string[] {
-  return Object.entries(options).flatMap(([word, option]) => {
-    const value = settings.get(option);
-    return value ? [word, String(value)] : [];
-  });
-}
-
 export const healthChecks: Topic = {
   title: "Health checks",
-  keys: [
-    ...Object.values(keys),
-    ...Object.values(checkOptions),
-    ...Object.values(agentOptions),
-    agentGreeting,
-  ],
+  keys: [...Object.values(keys), ...Object.values(checkKeys), ...Object.values(agentKeys), agentGreeting],
 
-  backend({ lines, serverOptions }, context) {
-    const { settings } = context;
-    const uri = settings.get(keys.uri);
-    if (uri) lines.settings.push(`option httpchk GET ${quote(uri)}`);
+  backend(backend, { settings }) {
+    const isAskedFor =
+      Object.values(keys).some((asking) => settings.origin(asking)) ||
+      Object.values<Key>(checkKeys).some((option) => settings.get(option));
+    backend.healthCheck = {
+      interval: settings.get(keys.interval) || settings.get(keys.oldInterval) || 1,
+      // Checking thousands of healthy endpoints every two seconds would cost more than the traffic does.
+      onlyAfterFailure: !isAskedFor,
+      path: settings.get(keys.uri),
+      address: settings.get(checkKeys.address),
+      port: settings.get(checkKeys.port),
+      rise: settings.get(checkKeys.rise),
+      fall: settings.get(checkKeys.fall),
+    };
 
-    // Checking thousands of healthy endpoints every two seconds would cost more than the traffic does.
-    const interval = String(settings.get(keys.interval) || settings.get(keys.oldInterval) || 1);
-    const watchful = [
-      "60s",
-      "fastinter",
-      interval,
-      "downinter",
-      interval,
-      "observe",
-      "layer4",
-      "error-limit",
-      "1",
-    ];
-    const options = wordsOf(checkOptions, context);
-    const isAskedFor = options.length > 0 || Object.values(keys).some((asking) => settings.origin(asking));
-    serverOptions.push("check", "inter", ...(isAskedFor ? [interval] : watchful), ...options);
-
-    if (!settings.get(agentPort)) return;
-    const greeting = settings.get(agentGreeting)?.replaceAll("\\n", "\n").replaceAll("\\r", "\r");
-    serverOptions.push(
-      "agent-check",
-      ...wordsOf(agentOptions, context),
-      ...(greeting ? ["agent-send", greeting] : []),
-    );
+    const port = settings.get(agentPort);
+    if (!port) return;
+    backend.agent = {
+      port,
+      address: settings.get(agentKeys.address),
+      interval: settings.get(agentKeys.interval),
+      greeting: settings.get(agentGreeting)?.replaceAll("\\n", "\n").replaceAll("\\r", "\r"),
+    };
   },
 };

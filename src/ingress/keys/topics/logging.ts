@@ -1,5 +1,5 @@
-import { quote } from "../../haproxy/text.js";
-import { isHarmless } from "../formats.js";
+import type { AccessLog } from "../../model/listener.js";
+import { isHarmless, unescaped } from "../formats.js";
 import { type Context, type Key, key, type Scope, type Topic } from "../key.js";
 import { integer, matching, oneLine, oneOf, token } from "../values.js";
 import { isOfConfigMap } from "./snippets.js";
@@ -56,36 +56,29 @@ const keys = {
   ),
 };
 
-/** A format as people write it for HAProxy's configuration: in quotes, or with its blanks and quotes escaped. */
-function unescaped(text: string): string {
-  const [, single] = /^'(.*)'$/.exec(text) ?? [];
-  return single ?? text.replace(/^"(.*)"$/, "$1").replace(/\\([ "'#\\])/g, "$1");
-}
-
-function logLines(
+function logOf(
   formatKey: Key<string>,
-  usual: "httplog" | "tcplog",
-  byDefault: boolean,
+  unlessSet: AccessLog,
   { settings, view }: Context,
-): string[] {
-  if (!settings.get(keys.endpoint)) return [];
-  const text = settings.get(formatKey) ?? (byDefault ? "default" : undefined);
-  if (!text) return ["no log"];
-  if (text === "default") return [`option ${usual}`];
+): AccessLog | undefined {
+  if (!settings.get(keys.endpoint)) return undefined;
+  const text = settings.get(formatKey);
+  if (!text) return unlessSet;
+  if (text === "default") return "usual";
 
   const origin = settings.origin(formatKey);
-  if (origin?.trusted || isHarmless(text)) return [`log-format ${quote(unescaped(text))}`];
+  if (origin?.trusted || isHarmless(text)) return { snippet: unescaped(text) };
   view.warn(
     origin?.object,
     "InvalidKey",
     `${formatKey.name} has a sample that only a ConfigMap may use; it is ignored`,
   );
-  return [`option ${usual}`];
+  return "usual";
 }
 
-/** The lines that log requests to authentication services. */
-export function authLogLines(context: Context): string[] {
-  return logLines(keys.auth, "httplog", false, context);
+/** What is logged of requests to authentication services. */
+export function authLog(context: Context): AccessLog | undefined {
+  return logOf(keys.auth, "none", context);
 }
 
 export const logging: Topic = {
@@ -95,21 +88,20 @@ export const logging: Topic = {
   proxy(proxy, { settings }) {
     const endpoint = settings.get(keys.endpoint);
     if (!endpoint) return;
-    proxy.global.push(
-      `log ${endpoint} len ${settings.get(keys.length)} format ${settings.get(keys.envelope)} local0`,
-      `log-tag ${settings.get(keys.tag)}`,
-    );
-    proxy.defaults.push("log global", "option dontlognull");
+    proxy.log = {
+      endpoint,
+      envelope: settings.get(keys.envelope),
+      longestLine: settings.get(keys.length),
+      tag: settings.get(keys.tag),
+    };
   },
 
   listener(listener, context) {
     if (listener.protocol === "tcp" || listener.protocol === "tls") {
-      listener.early.push(
-        ...logLines(isOfConfigMap(listener) ? keys.tcp : keys.tcpService, "tcplog", true, context),
-      );
+      listener.log = logOf(isOfConfigMap(listener) ? keys.tcp : keys.tcpService, "usual", context);
       return;
     }
-    listener.early.push(...logLines(keys.http, "httplog", true, context));
-    listener.passthrough.push(...logLines(keys.https, "tcplog", false, context));
+    listener.log = logOf(keys.http, "usual", context);
+    listener.passthroughLog = logOf(keys.https, "none", context);
   },
 };

@@ -1,6 +1,8 @@
-import { argument, encodePath, formatText, quote, regexText } from "../../haproxy/text.js";
+import { encodePath, regexText } from "../../model/patterns.js";
 import { withoutTrailingSlash } from "../../model/precedence.js";
 import type { HttpRoute, PathMatch } from "../../model/routing.js";
+import type { Template } from "../../model/template.js";
+import { templateOf } from "../formats.js";
 import { type Context, key, type Topic, type ValueType } from "../key.js";
 import { boolean, headerLines, listOf, matching, oneOf } from "../values.js";
 
@@ -58,9 +60,13 @@ const keys = {
     name: "rewrite-target",
     scope: "path",
     type: matching(/^\/[^\s?#\p{Cc}]*$/u, "a path that begins with /"),
-    meaning: "What takes the place of the matched start of the path.",
+    meaning:
+      "What takes the place of the matched start of the path. With a `regex` path and groups such as `\\1`, of the whole path.",
   }),
 };
+
+/** A reference to a group of the path's regular expression. */
+const GROUP = /\\([1-9])/;
 
 function rankOf({ path, rank }: HttpRoute, { settings }: Context): number {
   const types = settings.get(keys.order);
@@ -70,13 +76,27 @@ function rankOf({ path, rank }: HttpRoute, { settings }: Context): number {
   return path.type === "regex" ? -1 : 0;
 }
 
-function rewriting({ type, value }: PathMatch, target: string): string[] {
+function rewritten({ type, value }: PathMatch, text: string, context: Context): Template {
+  const target = templateOf(text, keys.rewrite, context).map((part) =>
+    typeof part === "string" ? encodePath(part) : part,
+  );
+  if (type === "regex" && GROUP.test(text))
+    return target.flatMap((part) => (typeof part === "string" ? withGroups(part, value) : part));
+
+  if (GROUP.test(text)) {
+    const message =
+      "rewrite-target names a group, which is sent as text; only a path with path-type: regex has groups";
+    context.view.warn(context.settings.origin(keys.rewrite)?.object, "UninterpretedValue", message);
+  }
   const start = type === "regex" ? `(?:${value})` : regexText(encodePath(withoutTrailingSlash(value)));
-  const pattern = `^${type === "begin" ? "(?i)" : ""}${start}${target.endsWith("/") ? "/?" : ""}`;
-  return [
-    `http-request set-var(txn.rest) ${quote(`path,regsub(${argument(pattern)},)`)}`,
-    `http-request set-path ${quote(`${formatText(encodePath(target))}%[var(txn.rest)]`)}`,
-  ];
+  const pattern = `${type === "begin" ? "(?i)" : ""}${start}${text.endsWith("/") ? "/?" : ""}`;
+  return [...target, { field: "pathAfter", pattern }];
+}
+
+function withGroups(text: string, pattern: string): Template {
+  return text
+    .split(GROUP)
+    .map((part, index) => (index % 2 ? { field: "pathGroup", pattern, group: Number(part) } : part));
 }
 
 export const paths: Topic = {
@@ -98,8 +118,8 @@ export const paths: Topic = {
     }
   },
 
-  route({ path }, { lines }, _host, { settings }) {
-    const target = settings.get(keys.rewrite);
-    if (target) lines.request.push(...rewriting(path, target));
+  route({ path }, { policies }, _host, context) {
+    const target = context.settings.get(keys.rewrite);
+    if (target) policies.push({ type: "rewrite", path: rewritten(path, target, context) });
   },
 };

@@ -1,4 +1,4 @@
-import type { ProxySettings } from "../../model/routing.js";
+import type { ProxySettings } from "../../model/settings.js";
 import { type Context, key, Refusal, type Topic, type ValueType } from "../key.js";
 import { boolean, integer, matching, time, token } from "../values.js";
 import { stopTimeout } from "./timeouts.js";
@@ -73,32 +73,26 @@ const keys = {
   }),
 };
 
-function threadLines({ settings }: Context): string[] {
-  const threads = settings.get(keys.threads) ?? 0;
-  const map = settings.get(keys.cpuMap) ?? (threads > 1 && `auto:1/1-${threads} 0-${threads - 1}`);
-  return [
-    ...(threads ? [`nbthread ${threads}`] : []),
-    ...(map && settings.get(keys.useCpuMap) ? [`cpu-map ${map}`] : []),
-  ];
+function pinningOf({ settings }: Context): ProxySettings["process"]["pinning"] {
+  const snippet = settings.get(keys.cpuMap);
+  if (!settings.get(keys.useCpuMap)) return undefined;
+  if (snippet) return { snippet };
+  return (settings.get(keys.threads) ?? 0) > 1 ? "inOrder" : undefined;
 }
 
-function dropPrivileges({ global, owner }: ProxySettings, { settings, view }: Context): void {
+function dropPrivileges({ process, owner }: ProxySettings, { settings, view }: Context): void {
   const usual = settings.get(keys.useUser) ? "haproxy" : undefined;
   const user = settings.get(keys.user) ?? usual;
   const group = settings.get(keys.group) ?? usual;
-  const lines = [
-    ...(user ? [`user ${user}`, `unix-bind user ${user}`] : []),
-    ...(group ? [`group ${group}`] : []),
-    ...(settings.get(keys.chroot) ? [`chroot ${view.options.runFolder}/empty`] : []),
-  ];
-  // HAProxy's check passes these lines, and its start then fails.
-  if (lines.length > 0 && !view.options.mayDropPrivileges) {
+  const chroot = settings.get(keys.chroot);
+  // HAProxy's check passes these settings, and its start then fails.
+  if ((user || group || chroot) && !view.options.mayDropPrivileges) {
     throw new Refusal(
       owner,
       "a key that changes HAProxy's user, group or root folder needs it to start as root",
     );
   }
-  global.push(...lines);
+  Object.assign(process, { user, group, chroot });
 }
 
 export const haproxyProcess: Topic = {
@@ -107,9 +101,10 @@ export const haproxyProcess: Topic = {
 
   proxy(proxy, context) {
     const { settings } = context;
-    proxy.global.push(`maxconn ${settings.get(keys.connections)}`, ...threadLines(context));
-    if (settings.get(keys.maxReloads))
-      proxy.global.push(`mworker-max-reloads ${settings.get(keys.maxReloads)}`);
+    proxy.process.maxConnections = settings.get(keys.connections);
+    proxy.process.threads = settings.get(keys.threads);
+    proxy.process.pinning = pinningOf(context);
+    proxy.process.maxReloads = settings.get(keys.maxReloads) || undefined;
 
     const over = settings.get(keys.closeSessions)?.(settings.get(stopTimeout));
     if (over) proxy.closeSessions = { over, stopTimeout: settings.get(stopTimeout) };

@@ -1,9 +1,9 @@
 import { type Backend, respondingBackend } from "../../model/backend.js";
 import { ANY_HOST, catchAll, type HttpRoute, type TlsHost } from "../../model/routing.js";
-import { literally } from "../formats.js";
+import type { Template } from "../../model/template.js";
+import { templateOf } from "../formats.js";
 import { type Context, type Host, type Key, key, type Topic } from "../key.js";
 import { hostname, listOf, location, oneLine, redirectCode, urlPath } from "../values.js";
-import { exceptUnder } from "./https.js";
 
 const keys = {
   appRoot: key({
@@ -29,7 +29,8 @@ const keys = {
     name: "redirect-from",
     scope: "host",
     type: listOf(hostname),
-    meaning: "Host names to redirect to this host, with their path and query, unless an Ingress serves them.",
+    meaning:
+      "Host names to redirect to this host, with their port, path and query, unless an Ingress serves them.",
   }),
   fromRegex: key({
     name: "redirect-from-regex",
@@ -84,11 +85,9 @@ const keys = {
 const RANKS = { aliasRegex: -20, redirectRegex: -10, alias: 10, redirect: 20 };
 
 /** A backend that redirects what it may, and has nothing for the rest. */
-function redirecting(how: string, code: string, { settings }: Context): Backend {
+function redirecting(location: Template, status: number, { settings }: Context): Backend {
   const backend = { ...respondingBackend(404), name: "_redirect" };
-  backend.lines.redirect.push(
-    `http-request redirect ${how} code ${code} if ${exceptUnder(settings.get(keys.exempt))}`,
-  );
+  backend.policies.push({ type: "redirect", location, status, exceptUnder: settings.get(keys.exempt) });
   return backend;
 }
 
@@ -97,7 +96,7 @@ export function unmatchedRedirect(context: Context): Backend | undefined {
   const { settings } = context;
   const target = settings.get(keys.unmatched);
   return target
-    ? redirecting(`location ${literally(target)}`, settings.get(keys.unmatchedCode), context)
+    ? redirecting(templateOf(target, keys.unmatched, context), settings.get(keys.unmatchedCode), context)
     : undefined;
 }
 
@@ -174,7 +173,8 @@ function addRedirects(served: Served, host: Host, context: Context): void {
     return;
   }
 
-  const backend = redirecting(`prefix //${host.name}`, settings.get(keys.fromCode), context);
+  const location: Template = [`//${host.name}`, { field: "portSuffix" }, { field: "pathAndQuery" }];
+  const backend = redirecting(location, settings.get(keys.fromCode), context);
   const routes = [...host.httpPorts, ...host.httpsPorts].map((port) =>
     catchAll({ port, host: host.name, owner: host.owner }, backend, 0),
   );
@@ -191,16 +191,19 @@ export const redirects: Topic = {
   title: "Redirects and aliases",
   keys: Object.values(keys),
 
-  route({ path }, { lines }, _host, { settings }) {
+  route({ path }, { policies }, _host, { settings }) {
     const root = settings.get(keys.appRoot);
     if (root && root !== "/" && (path.value === "/" || path.type === "regex")) {
-      lines.redirect.push(`http-request redirect location ${literally(root)} if { path / }`);
+      policies.push({ type: "redirect", location: [root], status: 302, onlyPath: "/" });
     }
     const target = settings.get(keys.to);
     if (target) {
-      lines.redirect.push(
-        `http-request redirect location ${literally(target)} code ${settings.get(keys.toCode)} if ${exceptUnder(settings.get(keys.exempt))}`,
-      );
+      policies.push({
+        type: "redirect",
+        location: [target],
+        status: settings.get(keys.toCode),
+        exceptUnder: settings.get(keys.exempt),
+      });
     }
   },
 

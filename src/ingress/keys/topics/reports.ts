@@ -1,11 +1,8 @@
-import { quote, section } from "../../haproxy/text.js";
 import { keyPairOf } from "../../inputs/certificates.js";
-import { contentFile } from "../../model/material.js";
-import type { ProxySettings } from "../../model/routing.js";
-import { type Context, type Key, key, type Topic } from "../key.js";
+import { type Key, key, type Topic } from "../key.js";
 import { secretOfKey } from "../references.js";
 import { bindAddress, boolean, integer, matching, secretName } from "../values.js";
-import { response, returning } from "./responses.js";
+import { response } from "./responses.js";
 import { linesForProxy } from "./snippets.js";
 
 /** A page of HAProxy's own, on a port of its own. */
@@ -71,15 +68,6 @@ const keys = {
 
 const METRICS_HINT = { headers: [], body: "The metrics are at /metrics.\n" };
 
-function statsOptions(proxy: ProxySettings, context: Context): string[] {
-  const options = context.settings.get(keys.proxyProtocol) ? ["accept-proxy"] : [];
-  const pair = secretOfKey(keys.certificate, "crt", context, keyPairOf);
-  if (!pair) return options;
-  const file = contentFile(context.view.options.dataFolder, "cert", pair.pem);
-  proxy.files.push(file);
-  return [...options, "ssl", "crt", file.path];
-}
-
 export const reports: Topic = {
   title: "Statistics, health and metrics",
   keys: [
@@ -95,31 +83,27 @@ export const reports: Topic = {
     keys.root,
   ],
 
-  proxy(proxy, context) {
+  proxy({ statusPages }, context) {
     const { settings } = context;
-    const serve = (
-      { name, port, address }: Page,
-      lines: readonly string[],
-      options: readonly string[] = [],
-    ): void => {
-      if (!settings.get(port)) return;
-      const bind = [`${settings.get(address) ?? ""}:${settings.get(port)}`, ...options].map(quote).join(" ");
-      proxy.sections.push(
-        section(`frontend ${name}`, [`bind ${bind}`, "no log", ...linesForProxy(context, name), ...lines]),
-      );
-    };
+    const placeOf = ({ name, port, address }: Page): { address: string; snippet: string[] } => ({
+      address: `${settings.get(address) ?? ""}:${settings.get(port)}`,
+      snippet: linesForProxy(context, name),
+    });
 
-    serve(healthz, ["monitor-uri /healthz", "http-request return status 404"]);
-    serve(prometheus, [
-      "http-request use-service prometheus-exporter if { path /metrics }",
-      `http-request ${returning(200, settings.get(keys.root) ?? METRICS_HINT)} if { path / }`,
-      "http-request return status 404",
-    ]);
-    const auth = settings.get(keys.auth);
-    serve(
-      stats,
-      ["stats enable", "stats uri /", "stats show-legends", ...(auth ? [`stats auth ${quote(auth)}`] : [])],
-      statsOptions(proxy, context),
-    );
+    if (settings.get(healthz.port)) statusPages.push({ type: "healthz", ...placeOf(healthz) });
+    if (settings.get(prometheus.port))
+      statusPages.push({
+        type: "prometheus",
+        ...placeOf(prometheus),
+        root: settings.get(keys.root) ?? METRICS_HINT,
+      });
+    if (!settings.get(stats.port)) return;
+    statusPages.push({
+      type: "stats",
+      ...placeOf(stats),
+      login: settings.get(keys.auth),
+      acceptsProxyProtocol: settings.get(keys.proxyProtocol),
+      certificate: secretOfKey(keys.certificate, "crt", context, keyPairOf),
+    });
   },
 };

@@ -1,4 +1,3 @@
-import { section } from "../../haproxy/text.js";
 import { key, type Topic, type ValueType } from "../key.js";
 import { hostname, integer, ipAddress, listOf, port, time, token } from "../values.js";
 
@@ -80,16 +79,14 @@ export const resolvers: Topic = {
 
   proxy(proxy, { settings }) {
     for (const [name, nameservers] of new Map(settings.get(keys.resolvers))) {
-      proxy.sections.push(
-        section(`resolvers ${name}`, [
-          ...nameservers.map((address, index) => `nameserver ns${index} ${address}`),
-          `accepted_payload_size ${settings.get(keys.payload)}`,
-          `hold valid ${settings.get(keys.valid)}`,
-          `timeout resolve ${settings.get(keys.valid)}`,
-          `hold obsolete ${settings.get(keys.obsolete)}`,
-          `timeout retry ${settings.get(keys.retry)}`,
-        ]),
-      );
+      proxy.resolvers.push({
+        name,
+        nameservers,
+        longestAnswer: settings.get(keys.payload),
+        validFor: settings.get(keys.valid),
+        obsoleteFor: settings.get(keys.obsolete),
+        retryAfter: settings.get(keys.retry),
+      });
     }
   },
 

@@ -1,24 +1,12 @@
-import { STATUS_CODES } from "node:http";
-import { quote } from "../../haproxy/text.js";
-import type { ProxyFile } from "../../model/material.js";
-import { literally } from "../formats.js";
+import type { Page } from "../../model/policies.js";
 import { type Context, type Key, key, type Scope, type Topic, type ValueType } from "../key.js";
-import { addFile } from "../plain-file.js";
-
-/** An answer that the proxy gives in its own name. */
-export interface Response {
-  readonly status?: number;
-  readonly reason?: string;
-  readonly headers: readonly (readonly [name: string, value: string])[];
-  readonly body: string;
-}
 
 /** It must fit HAProxy's buffer, with room for the headers that rules add. */
 const LONGEST_RESPONSE = 14_000;
 const STATUS_LINE = /^([2-5]\d\d)(?: ([ -~]*))?$/;
 const HEADER_LINE = /^([\w-]+):\s*([ -~]*)$/;
 
-export const response: ValueType<Response> = {
+export const response: ValueType<Page> = {
   expects: `a status line, headers, an empty line and a body, each optional, of at most ${LONGEST_RESPONSE} bytes`,
   parse(text) {
     if (Buffer.byteLength(text) > LONGEST_RESPONSE) return undefined;
@@ -39,7 +27,7 @@ export const response: ValueType<Response> = {
   },
 };
 
-function responseKey(status: number, scope: Scope): Key<Response> {
+function responseKey(status: number, scope: Scope): Key<Page> {
   return key({
     name: `http-response-${status}`,
     listedAs: "http-response-<code>",
@@ -59,41 +47,20 @@ const errorFileKeys = new Map([
 ]);
 const certificateKeys = { 495: responseKey(495, "host"), 496: responseKey(496, "host") };
 
-/** The action that gives a response. */
-export function returning(usual: number, { status = usual, headers, body }: Response): string {
-  const type = headers.find(([name]) => name === "content-type")?.[1] ?? "text/plain";
-  return [
-    `return status ${status}`,
-    ...(body ? [`content-type ${quote(type)} string ${quote(body)}`] : []),
-    ...headers
-      .filter(([name]) => name !== "content-type")
-      .map(([name, value]) => `hdr ${name} ${literally(value)}`),
-  ].join(" ");
-}
-
-/** The action for a client whose certificate is bad (495) or missing (496). */
-export function certificateRefusal(status: 495 | 496, { settings }: Context): string {
+/** The answer for a client whose certificate is bad (495) or missing (496). */
+export function certificatePage(status: 495 | 496, { settings }: Context): Page {
   const body =
     status === 495 ? "The client certificate is not valid here.\n" : "A client certificate is needed.\n";
-  return returning(status, settings.get(certificateKeys[status]) ?? { headers: [], body });
+  return settings.get(certificateKeys[status]) ?? { headers: [], body };
 }
 
-function errorFiles(
-  holder: { files: ProxyFile[] },
-  wanted: (key: Key) => boolean,
-  context: Context,
-): string[] {
-  return [...errorFileKeys].flatMap(([usual, statusKey]) => {
-    const given = wanted(statusKey) && context.settings.get(statusKey);
-    if (!given) return [];
-    const { status = usual, reason = STATUS_CODES[status] ?? "Unknown", headers, body } = given;
-    const head = [
-      `HTTP/1.1 ${status} ${reason}`,
-      ...headers.map((header) => header.join(": ")),
-      `content-length: ${Buffer.byteLength(body)}`,
-    ];
-    return [`errorfile ${usual} ${addFile(holder, `${head.join("\r\n")}\r\n\r\n${body}`, context)}`];
-  });
+function errorPages(wanted: (key: Key) => boolean, { settings }: Context): Map<number, Page> {
+  const pages = new Map<number, Page>();
+  for (const [status, statusKey] of errorFileKeys) {
+    const page = wanted(statusKey) && settings.get(statusKey);
+    if (page) pages.set(status, page);
+  }
+  return pages;
 }
 
 export const responses: Topic = {
@@ -101,13 +68,12 @@ export const responses: Topic = {
   keys: [...errorFileKeys.values(), ...Object.values(certificateKeys)],
 
   proxy(proxy, context) {
-    proxy.defaults.push(...errorFiles(proxy, () => true, context));
+    proxy.errorPages = errorPages(() => true, context);
   },
 
-  backend(backend, context) {
-    if (backend.mode === "http")
-      backend.lines.settings.push(
-        ...errorFiles(backend, (statusKey) => context.settings.isLocal(statusKey), context),
-      );
+  backend({ mode, policies }, context) {
+    if (mode !== "http") return;
+    const pages = errorPages((statusKey) => context.settings.isLocal(statusKey), context);
+    if (pages.size > 0) policies.push({ type: "errorPages", pages });
   },
 };

@@ -1,4 +1,5 @@
-import type { Listener } from "../../model/routing.js";
+import type { Listener } from "../../model/listener.js";
+import { withServiceNames } from "../formats.js";
 import { type Context, type Key, key, Refusal, type Scope, type Topic, type ValueType } from "../key.js";
 import { lines } from "../values.js";
 
@@ -31,7 +32,13 @@ const keys = {
   early: snippet("frontend-early", "global", "HTTP and HTTPS frontends, before all other rules"),
   late: snippet("frontend-late", "global", "the same, just before a route is chosen"),
   frontend: snippet("frontend", "global", "that same place"),
-  backend: snippet("backend", "backend", "the backend"),
+  backendEarly: snippet("backend-early", "backend", "the backend, before all its other rules"),
+  backendLate: snippet(
+    "backend-late",
+    "backend",
+    "the backend, after its guards and before `rewrite-target`",
+  ),
+  backend: snippet("backend", "backend", "that same place"),
   tcp: snippet("tcp", "global", "the ports of `--tcp-services-configmap`"),
   tcpService: snippet("tcp-service", "tcp", "the frontend of a `tcp-service-port`"),
   proxy: key({
@@ -86,7 +93,8 @@ function tcpLines(listener: Listener, context: Context): string[] {
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     context.view.warn(error.object, "RouteClosed", `${error.message}; the port is closed`);
-    return ["tcp-request content reject"];
+    listener.isClosed = true;
+    return [];
   }
 }
 
@@ -94,29 +102,33 @@ export const snippets: Topic = {
   title: "Snippets",
   keys: Object.values(keys),
 
-  proxy(proxy, context) {
-    proxy.global.push(...linesOf(keys.global, context));
-    proxy.defaults.push(...linesOf(keys.defaults, context));
-    const sections = linesOf(keys.sections, context);
-    if (sections.length > 0) proxy.sections.push(`${sections.join("\n")}\n`);
+  proxy({ snippets }, context) {
+    snippets.global = linesOf(keys.global, context);
+    snippets.defaults = linesOf(keys.defaults, context);
+    snippets.sections = linesOf(keys.sections, context);
   },
 
   listener(listener, context) {
-    const { protocol, port } = listener;
+    const { protocol, port, snippets } = listener;
     if (protocol === "tcp" || protocol === "tls") {
-      listener.late.push(...tcpLines(listener, context), ...linesForProxy(context, `_front_tcp_${port}`));
+      snippets.late = [...tcpLines(listener, context), ...linesForProxy(context, `_front_tcp_${port}`)];
       return;
     }
-    listener.early.unshift(...linesOf(keys.early, context));
-    listener.late.push(
+    snippets.early = linesOf(keys.early, context);
+    snippets.late = [
       ...linesOf(keys.frontend, context),
       ...linesOf(keys.late, context),
       ...linesForProxy(context, `_front_${protocol}`, `_front_${protocol}_${port}`),
-    );
-    listener.passthrough.push(...linesForProxy(context, "_front__tls"));
+    ];
+    snippets.passthrough = linesForProxy(context, "_front__tls");
   },
 
-  backend(backend, context) {
-    backend.lines.snippet.push(...linesOf(keys.backend, context), ...linesForProxy(context, backend.name));
+  backend({ name, policies }, context) {
+    const filled = (snippetKey: Key<string[]>): string[] =>
+      linesOf(snippetKey, context).map((line) => withServiceNames(line, context));
+    const early = filled(keys.backendEarly);
+    const late = [...filled(keys.backend), ...filled(keys.backendLate), ...linesForProxy(context, name)];
+    if (early.length > 0) policies.push({ type: "snippet", place: "early", lines: early });
+    if (late.length > 0) policies.push({ type: "snippet", place: "late", lines: late });
   },
 };

@@ -1,3 +1,4 @@
+import type { ProxySettings } from "../../model/settings.js";
 import { type KeyWithDefault, key, type Scope, type Topic } from "../key.js";
 import { time } from "../values.js";
 
@@ -5,23 +6,18 @@ function timeout(name: string, scope: Scope, byDefault: string, meaning: string)
   return key({ name: `timeout-${name}`, scope, type: time, default: byDefault, meaning });
 }
 
-/** The keys, by HAProxy's name for each timeout. */
-const timeoutKeys = Object.entries({
+/** The keys, by the model's name for each timeout. */
+const timeoutKeys: Record<keyof ProxySettings["timeouts"], KeyWithDefault<number>> = {
   client: timeout("client", "global", "50s", "How long a client may be silent."),
-  "client-fin": timeout("client-fin", "global", "50s", "The same, on a half-closed connection."),
+  clientHalfClosed: timeout("client-fin", "global", "50s", "The same, on a half-closed connection."),
   connect: timeout("connect", "backend", "5s", "How long connecting to an endpoint may take."),
-  "http-request": timeout("http-request", "backend", "5s", "How long a request's headers may take."),
-  "http-keep-alive": timeout(
-    "keep-alive",
-    "backend",
-    "1m",
-    "How long to wait for a connection's next request.",
-  ),
+  requestHeaders: timeout("http-request", "backend", "5s", "How long a request's headers may take."),
+  keepAlive: timeout("keep-alive", "backend", "1m", "How long to wait for a connection's next request."),
   queue: timeout("queue", "backend", "5s", "How long a request may wait for an endpoint with room."),
-  server: timeout("server", "backend", "50s", "How long an endpoint may be silent."),
-  "server-fin": timeout("server-fin", "backend", "50s", "The same, on a half-closed connection."),
+  response: timeout("server", "backend", "50s", "How long an endpoint may be silent."),
+  halfClosed: timeout("server-fin", "backend", "50s", "The same, on a half-closed connection."),
   tunnel: timeout("tunnel", "backend", "1h", "How long a WebSocket or a TCP connection may be idle."),
-});
+};
 
 /** How long a replaced process lives on. */
 export const stopTimeout = timeout(
@@ -33,19 +29,18 @@ export const stopTimeout = timeout(
 
 export const timeouts: Topic = {
   title: "Timeouts",
-  keys: [...timeoutKeys.map(([, timeoutKey]) => timeoutKey), stopTimeout],
+  keys: [...Object.values(timeoutKeys), stopTimeout],
 
   proxy(proxy, { settings }) {
-    proxy.global.push(`hard-stop-after ${settings.get(stopTimeout)}`);
-    for (const [name, timeoutKey] of timeoutKeys)
-      proxy.defaults.push(`timeout ${name} ${settings.get(timeoutKey)}`);
+    proxy.process.stopTimeout = settings.get(stopTimeout);
+    for (const [name, timeoutKey] of Object.entries(timeoutKeys))
+      Object.assign(proxy.timeouts, { [name]: settings.get(timeoutKey) });
   },
 
   backend(backend, { settings }) {
-    for (const [name, timeoutKey] of timeoutKeys) {
-      if (timeoutKey.scope === "backend" && settings.origin(timeoutKey)) {
-        backend.lines.settings.push(`timeout ${name} ${settings.get(timeoutKey)}`);
-      }
+    for (const [name, timeoutKey] of Object.entries(timeoutKeys)) {
+      if (timeoutKey.scope === "backend" && settings.origin(timeoutKey))
+        Object.assign(backend.timeouts, { [name]: settings.get(timeoutKey) });
     }
   },
 };

@@ -2,11 +2,11 @@
 export const CONSULTED_HEADER = "x-certloom-consulted";
 
 /**
- * The action `lua.authenticate`, which asks a service about the request in hand. It sets
- * `txn.authenticated` to whether the answer was 2xx, and leaves it unset if there was none.
- * Lists of headers have commas between them; `TO=FROM` renames one, and `-` is the empty list.
+ * Two actions that ask a service. `lua.authenticate` sets `txn.auth_response_successful` to whether the
+ * answer was 2xx, and leaves it unset if there was none. `lua.replace_error` answers with the service's page.
+ * Lists have commas between their items; `TO=FROM` renames a header, and `-` is the empty list.
  */
-export const AUTH_SCRIPT = String.raw`
+export const CONSULTING_SCRIPT = String.raw`
 local LONGEST_BODY = 8000
 
 local function set_of(names)
@@ -37,20 +37,40 @@ local function names_for(name, list)
   return names
 end
 
-local function request_text(txn, consulted, method, path, host, list)
+-- The values of the named headers are in the variables txn.USE_header_1 and so on.
+local function extra_headers(txn, use, list)
+  local headers = {}
+  for name in (list == "-" and "" or list):gmatch("[^,]+") do
+    table.insert(headers, { name, txn:get_var("txn." .. use .. "_header_" .. (#headers + 1)) or "" })
+  end
+  return headers
+end
+
+local function request_text(consulted, method, path, headers)
   local lines = {
-    method .. " " .. path .. " HTTP/1.1",
-    "host: " .. (host == "-" and (txn.f:req_fhdr("host") or "") or host),
+    method .. " " .. path:gsub("[%c ]", "") .. " HTTP/1.1",
     "${CONSULTED_HEADER}: " .. consulted,
     "connection: close",
   }
   if method ~= "GET" and method ~= "HEAD" then table.insert(lines, "content-length: 0") end
-  for name, values in pairs(txn.http:req_get_headers()) do
-    if next(names_for(name, list)) then
-      for index = 0, #values do table.insert(lines, name .. ": " .. values[index]) end
-    end
+  for _, header in ipairs(headers) do
+    table.insert(lines, header[1] .. ": " .. header[2]:gsub("[\r\n]", " "))
   end
   return table.concat(lines, "\r\n") .. "\r\n\r\n"
+end
+
+local function question_headers(txn, host, shown, extra)
+  local headers = extra_headers(txn, "auth", extra)
+  local taken = set_of(extra:gsub(",", " "))
+  if not taken.host then
+    table.insert(headers, { "host", host == "-" and (txn.f:req_fhdr("host") or "") or host })
+  end
+  for name, values in pairs(txn.http:req_get_headers()) do
+    if not taken[name] and next(names_for(name, shown)) then
+      for index = 0, #values do table.insert(headers, { name, values[index] }) end
+    end
+  end
+  return headers
 end
 
 local function read_head(socket)
@@ -105,25 +125,52 @@ local function reply_of(txn, answer, body, list)
   return reply
 end
 
-core.register_action("authenticate", { "http-req" }, function(txn, address, consulted, method, path, host, asked, passed, failed)
-  if method == "*" then method = txn.f:method() end
+-- The body is read only if wants_body says so of the status.
+local function ask(address, text, wants_body)
   local socket = core.tcp()
   socket:settimeout(60)
-  if not socket:connect(address) then return end
-  socket:send(request_text(txn, consulted, method, path, host, asked))
+  if not socket:connect(address) then return nil end
+  socket:send(text)
   local answer = read_head(socket)
-  local refused = answer and answer.status >= 300
-  local body = refused and method ~= "HEAD" and failed ~= "signin" and read_body(socket, answer) or ""
+  local body = answer and wants_body(answer.status) and read_body(socket, answer) or ""
   socket:close()
+  return answer, body
+end
 
+-- Snippets that were written for haproxy-ingress read these variables.
+local function note_answer(txn, answer)
+  txn:set_var("txn.auth_response_code", answer.status)
+  if answer.last.location then txn:set_var("txn.auth_response_location", answer.last.location) end
+  for name, value in pairs(answer.last) do
+    txn:set_var("req.auth_response_header." .. name:gsub("%W", "_"), value)
+  end
+end
+
+core.register_action("authenticate", { "http-req" }, function(txn, address, consulted, method, host, shown, extra, passed, failed, sign_in)
+  if method == "*" then method = txn.f:method() end
+  local function signs_in(status) return next(names_for(tostring(status), sign_in)) ~= nil end
+  local text = request_text(consulted, method, txn:get_var("txn.auth_path"), question_headers(txn, host, shown, extra))
+  local answer, body = ask(address, text, function(status)
+    return status >= 300 and method ~= "HEAD" and not signs_in(status)
+  end)
   if not answer then return end
-  if not refused then
+
+  note_answer(txn, answer)
+  if answer.status < 300 then
     pass_on(txn, answer, passed)
-    txn:set_var("txn.authenticated", true)
-  elseif failed == "signin" and answer.status < 500 then
-    txn:set_var("txn.authenticated", false)
+    txn:set_var("txn.auth_response_successful", true)
+  elseif signs_in(answer.status) then
+    txn:set_var("txn.auth_response_successful", false)
   else
     txn:done(reply_of(txn, answer, body, failed))
   end
-end, 8)
+end, 9)
+
+core.register_action("replace_error", { "http-res" }, function(txn, address, consulted, extra)
+  local headers = extra_headers(txn, "error", extra)
+  table.insert(headers, { "host", txn:get_var("txn.host") or "" })
+  table.insert(headers, { "x-code", tostring(txn.f:status()) })
+  local answer, body = ask(address, request_text(consulted, "GET", "/", headers), function() return true end)
+  if answer then txn:done(reply_of(txn, answer, body, "*")) end
+end, 3)
 `;

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { literally, withSamples } from "./formats.js";
+import { layoutUnder } from "./layout.js";
+import { BackendRules } from "./rules.js";
 
 const seeded = { seed: 1, numRuns: 500 };
 const pieces = [..."'\"\\ #$%[]a\n\té中", "%[path]", "%[env(HOME)]", "\\x41"];
@@ -19,16 +20,10 @@ function unquoted(word: string): string {
 const filledIn = (format: string) =>
   format.replace(/%%|%\[(.*?)\]|%/gs, (found, sample) => (found === "%%" ? "%" : `<${sample}>`));
 
-it("has HAProxy read any text as itself", () => {
-  const property = fc.property(texts, (text) => {
-    expect(filledIn(unquoted(literally(text)))).toBe(text);
-  });
-  fc.assert(property, seeded);
-});
-
-it("has HAProxy fill in the harmless samples of a tenant's text, and nothing else", () => {
-  const property = fc.property(texts, (text) => {
-    expect(filledIn(unquoted(withSamples(text)))).toBe(text.replaceAll("%[path]", "<path>"));
+it("has HAProxy fill in a template's variables, and read all its text as itself", () => {
+  const property = fc.property(texts, texts, (before, after) => {
+    const word = new BackendRules("http", layoutUnder("/")).format([before, { field: "method" }, after]);
+    expect(filledIn(unquoted(word))).toBe(`${before}<method>${after}`);
   });
   fc.assert(property, seeded);
 });

@@ -1,0 +1,80 @@
+/**
+ * The life of a request. Every line of a frontend or a backend belongs to one of these phases, and
+ * nothing else decides its place. The order is haproxy-ingress's, on which its users' snippets rely.
+ */
+
+/** Until a backend has been chosen. */
+export const FRONTEND_PHASES = [
+  /** Sockets and logging. */
+  "settings",
+  /** Once for each connection. */
+  "connection",
+  "earlySnippet",
+  /** Whether the request counts as HTTPS, and the headers that only we may set. */
+  "scheme",
+  /** `txn.host` and `txn.path`. */
+  "prepare",
+  "lateSnippet",
+  /** After the snippets, which may take the client's address from a header. */
+  "clientAddress",
+  "routing",
+] as const;
+
+/** From then on. */
+export const BACKEND_PHASES = [
+  /** Balancing, timeouts and all else that is no rule. */
+  "settings",
+  /** Saves what later phases need of the request as it came. Nothing is refused yet. */
+  "prepare",
+  "earlySnippet",
+  "httpsRedirect",
+  "redirect",
+  "serverName",
+  "clientCertificate",
+  "rateLimit",
+  "access",
+  /** Before authentication, since browsers send no credentials with a preflight. */
+  "preflight",
+  "basicAuth",
+  "bodyLimit",
+  "headersBeforeAuth",
+  /** After those, so that no other header takes the place of what a certificate says. */
+  "certificateHeaders",
+  "externalAuth",
+  "requestHeaders",
+  /** Before the rewrite, so that it judges the path that the client asked for. */
+  "lateSnippet",
+  "rewrite",
+  "respond",
+  /** The request has gone to an endpoint. */
+  "errorService",
+  "httpsHeaders",
+  "corsHeaders",
+  "responseHeaders",
+] as const;
+
+export type FrontendPhase = (typeof FRONTEND_PHASES)[number];
+export type BackendPhase = (typeof BACKEND_PHASES)[number];
+
+/** The lines of one section, each in its phase. */
+export class PhasedLines<Phase extends string> {
+  readonly #order: readonly Phase[];
+  readonly #byPhase = new Map<Phase, string[]>();
+
+  constructor(order: readonly Phase[]) {
+    this.#order = order;
+  }
+
+  add(phase: Phase, ...lines: string[]): void {
+    this.#byPhase.set(phase, [...(this.#byPhase.get(phase) ?? []), ...lines]);
+  }
+
+  /** Adds a line unless its phase has it. */
+  addOnce(phase: Phase, line: string): void {
+    if (!this.#byPhase.get(phase)?.includes(line)) this.add(phase, line);
+  }
+
+  get lines(): string[] {
+    return this.#order.flatMap((phase) => this.#byPhase.get(phase) ?? []);
+  }
+}

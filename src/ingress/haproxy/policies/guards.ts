@@ -1,0 +1,93 @@
+import { fingerprint } from "../../model/material.js";
+import type {
+  Access,
+  Addresses,
+  AnyOf,
+  BasicAuth,
+  CertificateRefusal,
+  ClientCertificate,
+  SameServerName,
+} from "../../model/policies.js";
+import type { BackendRules } from "../rules.js";
+import { argument, quote, section } from "../text.js";
+import { addExternalAuth } from "./consulting.js";
+import { returning } from "./pages.js";
+
+/** The conditions, of which one is enough, under which a client is turned away. */
+function exclusions({ allow, deny, addressHeader }: Access, rules: BackendRules): string[] {
+  const sample =
+    addressHeader && rules.mode === "http" ? quote(`req.hdr_ip(${argument(addressHeader)},-1)`) : "src";
+  const testsOf = (addresses: Addresses | undefined): (string | undefined)[] =>
+    [addresses?.ranges, addresses?.except].map((list) =>
+      list?.length ? rules.isAmong(sample, list) : undefined,
+    );
+
+  const [allowed, notAllowed] = testsOf(allow);
+  const [denied, notDenied] = testsOf(deny);
+  const denial = [denied, notDenied && `!${notDenied}`].filter(Boolean).join(" ");
+  return [allowed && `!${allowed}`, notAllowed, denial].filter((condition): condition is string =>
+    Boolean(condition),
+  );
+}
+
+export function addAccess(access: Access, rules: BackendRules): void {
+  const refusal = rules.mode === "http" ? "http-request deny" : "tcp-request content reject";
+  rules.add("access", ...exclusions(access, rules).map((condition) => `${refusal} if ${condition}`));
+}
+
+/** The condition that a request has a user's password. */
+function hasPassword({ users }: BasicAuth, rules: BackendRules): string {
+  const lines = users.map((user) => {
+    const secret =
+      "hash" in user ? `password ${quote(user.hash)}` : `insecure-password ${quote(user.password)}`;
+    return `user ${quote(user.name)} ${secret}`;
+  });
+  const name = `_users_${fingerprint(lines.join("\n"))}`;
+  rules.sections.add(section(`userlist ${name}`, lines));
+  return `{ http_auth(${name}) }`;
+}
+
+export function addBasicAuth(auth: BasicAuth, rules: BackendRules): void {
+  const passes = hasPassword(auth, rules);
+  rules.add("basicAuth", `http-request auth realm ${quote(auth.realm)} unless ${passes}`);
+}
+
+/** The cheap guards go first. The last one that is asked gives the refusal. */
+export function addAnyOf({ guards }: AnyOf, rules: BackendRules): void {
+  const admit = "http-request set-var(txn.admitted) bool(true)";
+  const notAdmitted = "!{ var(txn.admitted) -m found }";
+  const passwords = guards.filter((guard) => guard.type === "basicAuth");
+  const [service, ...moreServices] = guards.filter((guard) => guard.type === "externalAuth");
+  if (moreServices.length > 0) throw new Error("anyOf takes one externalAuth at most");
+
+  for (const access of guards.filter((guard) => guard.type === "access")) {
+    const conditions = exclusions(access, rules);
+    rules.add("access", conditions.length > 0 ? `${admit} unless ${conditions.join(" || ")}` : admit);
+  }
+  for (const auth of passwords)
+    rules.add("basicAuth", `${admit} if ${notAdmitted} ${hasPassword(auth, rules)}`);
+
+  if (service) addExternalAuth(service, rules, notAdmitted);
+  else if (passwords[0])
+    rules.add("basicAuth", `http-request auth realm ${quote(passwords[0].realm)} if ${notAdmitted}`);
+  else rules.add("access", `http-request deny if ${notAdmitted}`);
+}
+
+export function addClientCertificate({ ifMissing, ifInvalid }: ClientCertificate, rules: BackendRules): void {
+  const refuse = (status: 495 | 496, refusal: CertificateRefusal): string => {
+    if (refusal === "close") return "tcp-request content reject";
+    if ("page" in refusal) return `http-request ${returning(status, refusal.page)}`;
+    return `http-request redirect location ${rules.format([refusal.redirect])} code 303`;
+  };
+  if (ifMissing) rules.add("clientCertificate", `${refuse(496, ifMissing)} unless { ssl_c_used }`);
+  if (ifInvalid)
+    rules.add("clientCertificate", `${refuse(495, ifInvalid)} if { ssl_c_used } !{ ssl_c_verify 0 }`);
+}
+
+export function addSameServerName({ allowsNone }: SameServerName, rules: BackendRules): void {
+  const differs = "!{ ssl_fc_sni,lower,strcmp(txn.host) eq 0 }";
+  rules.add(
+    "serverName",
+    `http-request deny deny_status 421 if { ${allowsNone ? "ssl_fc_has_sni" : "ssl_fc"} } ${differs}`,
+  );
+}

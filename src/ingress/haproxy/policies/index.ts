@@ -1,0 +1,51 @@
+import type { Policy } from "../../model/policies.js";
+import type { BackendRules } from "../rules.js";
+import { snippetPrerequisites } from "../snippets.js";
+import { addErrorService, addExternalAuth } from "./consulting.js";
+import { addAccess, addAnyOf, addBasicAuth, addClientCertificate, addSameServerName } from "./guards.js";
+import { addCors, addRequestHeaders, addResponseHeaders } from "./headers.js";
+import { addBodyLimit, addRateLimit } from "./limits.js";
+import { errorFileLines } from "./pages.js";
+import { addHttpsRedirect, addRedirect, addRewrite } from "./redirects.js";
+
+type Renderer<P> = (policy: P, rules: BackendRules) => void;
+
+const renderers: { [Type in Policy["type"]]: Renderer<Extract<Policy, { type: Type }>> } = {
+  redirect: addRedirect,
+  httpsRedirect: addHttpsRedirect,
+  rewrite: addRewrite,
+  requestHeaders: addRequestHeaders,
+  responseHeaders: addResponseHeaders,
+  access: addAccess,
+  basicAuth: addBasicAuth,
+  externalAuth: addExternalAuth,
+  anyOf: addAnyOf,
+  clientCertificate: addClientCertificate,
+  sameServerName: addSameServerName,
+  rateLimit: addRateLimit,
+  bodyLimit: addBodyLimit,
+  cors: addCors,
+  errorService: addErrorService,
+  errorPages({ pages }, rules) {
+    rules.add("settings", ...errorFileLines(pages, (content) => rules.file(content)));
+  },
+  respond({ status }, rules) {
+    rules.add("respond", `http-request return status ${status} default-errorfiles`);
+  },
+  noTraversal(_, rules) {
+    rules.add("access", "http-request deny if { path_sub -i .. %2e }");
+  },
+  label({ name, value }, rules) {
+    rules.add("prepare", `http-request set-var-fmt(txn.${name}) ${rules.format([value])}`);
+  },
+  snippet({ place, lines }, rules) {
+    for (const line of rules.mode === "http" ? snippetPrerequisites(lines) : [])
+      rules.addOnce("prepare", line);
+    rules.add(`${place}Snippet`, ...lines);
+  },
+};
+
+/** Adds the lines that carry out a policy, each in its phase. */
+export function addPolicy(policy: Policy, rules: BackendRules): void {
+  (renderers[policy.type] as Renderer<Policy>)(policy, rules);
+}

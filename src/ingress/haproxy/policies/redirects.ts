@@ -1,0 +1,35 @@
+import type { HttpsRedirect, Redirect, Rewrite } from "../../model/policies.js";
+import { CHALLENGE_PATH } from "../../model/routing.js";
+import type { BackendRules } from "../rules.js";
+import { OFFLOADED } from "../samples.js";
+import { quote } from "../text.js";
+
+/** A condition that holds for all paths but ACME's and those that begin with one of these. */
+export function outside(paths: readonly string[] = []): string {
+  return [CHALLENGE_PATH, ...paths].map((path) => `!{ path_beg ${quote(path)} }`).join(" ");
+}
+
+export function addRedirect(
+  { location, status, onlyPath, exceptUnder }: Redirect,
+  rules: BackendRules,
+): void {
+  const condition = onlyPath ? `{ path ${quote(onlyPath)} }` : outside(exceptUnder);
+  rules.add(
+    "redirect",
+    `http-request redirect location ${rules.format(location)} code ${status} if ${condition}`,
+  );
+}
+
+/** The frontend has put the host, with the port of HTTPS, in `txn.https_host`. */
+export function addHttpsRedirect({ status, exceptUnder }: HttpsRedirect, rules: BackendRules): void {
+  const isPlain = `!{ ssl_fc } !{ var(${OFFLOADED}) -m found }`;
+  rules.add(
+    "httpsRedirect",
+    `http-request redirect prefix https://%[var(txn.https_host)] code ${status} if ${isPlain} ${outside(exceptUnder)}`,
+  );
+}
+
+export function addRewrite({ host, path }: Rewrite, rules: BackendRules): void {
+  if (host) rules.add("rewrite", `http-request set-header Host ${rules.format(host)}`);
+  if (path) rules.add("rewrite", `http-request set-path ${rules.format(path)}`);
+}

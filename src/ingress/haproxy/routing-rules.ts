@@ -1,0 +1,115 @@
+/** The rules by which a frontend finds a backend in the route map. */
+import { INNER_PORT, type Listener } from "../model/listener.js";
+import { type Layout, routeMap } from "./layout.js";
+import { NO_ROUTE, SPLIT_RANGE } from "./route-map.js";
+import type { Level, Need } from "./site.js";
+
+/** A deep wildcard stands for at most this many labels. */
+const MOST_LABELS = 8;
+const UNROUTED = `if { var(txn.route) -m str ${NO_ROUTE} }`;
+
+/** What a frontend is rendered from. */
+export interface FrontendContext {
+  readonly layout: Layout;
+  /** What its sites need, each once. */
+  readonly needs: readonly Need[];
+  readonly answersChallenges: boolean;
+}
+
+/** One try at finding a route: the host pattern as part of a sample expression, and what prepares it. */
+interface Attempt {
+  readonly level: Level;
+  readonly prefix: string;
+  readonly variable?: string;
+  /** How many labels of the host are left out in `txn.parent`. */
+  readonly stripped?: number;
+}
+
+function attemptsOf(needs: readonly Need[]): Attempt[] {
+  const depths = needs.some(({ type }) => type === "deepWildcards") ? MOST_LABELS - 1 : 0;
+  const deep = (index: number): Attempt => ({
+    level: "deep",
+    prefix: "**.",
+    variable: "txn.parent",
+    stripped: index + 2,
+  });
+  return [
+    { level: "exact", prefix: "", variable: "txn.host" },
+    { level: "wildcard", prefix: "*.", variable: "txn.parent", stripped: 1 },
+    ...Array.from({ length: depths }, (_, index) => deep(index)),
+    { level: "any", prefix: "" },
+  ];
+}
+
+/** The rules of one attempt. `start` and `end` surround the host pattern in the key. */
+function lookupRules(
+  { level, prefix, variable, stripped }: Attempt,
+  start: string,
+  end: string,
+  layout: Layout,
+): string[] {
+  const key = `str(${start}${prefix})${variable ? `,concat(,${variable})` : ""},${end}`;
+  const lookup = `set-var(txn.route) ${key},map_beg(${routeMap(layout)},${NO_ROUTE})`;
+  if (level === "exact") return [lookup];
+  const parent = stripped ? [`set-var(txn.parent) var(txn.host),field(${stripped + 1},.,0) ${UNROUTED}`] : [];
+  return [...parent, `${lookup} ${UNROUTED}`];
+}
+
+function splitRules(layout: Layout): string[] {
+  const isSplit = "if { var(txn.route) -m beg ~s }";
+  return [
+    `set-var(txn.draw) rand(${SPLIT_RANGE}),add(${SPLIT_RANGE}) ${isSplit}`,
+    `set-var(txn.route) var(txn.route),concat(/,txn.draw),map_beg(${routeMap(layout)}) ${isSplit}`,
+  ];
+}
+
+function chainRules(needs: readonly Need[], level: Level): string[] {
+  return needs.flatMap((need) => {
+    if (need.type !== "chain" || need.level !== level) return [];
+    const pick = (index: number): string =>
+      `set-var(txn.route) var(txn.route),field(${index + 2},:) if { var(txn.route) -m beg ~c${need.id} }`;
+    return [...need.tests.map((test, index) => `${pick(index)} ${test}`), pick(need.tests.length)];
+  });
+}
+
+/** Most requests are routed by the first lookup, and leave at the `allow` that follows it. */
+export function httpRouting(port: number, { layout, needs }: FrontendContext): string[] {
+  const anyCase = `var(txn.route),concat(,txn.path),lower,map_beg(${routeMap(layout)},${NO_ROUTE})`;
+  const rules = attemptsOf(needs).flatMap((attempt) => [
+    ...lookupRules(attempt, `${port}/`, "concat(,txn.path,?)", layout),
+    "allow unless { var(txn.route) -m beg ~ }",
+    `set-var(txn.route) ${anyCase} if { var(txn.route) -m beg ~i }`,
+    ...chainRules(needs, attempt.level),
+  ]);
+  return [...rules, ...splitRules(layout)].map((rule) => `http-request ${rule}`);
+}
+
+export function streamRouting({ port, protocol }: Listener, { layout, needs }: FrontendContext): string[] {
+  const inspects = needs.some(({ type }) => type === "serverName");
+  // Unescaped, `a.test?` would be routed as a.test after a handshake with another host's settings.
+  const name =
+    protocol === "tls"
+      ? "ssl_fc_sni,lower,url_enc"
+      : inspects && "req.ssl_sni,lower,url_enc if { req.ssl_hello_type 1 }";
+  const rules = [
+    ...(name ? [`set-var(txn.host) ${name}`] : []),
+    ...attemptsOf(needs).flatMap((attempt) => lookupRules(attempt, `${port}!`, "concat(?)", layout)),
+    ...splitRules(layout),
+  ];
+  return [
+    ...(inspects ? ["tcp-request inspect-delay 5s"] : []),
+    ...rules.map((rule) => `tcp-request content ${rule}`),
+    "use_backend %[var(txn.route)]",
+  ];
+}
+
+/** The rule that finds the service which a variable names, on the inner listener. */
+export function innerRouting(variable: string, layout: Layout): string {
+  const [lookup] = lookupRules(
+    { level: "exact", prefix: "", variable },
+    `${INNER_PORT}/`,
+    "concat(/)",
+    layout,
+  );
+  return `http-request ${lookup}`;
+}

@@ -1,0 +1,69 @@
+import type { Backend } from "../model/backend.js";
+import { fingerprint } from "../model/material.js";
+import type { Template, Variable } from "../model/template.js";
+import { contentFile, type ProxyFile } from "./files.js";
+import type { Layout } from "./layout.js";
+import { BACKEND_PHASES, type BackendPhase, PhasedLines } from "./phases.js";
+import { convertersOf, fetchOf } from "./samples.js";
+import { formatText, quote, section } from "./text.js";
+
+/** Rules change these, or they differ with each reading. They are saved before any rule acts. */
+const UNSTABLE: ReadonlySet<Variable["field"]> = new Set([
+  "pathAndQuery",
+  "querySuffix",
+  "query",
+  "target",
+  "hostAndPath",
+  "pathAfter",
+  "pathGroup",
+  "portSuffix",
+  "requestId",
+]);
+
+/** The lines of a backend as they are gathered, with the sections and files that they need. */
+export class BackendRules extends PhasedLines<BackendPhase> {
+  readonly sections = new Set<string>();
+  readonly files: ProxyFile[] = [];
+
+  constructor(
+    readonly mode: Backend["mode"],
+    readonly layout: Layout,
+  ) {
+    super(BACKEND_PHASES);
+  }
+
+  /** Adds a file, and gives its path. */
+  file(content: string): string {
+    const file = contentFile(this.layout.dataFolder, "plain", content);
+    this.files.push(file);
+    return file.path;
+  }
+
+  /** Has HAProxy load a Lua script. A HAProxy without Lua then refuses only the backends that need one. */
+  script(content: string): void {
+    this.sections.add(section("global", [`lua-load-per-thread ${this.file(content)}`]));
+  }
+
+  /** A condition on an address. The ranges are in a file, since a line holds only 64 words. */
+  isAmong(sample: string, ranges: readonly string[]): string {
+    return `{ ${sample} -m ip -f ${this.file(`${ranges.join("\n")}\n`)} }`;
+  }
+
+  /** A template as one word of log format. Once the response has come, the request can no longer be read. */
+  format(template: Template, when: "request" | "response" = "request"): string {
+    const parts = template.map((part) => {
+      if (typeof part === "string") return formatText(part);
+      if (part.field === "snippet") return part.format;
+      const isGone = when === "response" && part.field !== "responseHeader";
+      const sample = isGone || UNSTABLE.has(part.field) ? this.#saved(fetchOf(part)) : fetchOf(part);
+      return `%[${[sample, ...convertersOf(part)].join()}]`;
+    });
+    return quote(parts.join("") || "%[str()]");
+  }
+
+  #saved(sample: string): string {
+    const name = `txn.saved_${fingerprint(sample).slice(0, 12)}`;
+    this.addOnce("prepare", `http-request set-var(${name}) ${quote(sample)}`);
+    return `var(${name})`;
+  }
+}

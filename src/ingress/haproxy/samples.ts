@@ -1,0 +1,77 @@
+import type { RequestField, Transform, Variable } from "../model/template.js";
+import { argument } from "./text.js";
+
+/** A variable that is 1 for a request whose TLS a load balancer has ended. */
+export const OFFLOADED = "txn.offloaded";
+
+const replacing = (pattern: string, replacement: string): string =>
+  `regsub(${argument(pattern)},${replacement && argument(replacement)})`;
+
+const FIELDS: Record<RequestField, string> = {
+  host: "var(txn.host)",
+  portSuffix: `req.fhdr(host),${replacing("^.*?(:[0-9]+)?$", "\\1")}`,
+  method: "method",
+  // `concat` takes a variable that is not set for empty text.
+  scheme: `ssl_fc,concat(,${OFFLOADED}),bool,iif(https,http)`,
+  protocol: `req.ver,${replacing("^", "HTTP/")}`,
+  path: "var(txn.path)",
+  query: "query",
+  querySuffix: `pathq,${replacing("^[^?]*", "")}`,
+  pathAndQuery: "pathq",
+  target: "url",
+  hostAndPath: "base",
+  clientAddress: "src",
+  clientPort: "src_port",
+  serverAddress: "dst",
+  serverPort: "dst_port",
+  user: "http_auth_user",
+  requestId: "uuid()",
+  unixTime: "date",
+  isTls: "ssl_fc",
+  tlsServerName: "ssl_fc_sni",
+  tlsVersion: "ssl_fc_protocol",
+  tlsCipher: "ssl_fc_cipher",
+  clientCommonName: "ssl_c_s_dn(cn)",
+  clientSubject: "ssl_c_s_dn",
+  clientIssuer: "ssl_c_i_dn",
+  clientCertificate: "ssl_c_der",
+};
+
+const TRANSFORMS: Record<Transform, string> = {
+  lower: "lower",
+  upper: "upper",
+  urlEncode: "url_enc",
+  base64: "base64",
+  hex: "hex",
+  sha1: "sha1",
+  sha224: "sha2(224)",
+  sha256: "sha2(256)",
+  sha384: "sha2(384)",
+  sha512: "sha2(512)",
+  withoutDashes: "regsub(-,,g)",
+};
+
+const NAMED = {
+  header: "req.fhdr",
+  headerItem: "req.hdr",
+  cookie: "req.cook",
+  queryParameter: "urlp",
+  responseHeader: "res.fhdr",
+};
+
+/** A variable that is no snippet. */
+export type Sampled = Exclude<Variable, { field: "snippet" }>;
+
+/** The sample expression that reads a variable, without its transforms. */
+export function fetchOf(variable: Sampled): string {
+  if ("name" in variable) return `${NAMED[variable.field]}(${argument(variable.name)})`;
+  if (variable.field === "pathAfter") return `path,${replacing(`^(?:${variable.pattern})`, "")}`;
+  if (variable.field !== "pathGroup") return FIELDS[variable.field];
+  // The second branch leaves nothing of a path that does not match.
+  return `path,${replacing(`^(?:${variable.pattern}).*|^.*`, `\\${variable.group}`)}`;
+}
+
+/** The converters for a variable's transforms. */
+export function convertersOf({ transforms = [] }: Sampled): string[] {
+  return transforms.map((transform) => TRANSFORMS[transform]);
+}

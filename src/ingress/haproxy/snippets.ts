@@ -1,0 +1,26 @@
+import type { Snippet } from "../model/policies.js";
+import { CHALLENGE_PATH } from "../model/routing.js";
+import { OFFLOADED } from "./samples.js";
+
+/** The variables and ACLs that haproxy-ingress's configuration has, and that snippets therefore use. */
+const PROVIDED: readonly (readonly [mention: RegExp, ...lines: string[]])[] = [
+  [/\breq\.path\b/, "http-request set-var(req.path) var(txn.path)"],
+  [/\breq\.host\b/, "http-request set-var(req.host) var(txn.host)"],
+  [/\breq\.base\b/, "http-request set-var(req.base) 'var(txn.host),concat(#,txn.path)'"],
+  [/(?<![\w/.-])https-request\b/, "acl https-request ssl_fc", `acl https-request var(${OFFLOADED}) -m found`],
+  [/(?<![\w/.-])acme-challenge\b/, `acl acme-challenge path_beg ${CHALLENGE_PATH}`],
+  [/(?<![\w/.-])local-offload\b/, "acl local-offload ssl_fc"],
+  [/(?<![\w/.-])tls-has-crt\b/, "acl tls-has-crt ssl_c_used"],
+  [/(?<![\w/.-])tls-has-invalid-crt\b/, "acl tls-has-invalid-crt ssl_c_verify gt 0"],
+];
+
+/** The lines that give a snippet what it mentions. Without a snippet, no request pays for them. */
+export function snippetPrerequisites(snippet: Snippet): string[] {
+  const text = snippet.join("\n");
+  const declares = (line: string): boolean =>
+    line.startsWith("acl ") &&
+    snippet.some((own) => own.split(/\s+/, 2).join() === line.split(" ", 2).join());
+  return PROVIDED.flatMap(([mention, ...lines]) => (mention.test(text) ? lines : [])).filter(
+    (line) => !declares(line),
+  );
+}

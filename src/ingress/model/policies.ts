@@ -1,0 +1,233 @@
+/**
+ * What is done to the requests of a backend. The proxy decides when each type of policy acts, so their
+ * order in a list counts only among those of one type.
+ */
+import type { Backend } from "./backend.js";
+import type { Template } from "./template.js";
+
+/** What a user wrote in the proxy's own language. It is the one thing that the model does not understand. */
+export type Snippet = readonly string[];
+
+export type Header = readonly [name: string, value: Template];
+
+/** Changes to the headers of a request or a response. Headers are removed first, then set, then added. */
+export interface HeaderChanges {
+  readonly remove?: readonly string[];
+  readonly set?: readonly Header[];
+  readonly add?: readonly Header[];
+}
+
+/** An answer that the proxy gives in its own name. */
+export interface Page {
+  /** The usual one for the occasion unless given. */
+  readonly status?: number;
+  readonly reason?: string;
+  readonly headers: readonly (readonly [name: string, value: string])[];
+  readonly body: string;
+}
+
+/** Sends the client elsewhere. ACME's challenges are never redirected. */
+export interface Redirect {
+  readonly type: "redirect";
+  readonly status: number;
+  readonly location: Template;
+  /** The one path that is redirected. Every path unless given. */
+  readonly onlyPath?: string;
+  /** Beginnings of paths that are left alone. */
+  readonly exceptUnder?: readonly string[];
+}
+
+/** Sends plain HTTP to the same address over HTTPS. */
+export interface HttpsRedirect {
+  readonly type: "httpsRedirect";
+  readonly status: number;
+  readonly exceptUnder?: readonly string[];
+}
+
+/** Changes the Host header or the path that the endpoint sees. The query stays. */
+export interface Rewrite {
+  readonly type: "rewrite";
+  readonly host?: Template;
+  readonly path?: Template;
+}
+
+export interface RequestHeaders extends HeaderChanges {
+  readonly type: "requestHeaders";
+  /** Whether an external authentication service sees the changes too. */
+  readonly beforeAuthentication?: boolean;
+  readonly onlyWithClientCertificate?: boolean;
+}
+
+/** It holds for the proxy's own answers too. */
+export interface ResponseHeaders extends HeaderChanges {
+  readonly type: "responseHeaders";
+  readonly onlyOverHttps?: boolean;
+}
+
+/** IP addresses and ranges. */
+export interface Addresses {
+  /** With none, every address but the exceptions. */
+  readonly ranges: readonly string[];
+  readonly except?: readonly string[];
+}
+
+/** Judges the client's address. It guards TCP too. */
+export interface Access {
+  readonly type: "access";
+  readonly allow?: Addresses;
+  readonly deny?: Addresses;
+  /** A header whose last address is judged in the place of the client's. */
+  readonly addressHeader?: string;
+}
+
+/** One who may pass basic authentication. */
+export type User = { readonly name: string } & ({ readonly password: string } | { readonly hash: string });
+
+export interface BasicAuth {
+  readonly type: "basicAuth";
+  readonly realm: string;
+  readonly users: readonly User[];
+}
+
+/** Lets a request in if a service answers 2xx about it. In lists of headers, `*` stands for any text. */
+export interface ExternalAuth {
+  readonly type: "externalAuth";
+  readonly service: Backend;
+  /** The client's unless given. */
+  readonly method?: string;
+  /** The client's unless given. */
+  readonly host?: string;
+  /** With its query. */
+  readonly path: Template;
+  /** The client's headers that the service is shown. */
+  readonly shownHeaders: readonly string[];
+  /** More headers for the service alone. They replace the client's. */
+  readonly extraHeaders?: readonly Header[];
+  /** The service's headers that go on to the endpoint, some under other names. */
+  readonly passedHeaders: readonly (string | { readonly from: string; readonly to: string })[];
+  /** The service's headers that go to a client that it refuses. */
+  readonly refusalHeaders: readonly string[];
+  /** Where to send such a client instead: after one of these statuses, or else after any 3xx or 4xx. */
+  readonly signIn?: { readonly location: Template; readonly statuses?: readonly number[] };
+}
+
+export type Guard = Access | BasicAuth | ExternalAuth;
+
+/** Lets a request in if one of its guards does. */
+export interface AnyOf {
+  readonly type: "anyOf";
+  readonly guards: readonly Guard[];
+}
+
+/** What a client gets whose certificate is missing or bad. */
+export type CertificateRefusal = { readonly page: Page } | { readonly redirect: string } | "close";
+
+/**
+ * Judges the certificate that the host's `clientAuthority` asked for. A client is let in unless its case
+ * has a refusal. On TCP, it is always `close`.
+ */
+export interface ClientCertificate {
+  readonly type: "clientCertificate";
+  readonly ifMissing?: CertificateRefusal;
+  readonly ifInvalid?: CertificateRefusal;
+}
+
+/** Answers 421 to a request for another host than the TLS handshake was for. */
+export interface SameServerName {
+  readonly type: "sameServerName";
+  /** Whether a client that asked for no server name is let in. */
+  readonly allowsNone: boolean;
+}
+
+/** Limits for each client address, on requests or on TCP connections. A backend takes one. */
+export interface RateLimit {
+  readonly type: "rateLimit";
+  readonly atOnce?: number;
+  readonly perSecond?: number;
+  /** For HTTP only. */
+  readonly perMinute?: number;
+  readonly exempt?: readonly string[];
+  readonly status: number;
+}
+
+/** Answers 413 to a longer body. */
+export interface BodyLimit {
+  readonly type: "bodyLimit";
+  readonly bytes: number;
+}
+
+export interface Cors {
+  readonly type: "cors";
+  /** One value to send to every client, or the origins that get their own back. */
+  readonly origin:
+    | { readonly fixed: string }
+    /** In `listed`, `*` stands for a part of a name, or alone for any origin. */
+    | { readonly listed: readonly string[]; readonly patterns?: readonly string[] };
+  readonly methods?: Template;
+  readonly headers?: Template;
+  readonly exposedHeaders?: Template;
+  readonly credentials: boolean;
+  /** In seconds. */
+  readonly maxAge: number;
+  /** Which `OPTIONS` requests the proxy answers: all, or those that browsers send to ask. */
+  readonly answers: "options" | "preflights";
+}
+
+/** The proxy's own answers, by the status that they stand for. An endpoint's answers stay as they are. */
+export interface ErrorPages {
+  readonly type: "errorPages";
+  readonly pages: ReadonlyMap<number, Page>;
+}
+
+/** Replaces an endpoint's answers with these statuses by a service's. It is told the status in `X-Code`. */
+export interface ErrorService {
+  readonly type: "errorService";
+  readonly statuses: readonly number[];
+  readonly service: Backend;
+  readonly extraHeaders?: readonly Header[];
+}
+
+/** Answers every request that the other policies let pass. */
+export interface Respond {
+  readonly type: "respond";
+  readonly status: number;
+}
+
+/** Refuses a path that could lead out of the route's own, such as one with `..`. */
+export interface NoTraversal {
+  readonly type: "noTraversal";
+}
+
+/** A value that log formats and snippets can read. */
+export interface Label {
+  readonly type: "label";
+  readonly name: string;
+  readonly value: string;
+}
+
+export interface SnippetPolicy {
+  readonly type: "snippet";
+  /** Before all guards, or after them. */
+  readonly place: "early" | "late";
+  readonly lines: Snippet;
+}
+
+export type Policy =
+  | Redirect
+  | HttpsRedirect
+  | Rewrite
+  | RequestHeaders
+  | ResponseHeaders
+  | Guard
+  | AnyOf
+  | ClientCertificate
+  | SameServerName
+  | RateLimit
+  | BodyLimit
+  | Cors
+  | ErrorPages
+  | ErrorService
+  | Respond
+  | NoTraversal
+  | Label
+  | SnippetPolicy;
