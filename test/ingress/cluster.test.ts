@@ -239,7 +239,7 @@ it("heeds --context, --healthz-port, --log-level, --sort-backends and --shutdown
     ...["--haproxy-grace-period=1h", "--shutdown-timeout=200ms"],
   ]);
   await proxy.program.until(async () => (await fetch(`http://127.0.0.1:${health}/readyz`)).ok);
-  expect((await proxy.admin("show servers state")).match(/(?<=_sorted_80 \d )\w/g)).toEqual(["a", "b", "c"]);
+  expect((await proxy.admin("show servers state")).match(/(?<=_sorted_80 \d+ )\w/g)).toEqual(["a", "b", "c"]);
 
   const ended = proxy.get("http://silent.test/").catch(() => "cut");
   await once(silent, "request");
