@@ -12,6 +12,7 @@ import { watchFolder } from "./manifests/watch-folder.js";
 import { Connection } from "./sharing/connection.js";
 import { findHolder, type Lock, tryLock } from "./sharing/lock.js";
 import { checkFormat, createStateFolder } from "./state/format.js";
+import { writeManifestProblems } from "./state/problems-file.js";
 import { type FolderLog, lockLost } from "./state/state-folder.js";
 
 /** Files are checked against their records in turn, so that thousands of Secrets cost little at any moment. */
@@ -100,7 +101,7 @@ interface Following {
 function followManifests(
   root: string,
   { table, kinds }: HeldState,
-  { log, watch }: FolderOptions,
+  { log, watch, state }: FolderOptions,
 ): Following {
   const folder = new ManifestFolder(root, table, kinds);
   let found = findManifestFiles(root);
@@ -108,6 +109,14 @@ function followManifests(
   const reload = (): void => {
     const known = new Set(folder.problems.map(describeProblem));
     folder.load(found);
+    try {
+      writeManifestProblems(state, folder.problems);
+    } catch (error) {
+      log.warn(
+        { cause: (error as Error).message },
+        "cannot note the manifests' problems for status and the page",
+      );
+    }
     if (!watch) return;
     for (const problem of folder.problems) {
       const line = describeProblem(problem);

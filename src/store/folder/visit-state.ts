@@ -123,6 +123,8 @@ class Visit {
   async #connect(): Promise<Connection> {
     const { state, kinds } = this.#options;
     while (!this.isOver) {
+      // Looking for the holder makes the lock's folder, which must not bring back a state folder that was removed.
+      checkFormat(state);
       const holder = await findHolder(state);
       if (holder) {
         const connection = new Connection(holder);
