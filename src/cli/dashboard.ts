@@ -1,14 +1,10 @@
 import { isIP } from "node:net";
 import { Command, Option } from "commander";
-import { Board } from "../insight/dashboard/board.js";
 import { isLoopback, serveDashboard } from "../insight/dashboard/server.js";
-import { explain } from "../insight/explain/explain.js";
-import { explainedKinds } from "../insight/explain/kinds.js";
-import { Lookup } from "../insight/explain/lookup.js";
+import { dashboardKinds } from "../insight/dashboard/views.js";
 import { terminationSignal } from "../runtime/abort.js";
 import { type ListenAddress, parseListenAddress } from "../runtime/health-server.js";
 import { createLog } from "../runtime/log.js";
-import { systemClock } from "../time/clock.js";
 import { addConnectFlags, type ConnectFlags, withStore } from "./connect.js";
 import { flagValue } from "./exit.js";
 import { addNamespaceFlags, type NamespaceFlags } from "./namespace-flags.js";
@@ -31,25 +27,20 @@ export function dashboardCommand(): Command {
 }
 
 async function dashboard(flags: DashboardFlags): Promise<void> {
-  const signal = terminationSignal();
-  await withStore(flags, explainedKinds, async ({ store, namespace }) => {
-    const isConfined = flags.namespace !== undefined && !flags.allNamespaces;
-    const board = await Board.open(store, createLog("warn"), { namespace, isConfined }, signal);
-    const { clusterResourceNamespace, trustNamespace } = flags;
-    try {
-      await serveDashboard(flags.listen, signal, {
-        board,
-        explain: (ref) =>
-          explain(
-            { lookup: new Lookup(store), now: systemClock.now(), clusterResourceNamespace, trustNamespace },
-            { kind: "certificate", ...ref },
-          ),
-        onListening: (url) => process.stdout.write(`The status page is at ${url} (Ctrl+C ends it)\n`),
-      });
-    } finally {
-      await board.close();
-    }
-  });
+  const { listen: address, state, clusterResourceNamespace, trustNamespace } = flags;
+  await serveDashboard(
+    {
+      address,
+      state,
+      clusterResourceNamespace,
+      trustNamespace,
+      isConfined: flags.namespace !== undefined && !flags.allNamespaces,
+      log: createLog("warn"),
+      withStore: (work) => withStore(flags, dashboardKinds, work),
+      onListening: (url) => process.stdout.write(`The status page is at ${url} (Ctrl+C ends it)\n`),
+    },
+    terminationSignal(),
+  );
 }
 
 function parseLoopback(text: string): Required<ListenAddress> {

@@ -2,7 +2,8 @@ import { domainToASCII } from "node:url";
 import { Command } from "commander";
 import { explain, type Subject, type SubjectKind } from "../insight/explain/explain.js";
 import { explainedKinds } from "../insight/explain/kinds.js";
-import { Lookup } from "../insight/explain/lookup.js";
+import { operatorStateOf } from "../insight/health/operator-state.js";
+import { Lookup } from "../insight/objects/lookup.js";
 import { systemClock } from "../time/clock.js";
 import { addConnectFlags, type ConnectFlags, withStore } from "./connect.js";
 import { EXIT, UsageError } from "./exit.js";
@@ -39,14 +40,16 @@ async function run(
   const asked = parseSubject(second === undefined ? first : `${first}/${second}`);
   await withStore(flags, explainedKinds, async ({ store, namespace }) => {
     const { clusterResourceNamespace, trustNamespace, allNamespaces: everywhere } = flags;
-    const scene = {
+    const now = systemClock.now();
+    const context = {
       lookup: new Lookup(store),
-      now: systemClock.now(),
+      now,
+      operator: await operatorStateOf(store, now),
       clusterResourceNamespace,
       trustNamespace,
     };
     const confined = flags.namespace !== undefined && !everywhere;
-    const explanation = await explain(scene, { ...asked, namespace, everywhere, confined });
+    const explanation = await explain(context, { ...asked, namespace, everywhere, confined });
 
     if (flags.output === "json") printJson(explanation);
     else process.stdout.write(explanationText(explanation));

@@ -49,7 +49,7 @@ async function local(manifests: string, flags: LocalFlags): Promise<void> {
       manifestProblems: store.problems,
     });
     if (once) {
-      const isWell = await runOnce(runtime, store, { kinds, state, timeout: flags.timeout, signal });
+      const isWell = await runOnce(runtime, store, { ...flags, kinds, signal });
       process.exitCode = isWell ? EXIT.ok : EXIT.notWell;
     } else {
       log.info({ manifests, state }, "started");

@@ -4,6 +4,9 @@ import { CertificateRequest } from "../api/cert-manager/certificate-request.js";
 import { type Condition, isTrue, type WithConditions } from "../api/condition.js";
 import type { Kind } from "../api/kind.js";
 import { controllerOf, type KubeObject, keyOf } from "../api/object.js";
+import { type OperatorNamespaces, Overview } from "../insight/health/overview.js";
+import { ListedSource } from "../insight/objects/listed-source.js";
+import { Lookup } from "../insight/objects/lookup.js";
 import type { Runtime } from "../runtime/runtime.js";
 import type { FolderStore } from "../store/folder/folder-store.js";
 import { describeProblem } from "../store/folder/manifests/problem.js";
@@ -13,7 +16,7 @@ import { showProgress } from "./progress.js";
 import { statusTable, summarise } from "./status-table.js";
 
 /** What a single run needs to know. */
-export interface OnceOptions {
+export interface OnceOptions extends OperatorNamespaces {
   readonly kinds: readonly Kind[];
   readonly state: string;
   readonly timeout: number;
@@ -29,7 +32,14 @@ export async function runOnce(runtime: Runtime, store: FolderStore, options: Onc
 
   const now = runtime.clock.now();
   const selection = { namespace: runtime.namespace };
-  const summaries = summarise(await store.list(Certificate, selection), now);
+  const { clusterResourceNamespace, trustNamespace } = options;
+  const overview = await Overview.load(new ListedSource(new Lookup(store)), {
+    ...selection,
+    clusterResourceNamespace,
+    trustNamespace,
+    operator: "running",
+  });
+  const summaries = summarise(overview.certificates(), (certificate) => overview.verdictOf(certificate, now));
   if (summaries.length > 0) {
     process.stdout.write(
       `${statusTable(summaries, now).trimEnd()}\n\nSecrets are in ${join(options.state, "secrets", "NAMESPACE", "SECRET")}\n`,

@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { judge } from "../insight/health/judge.js";
 import { statusTable, summarise } from "./status-table.js";
 
 const now = new Date("2030-01-01T00:00:00Z");
@@ -8,6 +9,16 @@ const certificate = (name, status, generation = 1) => ({
   spec: { secretName: `${name}-tls`, issuerRef: { name: "ca" } },
   status,
 });
+
+const unseen = {
+  operator: "unknown",
+  issuer: "unseen",
+  secret: "unseen",
+  fronts: [],
+  bundles: [],
+  failedCopies: [],
+};
+const verdictOf = (each) => judge({ ...unseen, certificate: each }, now);
 
 describe("the status table", () => {
   it("lists the soonest expiry first, after those that have no certificate", () => {
@@ -30,11 +41,11 @@ describe("the status table", () => {
       }),
       certificate("none", { conditions: [missing] }),
     ];
-    expect(statusTable(summarise(certificates, now), now).split("\n")).toEqual([
-      "NAMESPACE   NAME   READY   EXPIRES               RENEWS    SECRET     ISSUER      CAUSE",
-      "team        none   False   -                     -         none-tls   Issuer/ca   IssuerNotFound: no [2Jsuch",
-      "team        soon   True    2030-01-01 (in 5h)    10m ago   soon-tls   Issuer/ca",
-      "team        late   True    2030-04-01 (in 90d)   in 60d    late-tls   Issuer/ca",
+    expect(statusTable(summarise(certificates, verdictOf), now).split("\n")).toEqual([
+      "NAMESPACE   NAME   READY   EXPIRES               RENEWS    SECRET     ISSUER      HEALTH    CAUSE",
+      "team        none   False   -                     -         none-tls   Issuer/ca   problem   IssuerNotFound: no [2Jsuch",
+      "team        soon   True    2030-01-01 (in 5h)    10m ago   soon-tls   Issuer/ca   problem   RenewalOverdue: Renewal was due at 2029-12-31T23:50:00Z, and no controller has begun it",
+      "team        late   True    2030-04-01 (in 90d)   in 60d    late-tls   Issuer/ca   healthy",
       "",
     ]);
   });
@@ -52,6 +63,6 @@ describe("the status table", () => {
     ["is Ready but failed to renew", certificate("a", { conditions: [ready, failed] }), true, "Failed"],
     ["lacks a spec", { metadata: { name: "a" } }, false, "Pending"],
   ])("gives the cause for a Certificate that %s", (_name, subject, isReady, reason) => {
-    expect(summarise([subject], now)).toMatchObject([{ ready: isReady, reason }]);
+    expect(summarise([subject], verdictOf)).toMatchObject([{ ready: isReady, reason }]);
   });
 });

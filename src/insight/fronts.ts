@@ -1,5 +1,5 @@
 import { type Condition, isTrue } from "../api/condition.js";
-import { GATEWAY_GROUP, type Gateway, type ListenerSet } from "../api/kubernetes/gateway.js";
+import { GATEWAY_GROUP, type Gateway, type ListenerSet, parentOf } from "../api/kubernetes/gateway.js";
 import type { Ingress } from "../api/kubernetes/networking.js";
 import { isReferenceAllowed, type ReferenceGrant } from "../api/kubernetes/reference-grant.js";
 import { keyOf, type ObjectMeta, type ObjectRef } from "../api/object.js";
@@ -82,6 +82,15 @@ export function listenerFronts(holder: Gateway | ListenerSet, gateway: Gateway |
   });
 }
 
+/** The Secrets that Gateways and their ListenerSets present. */
+export function listenerFrontsOf(gateways: readonly Gateway[], sets: readonly ListenerSet[]): Front[] {
+  const byKey = new Map(gateways.map((gateway) => [keyOf(gateway.metadata), gateway]));
+  return [
+    ...gateways.flatMap((gateway) => listenerFronts(gateway, gateway)),
+    ...sets.flatMap((set) => listenerFronts(set, byKey.get(keyOf(parentOf(set))))),
+  ];
+}
+
 function refusalOf({ status }: Gateway | ListenerSet, listener: string): Condition | undefined {
   const own = status?.listeners?.find(({ name }) => name === listener)?.conditions ?? [];
   return [...own, ...(status?.conditions ?? [])].find(({ type, status }) =>
@@ -111,6 +120,15 @@ export function namesPresented(front: Front, dnsNames: readonly string[]): reado
 export function sharedName(front: Front, dnsNames: readonly string[]): string | undefined {
   const hostnames = front.hosts.filter((host) => dnsNames.some((name) => covers(name, host)));
   return plainestOf([...hostnames, ...dnsNames.filter((name) => listensFor(front, name))]);
+}
+
+/**
+ * A host that a front serves with a certificate which is not valid for it. A listener's wildcard promises
+ * no certificate for every name below it, so one name will do.
+ */
+export function uncoveredHost(front: Front, dnsNames: readonly string[]): string | undefined {
+  if (front.listener && (front.listener.hasChoice || sharedName(front, dnsNames))) return undefined;
+  return front.hosts.find((host) => !dnsNames.some((name) => covers(name, host)));
 }
 
 /** Whether a front may use its Secret: one of another namespace needs a grant. */

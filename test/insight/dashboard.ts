@@ -1,4 +1,4 @@
-import { explainedKinds } from "../../src/insight/explain/kinds.js";
+import { dashboardKinds } from "../../src/insight/dashboard/views.js";
 import { createLog } from "../../src/runtime/log.js";
 import { openFolderStore } from "../../src/store/folder/folder-store.js";
 import { makeFolder, onCleanup, startCertloom } from "../harness/index.js";
@@ -21,7 +21,7 @@ export async function crowdedFolder(count) {
   const store = await openFolderStore({
     manifests,
     state,
-    kinds: explainedKinds,
+    kinds: dashboardKinds,
     log: createLog("error"),
     watch: false,
   });

@@ -4,7 +4,7 @@ import { CertificateRequest } from "../../src/api/cert-manager/certificate-reque
 import { decisionOn, decisionPatch } from "../../src/api/policy/approval.js";
 import { explain } from "../../src/insight/explain/explain.js";
 import { explainedKinds } from "../../src/insight/explain/kinds.js";
-import { Lookup } from "../../src/insight/explain/lookup.js";
+import { Lookup } from "../../src/insight/objects/lookup.js";
 import { createLog } from "../../src/runtime/log.js";
 import { visitState } from "../../src/store/folder/visit-state.js";
 import { startSetting } from "../acme/setting.js";
@@ -95,13 +95,14 @@ describe("the first broken link", () => {
   it.each(faults)("is found for $fault", async ({ namespace, subject, expected: [kind, cause, next] }) => {
     await eventually(
       async () => {
-        const scene = {
+        const context = {
           lookup: new Lookup(store),
           now: new Date(),
+          operator: "running",
           clusterResourceNamespace: "cert-manager",
           trustNamespace: "cert-manager",
         };
-        const explanation = await explain(scene, { name: "web", namespace, ...subject });
+        const explanation = await explain(context, { name: "web", namespace, ...subject });
         expect(explanation.fault).toMatchObject({
           kind,
           cause: expect.stringMatching(cause),

@@ -1,69 +1,79 @@
-import type { Certificate } from "../../api/cert-manager/certificate.js";
+import { builtInIssuerOf, type Certificate } from "../../api/cert-manager/certificate.js";
 import { fullIssuerRef } from "../../api/cert-manager/issuer-ref.js";
-import { CA_CHANGED } from "../../api/certloom/rotation.js";
 import { SERVED } from "../../api/certloom/served.js";
-import { conditionOf } from "../../api/condition.js";
-import { HOUR } from "../../time/clock.js";
-import { type Trouble, troubleOf } from "../standing.js";
+import { isTrue } from "../../api/condition.js";
+import { keyOf } from "../../api/object.js";
+import { describePlace, type ManifestProblem } from "../../store/folder/manifests/problem.js";
+import { type Verdict, verdictJson } from "../health/judge.js";
+import type { Health, Reason } from "../health/reasons.js";
 
-/** One line of the page. */
+/** One line of the page: a Certificate, or an error in a folder's manifests. */
 export interface Row {
-  readonly namespace: string;
+  readonly key: string;
+  /** An error in a manifest has none, and so no chain. Its name is the file and the line. */
+  readonly namespace?: string;
   readonly name: string;
   readonly names: readonly string[];
-  readonly secret: string;
-  readonly issuer: string;
-  readonly state: "ok" | Trouble["state"];
-  readonly reason: string;
+  readonly secret?: string;
+  readonly issuer?: string;
+  /** The key of a built-in issuer. */
+  readonly issuerKey?: string;
+  readonly health: Health;
+  readonly reason?: Reason | "InvalidManifest";
+  /** The reason, or that all is well, in a few words. */
+  readonly title: string;
   readonly message?: string;
-  readonly notBefore?: string;
-  readonly notAfter?: string;
+  readonly expires?: string;
   readonly renewalTime?: string;
 }
 
-/** An issuance that has waited for this long is shown among the problems. */
-const PATIENCE = HOUR / 4;
+/** For the reasons that say little by themselves. */
+const TITLES: Partial<Record<Reason, string>> = {
+  Stale: "Stale on the wire",
+  CAChanged: "Signed by a former CA",
+};
 
 /** What the page shows of a Certificate. */
-export function rowOf(certificate: Certificate, now: Date): Row {
+export function certificateRow(certificate: Certificate, verdict: Verdict): Row {
   const { metadata, spec, status } = certificate;
+  const {
+    health,
+    expires,
+    findings: [first],
+  } = verdictJson(verdict);
   const issuer = spec?.issuerRef && fullIssuerRef(spec.issuerRef);
+  const builtIn = builtInIssuerOf(certificate);
   const names = [spec?.dnsNames, spec?.ipAddresses, spec?.uris, spec?.emailAddresses, spec?.commonName];
+  const allIsWell = isTrue(certificate, SERVED) ? "Ready and served" : "Ready";
   return {
-    namespace: metadata.namespace ?? "",
+    key: keyOf(metadata),
+    namespace: metadata.namespace,
     name: metadata.name,
     names: [...new Set(names.flatMap((each) => each || []))],
-    secret: spec?.secretName ?? "",
-    issuer: issuer ? `${issuer.kind}/${issuer.name}` : "",
-    ...health(certificate, now),
-    notBefore: status?.notBefore,
-    notAfter: status?.notAfter,
+    secret: spec?.secretName,
+    issuer: issuer && `${issuer.kind}/${issuer.name}`,
+    issuerKey: builtIn && keyOf(builtIn),
+    health,
+    reason: first?.reason,
+    title: first ? (TITLES[first.reason] ?? first.reason) : allIsWell,
+    message: first?.message,
+    expires,
     renewalTime: status?.renewalTime,
   };
 }
 
-function health(certificate: Certificate, now: Date): Pick<Row, "state" | "reason" | "message"> {
-  const trouble = troubleOf(certificate, now);
-  if (trouble?.state === "broken") {
-    // A line has room for a few words, and the missing Secret is only the symptom.
-    return { ...trouble, message: trouble.message.replace(/^Secret \S+ does not exist\. /, "") };
-  }
-
-  const served = conditionOf(certificate, SERVED);
-  if (served?.status === "False")
-    return { state: "broken", reason: "Stale on the wire", message: served.message };
-  if (trouble) {
-    const since = conditionOf(certificate, "Issuing")?.lastTransitionTime;
-    if (!since) return trouble;
-    const isStuck = now.getTime() - Date.parse(since) > PATIENCE;
-    return isStuck
-      ? { ...trouble, state: "broken", reason: "Issuance is stuck" }
-      : { ...trouble, reason: "Issuing" };
-  }
-  const caChanged = conditionOf(certificate, CA_CHANGED);
-  if (caChanged?.status === "True")
-    return { state: "broken", reason: "Signed by a former CA", message: caChanged.message };
-  if (served?.status === "Unknown")
-    return { state: "waiting", reason: served.reason ?? "", message: served.message };
-  return { state: "ok", reason: served ? "Ready and served" : "Ready" };
+/** What the page shows of an error in a manifest. */
+export function manifestRow(problem: ManifestProblem): Row {
+  const { object, message } = problem;
+  const name = describePlace(problem);
+  const reason = "InvalidManifest";
+  return {
+    key: `${name} ${message}`,
+    name,
+    names: object ? [object] : [],
+    health: "problem",
+    reason,
+    title: reason,
+    message,
+  };
 }

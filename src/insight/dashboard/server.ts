@@ -1,17 +1,19 @@
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import type { ObjectRef } from "../../api/object.js";
 import { type ListenAddress, serveUntil } from "../../runtime/health-server.js";
 import { messageOf } from "../../runtime/log.js";
-import { type Explanation, NoSubjectError } from "../explain/explain.js";
+import { NoSubjectError } from "../explain/explain.js";
 import { assets } from "./assets.js";
-import type { Board } from "./board.js";
+import { Board, type Update } from "./board.js";
+import { type FollowOptions, followStore } from "./follow.js";
+import type { Session } from "./session.js";
+import { certificateViews, views } from "./views.js";
 
 /** What the page is served from. */
-export interface Dashboard {
+interface Dashboard {
   readonly board: Board;
-  explain(certificate: Required<ObjectRef>): Promise<Explanation>;
-  onListening(url: string): void;
+  /** The latest session that has loaded. */
+  session(): Session;
 }
 
 const HEADERS = {
@@ -23,21 +25,45 @@ const HEADERS = {
   "cache-control": "no-store",
 };
 
-const CHAIN_PATH = /^\/chain\/([a-z0-9][-a-z0-9]*)\/([a-z0-9][-.a-z0-9]*)$/;
-
-/** A page that has stopped reading is cut off at this backlog. It starts afresh when it reconnects. */
-const LARGEST_BACKLOG = 64 * 1024 * 1024;
+const CERTIFICATE_PATH = /^\/([a-z]+)\/([a-z0-9][-a-z0-9]*)\/([a-z0-9][-.a-z0-9]*)$/;
 
 /** Whether the host of a URL can only mean this machine. */
 export function isLoopback(host: string): boolean {
   return /^(localhost|\[::1\]|127(\.\d{1,3}){3})$/i.test(host);
 }
 
-/** Serves the page until `signal` aborts. */
+/** What to show, and where. */
+export interface DashboardOptions extends Omit<FollowOptions, "onSession"> {
+  readonly address: ListenAddress;
+  onListening(url: string): void;
+}
+
+/** Loads what the user may see, and then serves the page until `signal` aborts. */
 export async function serveDashboard(
-  address: ListenAddress,
+  { address, onListening, ...options }: DashboardOptions,
   signal: AbortSignal,
+): Promise<void> {
+  const board = new Board();
+  const failing = new AbortController();
+  const stop = AbortSignal.any([signal, failing.signal]);
+  let latest: Session;
+  let serving: Promise<void> | undefined;
+  const onSession = (session: Session): void => {
+    latest = session;
+    serving ??= listen({ board, session: () => latest }, { address, onListening }, stop).catch(
+      (error: unknown) => failing.abort(error),
+    );
+  };
+
+  await followStore(board, { ...options, onSession }, stop);
+  await serving;
+  failing.signal.throwIfAborted();
+}
+
+async function listen(
   dashboard: Dashboard,
+  { address, onListening }: Pick<DashboardOptions, "address" | "onListening">,
+  signal: AbortSignal,
 ): Promise<void> {
   const server = createServer((request, response) => {
     answer(dashboard, request, response).catch((error: unknown) =>
@@ -46,7 +72,7 @@ export async function serveDashboard(
   });
   server.once("listening", () => {
     const { address: host, family, port } = server.address() as AddressInfo;
-    dashboard.onListening(`http://${family === "IPv6" ? `[${host}]` : host}:${port}/`);
+    onListening(`http://${family === "IPv6" ? `[${host}]` : host}:${port}/`);
   });
   await serveUntil(server, address, signal).catch((error: unknown) => {
     throw new Error(`${messageOf(error)}; choose another address with --listen`);
@@ -67,25 +93,32 @@ async function answer(
     return send(response.setHeader("allow", "GET, HEAD"), 405, "This page is read-only.");
   }
 
-  const [path = ""] = (request.url ?? "").split("?");
+  const [path = "", query] = (request.url ?? "").split("?");
   const asset = assets.get(path);
   if (asset) return send(response, 200, asset.text, asset.type);
-  if (path === "/updates") return stream(dashboard.board, response);
+  if (path === "/updates") {
+    const cursor = new URLSearchParams(query).get("after") ?? request.headers["last-event-id"];
+    return sendUpdate(response, dashboard.board.since(cursor?.toString()));
+  }
 
-  const [, namespace, name] = CHAIN_PATH.exec(path) ?? [];
-  if (!namespace || !name) return send(response, 404, "There is no such page.");
-  send(response, 200, JSON.stringify(await dashboard.explain({ namespace, name })), "application/json");
+  const [, part = "", namespace = "", name = ""] = CERTIFICATE_PATH.exec(path) ?? [];
+  const session = dashboard.session();
+  const shown = await (views.get(path.slice(1))?.(session) ??
+    certificateViews.get(part)?.(session, { namespace, name }));
+  if (shown) send(response, 200, JSON.stringify(shown), "application/json");
+  else send(response, 404, "There is no such page.");
 }
 
 function send(response: ServerResponse, status: number, body: string, type = "text/plain"): void {
   response.writeHead(status, { ...HEADERS, "content-type": `${type}; charset=utf-8` }).end(body);
 }
 
-function stream(board: Board, response: ServerResponse): void {
-  response.writeHead(200, { ...HEADERS, "content-type": "text/event-stream" }).write("retry: 1000\n\n");
-  const stop = board.follow((update) => {
-    if (response.writableLength > LARGEST_BACKLOG) response.destroy();
-    else response.write(`data: ${JSON.stringify(update)}\n\n`);
-  });
-  response.once("close", stop);
+/** One server-sent event, and then the end, so that no page holds a connection. An EventSource asks again by itself. */
+function sendUpdate(response: ServerResponse, update: Update): void {
+  send(
+    response,
+    200,
+    `retry: 1000\nid: ${update.cursor}\ndata: ${JSON.stringify(update)}\n\n`,
+    "text/event-stream",
+  );
 }

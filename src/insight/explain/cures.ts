@@ -48,23 +48,6 @@ const CURES: readonly (readonly [RegExp, string])[] = [
   ],
 ];
 
-/** What to do about each reason that a Certificate gives of itself. */
-export const certificateCures: Readonly<Record<string, string | undefined>> = {
-  InvalidSpec: "Correct that field. `certloom check` finds such mistakes in a file.",
-  ClusterIssuerRefused: "Use an Issuer, or run Certloom without --namespace.",
-  CannotRegenerateKey: "Set spec.privateKey.rotationPolicy to Always, or delete the Secret.",
-  SecretImmutable: "Delete the Secret, or choose another spec.secretName.",
-  SecretHoldsCA: "Choose another spec.secretName, or another issuer.",
-  SecretRefused: "Lift what makes the API server refuse the Secret: a quota, a policy or a missing right.",
-  RequestRefused: "Lift what makes the API server refuse the request: a quota, a policy or a missing right.",
-  KeystoreFailed: "Create the Secret and the entry that the keystore's passwordSecretRef names.",
-  RateLimited: "Find what keeps changing the Secret or the spec, such as a sync tool, and stop it.",
-  NotYetValid: "Set the issuer's clock right, then delete the CertificateRequest to ask again.",
-  CAExpiring: "Renew the issuer's CA. This certificate follows by itself.",
-  Expired: "Check that Certloom is running, and that spec.renewal.policy is not Disabled.",
-  Pending: "If this lasts, check that Certloom is running and watches this namespace.",
-};
-
 /** The advice for a cause, or `otherwise`. */
 export function cureFor(cause: string, otherwise: string): string {
   return CURES.find(([pattern]) => pattern.test(cause))?.[1] ?? otherwise;

@@ -4,8 +4,8 @@ import { Ingress } from "../../api/kubernetes/networking.js";
 import { keyOf, type ObjectMeta } from "../../api/object.js";
 import { type Front, ingressFronts, listensFor } from "../fronts.js";
 import { covers, takesIn } from "../host-names.js";
+import type { ExplainContext } from "./context.js";
 import { broken, type Link, link, ok, unknown } from "./link.js";
-import type { Scene } from "./lookup.js";
 import { originOf } from "./origin.js";
 import { leafIn } from "./secret.js";
 import { gatewayFronts, wrongName } from "./served.js";
@@ -14,11 +14,11 @@ const ANNOTATIONS = "cert-manager.io/issuer or cert-manager.io/cluster-issuer";
 const PASSED_THROUGH = unknown("passes TLS through to a backend");
 
 /** An Ingress above the chains of its Secrets. With `host`, only the entries of `spec.tls` that are for it. */
-export async function ingressLink(scene: Scene, ingress: Ingress, host?: string): Promise<Link> {
+export async function ingressLink(context: ExplainContext, ingress: Ingress, host?: string): Promise<Link> {
   const fronts = ingressFronts(ingress).filter(
     ({ hosts }) => !host || hosts.length === 0 || hosts.some((name) => covers(name, host)),
   );
-  if (fronts.length > 0) return entranceLink(scene, Ingress.kind, ingress.metadata, fronts, host);
+  if (fronts.length > 0) return entranceLink(context, Ingress.kind, ingress.metadata, fronts, host);
 
   if (passesTlsThrough(ingress)) return link(Ingress.kind, ingress.metadata, PASSED_THROUGH);
   const cause = `Its spec.tls names no Secret${host ? ` for ${host}` : ""}, so the proxy's default certificate is served, if any`;
@@ -34,11 +34,15 @@ function passesTlsThrough({ metadata }: Ingress): boolean {
 }
 
 /** A Gateway above the chains of its Secrets and its ListenerSets'. With `host`, only the listeners that get it. */
-export async function gatewayLink(scene: Scene, { metadata, spec }: Gateway, host?: string): Promise<Link> {
-  const fronts = (await gatewayFronts(scene, metadata.namespace)).filter(
+export async function gatewayLink(
+  context: ExplainContext,
+  { metadata, spec }: Gateway,
+  host?: string,
+): Promise<Link> {
+  const fronts = (await gatewayFronts(context, metadata.namespace)).filter(
     (front) => front.listener?.gateway === keyOf(metadata) && (!host || listensFor(front, host)),
   );
-  if (fronts.length > 0) return entranceLink(scene, Gateway.kind, metadata, fronts, host);
+  if (fronts.length > 0) return entranceLink(context, Gateway.kind, metadata, fronts, host);
 
   const isPassedThrough = (spec?.listeners ?? []).some(
     ({ tls, hostname = "" }) => tls?.mode === "Passthrough" && (!host || takesIn(hostname, host)),
@@ -51,7 +55,7 @@ export async function gatewayLink(scene: Scene, { metadata, spec }: Gateway, hos
 
 /** Where several Secrets could serve `host`, only those that are valid for it are followed. */
 async function entranceLink(
-  scene: Scene,
+  context: ExplainContext,
   kind: string,
   metadata: ObjectMeta,
   fronts: readonly Front[],
@@ -61,25 +65,25 @@ async function entranceLink(
   const uses = await Promise.all(
     [...bySecret.values()].map(async (front) => ({
       front,
-      names: (await leafIn(scene, front.secret))?.names.dnsNames,
+      names: (await leafIn(context, front.secret))?.names.dnsNames,
     })),
   );
   const valid = uses.filter(({ names }) => host && names?.some((name) => covers(name, host)));
   const chains = await Promise.all(
     (valid.length > 0 ? valid : uses).map(async ({ front }) =>
-      (await originOf(scene, front.secret)).map((chain) => withShimAdvice(chain, front)),
+      (await originOf(context, front.secret)).map((chain) => withShimAdvice(chain, front)),
     ),
   );
 
   const hosts = new Set(fronts.flatMap((front) => (front.hosts.length > 0 ? front.hosts : "any host")));
   const isMisnamed = host && valid.length === 0 && uses.every(({ names }) => names);
-  const finding = isMisnamed
+  const status = isMisnamed
     ? wrongName(
         host,
         uses.flatMap(({ names = [] }) => names),
       )
     : ok(host ?? [...hosts].join(", "));
-  return link(kind, metadata, finding, chains.flat());
+  return link(kind, metadata, status, chains.flat());
 }
 
 /** When nobody writes a Secret, the annotation that asks for a Certificate is most often missing. */

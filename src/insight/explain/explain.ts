@@ -5,11 +5,12 @@ import { Gateway } from "../../api/kubernetes/gateway.js";
 import { Ingress } from "../../api/kubernetes/networking.js";
 import type { KubeObject } from "../../api/object.js";
 import { closestWord } from "../../api/schema/suggestion.js";
+import type { VerdictJson } from "../health/judge.js";
 import { certificateLink, writersOf } from "./certificate.js";
+import type { ExplainContext } from "./context.js";
 import { gatewayLink, ingressLink } from "./entrances.js";
 import { explainHost } from "./host.js";
 import { firstFault, type Link } from "./link.js";
-import type { Scene } from "./lookup.js";
 import { originOf } from "./origin.js";
 
 /** The sorts of thing that can be explained, in the order in which a bare name is tried. */
@@ -28,7 +29,7 @@ export interface Subject {
 }
 
 /** The answer. `explain -o json` prints it. */
-export interface Explanation {
+export interface Explanation extends VerdictJson {
   readonly healthy: boolean;
   /** The first broken link, or else the first that waits. */
   readonly fault?: Omit<Link, "children">;
@@ -40,45 +41,63 @@ export interface Explanation {
 /** There is no such thing to explain. */
 export class NoSubjectError extends Error {}
 
-const finders: Readonly<Record<SubjectKind, (scene: Scene, subject: Subject) => Promise<Link[]>>> = {
-  certificate: async (scene, subject) =>
-    Promise.all((await named(scene, Certificate, subject)).map((found) => certificateLink(scene, found))),
-  secret: explainSecret,
-  ingress: async (scene, subject) =>
-    Promise.all((await named(scene, Ingress, subject)).map((found) => ingressLink(scene, found))),
-  gateway: async (scene, subject) =>
-    Promise.all((await named(scene, Gateway, subject)).map((found) => gatewayLink(scene, found))),
-  host: explainHost,
-};
+const finders: Readonly<Record<SubjectKind, (context: ExplainContext, subject: Subject) => Promise<Link[]>>> =
+  {
+    certificate: async (context, subject) =>
+      Promise.all(
+        (await named(context, Certificate, subject)).map((found) => certificateLink(context, found)),
+      ),
+    secret: explainSecret,
+    ingress: async (context, subject) =>
+      Promise.all((await named(context, Ingress, subject)).map((found) => ingressLink(context, found))),
+    gateway: async (context, subject) =>
+      Promise.all((await named(context, Gateway, subject)).map((found) => gatewayLink(context, found))),
+    host: explainHost,
+  };
 
 /** Follows a subject to all that it depends on and feeds. */
-export async function explain(scene: Scene, subject: Subject): Promise<Explanation> {
+export async function explain(context: ExplainContext, subject: Subject): Promise<Explanation> {
   for (const kind of subject.kind ? [subject.kind] : SUBJECT_KINDS) {
-    const chains = await finders[kind](scene, subject);
+    const chains = await finders[kind](context, subject);
     if (chains.length === 0) continue;
-    const unseen = [...scene.lookup.unseen].sort();
+    const unseen = [...context.lookup.unseen].sort();
     const first = firstFault(chains);
-    if (!first) return { healthy: true, chains, unseen };
+    const verdicts = chains.flatMap(topmostVerdicts);
+    const [expires] = verdicts.flatMap((verdict) => verdict.expires ?? []).sort();
+    const found = { expires, findings: verdicts.flatMap(({ findings }) => findings), chains, unseen };
+    if (!first) return { healthy: true, health: "healthy", ...found };
     const { children: _, ...fault } = first;
-    return { healthy: false, fault, chains, unseen };
+    return { healthy: false, health: fault.state === "broken" ? "problem" : "waiting", fault, ...found };
   }
-  throw new NoSubjectError(await notFound(scene, subject));
+  throw new NoSubjectError(await notFound(context, subject));
 }
 
-async function named<T extends KubeObject>({ lookup }: Scene, kind: Kind<T>, subject: Subject): Promise<T[]> {
+/** The verdicts on the Certificates that were asked about, without those on their CAs. */
+function topmostVerdicts({ verdict, children }: Link): VerdictJson[] {
+  return verdict ? [verdict] : children.flatMap(topmostVerdicts);
+}
+
+async function named<T extends KubeObject>(
+  { lookup }: ExplainContext,
+  kind: Kind<T>,
+  subject: Subject,
+): Promise<T[]> {
   const all = subject.everywhere && (await lookup.list(kind, { fields: { "metadata.name": subject.name } }));
   return all || [await lookup.find(kind, subject)].flatMap((object) => object ?? []);
 }
 
 /** A Secret that is missing, or that the user may not read, is still known by the Certificate that names it. */
-async function explainSecret(scene: Scene, subject: Subject): Promise<Link[]> {
-  const secrets = await named(scene, Secret, subject);
+async function explainSecret(context: ExplainContext, subject: Subject): Promise<Link[]> {
+  const secrets = await named(context, Secret, subject);
   if (secrets.length === 0)
-    return (await writersOf(scene, subject)).length > 0 ? originOf(scene, subject) : [];
-  return (await Promise.all(secrets.map(({ metadata }) => originOf(scene, metadata)))).flat();
+    return (await writersOf(context, subject)).length > 0 ? originOf(context, subject) : [];
+  return (await Promise.all(secrets.map(({ metadata }) => originOf(context, metadata)))).flat();
 }
 
-async function notFound({ lookup }: Scene, { kind, name, namespace, everywhere }: Subject): Promise<string> {
+async function notFound(
+  { lookup }: ExplainContext,
+  { kind, name, namespace, everywhere }: Subject,
+): Promise<string> {
   const where = everywhere || kind === "host" ? "" : ` in the namespace ${namespace}`;
   const absent = `found no ${kind ?? "Certificate, Secret, Ingress, Gateway or host"} named "${name}"${where}`;
   if (lookup.unseen.size > 0) return `${absent}; you may not read: ${[...lookup.unseen].join(", ")}`;

@@ -7,9 +7,9 @@ import { type KubeObject, keyOf } from "../../api/object.js";
 import { ingressFronts, listensFor } from "../fronts.js";
 import { covers, takesIn } from "../host-names.js";
 import { certificateLink } from "./certificate.js";
+import type { ExplainContext } from "./context.js";
 import { gatewayLink, ingressLink } from "./entrances.js";
 import type { Link } from "./link.js";
-import type { Scene } from "./lookup.js";
 import { gatewayFronts } from "./served.js";
 
 /** A host name, and where to look for it. */
@@ -21,8 +21,11 @@ export interface HostSubject {
 }
 
 /** What serves a host with a certificate. Failing that, what serves it without, and the Certificates that are for it. */
-export async function explainHost(scene: Scene, { name, namespace, confined }: HostSubject): Promise<Link[]> {
-  const { lookup } = scene;
+export async function explainHost(
+  context: ExplainContext,
+  { name, namespace, confined }: HostSubject,
+): Promise<Link[]> {
+  const { lookup } = context;
   const host = name.toLowerCase();
   const inScope = async <T extends KubeObject>(kind: Kind<T>): Promise<T[]> =>
     confined ? ((await lookup.list(kind, { namespace })) ?? []) : lookup.listWidely(kind, namespace);
@@ -35,14 +38,14 @@ export async function explainHost(scene: Scene, { name, namespace, confined }: H
   const routed = new Set(routes.flatMap((route) => gatewaysFor(route, host)));
   const linksOf = (some: readonly Ingress[], keys: ReadonlySet<string | undefined>): Promise<Link[]> =>
     Promise.all([
-      ...some.map((ingress) => ingressLink(scene, ingress, host)),
+      ...some.map((ingress) => ingressLink(context, ingress, host)),
       ...gateways
         .filter(({ metadata }) => keys.has(keyOf(metadata)))
-        .map((gateway) => gatewayLink(scene, gateway, host)),
+        .map((gateway) => gatewayLink(context, gateway, host)),
     ]);
 
   // A listener without a host name would take any word for its own, so it counts only with a route.
-  const listeners = (await gatewayFronts(scene, namespace)).filter((front) => {
+  const listeners = (await gatewayFronts(context, namespace)).filter((front) => {
     const isNamed = front.hosts.length > 0 && (!confined || front.owner.namespace === namespace);
     return listensFor(front, host) && (isNamed || routed.has(front.listener?.gateway ?? ""));
   });
@@ -58,7 +61,7 @@ export async function explainHost(scene: Scene, { name, namespace, confined }: H
   );
   return [
     ...(await linksOf(routing, routed)),
-    ...(await Promise.all(certificates.map((each) => certificateLink(scene, each)))),
+    ...(await Promise.all(certificates.map((each) => certificateLink(context, each)))),
   ];
 }
 

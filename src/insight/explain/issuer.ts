@@ -4,19 +4,21 @@ import { CERT_MANAGER_GROUP, fullIssuerRef } from "../../api/cert-manager/issuer
 import { conditionOf } from "../../api/condition.js";
 import type { ObjectRef } from "../../api/object.js";
 import { closestWord } from "../../api/schema/suggestion.js";
+import type { Cause } from "../health/facts.js";
+import { reasons } from "../health/reasons.js";
+import { HIDDEN } from "../objects/lookup.js";
 import { rotationOf } from "../rotations.js";
-import type { Trouble } from "../standing.js";
+import type { ExplainContext } from "./context.js";
 import { cureFor } from "./cures.js";
-import { broken, type Finding, type Link, link, NOT_VISIBLE, ok, UNATTENDED, unknown } from "./link.js";
-import { HIDDEN, type Scene } from "./lookup.js";
+import { broken, type Link, type LinkStatus, link, NOT_VISIBLE, ok, unknown, waiting } from "./link.js";
 
 const ISSUER_TYPES = { selfSigned: "SelfSigned", ca: "CA", acme: "ACME", vault: "Vault" } as const;
 
 /** A Certificate's issuer. `explainCa` tells why the Secret of a CA that cannot sign is as it is. */
 export async function issuerLink(
-  scene: Scene,
+  context: ExplainContext,
   certificate: Certificate,
-  trouble: Trouble | undefined,
+  causes: readonly Cause[],
   explainCa: (secret: ObjectRef) => Promise<Link[]>,
 ): Promise<Link> {
   const { group, kind, name } = fullIssuerRef(certificate.spec.issuerRef);
@@ -26,33 +28,36 @@ export async function issuerLink(
 
   const home = certificate.metadata.namespace;
   const ref = { namespace: kind === ClusterIssuer.kind ? undefined : home, name };
-  const issuer = await scene.lookup.get(ref.namespace ? Issuer : ClusterIssuer, ref);
-  if (issuer === HIDDEN) return link(kind, ref, hearsay(trouble));
-  if (!issuer) return link(kind, ref, await absence(scene, kind, ref, home));
+  const issuer = await context.lookup.get(ref.namespace ? Issuer : ClusterIssuer, ref);
+  if (issuer === HIDDEN) return link(kind, ref, hearsay(causes));
+  if (!issuer) return link(kind, ref, await absence(context, kind, ref, home));
 
-  const finding = readiness(issuer);
+  const status = issuerStatus(issuer);
   const caSecret = issuer.spec?.ca?.secretName;
   const ca =
-    caSecret && finding.state === "broken"
-      ? await explainCa({ namespace: ref.namespace ?? scene.clusterResourceNamespace, name: caSecret })
+    caSecret && (status.state === "broken" || causes.some(({ reason }) => reason === "CAExpiring"))
+      ? await explainCa({ namespace: ref.namespace ?? context.clusterResourceNamespace, name: caSecret })
       : [];
-  return link(kind, ref, finding, [...ca, rotationLink(issuer)]);
+  return link(kind, ref, status, [...ca, rotationLink(issuer)]);
 }
 
-function readiness(issuer: Issuer): Finding {
+/** How an issuer stands, by its own status. */
+export function issuerStatus(issuer: Issuer): LinkStatus {
   const ready = conditionOf(issuer, "Ready");
   const type =
     Object.entries(ISSUER_TYPES).find(([field]) => field in (issuer.spec ?? {}))?.[1] ?? "unsupported";
-  if (!ready) return UNATTENDED;
+  if (!ready || (ready.observedGeneration || Infinity) < (issuer.metadata.generation ?? 0)) {
+    return waiting(
+      `${type}, not checked yet`,
+      "It has not passed its check yet",
+      reasons.IssuerNotChecked.next,
+    );
+  }
   if (ready.status === "True")
     return ok([type, issuer.spec?.acme?.server, "Ready"].filter(Boolean).join(", "));
 
   const cause = ready.message || ready.reason || "It gives no reason";
-  return broken(
-    `${type}, not Ready`,
-    cause,
-    cureFor(cause, "Mend the issuer. Its Certificates follow by themselves."),
-  );
+  return broken(`${type}, not Ready`, cause, cureFor(cause, reasons.IssuerNotReady.next));
 }
 
 /** A rotation is no fault, unless it is blocked. */
@@ -60,7 +65,7 @@ function rotationLink(issuer: Issuer): Link | undefined {
   const rotation = rotationOf(issuer);
   if (!rotation) return undefined;
   const { step, message } = rotation;
-  const next = "Mend the annotation or Secret that is named. The rotation then goes on by itself.";
+  const { next } = reasons.RotationBlocked;
   return link(
     "Rotation",
     { name: step },
@@ -69,8 +74,9 @@ function rotationLink(issuer: Issuer): Link | undefined {
 }
 
 /** For an issuer that the user may not read, the Certificate still says what the operator saw. */
-function hearsay(trouble: Trouble | undefined): Finding {
-  if (!trouble?.reason.startsWith("IssuerNot")) return NOT_VISIBLE;
+function hearsay(causes: readonly Cause[]): LinkStatus {
+  const trouble = causes.find(({ reason }) => reason === "IssuerNotFound" || reason === "IssuerNotReady");
+  if (!trouble) return NOT_VISIBLE;
   const summary = trouble.reason === "IssuerNotFound" ? "does not exist" : "not Ready";
   return broken(
     summary,
@@ -80,14 +86,14 @@ function hearsay(trouble: Trouble | undefined): Finding {
 }
 
 async function absence(
-  { lookup }: Scene,
+  { lookup }: ExplainContext,
   kind: string,
   ref: ObjectRef,
   home: string | undefined,
-): Promise<Finding> {
+): Promise<LinkStatus> {
   const { name, namespace } = ref;
   const cause = `There is no ${kind} named ${name}${namespace ? ` in the namespace ${namespace}` : ""}`;
-  const missing = (next: string, more = ""): Finding => broken("does not exist", cause + more, next);
+  const missing = (next: string, more = ""): LinkStatus => broken("does not exist", cause + more, next);
 
   const issuers = await lookup.listWidely(Issuer, home);
   const local = issuers.filter(({ metadata }) => metadata.namespace === home);

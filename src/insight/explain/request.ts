@@ -7,20 +7,21 @@ import { fullIssuerRef } from "../../api/cert-manager/issuer-ref.js";
 import { conditionOf, isTrue } from "../../api/condition.js";
 import type { Kind } from "../../api/kind.js";
 import { controllerOf, type KubeObject } from "../../api/object.js";
+import type { ExplainContext } from "./context.js";
 import { cureFor } from "./cures.js";
-import { broken, type Finding, type Link, link, ok, waiting } from "./link.js";
-import type { Scene } from "./lookup.js";
+import { broken, type Link, type LinkStatus, link, ok, waiting } from "./link.js";
 
 const FAILED_STATES = ["invalid", "expired", "errored"];
-/** The reasons of a Challenge, and of an Order that repeats them after the name, while all goes as it should. */
-const ROUTINE = /^(\S+: )?(Waiting until|The answer is in place|$)/;
 const WAIT = "Wait a little, and ask again.";
 
 /** A Certificate's latest request, with its Order and Challenges. */
-export async function requestLink(scene: Scene, certificate: Certificate): Promise<Link | undefined> {
+export async function requestLink(
+  context: ExplainContext,
+  certificate: Certificate,
+): Promise<Link | undefined> {
   const revision = ({ metadata }: KubeObject): number =>
     Number(metadata.annotations?.[annotations.certificateRevision]) || 0;
-  const [latest] = (await ownedBy(scene, CertificateRequest, certificate)).sort(
+  const [latest] = (await ownedBy(context, CertificateRequest, certificate)).sort(
     (a, b) => revision(b) - revision(a),
   );
   if (!latest) return undefined;
@@ -28,24 +29,24 @@ export async function requestLink(scene: Scene, certificate: Certificate): Promi
   const renew = `certloom renew -n ${certificate.metadata.namespace} ${certificate.metadata.name}`;
   const retry = `Remove the cause. It is tried again by itself, or at once with \`${renew}\`.`;
   const orders = await Promise.all(
-    (await ownedBy(scene, Order, latest)).map(async (order) => {
+    (await ownedBy(context, Order, latest)).map(async (order) => {
       // Those of an Order that succeeded are history.
-      const challenges = order.status?.state === "valid" ? [] : await ownedBy(scene, Challenge, order);
+      const challenges = order.status?.state === "valid" ? [] : await ownedBy(context, Challenge, order);
       const children = challenges.map((challenge) => {
         const { type, wildcard, dnsName } = challenge.spec;
-        const finding = acmeFinding(challenge, retry);
-        const summary = `${type} for ${wildcard ? "*." : ""}${dnsName}, ${finding.summary}`;
-        return link(Challenge.kind, challenge.metadata, { ...finding, summary });
+        const status = acmeStatus(challenge, retry);
+        const summary = `${type} for ${wildcard ? "*." : ""}${dnsName}, ${status.summary}`;
+        return link(Challenge.kind, challenge.metadata, { ...status, summary });
       });
-      return link(Order.kind, order.metadata, acmeFinding(order, retry), children);
+      return link(Order.kind, order.metadata, acmeStatus(order, retry), children);
     }),
   );
-  return link(CertificateRequest.kind, latest.metadata, requestFinding(latest, renew, retry), orders);
+  return link(CertificateRequest.kind, latest.metadata, requestStatus(latest, renew, retry), orders);
 }
 
 /** It lists bare metadata, since a namespace may hold thousands and one or two are wanted. */
 async function ownedBy<T extends KubeObject>(
-  { lookup }: Scene,
+  { lookup }: ExplainContext,
   kind: Kind<T>,
   owner: KubeObject,
 ): Promise<T[]> {
@@ -55,7 +56,7 @@ async function ownedBy<T extends KubeObject>(
   return whole.flatMap((object) => object ?? []);
 }
 
-function requestFinding(request: CertificateRequest, renew: string, retry: string): Finding {
+function requestStatus(request: CertificateRequest, renew: string, retry: string): LinkStatus {
   const ready = conditionOf(request, "Ready");
   const { name, namespace } = request.metadata;
   if (ready?.status === "True") return ok("issued");
@@ -74,22 +75,21 @@ function requestFinding(request: CertificateRequest, renew: string, retry: strin
     return waiting("not approved", "Nobody has approved or denied it", next);
   }
   if (!ready) {
-    const { kind, group } = fullIssuerRef(request.spec.issuerRef);
+    const { kind, group, name: issuer } = fullIssuerRef(request.spec.issuerRef);
     return waiting(
       "not answered",
-      "No issuer has taken it up",
-      `Check that the controller of ${kind}.${group} is running.`,
+      `No issuer has taken it up: ${kind} ${issuer} has not answered`,
+      `Check that the controller of ${kind}.${group} is running, and can reach its server.`,
     );
   }
   const cause = ready.message ?? "The issuer is at work";
   return waiting("pending", cause, cureFor(cause, WAIT));
 }
 
-/** One that is still pending is broken all the same if its reason tells of an error. */
-function acmeFinding({ status }: Order | Challenge, retry: string): Finding {
+/** One that is pending waits, whatever its reason says, until the judge finds the issuance stuck. */
+function acmeStatus({ status }: Order | Challenge, retry: string): LinkStatus {
   const { state = "pending", reason = "" } = status ?? {};
   if (state === "valid") return ok(state);
   if (FAILED_STATES.includes(state)) return broken(state, reason || `It is ${state}`, cureFor(reason, retry));
-  if (ROUTINE.test(reason)) return waiting(state, reason || "The ACME server has not answered yet", WAIT);
-  return broken(state, reason, cureFor(reason, "Remove the cause. It is tried again by itself."));
+  return waiting(state, reason || "The ACME server has not answered yet", cureFor(reason, WAIT));
 }

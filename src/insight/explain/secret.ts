@@ -14,11 +14,14 @@ import {
   validityProblem,
 } from "../../pki/index.js";
 import { timestamp } from "../../time/clock.js";
+import { reasons } from "../health/reasons.js";
+import { HIDDEN } from "../objects/lookup.js";
 import { chainIn } from "../secret-chain.js";
+import type { ExplainContext } from "./context.js";
 import {
   broken,
-  type Finding,
   type Link,
+  type LinkStatus,
   link,
   NOT_VISIBLE,
   ok,
@@ -26,21 +29,20 @@ import {
   unknown,
   waiting,
 } from "./link.js";
-import { HIDDEN, type Scene } from "./lookup.js";
 
 const MOST_COPIES_READ = 20;
 const BY_HAND = "Put a valid key pair into it, or have a Certificate with this spec.secretName keep it.";
 
 /** A Secret with its copies and the Bundles that read it. In one that a Certificate keeps, a defect is only a symptom. */
 export async function secretLink(
-  scene: Scene,
+  context: ExplainContext,
   ref: ObjectRef,
   { isKept }: { isKept: boolean },
 ): Promise<Link> {
-  const secret = await scene.lookup.get(Secret, ref);
+  const secret = await context.lookup.get(Secret, ref);
   if (secret === HIDDEN) return link(Secret.kind, ref, NOT_VISIBLE);
 
-  const defect = (summary: string, cause: string): Finding =>
+  const defect = (summary: string, cause: string): LinkStatus =>
     isKept
       ? waiting(
           summary,
@@ -50,19 +52,22 @@ export async function secretLink(
       : broken(summary, cause, BY_HAND);
   if (!secret) return link(Secret.kind, ref, defect("does not exist", `There is no Secret ${keyOf(ref)}`));
 
-  const children = [...(await copyLinks(scene, secret)), ...(await bundleLinks(scene, secret))];
+  const children = [...(await copyLinks(context, secret)), ...(await bundleLinks(context, secret))];
   const chain = chainIn(secret);
   if ("problem" in chain) return link(Secret.kind, ref, defect("no certificate", chain.problem), children);
 
   const [leaf] = chain;
   const problem =
-    keyProblem(secret, leaf) ?? chain.map((each) => validityProblem(each, scene.now)).find(Boolean);
+    keyProblem(secret, leaf) ?? chain.map((each) => validityProblem(each, context.now)).find(Boolean);
   const summary = `${certificateLabel(leaf)}, serial ${leaf.serialNumber}, until ${timestamp(leaf.notAfter)}`;
   return link(Secret.kind, ref, problem ? defect(summary, problem) : ok(summary), children);
 }
 
 /** The first certificate of a Secret, if there is one to be read. */
-export async function leafIn({ lookup }: Scene, ref: ObjectRef): Promise<ParsedCertificate | undefined> {
+export async function leafIn(
+  { lookup }: ExplainContext,
+  ref: ObjectRef,
+): Promise<ParsedCertificate | undefined> {
   const secret = await lookup.find(Secret, ref);
   const chain = secret && chainIn(secret);
   return chain && !("problem" in chain) ? chain[0] : undefined;
@@ -80,7 +85,7 @@ function keyProblem(secret: Secret, leaf: ParsedCertificate): string | undefined
   }
 }
 
-async function copyLinks({ lookup }: Scene, secret: Secret): Promise<Link[]> {
+async function copyLinks({ lookup }: ExplainContext, secret: Secret): Promise<Link[]> {
   const key = keyOf(secret.metadata);
   const selection = { metadataOnly: true, labels: { [COPIED_BY_LABEL]: "certloom" } };
   const copies = ((await lookup.list(Secret, selection)) ?? []).filter(
@@ -113,18 +118,22 @@ async function copyLinks({ lookup }: Scene, secret: Secret): Promise<Link[]> {
   return [...made, ...unmade];
 }
 
-async function bundleLinks({ lookup, trustNamespace }: Scene, { metadata }: Secret): Promise<Link[]> {
+async function bundleLinks(
+  { lookup, trustNamespace }: ExplainContext,
+  { metadata }: Secret,
+): Promise<Link[]> {
   if (metadata.namespace !== trustNamespace) return [];
   const bundles = ((await lookup.list(Bundle)) ?? []).filter((bundle) =>
     bundleReads(bundle, "secret", metadata),
   );
-  return bundles.map((bundle) => link(Bundle.kind, bundle.metadata, bundleFinding(bundle)));
+  return bundles.map((bundle) => link(Bundle.kind, bundle.metadata, bundleStatus(bundle)));
 }
 
-function bundleFinding(bundle: Bundle): Finding {
+/** How a Bundle stands, by its own status. */
+export function bundleStatus(bundle: Bundle): LinkStatus {
   const synced = conditionOf(bundle, "Synced");
   if (!synced) return UNATTENDED;
   if (synced.status === "True") return ok("Synced");
-  const next = "Mend the source or target that is named. The targets keep their last good content meanwhile.";
+  const { next } = reasons.BundleNotSynced;
   return broken("not synced", synced.message ?? synced.reason ?? "", next);
 }

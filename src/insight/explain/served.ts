@@ -7,16 +7,23 @@ import {
   servedState,
 } from "../../api/certloom/served.js";
 import { type Condition, conditionOf } from "../../api/condition.js";
-import { Gateway, ListenerSet, parentOf } from "../../api/kubernetes/gateway.js";
+import { Gateway, ListenerSet } from "../../api/kubernetes/gateway.js";
 import { Ingress } from "../../api/kubernetes/networking.js";
 import { ReferenceGrant } from "../../api/kubernetes/reference-grant.js";
 import { keyOf, type ObjectRef } from "../../api/object.js";
 import type { ParsedCertificate } from "../../pki/index.js";
-import { type Front, frontLabel, ingressFronts, isPermitted, listenerFronts, sharedName } from "../fronts.js";
-import { covers } from "../host-names.js";
+import {
+  type Front,
+  frontLabel,
+  ingressFronts,
+  isPermitted,
+  listenerFrontsOf,
+  sharedName,
+  uncoveredHost,
+} from "../fronts.js";
 import { servedBy } from "../served/served-by.js";
-import { broken, type Finding, type Link, link, ok, unknown, waiting } from "./link.js";
-import type { Scene } from "./lookup.js";
+import type { ExplainContext } from "./context.js";
+import { broken, type Link, type LinkStatus, link, ok, unknown, waiting } from "./link.js";
 import { leafIn } from "./secret.js";
 
 type Served = Condition & Pick<ServedCheck, "faults">;
@@ -27,28 +34,22 @@ const RELOAD_PROXY =
   "Look in the proxy's log for why it does not load the Secret, and for another object that claims the same host.";
 
 /** Every use of a Secret by a Gateway that the user can see. Those of any namespace may refer to `home`. */
-export async function gatewayFronts({ lookup }: Scene, home: string | undefined): Promise<Front[]> {
-  const gateways = await lookup.listWidely(Gateway, home);
-  const byKey = new Map(gateways.map((gateway) => [keyOf(gateway.metadata), gateway]));
-  const sets = await lookup.listWidely(ListenerSet, home);
-  return [
-    ...gateways.flatMap((gateway) => listenerFronts(gateway, gateway)),
-    ...sets.flatMap((set) => listenerFronts(set, byKey.get(keyOf(parentOf(set))))),
-  ];
+export async function gatewayFronts({ lookup }: ExplainContext, home: string | undefined): Promise<Front[]> {
+  return listenerFrontsOf(await lookup.listWidely(Gateway, home), await lookup.listWidely(ListenerSet, home));
 }
 
 /** Where a Secret is served. The verdicts are the operator's: Pods can seldom be reached from a user's machine. */
 export async function servedLinks(
-  scene: Scene,
+  context: ExplainContext,
   secret: ObjectRef,
   certificate?: Certificate,
 ): Promise<Link[]> {
   const { namespace } = secret;
-  const ingresses = (await scene.lookup.list(Ingress, { namespace })) ?? [];
-  const fronts = [...ingresses.flatMap(ingressFronts), ...(await gatewayFronts(scene, namespace))].filter(
+  const ingresses = (await context.lookup.list(Ingress, { namespace })) ?? [];
+  const fronts = [...ingresses.flatMap(ingressFronts), ...(await gatewayFronts(context, namespace))].filter(
     (front) => keyOf(front.secret) === keyOf(secret),
   );
-  const leaf = await leafIn(scene, secret);
+  const leaf = await leafIn(context, secret);
   const isOutdated = certificate && leaf && servedState(certificate, leaf.serialNumber) === "unchecked";
   const condition = isOutdated ? undefined : conditionOf(certificate, SERVED);
   const served = certificate &&
@@ -56,14 +57,14 @@ export async function servedLinks(
 
   const places = await Promise.all(
     fronts.map(async (front) => {
-      const { summary, ...finding } = await frontFinding(scene, front, leaf, served);
+      const { summary, ...status } = await frontStatus(context, front, leaf, served);
       const part = front.listener ? `listener ${front.listener.name}, ` : "";
-      return link(front.kind, front.owner, { ...finding, summary: part + summary });
+      return link(front.kind, front.owner, { ...status, summary: part + summary });
     }),
   );
   for (const { service, port } of certificate ? servedBy(certificate).entries : []) {
     const ref = { namespace, name: `${service}:${port}` };
-    places.push(link("Service", ref, verdictOn(`Service ${keyOf(ref)}`, served, "its endpoints")));
+    places.push(link("Service", ref, servedStatus(`Service ${keyOf(ref)}`, served, "its endpoints")));
   }
 
   // The condition may speak of a place that the user cannot see, or of the annotation itself.
@@ -83,12 +84,12 @@ export async function servedLinks(
   return places;
 }
 
-async function frontFinding(
-  { lookup }: Scene,
+async function frontStatus(
+  { lookup }: ExplainContext,
   front: Front,
   leaf: ParsedCertificate | undefined,
   served: Served | undefined,
-): Promise<Finding> {
+): Promise<LinkStatus> {
   const { secret, owner, hosts, addresses, listener } = front;
   const grants =
     owner.namespace === secret.namespace
@@ -113,11 +114,15 @@ async function frontFinding(
   const misfit = leaf && misfitOf(front, leaf.names.dnsNames);
   if (misfit) return misfit;
   if (addresses.length === 0) return unknown("has no address: no controller serves it yet");
-  return verdictOn(frontLabel(front), served, `${hosts.join(", ") || "any host"} at ${addresses.join(", ")}`);
+  return servedStatus(
+    frontLabel(front),
+    served,
+    `${hosts.join(", ") || "any host"} at ${addresses.join(", ")}`,
+  );
 }
 
 /** For a certificate that is served to a host which it is not valid for. */
-export function wrongName(host: string, dnsNames: readonly string[]): Finding {
+export function wrongName(host: string, dnsNames: readonly string[]): LinkStatus {
   const cause = `It serves ${host}, but the certificate is for ${dnsNames.join(", ") || "no DNS name"}`;
   return broken(
     "wrong name",
@@ -126,16 +131,15 @@ export function wrongName(host: string, dnsNames: readonly string[]): Finding {
   );
 }
 
-/** A listener's wildcard promises no certificate for every name below it, so one name will do. */
-function misfitOf(front: Front, dnsNames: readonly string[]): Finding | undefined {
-  if (front.listener && sharedName(front, dnsNames)) return undefined;
-  if (front.listener?.hasChoice) return unknown("has other certificates, and no name for this one");
-  const uncovered = front.hosts.find((host) => !dnsNames.some((name) => covers(name, host)));
-  return uncovered ? wrongName(uncovered, dnsNames) : undefined;
+function misfitOf(front: Front, dnsNames: readonly string[]): LinkStatus | undefined {
+  const uncovered = uncoveredHost(front, dnsNames);
+  if (uncovered) return wrongName(uncovered, dnsNames);
+  const isPassedOver = front.listener?.hasChoice && !sharedName(front, dnsNames);
+  return isPassedOver ? unknown("has other certificates, and no name for this one") : undefined;
 }
 
 /** The part of the condition that is about one object. */
-function verdictOn(source: string, served: Served | undefined, where: string): Finding {
+function servedStatus(source: string, served: Served | undefined, where: string): LinkStatus {
   if (!served) return unknown(`${where}, not checked`);
   if (served.status === "True") return ok(`the current certificate is served by ${where}`);
 

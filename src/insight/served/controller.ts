@@ -17,7 +17,7 @@ import { chainIn } from "../secret-chain.js";
 import { servedMetrics } from "./metrics.js";
 import { type FrontOptions, type Place, Places } from "./places.js";
 import { Prober } from "./probe.js";
-import { type Finding, type ServedReport, servedExpiry, servedReport } from "./verdict.js";
+import { type Observation, type ServedReport, servedExpiry, servedReport } from "./report.js";
 
 /** How served certificates are checked. */
 export interface ServedOptions extends FrontOptions {
@@ -64,14 +64,14 @@ export function addServedController(runtime: Runtime, options: ServedOptions): v
     const subject = createHash("sha256").update(current.der).update(JSON.stringify(found)).digest("base64");
     let check = checks.get(keyOf(ref));
     if (check?.subject !== subject || check.nextAt <= runtime.clock.now()) {
-      const findings = await visit(prober, found.places, current, signal);
+      const observations = await visit(prober, found.places, current, signal);
       signal.throwIfAborted();
-      const { condition, details } = servedReport(current, findings, found.gaps);
+      const { condition, details } = servedReport(current, observations, found.gaps);
       // Endpoints that keep changing must not keep a stale one from being reported.
       const missedBefore = check?.details.serial === details.serial ? check.misses : 0;
       const misses = condition.status === "True" ? 0 : missedBefore + 1;
       const nextAt = later(runtime.clock.now(), pause(misses, options.interval));
-      check = { subject, condition, details, expiry: servedExpiry(findings), misses, nextAt };
+      check = { subject, condition, details, expiry: servedExpiry(observations), misses, nextAt };
       checks.set(keyOf(ref), check);
     }
 
@@ -134,12 +134,13 @@ async function visit(
   places: readonly Place[],
   current: ParsedCertificate,
   signal: AbortSignal,
-): Promise<Finding[]> {
-  const findings: Finding[] = [];
+): Promise<Observation[]> {
+  const observations: Observation[] = [];
   await inParallel(places.entries(), PLACES_AT_ONCE, async ([index, place]) => {
-    if (!signal.aborted) findings[index] = { place, sighting: await prober.probe(place, current, signal) };
+    if (!signal.aborted)
+      observations[index] = { place, sighting: await prober.probe(place, current, signal) };
   });
-  return findings;
+  return observations;
 }
 
 /** The condition comes first: until the details name the new serial, readers take it for an earlier verdict. */

@@ -1,63 +1,38 @@
-import { byId, element, keyOf, SIGNS } from "./elements.browser.js";
+import { byId, element, keyOf, leftOut, listed, signed, tree } from "./elements.browser.js";
+import { Feed } from "./feed.browser.js";
 
-/** A Challenge or a copy can change while its Certificate does not. */
-const REFRESH = 10_000;
-/** A held arrow key asks only for the row that it stops at. */
-const SETTLE = 120;
-
-/** The panel that shows one certificate's chain. */
+/** The panel that shows one certificate's chain and history. */
 export class ChainPanel {
-  /** The certificate that is shown, as `namespace/name`. */
-  key;
-  #timer;
-  #request;
-  #drawn;
+  /** A Challenge or a copy can change while its Certificate does not. */
+  #chain = new Feed(byId("chain-body"), 10_000);
+  #history = new Feed(byId("history"), 60_000);
+  #key = "";
 
-  open(key) {
-    if (key !== this.key) {
-      this.key = key;
-      this.#drawn = undefined;
-      byId("chain-title").textContent = key;
-      byId("chain-body").replaceChildren(element("p", "quiet", "Following the chain…"));
-      byId("chain").hidden = false;
+  /** Shows the certificate `namespace/name`, or closes for "". */
+  show(key) {
+    if (key === this.#key) return;
+    this.#key = key;
+    byId("chain").hidden = !key;
+    byId("chain-title").textContent = key;
+    if (key) {
+      const path = key.split("/").map(encodeURIComponent).join("/");
+      this.#chain.show(`/chain/${path}`, explanation);
+      this.#history.show(`/history/${path}`, historyOf);
+    } else {
+      this.#chain.stop();
+      this.#history.stop();
     }
-    this.#loadAfter(SETTLE);
   }
 
-  close() {
-    this.key = undefined;
-    this.#loadAfter(undefined);
-    byId("chain").hidden = true;
-  }
-
-  #loadAfter(delay) {
-    clearTimeout(this.#timer);
-    this.#request?.abort();
-    if (delay !== undefined) this.#timer = setTimeout(() => this.#load(), delay);
-  }
-
-  async #load() {
-    if (document.hidden) return this.#loadAfter(REFRESH / 10);
-    this.#request = new AbortController();
-    const { signal } = this.#request;
-    try {
-      const response = await fetch(`/chain/${this.key}`, { signal });
-      const text = await response.text();
-      if (!response.ok) throw new Error(text);
-      if (text !== this.#drawn) byId("chain-body").replaceChildren(...explanation(JSON.parse(text)));
-      this.#drawn = text;
-    } catch (error) {
-      if (signal.aborted) return;
-      this.#drawn = undefined;
-      byId("chain-body").replaceChildren(
-        element("p", "verdict broken", `The chain cannot be shown: ${error.message}`),
-      );
-    }
-    this.#loadAfter(REFRESH);
+  /** Hears of the certificates that have changed. */
+  notice(keys) {
+    if (!keys.includes(this.#key)) return;
+    this.#chain.reload();
+    this.#history.reload();
   }
 }
 
-function explanation({ fault, chains, unseen }) {
+function explanation({ fault, findings, chains, unseen }) {
   const verdict = fault
     ? element(
         "div",
@@ -71,32 +46,44 @@ function explanation({ fault, chains, unseen }) {
         element("p", "", element("b", "", "Next: "), ...withCode(fault.next ?? "")),
       )
     : element("div", "verdict ok", element("h3", "", "No link is broken"));
-  const leftOut = unseen.length > 0 ? `Left out, as you may not read them: ${unseen.join(", ")}` : "";
-  return [verdict, tree(chains), element("p", "quiet", leftOut)];
+  const others = findings
+    .slice(1)
+    .flatMap(({ health, message }) =>
+      health === "problem" ? element("p", "", element("b", "", "Also: "), message) : [],
+    );
+  const links = tree(chains, (link) =>
+    signed(link.state, element("b", "", link.kind), ` ${keyOf(link)}`, element("small", "", link.summary)),
+  );
+  return [verdict, ...others, links, leftOut(unseen)];
 }
 
 function withCode(text) {
   return text.split("`").map((part, index) => (index % 2 === 1 ? element("code", "", part) : part));
 }
 
-function tree(links) {
-  const items = links.map((link) => {
-    const sign = element("span", `sign ${link.state}`, SIGNS[link.state]);
-    sign.role = "img";
-    sign.ariaLabel = link.state;
-    const words = element(
-      "div",
-      "",
-      element("b", "", link.kind),
-      ` ${keyOf(link)}`,
-      element("small", "", link.summary),
-    );
-    return element(
-      "li",
-      "",
-      element("div", "link", sign, words),
-      link.children.length > 0 && tree(link.children),
-    );
-  });
-  return element("ul", "tree", ...items);
+function historyOf({ unavailable, total, entries }) {
+  if (unavailable || total === 0) return [element("p", "quiet", unavailable ?? "Nothing is recorded.")];
+  const lines = tree(
+    entries,
+    ({ outcome, time, serial, notAfter, names = [], issuer, requester, decision }) =>
+      signed(
+        outcome === "Issued" ? "ok" : "broken",
+        element("b", "", outcome),
+        ` at ${time}`,
+        element("small", "", serial ? `serial ${serial}, until ${notAfter}` : decision?.message),
+        element("small", "", listed(names, 5)),
+        element(
+          "small",
+          "",
+          [
+            `${issuer.kind} ${issuer.name}`,
+            requester && `asked by ${requester}`,
+            decision && `decided by ${decision.by}`,
+          ]
+            .filter(Boolean)
+            .join(", "),
+        ),
+      ),
+  );
+  return [lines, total > entries.length && element("p", "quiet", `certloom history lists all ${total}.`)];
 }

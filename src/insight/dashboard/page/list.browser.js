@@ -1,14 +1,20 @@
-import { byId, element, keyOf, SIGNS } from "./elements.browser.js";
+import { byId, element, listed, SIGNS, STATES } from "./elements.browser.js";
 import { fromNow, lifeBar } from "./timeline.browser.js";
 
-const ROW_HEIGHT = 52;
+/** For a row that has not been drawn yet. */
+const USUAL_HEIGHT = 52;
 const ROWS_BEYOND_VIEW = 5;
+const MOST_NAMES = 4;
 
-/** The certificates. Only the rows in view are in the document, so their number does not matter. */
+/** The certificates. Only the rows in view are in the document, each as high as its text needs. */
 export class List {
   #box = byId("list");
   #canvas = byId("rows");
   #rows = [];
+  /** The measured heights, by row. */
+  #heights = new WeakMap();
+  /** Where each row begins, and last where the list ends. */
+  #tops = [0];
   #selected;
   #drawn = "";
 
@@ -31,9 +37,10 @@ export class List {
   }
 
   /** Shows these rows. The selection stays with its certificate, wherever that moves. */
-  show(rows) {
+  show(rows, selected) {
     this.#rows = rows;
-    this.#canvas.style.height = `${rows.length * ROW_HEIGHT}px`;
+    this.#selected = selected || this.#selected;
+    this.#layOut();
     this.draw();
   }
 
@@ -45,27 +52,48 @@ export class List {
 
   draw() {
     const { scrollTop, clientHeight } = this.#box;
-    const first = Math.max(0, Math.floor(scrollTop / ROW_HEIGHT) - ROWS_BEYOND_VIEW);
-    const end = Math.ceil((scrollTop + clientHeight) / ROW_HEIGHT) + ROWS_BEYOND_VIEW;
+    const indexAt = (y) => this.#tops.findLastIndex((top) => top <= y);
+    const first = Math.max(0, indexAt(scrollTop) - ROWS_BEYOND_VIEW);
+    const rows = this.#rows.slice(first, indexAt(scrollTop + clientHeight) + 1 + ROWS_BEYOND_VIEW);
     const now = Date.now();
-    const lines = this.#rows.slice(first, end).map((row, offset) => this.#line(row, first + offset, now));
+    const lines = rows.map((row, offset) => this.#line(row, first + offset, now));
 
     // Replacing rows that look the same would drop a click or a text selection that is under way.
     const drawn = lines
-      .map((line) => `${line.dataset.index} ${line.ariaSelected} ${line.ariaSetSize} ${line.textContent}`)
+      .map(
+        (line) =>
+          `${line.dataset.index} ${line.className} ${line.ariaSelected} ${line.ariaSetSize} ${line.textContent}`,
+      )
       .join();
-    if (drawn === this.#drawn) return;
+    if (drawn !== this.#drawn) this.#canvas.replaceChildren(...lines);
     this.#drawn = drawn;
-    this.#canvas.replaceChildren(...lines);
+    this.#canvas.style.paddingTop = `${this.#tops[first]}px`;
 
     const active = lines.find((line) => line.ariaSelected === "true");
     if (active) this.#box.setAttribute("aria-activedescendant", active.id);
     else this.#box.removeAttribute("aria-activedescendant");
+    if (clientHeight > 0 && this.#measure(rows)) this.draw();
+  }
+
+  /** Notes the heights of the drawn rows, and tells whether any is news. */
+  #measure(rows) {
+    const heights = [...this.#canvas.children].map((line) => line.offsetHeight);
+    if (rows.every((row, index) => (this.#heights.get(row) ?? USUAL_HEIGHT) === heights[index])) return false;
+    for (const [index, row] of rows.entries()) this.#heights.set(row, heights[index]);
+    this.#layOut();
+    return true;
+  }
+
+  #layOut() {
+    this.#tops = [0];
+    for (const row of this.#rows)
+      this.#tops.push(this.#tops.at(-1) + (this.#heights.get(row) ?? USUAL_HEIGHT));
+    this.#canvas.style.height = `${this.#tops.at(-1)}px`;
   }
 
   #indexAfter(key) {
-    const index = this.#rows.findIndex((row) => keyOf(row) === this.#selected);
-    const page = Math.floor(this.#box.clientHeight / ROW_HEIGHT);
+    const index = this.#rows.findIndex((row) => row.key === this.#selected);
+    const page = Math.max(1, this.#canvas.children.length - 2 * ROWS_BEYOND_VIEW);
     const moves = {
       ArrowDown: 1,
       ArrowUp: -1,
@@ -80,50 +108,50 @@ export class List {
   }
 
   #select(index) {
-    const top = index * ROW_HEIGHT;
     const { scrollTop, clientHeight } = this.#box;
-    this.#selected = keyOf(this.#rows[index]);
-    this.#box.scrollTop = Math.min(top, Math.max(scrollTop, top + ROW_HEIGHT - clientHeight));
+    this.#selected = this.#rows[index].key;
+    this.#box.scrollTop = Math.min(
+      this.#tops[index],
+      Math.max(scrollTop, this.#tops[index + 1] - clientHeight),
+    );
     this.draw();
+    byId(`row-${index}`)?.scrollIntoView({ block: "nearest" });
     return this.#rows[index];
   }
 
   #line(row, index, now) {
-    const cell = (className, main, detail) => {
-      const small = element("small", "", detail);
-      small.title = detail ?? "";
-      return element("span", className, main, small);
-    };
+    const cell = (className, main, detail) => element("span", className, main, element("small", "", detail));
+    const state = STATES[row.health];
     const renewal =
       Date.parse(row.renewalTime) > now ? `renews ${fromNow(row.renewalTime, now)}` : "renewal is due";
+    const expiry = row.expires ? fromNow(row.expires, now) : row.namespace && "not issued";
     const line = element(
       "div",
-      `row columns ${row.state}`,
+      `row columns ${state}`,
       cell(
         "",
-        element("span", "", element("span", "quiet", `${row.namespace}/`), element("b", "", row.name)),
-        row.names.join(", "),
+        element(
+          "span",
+          "",
+          row.namespace && element("span", "quiet", `${row.namespace}/`),
+          element("b", "", row.name),
+        ),
+        listed(row.names, MOST_NAMES),
       ),
       cell(
         "",
-        element("span", "status", element("span", "sign", SIGNS[row.state]), row.reason),
+        element("span", "status", element("span", "sign", SIGNS[state]), row.title),
         row.message ?? row.issuer,
       ),
       lifeBar(row, now),
-      cell(
-        "expiry",
-        element("span", "", row.notAfter ? fromNow(row.notAfter, now) : "not issued"),
-        row.renewalTime && renewal,
-      ),
+      cell("expiry", element("span", row.expires ? "ends" : "", expiry), row.renewalTime && renewal),
     );
     line.id = `row-${index}`;
     line.role = "option";
-    line.ariaSelected = String(keyOf(row) === this.#selected);
+    line.ariaSelected = String(row.key === this.#selected);
     line.ariaPosInSet = String(index + 1);
     line.ariaSetSize = String(this.#rows.length);
     line.dataset.index = String(index);
-    line.style.top = `${index * ROW_HEIGHT}px`;
-    line.style.height = `${ROW_HEIGHT}px`;
     return line;
   }
 }

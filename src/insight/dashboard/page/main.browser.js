@@ -1,125 +1,134 @@
+import { enterAddress, readAddress, writeAddress } from "./address.browser.js";
 import { ChainPanel } from "./chain.browser.js";
-import { byId, element, keyOf } from "./elements.browser.js";
+import { announce, byId } from "./elements.browser.js";
+import { Feed } from "./feed.browser.js";
+import { showDisconnected, showHeading } from "./heading.browser.js";
 import { List } from "./list.browser.js";
+import { search, searchable } from "./search.browser.js";
 import { axisLabels } from "./timeline.browser.js";
+import { followUpdates } from "./updates.browser.js";
+import { views } from "./views.browser.js";
 
-const URGENCY = { broken: 0, waiting: 1, ok: 2 };
+const URGENCY = { problem: 0, waiting: 1, healthy: 2 };
 const REDRAW = 5000;
 
 const rows = new Map();
 let sorted = [];
-const search = byId("search");
+const searchBox = byId("search");
 const panel = new ChainPanel();
+const otherView = new Feed(byId("view"), 15_000);
 const list = new List({
-  onOpen: (row) => panel.open(keyOf(row)),
-  onMove: (row) => panel.key && panel.open(keyOf(row)),
+  onOpen: openChain,
+  onMove: (row) => readAddress().chain && openChain(row),
 });
 
 /** Takes in what the server tells. What sorting and searching need is worked out once a row. */
-function update({ namespace, changed, removed, rotations, outage }) {
+function update({ isWhole, changed, removed, ...heading }) {
+  showHeading(heading);
+  if (!isWhole && changed.length + removed.length === 0) return;
+
+  if (isWhole) rows.clear();
   for (const key of removed) rows.delete(key);
   for (const row of changed) {
-    const key = keyOf(row);
-    const words = [key, ...row.names, row.secret, row.issuer, row.reason, row.message]
-      .join(" ")
-      .toLowerCase();
-    rows.set(key, { ...row, key, words, expiry: Date.parse(row.notAfter) || 0 });
+    const names = [row.key, row.name, ...row.names, row.issuerKey && `issuer:${row.issuerKey}`];
+    const texts = [row.secret, row.issuer, row.reason, row.title, row.message];
+    rows.set(row.key, { ...row, search: searchable(names, texts), expiry: Date.parse(row.expires) || 0 });
   }
   sorted = [...rows.values()].sort(
-    (a, b) => URGENCY[a.state] - URGENCY[b.state] || a.expiry - b.expiry || (a.key < b.key ? -1 : 1),
+    (a, b) => URGENCY[a.health] - URGENCY[b.health] || a.expiry - b.expiry || (a.key < b.key ? -1 : 1),
   );
 
-  const problems = sorted.filter(({ state }) => state === "broken").length;
+  const problems = sorted.filter(({ health }) => health === "problem").length;
   document.title = problems > 0 ? `(${problems}) Certloom` : "Certloom";
-  byId("scope").textContent = namespace ? `namespace ${namespace}` : "all namespaces";
-  if (outage) showConnection("Out of date", `The cluster or state folder cannot be read: ${outage}.`);
-  else showConnection("Live");
-  showRotations(rotations);
   showRows();
-  if (removed.includes(panel.key) || changed.some((row) => keyOf(row) === panel.key)) panel.open(panel.key);
+  panel.notice([...removed, ...changed.map(({ key }) => key)]);
 }
 
 function showRows() {
-  const terms = search.value.toLowerCase().split(/\s+/);
-  const found = sorted.filter(({ words }) => terms.every((term) => words.includes(term)));
+  const { q, health, chain } = readAddress();
+  const found = search(sorted, q);
   let shown = found;
   for (const input of byId("filters").elements) {
-    const members = found.filter(({ state }) => !input.value || state === input.value);
+    const members = found.filter((row) => !input.value || row.health === input.value);
     input.nextElementSibling.textContent = members.length.toLocaleString("en");
+    input.checked = input.value === health;
     if (input.checked) shown = members;
   }
 
-  list.show(shown);
+  list.show(shown, chain);
   announce("shown", `${shown.length.toLocaleString("en")} of ${rows.size.toLocaleString("en")} certificates`);
   byId("empty").hidden = shown.length > 0;
   byId("empty").textContent = rows.size > 0 ? "No certificate matches." : "There are no Certificates yet.";
 }
 
-function showRotations(rotations) {
-  byId("rotations").hidden = rotations.length === 0;
-  byId("rotations").replaceChildren(
-    ...rotations.map((rotation) =>
-      element(
-        "p",
-        "rotation",
-        element("b", "", `CA rotation of ${rotation.kind} ${keyOf(rotation)}`),
-        element("span", rotation.step === "Blocked" ? "step broken" : "step", rotation.step),
-        element("span", "", rotation.message),
-      ),
-    ),
-  );
-}
+/** Makes the page show what its address says. */
+function showAddress() {
+  const { view, q, chain } = readAddress();
+  const isList = !Object.hasOwn(views, view);
+  if (searchBox.value !== q) searchBox.value = q;
+  for (const link of byId("views").children) link.ariaCurrent = link.dataset.view === view ? "page" : null;
+  for (const id of ["table", "filters", "footer"]) byId(id).hidden = !isList;
+  byId("view").hidden = isList;
 
-function showConnection(word, trouble) {
-  byId("connection").className = trouble ? "broken" : "ok";
-  byId("outage").hidden = !trouble;
-  announce("connection", word);
-  announce("outage", trouble ? `${trouble} The list shows what was last known.` : "");
-}
-
-/** A screen reader reads a live region aloud at each write, even of the same words. */
-function announce(id, text) {
-  if (byId(id).textContent !== text) byId(id).textContent = text;
-}
-
-function closePanel() {
-  panel.close();
-  byId("list").focus();
-}
-
-function narrow() {
-  byId("list").scrollTop = 0;
+  if (isList) otherView.stop();
+  else otherView.show(`/${view}`, (answer) => views[view](answer, q));
+  panel.show(isList ? chain : "");
   showRows();
 }
 
-search.addEventListener("input", narrow);
-byId("filters").addEventListener("change", narrow);
-byId("close").addEventListener("click", closePanel);
+function go(changes) {
+  writeAddress(changes);
+  showAddress();
+}
 
-search.addEventListener("keydown", (event) => {
-  if (event.key !== "ArrowDown" && event.key !== "Enter") return;
+/** An error in a manifest has no chain. */
+function openChain(row) {
+  if (row.namespace) go({ chain: row.key });
+}
+
+function closeChain() {
+  go({ chain: "" });
+  if (document.activeElement !== searchBox) byId("list").focus();
+}
+
+function narrow(changes) {
+  byId("list").scrollTop = 0;
+  go(changes);
+}
+
+searchBox.addEventListener("input", () => narrow({ q: searchBox.value }));
+byId("filters").addEventListener("change", ({ target }) => narrow({ health: target.value }));
+byId("close").addEventListener("click", closeChain);
+window.addEventListener("popstate", showAddress);
+
+byId("views").addEventListener("click", (event) => {
+  const { view } = event.target.dataset;
+  if (!view || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  go({ view, q: "", chain: "" });
+});
+
+searchBox.addEventListener("keydown", (event) => {
+  if (byId("table").hidden || (event.key !== "ArrowDown" && event.key !== "Enter")) return;
   event.preventDefault();
   const first = list.enter();
-  if (first && (event.key === "Enter" || panel.key)) panel.open(keyOf(first));
+  if (first && (event.key === "Enter" || readAddress().chain)) openChain(first);
 });
 
 document.addEventListener("keydown", (event) => {
-  if (event.target === search) return;
-  if (event.key === "Escape") closePanel();
-  if (event.key === "/") {
+  if (event.key === "Escape" && readAddress().chain) {
+    // In the search box, the browser would also clear the search.
     event.preventDefault();
-    search.focus();
-    search.select();
+    closeChain();
+  } else if (event.key === "/" && event.target !== searchBox) {
+    event.preventDefault();
+    searchBox.focus();
+    searchBox.select();
   }
 });
 
-// After each connection the server tells everything anew.
-const updates = new EventSource("/updates");
-updates.addEventListener("open", () => rows.clear());
-updates.addEventListener("error", () =>
-  showConnection("Disconnected", "certloom dashboard does not answer."),
-);
-updates.addEventListener("message", ({ data }) => update(JSON.parse(data)));
-
 byId("axis").append(...axisLabels());
+enterAddress();
+showAddress();
 setInterval(() => list.draw(), REDRAW);
+void followUpdates({ onUpdate: update, onSilence: showDisconnected });

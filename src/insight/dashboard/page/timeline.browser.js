@@ -43,16 +43,16 @@ export function axisLabels() {
 }
 
 /** A certificate's remaining life as a bar: solid until its renewal, hatched from then to its expiry. */
-export function lifeBar({ notAfter, renewalTime }, now) {
+export function lifeBar({ expires, renewalTime }, now) {
   const track = element("span", "track");
-  if (!notAfter) return track;
+  if (!expires) return track;
 
-  const expiry = position(Date.parse(notAfter) - now);
+  const expiry = position(Date.parse(expires) - now);
   const renewal = renewalTime ? Math.min(expiry, position(Date.parse(renewalTime) - now)) : expiry;
   const [valid, renewing] = [element("i", "valid"), element("i", "renewing")];
   valid.style.width = `${renewal}%`;
   renewing.style.width = `${expiry - renewal}%`;
-  track.title = `${renewalTime ? `Renews ${renewalTime}, expires` : "Expires"} ${notAfter}`;
+  track.title = `${renewalTime ? `Renews ${renewalTime}, expires` : "Expires"} ${expires}`;
   track.append(valid, renewing);
   return track;
 }

@@ -6,14 +6,6 @@ import { failedWith } from "../../store/store-error.js";
 /** Stands for an object that may or may not exist, since the user may not get it. */
 export const HIDDEN = Symbol("hidden");
 
-/** What an explanation is made from. */
-export interface Scene {
-  readonly lookup: Lookup;
-  readonly now: Date;
-  readonly clusterResourceNamespace: string;
-  readonly trustNamespace: string;
-}
-
 /** Reads each thing once, and takes a refusal for an answer. */
 export class Lookup {
   /** What the user was not allowed to read. */
@@ -66,4 +58,16 @@ export class Lookup {
     this.#answers.set(what + how, answer);
     return answer as Promise<T | undefined | typeof HIDDEN>;
   }
+}
+
+/** A list that matches no object tests a right, or a connection, at little cost. */
+export const NO_OBJECT: Selection = { metadataOnly: true, fields: { "metadata.name": "-" } };
+
+/** Whether the user may list a kind. Ask before starting a watch, which would retry a refusal for ever. */
+export async function mayList(
+  store: Pick<Store, "get" | "list">,
+  kind: Kind,
+  namespace: string | undefined,
+): Promise<boolean> {
+  return (await new Lookup(store).list(kind, { namespace, ...NO_OBJECT })) !== undefined;
 }

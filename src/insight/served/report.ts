@@ -6,7 +6,7 @@ import { type Gap, type Place, placeLabel } from "./places.js";
 import type { Sighting } from "./probe.js";
 
 /** What was seen at one place. */
-export interface Finding {
+export interface Observation {
   readonly place: Place;
   readonly sighting: Sighting;
 }
@@ -19,13 +19,13 @@ export interface ServedReport {
   readonly details: ServedCheck;
 }
 
-/** Sums up the findings. A stale place outweighs those of which nothing is known. */
+/** Sums up the observations. A stale place outweighs those of which nothing is known. */
 export function servedReport(
   current: ParsedCertificate,
-  findings: readonly Finding[],
+  observations: readonly Observation[],
   gaps: readonly Gap[],
 ): ServedReport {
-  const stale = findings.flatMap(({ place, sighting }) =>
+  const stale = observations.flatMap(({ place, sighting }) =>
     "leaf" in sighting && sighting.leaf.fingerprint !== current.fingerprint
       ? {
           source: place.source,
@@ -34,7 +34,7 @@ export function servedReport(
         }
       : [],
   );
-  const unreachable = findings.flatMap(({ place, sighting }) =>
+  const unreachable = observations.flatMap(({ place, sighting }) =>
     "failure" in sighting
       ? { source: place.source, message: `${placeLabel(place)} cannot be checked: ${sighting.failure}` }
       : [],
@@ -62,8 +62,8 @@ export function servedReport(
 }
 
 /** When the first of the presented certificates expires, if any was seen. */
-export function servedExpiry(findings: readonly Finding[]): Date | undefined {
-  const times = findings.flatMap(({ sighting }) => ("leaf" in sighting ? sighting.leaf.notAfter : []));
+export function servedExpiry(observations: readonly Observation[]): Date | undefined {
+  const times = observations.flatMap(({ sighting }) => ("leaf" in sighting ? sighting.leaf.notAfter : []));
   return earliest(times);
 }
 

@@ -1,0 +1,75 @@
+import { HistoryBatch } from "../../api/certloom/history-batch.js";
+import type { Kind } from "../../api/kind.js";
+import type { ObjectRef } from "../../api/object.js";
+import { readHistory } from "../../authority/history/read.js";
+import { failedWith } from "../../store/store-error.js";
+import { systemClock } from "../../time/clock.js";
+import { explain } from "../explain/explain.js";
+import { explainedKinds } from "../explain/kinds.js";
+import { bundleStatus } from "../explain/secret.js";
+import { holdingsOfBundle } from "../inventory/holdings.js";
+import { describeHolding, inventoryKinds, takeInventory } from "../inventory/inventory.js";
+import { Lookup } from "../objects/lookup.js";
+import { issuerTree } from "./issuer-tree.js";
+import type { Session } from "./session.js";
+
+/** Works out what one part of the page shows, when the page asks. */
+type View<Subject extends unknown[]> = (session: Session, ...subject: Subject) => Promise<object>;
+
+/** Every kind that the page reads. */
+export const dashboardKinds: readonly Kind[] = [
+  ...new Set([...explainedKinds, ...inventoryKinds, HistoryBatch]),
+];
+
+const MOST_HISTORY_ENTRIES = 50;
+
+/** The views at `/NAME`. */
+export const views: ReadonlyMap<string, View<[]>> = new Map<string, View<[]>>([
+  [
+    "issuers",
+    async (session) => ({ issuers: await issuerTree(await session.overview(), systemClock.now()) }),
+  ],
+  ["bundles", bundles],
+  ["inventory", ({ store, options }) => takeInventory(new Lookup(store), options, systemClock.now())],
+]);
+
+/** The views of one Certificate, at `/NAME/NAMESPACE/CERTIFICATE`. */
+export const certificateViews: ReadonlyMap<string, View<[Required<ObjectRef>]>> = new Map([
+  ["chain", chain],
+  ["history", history],
+]);
+
+async function bundles(session: Session): Promise<object> {
+  const overview = await session.overview();
+  const now = systemClock.now();
+  const described = overview.bundles.map(async (bundle) => {
+    const { target, sources = [] } = bundle.spec ?? {};
+    const holdings = await holdingsOfBundle(session.source, overview, bundle);
+    return {
+      ...bundleStatus(bundle),
+      name: bundle.metadata.name,
+      targets: [target?.configMap ? "a ConfigMap" : [], target?.secret ? "a Secret" : []].flat(),
+      isEverywhere: !target?.namespaceSelector,
+      hasPublicRoots: sources.some(({ useDefaultCAs }) => useDefaultCAs),
+      roots: holdings.map((holding) => describeHolding(holding, now)),
+    };
+  });
+  return { bundles: await Promise.all(described) };
+}
+
+function chain({ store, options, operator }: Session, ref: Required<ObjectRef>): Promise<object> {
+  const context = { ...options, lookup: new Lookup(store), now: systemClock.now(), operator };
+  return explain(context, { kind: "certificate", ...ref });
+}
+
+async function history({ store }: Session, { namespace, name }: Required<ObjectRef>): Promise<object> {
+  try {
+    const entries = await readHistory(store, { namespace, certificate: name });
+    return { total: entries.length, entries: entries.slice(-MOST_HISTORY_ENTRIES).reverse() };
+  } catch (error) {
+    if (failedWith(error, "Forbidden")) return { unavailable: "You may not read the history." };
+    if (failedWith(error, "Unserved"))
+      return { unavailable: "This cluster lacks the CRD in which the history is kept." };
+    throw error;
+  }
+}

@@ -1,0 +1,93 @@
+import { annotations } from "../../api/cert-manager/annotations.js";
+import { CA_CHANGED } from "../../api/certloom/rotation.js";
+import { SERVED } from "../../api/certloom/served.js";
+import { conditionOf } from "../../api/condition.js";
+import { keyOf } from "../../api/object.js";
+import { frontLabel, uncoveredHost } from "../fronts.js";
+import { rotationOf } from "../rotations.js";
+import type { Cause, Facts, HealthCheck } from "./facts.js";
+
+/** Does the certificate reach its users, and do they trust it? */
+export const useChecks: readonly HealthCheck[] = [
+  referenceIsNotGranted,
+  listenerIsNotAccepted,
+  hostIsNotCovered,
+  serversLag,
+  caHasChanged,
+  copyHasFailed,
+  bundleIsNotSynced,
+  rotationIsBlocked,
+];
+
+function referenceIsNotGranted({ fronts }: Facts): Cause | undefined {
+  const front = fronts.find(({ isPermitted }) => !isPermitted);
+  if (!front) return undefined;
+  return {
+    reason: "ReferenceNotGranted",
+    message: `No ReferenceGrant lets ${frontLabel(front)} use Secret ${keyOf(front.secret)}`,
+  };
+}
+
+/** Without a certificate, some controllers refuse the listener, which is then only a symptom. */
+function listenerIsNotAccepted({ fronts, certificate }: Facts): Cause | undefined {
+  const front = certificate.status?.notAfter ? fronts.find(({ listener }) => listener?.refusal) : undefined;
+  if (!front) return undefined;
+  const { reason, message } = front.listener?.refusal ?? {};
+  return {
+    reason: "ListenerNotAccepted",
+    message: `${frontLabel(front)} is not accepted: ${message || reason}`,
+  };
+}
+
+function hostIsNotCovered({ fronts, certificate, secret }: Facts): Cause | undefined {
+  if (fronts.length === 0 || !certificate.status?.notAfter) return undefined;
+  // An issuer may grant other names than the spec asks for.
+  const granted =
+    typeof secret === "object" ? secret.metadata.annotations?.[annotations.altNames] : undefined;
+  const names = granted?.split(",").filter(Boolean) ?? certificate.spec?.dnsNames ?? [];
+  for (const front of fronts) {
+    const host = uncoveredHost(front, names);
+    if (!host) continue;
+    const message = `${frontLabel(front)} serves ${host}, but the certificate is for ${names.join(", ") || "no DNS name"}`;
+    return { reason: "WrongName", message };
+  }
+  return undefined;
+}
+
+function serversLag({ certificate }: Facts): Cause | undefined {
+  const served = conditionOf(certificate, SERVED);
+  if (!served || served.status === "True") return undefined;
+  const { status, reason, message = "" } = served;
+  if (status === "False") return { reason: "Stale", message };
+  return { reason: reason === "Misconfigured" ? "ServedByMisconfigured" : "ServersUnchecked", message };
+}
+
+/** An issuance that is under way cures it. */
+function caHasChanged({ certificate }: Facts): Cause | undefined {
+  const changed = conditionOf(certificate, CA_CHANGED);
+  if (changed?.status !== "True" || conditionOf(certificate, "Issuing")) return undefined;
+  return { reason: "CAChanged", message: changed.message ?? "" };
+}
+
+function copyHasFailed({ failedCopies: [message] }: Facts): Cause | undefined {
+  return message === undefined ? undefined : { reason: "CopyFailed", message };
+}
+
+function bundleIsNotSynced({ bundles, certificate }: Facts): Cause | undefined {
+  const bundle = bundles.find((each) => conditionOf(each, "Synced")?.status === "False");
+  if (!bundle || !certificate.status?.notAfter) return undefined;
+  const { message, reason } = conditionOf(bundle, "Synced") ?? {};
+  return {
+    reason: "BundleNotSynced",
+    message: `Bundle ${bundle.metadata.name} is not synced: ${message || reason}`,
+  };
+}
+
+function rotationIsBlocked({ issuer }: Facts): Cause | undefined {
+  const rotation = typeof issuer === "object" ? rotationOf(issuer) : undefined;
+  if (rotation?.step !== "Blocked") return undefined;
+  return {
+    reason: "RotationBlocked",
+    message: `The rotation of ${rotation.kind} ${rotation.name} is blocked: ${rotation.message}`,
+  };
+}

@@ -1,0 +1,87 @@
+import type { Kind } from "../../api/kind.js";
+import { workloadKinds } from "../../api/kubernetes/apps.js";
+import { ConfigMap } from "../../api/kubernetes/core.js";
+import { keyOf } from "../../api/object.js";
+import { describeKey } from "../../pki/index.js";
+import { timestamp } from "../../time/clock.js";
+import { judgedKinds, type OperatorNamespaces, Overview } from "../health/overview.js";
+import { ListedSource } from "../objects/listed-source.js";
+import type { Lookup } from "../objects/lookup.js";
+import { findHoldings, type Holding, rootHolderKinds } from "./holdings.js";
+import { loadUsers } from "./users.js";
+import { type Weakness, weaknessesOf } from "./weaknesses.js";
+
+/** One certificate. `inventory -o json` prints these. One that cannot be read has only its place. */
+export interface InventoryEntry extends Pick<Holding, "kind" | "namespace" | "name" | "field" | "managedBy"> {
+  readonly subject?: string;
+  readonly issuer?: string;
+  readonly names?: readonly string[];
+  readonly serial?: string;
+  readonly fingerprint?: string;
+  readonly isCA?: boolean;
+  readonly key?: string;
+  readonly notBefore?: string;
+  readonly notAfter?: string;
+  /** When it, or a CA of its chain, ends. */
+  readonly expires?: string;
+  readonly usedBy: readonly string[];
+  readonly weaknesses: readonly Weakness[];
+}
+
+/** Every certificate in a scope, soonest expiry first. */
+export interface Inventory {
+  readonly certificates: readonly InventoryEntry[];
+  /** What the user may not read, and the list may therefore lack. */
+  readonly unseen: string[];
+}
+
+/** Every kind that an inventory reads. */
+export const inventoryKinds: readonly Kind[] = [
+  ...judgedKinds,
+  ConfigMap,
+  ...rootHolderKinds,
+  ...workloadKinds,
+];
+
+/** Takes the inventory of one namespace, or of all and of what is outside them. */
+export async function takeInventory(
+  lookup: Lookup,
+  scope: OperatorNamespaces & { readonly namespace?: string },
+  now: Date,
+): Promise<Inventory> {
+  const source = new ListedSource(lookup);
+  const overview = await Overview.load(source, { ...scope, operator: "unknown" });
+  const [holdings, usersOf] = await Promise.all([
+    findHoldings(source, overview),
+    loadUsers(source, overview),
+  ]);
+
+  const order = (entry: InventoryEntry): string =>
+    `${entry.expires ?? ""} ${entry.kind} ${keyOf(entry)} ${entry.field}`;
+  const certificates = holdings
+    .map((holding) => ({ ...describeHolding(holding, now), usedBy: usersOf(holding) }))
+    .sort((a, b) => (order(a) < order(b) ? -1 : 1));
+  return { certificates, unseen: [...lookup.unseen].sort() };
+}
+
+/** All that the inventory says of a certificate, but for who uses it. */
+export function describeHolding(holding: Holding, now: Date): Omit<InventoryEntry, "usedBy"> {
+  const { certificate, chain, ...place } = holding;
+  const weaknesses = weaknessesOf(holding, now);
+  if (!certificate) return { ...place, weaknesses };
+  const { subject, issuer, names, serial, fingerprint, isCA, key, notBefore, notAfter } = certificate;
+  return {
+    ...place,
+    subject,
+    issuer,
+    names,
+    serial,
+    fingerprint,
+    isCA,
+    key: describeKey(key),
+    notBefore: timestamp(notBefore),
+    notAfter: timestamp(notAfter),
+    expires: timestamp((chain?.firstToExpire ?? certificate).notAfter),
+    weaknesses,
+  };
+}
