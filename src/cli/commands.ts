@@ -14,6 +14,7 @@ export const commands: Record<string, () => Promise<Command>> = {
   ingress: async () => (await import("./ingress.js")).ingressCommand(),
   status: async () => (await import("./status.js")).statusCommand(),
   explain: async () => (await import("./explain.js")).explainCommand(),
+  inventory: async () => (await import("./inventory.js")).inventoryCommand(),
   dashboard: async () => (await import("./dashboard.js")).dashboardCommand(),
   renew: async () => (await import("./renew.js")).renewCommand(),
   rotate: async () => (await import("./rotate.js")).rotateCommand(),
