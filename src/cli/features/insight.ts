@@ -3,6 +3,7 @@ import { Gateway, ListenerSet } from "../../api/kubernetes/gateway.js";
 import { Ingress } from "../../api/kubernetes/networking.js";
 import { ReferenceGrant } from "../../api/kubernetes/reference-grant.js";
 import { EndpointSlice, Service } from "../../api/kubernetes/services.js";
+import { addInsightMetrics } from "../../insight/metrics/index.js";
 import { addOnChange } from "../../insight/restart/on-change.js";
 import { addWorkloadRestarts } from "../../insight/restart/workloads.js";
 import { addServedController, addServedWithdrawal } from "../../insight/served/controller.js";
@@ -41,7 +42,8 @@ export const insightFeature: Feature<Flags> = {
         ),
   ],
 
-  async setUp(runtime, flags, { mode, stateFolder }) {
+  async setUp(runtime, flags, { mode, stateFolder, clusterResourceNamespace, trustNamespace }) {
+    addInsightMetrics(runtime, { clusterResourceNamespace, trustNamespace });
     if (!flags.servedChecks) addServedWithdrawal(runtime);
     else addServedController(runtime, { interval: flags.servedCheckInterval, ...frontOptions(flags, mode) });
 
