@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { ClusterTrustBundle } from "../../src/api/kubernetes/cluster-trust-bundle.js";
+import { ConfigMap } from "../../src/api/kubernetes/core.js";
 import { ValidatingWebhookConfiguration } from "../../src/api/kubernetes/extensions.js";
 import { createLog } from "../../src/runtime/log.js";
 import { visitState } from "../../src/store/folder/visit-state.js";
@@ -58,6 +59,37 @@ describe.concurrent("in a folder", () => {
     folder.write("all.yaml", configMap("shop", "settings", { a: "b" }));
     expect(await run()).toMatchObject({ roots: expect.not.objectContaining({ "ca.crt": cert }) });
     expect(folder.secret("ca", "shop")).toEqual({});
+  });
+
+  it("a Bundle's last good roots survive a restart, and a tenant's edit of its target spreads nowhere", async () => {
+    const [good, forged] = await Promise.all([makeCA(), makeCA()]);
+    // This selector matches every ConfigMap of the trust namespace.
+    const selector = { matchExpressions: [{ key: "ignored", operator: "DoesNotExist" }] };
+    const namespaceSelector = {
+      matchExpressions: [{ key: "kubernetes.io/metadata.name", operator: "NotIn", values: [TRUST] }],
+    };
+    const folder = makeFolder({
+      "bundle.yaml": bundle("roots", [{ configMap: { selector, key: "root" } }], {
+        ...TARGET,
+        namespaceSelector,
+      }),
+      "source.yaml": configMap(TRUST, "source", { root: good.cert }),
+      "old.yaml": configMap("old", "x", {}),
+    });
+    for (const run of ["first", "second"]) expect((await folder.once()).status, run).toBe(0);
+
+    folder.write("source.yaml", configMap(TRUST, "source", { root: "no longer PEM" }));
+    folder.write("new.yaml", configMap("new", "x", {}));
+    const store = await visitState({ state: folder.state, kinds: [ConfigMap], log: createLog("silent") });
+    await store.patch(ConfigMap, { namespace: "old", name: "roots" }, { data: { "ca.crt": forged.cert } });
+    await store.close();
+
+    expect(await folder.once()).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining("is not Synced"),
+    });
+    for (const namespace of ["old", "new"])
+      expect(folder.configMap("roots", namespace)).toEqual({ "ca.crt": good.cert });
   });
 
   it("takes trust-manager's flags for default roots, filters and target namespaces", async () => {

@@ -8,6 +8,9 @@ export const BUNDLE_LABEL = "trust.cert-manager.io/bundle";
 /** On a Bundle's target: a hash that changes whenever our entries do. */
 export const BUNDLE_HASH_ANNOTATION = "trust.cert-manager.io/hash";
 
+/** Marks the ConfigMap that records a Bundle's last good roots. Its value is a hash of them. */
+export const LAST_GOOD_ANNOTATION = "certloom.dev/last-good-roots";
+
 /** On a CA ClusterIssuer or a Bundle: publishes its roots as this signer's ClusterTrustBundle. */
 export const SIGNER_ANNOTATION = "certloom.dev/signer-name";
 

@@ -103,6 +103,7 @@ export const trustFeature: Feature<TrustFlags> = {
       defaultCas: await defaultCasAt(flags.defaultPackageLocation),
     });
     addBundleController(runtime, bundleRoots, {
+      trustNamespace,
       secretTargets: flags.secretTargetsEnabled !== false,
       targetNamespaces: flags.targetNamespaces?.length ? flags.targetNamespaces : undefined,
     });

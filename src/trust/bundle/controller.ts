@@ -4,14 +4,17 @@ import { ConfigMap, Namespace, Secret } from "../../api/kubernetes/core.js";
 import { matchesLabels } from "../../api/label-selector.js";
 import type { KubeObject, ObjectRef } from "../../api/object.js";
 import { Bundle } from "../../api/trust/bundle.js";
+import { BUNDLE_HASH_ANNOTATION } from "../../api/trust/links.js";
 import type { Cache } from "../../runtime/cache.js";
 import type { Outcome } from "../../runtime/controller.js";
 import type { Runtime } from "../../runtime/runtime.js";
+import { perTerm } from "../../runtime/term.js";
 import { type Watch, watch } from "../../runtime/watch.js";
 import type { BundleRoots, GatheredRoots } from "../roots/bundle-roots.js";
 import { SourceError } from "../roots/source-error.js";
 import type { Holder } from "../roots/stored-roots.js";
 import { fanOut, type TargetJob } from "./fan-out.js";
+import { LastGoodRecords } from "./last-good.js";
 import { type Output, renderOutput } from "./output.js";
 import { failedTargets, refusal, synced, tooLarge, type Verdict } from "./synced.js";
 import { FIELD_OWNER } from "./target-state.js";
@@ -19,6 +22,8 @@ import { isTarget, Targets } from "./targets.js";
 
 /** Where Bundles may write. */
 export interface BundleOptions {
+  /** Where the last good roots are recorded. */
+  readonly trustNamespace: string;
   readonly secretTargets: boolean;
   /** All namespaces unless given. */
   readonly targetNamespaces?: readonly string[];
@@ -26,11 +31,12 @@ export interface BundleOptions {
 
 const HOLDERS = ["configMap", "secret"] as const;
 
-/** What a Bundle last gave its targets, and in which term: another replica may have led since. */
+/** What a Bundle last gave its targets. */
 interface Delivery {
   readonly bundle: Bundle;
   readonly output: Output;
-  readonly term: AbortSignal;
+  /** Whether it comes from the record. Another program may have written newer roots since that was made. */
+  readonly isFromRecord?: boolean;
 }
 
 /** Adds the `bundles` controller. */
@@ -41,6 +47,8 @@ export function addBundleController(runtime: Runtime, roots: BundleRoots, option
     watches: reconciler.watches(),
     reconcile: (ref, signal) => reconciler.reconcile(ref.name, signal),
     concurrency: 4,
+    // One reconcile writes to every namespace.
+    longRunning: true,
   });
 }
 
@@ -52,7 +60,8 @@ class BundleReconciler {
   readonly #targets: Record<Holder, Targets>;
   /** Each Bundle's latest output, since truststores are slow to make. */
   readonly #outputs = new Map<string, { readonly input: string; readonly output: Output }>();
-  readonly #lastGood = new Map<string, Delivery>();
+  readonly #lastGoodOf = perTerm(() => new Map<string, Delivery>());
+  readonly #records: LastGoodRecords;
 
   constructor(runtime: Runtime, roots: BundleRoots, options: BundleOptions) {
     this.#runtime = runtime;
@@ -60,6 +69,7 @@ class BundleReconciler {
     this.#options = options;
     this.#namespaces = runtime.cache(Namespace);
     this.#targets = { configMap: new Targets(runtime, ConfigMap), secret: new Targets(runtime, Secret) };
+    this.#records = new LastGoodRecords(runtime, options.trustNamespace, this.#targets.configMap.cache);
   }
 
   watches(): Watch[] {
@@ -80,7 +90,7 @@ class BundleReconciler {
     const bundle = this.#roots.bundles.get({ name });
     if (!bundle || bundle.metadata.deletionTimestamp) {
       this.#outputs.delete(name);
-      this.#lastGood.delete(name);
+      this.#lastGoodOf(signal).delete(name);
       const [failure] = await fanOut(this.#jobs(name), signal);
       if (failure) throw failure.error;
       return undefined;
@@ -108,19 +118,24 @@ class BundleReconciler {
       return await this.#keepLastGood(bundle, signal);
     }
 
-    this.#lastGood.set(bundle.metadata.name, { bundle, output, term: signal });
+    this.#lastGoodOf(signal).set(bundle.metadata.name, { bundle, output });
+    // A record that cannot be written now is tried again, but holds up no target.
+    const [recording] = await Promise.allSettled([this.#records.save(bundle, gathered.roots)]);
     const failures = await fanOut(this.#jobs(bundle.metadata.name, { bundle, output }), signal);
     const failed = failedTargets(failures);
     if (failed) await this.#report(bundle, failed);
     if (failures[0]) throw failures[0].error;
     await this.#report(bundle, synced(bundle, gathered), gathered);
+    if (recording.status === "rejected") throw recording.reason;
   }
 
   /** While a Bundle has no output, its last one goes to the namespaces that it selected then and selects now. */
   async #keepLastGood(bundle: Bundle, signal: AbortSignal): Promise<undefined> {
     const { name, uid } = bundle.metadata;
-    const last = this.#lastGood.get(name);
-    if (last?.term !== signal || last.bundle.metadata.uid !== uid) return;
+    const lastGood = this.#lastGoodOf(signal);
+    const last = lastGood.get(name) ?? (await this.#recorded(bundle));
+    if (!last || last.bundle.metadata.uid !== uid) return;
+    lastGood.set(name, last);
 
     const selected = new Set(this.#selectedNamespaces(bundle));
     const namespaces = this.#selectedNamespaces(last.bundle).filter((namespace) => selected.has(namespace));
@@ -128,11 +143,23 @@ class BundleReconciler {
     if (failure) throw failure.error;
   }
 
-  *#refills({ bundle, output }: Delivery, namespaces: readonly string[]): Generator<TargetJob> {
+  async #recorded(bundle: Bundle): Promise<Delivery | undefined> {
+    const record = await this.#records.load(bundle);
+    if (!record) return undefined;
+    const { target, roots } = record;
+    const output = await renderOutput(bundle.metadata.name, target, roots);
+    return { bundle: { ...bundle, spec: { ...bundle.spec, target } }, output, isFromRecord: true };
+  }
+
+  *#refills({ bundle, output, isFromRecord }: Delivery, namespaces: readonly string[]): Generator<TargetJob> {
     const { name } = bundle.metadata;
     for (const content of output.contents) {
+      if (content.holder === "secret" && !this.#options.secretTargets) continue;
       const targets = this.#targets[content.holder];
+      const hash = content.fields.metadata.annotations?.[BUNDLE_HASH_ANNOTATION];
       for (const namespace of namespaces) {
+        const found = targets.cache.get({ namespace, name })?.metadata.annotations?.[BUNDLE_HASH_ANNOTATION];
+        if (isFromRecord && found && found !== hash) continue;
         const run = (): Promise<void> => targets.fill({ namespace, name }, bundle, content);
         yield { kind: targets.kind.kind, namespace, run };
       }

@@ -1,6 +1,6 @@
 import type { KubeObject } from "../../api/object.js";
 import { Bundle, type BundleObjectSource, type BundleSource } from "../../api/trust/bundle.js";
-import { bundleReads, sourceSelects } from "../../api/trust/links.js";
+import { bundleReads, LAST_GOOD_ANNOTATION, sourceSelects } from "../../api/trust/links.js";
 import { distinct } from "../../pki/index.js";
 import type { Cache, Index } from "../../runtime/cache.js";
 import type { Runtime } from "../../runtime/runtime.js";
@@ -68,8 +68,11 @@ export class BundleRoots {
     this.#options = options;
     this.#defaultCas = options.defaultCas;
 
+    // A selector such as `DoesNotExist` would match our own records, which are no sources.
     const ifTrusted = ({ metadata }: KubeObject): string[] =>
-      metadata.namespace === options.trustNamespace ? [metadata.namespace] : [];
+      metadata.namespace === options.trustNamespace && !metadata.annotations?.[LAST_GOOD_ANNOTATION]
+        ? [metadata.namespace]
+        : [];
     this.#candidates = {
       secret: stored.cache("secret").index(ifTrusted),
       configMap: stored.cache("configMap").index(ifTrusted),
