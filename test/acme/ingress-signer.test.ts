@@ -147,3 +147,26 @@ it("orders nothing until the terms are agreed", async () => {
   await standby.configure({ ...keys, "acme-terms-agreed": "false" });
   expect(await standby.warning("api", "AcmeNotConfigured")).toContain("acme-terms-agreed");
 });
+
+it("keeps to the wait after a failure through a restart", async () => {
+  const restart = async () => {
+    await standby.program.stop();
+    const patient = flags.map((flag) => flag.replace(/(--acme-fail-.*)=1s/, "$1=1h"));
+    await standby.start(patient, { env: { NODE_EXTRA_CA_CERTS: pebble.tls.certFile } });
+  };
+  const failures = () =>
+    standby.program
+      .logs()
+      .filter(({ object, reason }) => object === "default/waits" && reason === "SigningFailed");
+  await standby.configure(keys);
+  await restart();
+  await cluster.apply(ingress("waits", { "waits.broken.test/": "web" }, { keys: signed, tls: "waits" }));
+  await eventually(() => expect(failures()).toHaveLength(1));
+
+  const orders = pebble.orderCount();
+  await restart();
+  await cluster.apply(ingress("next", { "next.example.test/": "web" }, { keys: signed, tls: "next" }));
+  await standby.answers("https://next.example.test/", "web", { ca: await pebble.root() });
+  expect(failures()).toEqual([]);
+  expect(pebble.orderCount()).toBe(orders + 1);
+});

@@ -1,6 +1,6 @@
 import { Counter } from "prom-client";
 import { base64, Secret } from "../../api/kubernetes/core.js";
-import { keyOf, type ObjectRef } from "../../api/object.js";
+import type { ObjectRef } from "../../api/object.js";
 import {
   buildNames,
   createRequest,
@@ -16,10 +16,12 @@ import type { Outcome } from "../../runtime/controller.js";
 import { messageOf } from "../../runtime/log.js";
 import type { Reader } from "../../runtime/reader.js";
 import type { Runtime } from "../../runtime/runtime.js";
+import { perTerm } from "../../runtime/term.js";
 import { watch } from "../../runtime/watch.js";
 import { type Backoff, backoffDelay } from "../../time/backoff.js";
 import { later, SECOND, timestamp } from "../../time/clock.js";
 import { Accounts, type OpenAccount } from "./accounts.js";
+import { Histories, type History } from "./histories.js";
 import { type Held, heldIn, type Need, needOf } from "./need.js";
 import { Tokens } from "./tokens.js";
 import { type Demand, type Tracked, Tracking } from "./tracking.js";
@@ -38,17 +40,6 @@ export interface SignerOptions {
   isServing(): boolean;
 }
 
-/** What has happened for one Secret since its names or the account's settings last changed. */
-interface History {
-  readonly identity: string;
-  failures: number;
-  notBefore?: Date;
-  /** When certificates were stored within the last check period. */
-  stored: Date[];
-  /** A certificate that was issued and could not be stored yet. */
-  unstored?: Record<string, string>;
-}
-
 /** Has the leader keep certificates in the Secrets of Ingresses, as haproxy-ingress's own ACME client does. */
 export class AcmeSigner {
   readonly tracking: Tracking;
@@ -56,7 +47,7 @@ export class AcmeSigner {
 
   readonly #accounts: Accounts;
   readonly #secrets: Reader<Secret, Held>;
-  readonly #histories = new Map<string, History>();
+  readonly #historiesOf = perTerm(() => new Histories(this.runtime, this.options.tokens));
   readonly #signings: Counter<"domains" | "reason" | "success">;
 
   constructor(
@@ -82,18 +73,20 @@ export class AcmeSigner {
         watch(this.#secrets.cache, ({ metadata }) => (this.tracking.get(metadata) ? [metadata] : [])),
       ],
       reconcile: (ref, signal) => this.#reconcile(ref, signal),
+      longRunning: true,
     });
   }
 
   async #reconcile(ref: ObjectRef, signal: AbortSignal): Promise<Outcome> {
     const { clock, events } = this.runtime;
+    const histories = this.#historiesOf(signal);
     const tracked = this.tracking.get(ref);
     if (!tracked) {
-      this.#histories.delete(keyOf(ref));
+      histories.forget(ref);
       this.#secrets.forget(ref);
       return undefined;
     }
-    const history = this.#historyOf(ref, tracked.demand);
+    const history = await histories.of(ref, tracked.demand);
     if (history.notBefore && history.notBefore > clock.now()) return { againAt: history.notBefore };
     if (!this.options.isServing()) return { againAt: later(clock.now(), SECOND / 4) };
 
@@ -112,11 +105,14 @@ export class AcmeSigner {
     try {
       if (need instanceof Date) await this.#accounts.get(tracked.demand.account);
       else await this.#renew(ref, tracked, history, need, signal);
-      history.failures = 0;
     } catch (error) {
       if (signal.aborted) throw error;
-      return this.#failed(ref, tracked, history, error);
+      return await this.#failed(ref, tracked, history, error, signal);
     }
+    const hasChanged = history.failures > 0 || !(need instanceof Date);
+    history.failures = 0;
+    if (hasChanged) await histories.save(ref, history);
+
     const nextCheck = later(clock.now(), this.options.checkPeriod);
     return { againAt: need instanceof Date && need < nextCheck ? need : nextCheck };
   }
@@ -145,7 +141,10 @@ export class AcmeSigner {
     const { store, events, clock } = this.runtime;
     let success = false;
     try {
-      history.unstored ??= await this.#order(demand, signal);
+      if (!history.unstored) {
+        await this.#historiesOf(signal).save(ref, this.#ifInterrupted(history));
+        history.unstored = await this.#order(demand, ref.namespace ?? "", signal);
+      }
       const data = history.unstored;
       if (this.#secrets.cache.get(ref)) await store.patch(Secret, ref, { data });
       else await store.create(Secret, { metadata: ref, type: "kubernetes.io/tls", data });
@@ -162,11 +161,21 @@ export class AcmeSigner {
     );
   }
 
+  /**
+   * What the next leader should find if this process ends during an order. That counts as a failure,
+   * or a crash loop would order without limit. The first costs no wait, since any rollout can cause one.
+   */
+  #ifInterrupted(history: History): History {
+    const wait = history.failures > 0 ? backoffDelay(this.options.failures, history.failures) : 0;
+    return { ...history, failures: history.failures + 1, notBefore: later(this.runtime.clock.now(), wait) };
+  }
+
   async #order(
     { names, preferredChain, account }: Demand,
+    namespace: string,
     signal: AbortSignal,
   ): Promise<Record<string, string>> {
-    const key = await generateKey(keySpec({}), signal);
+    const key = await generateKey(keySpec({}), signal, { tenant: namespace, priority: "ordinary" });
     const subject = subjectFromFields({
       commonName: names.find(({ length }) => length <= LONGEST_COMMON_NAME),
     });
@@ -183,20 +192,19 @@ export class AcmeSigner {
     return { "tls.crt": base64(chain), "tls.key": base64(encodePrivateKey(key, "PKCS1")) };
   }
 
-  #failed(ref: ObjectRef, { ingress }: Tracked, history: History, error: unknown): Outcome {
+  async #failed(
+    ref: ObjectRef,
+    { ingress }: Tracked,
+    history: History,
+    error: unknown,
+    signal: AbortSignal,
+  ): Promise<Outcome> {
     const ours = later(this.runtime.clock.now(), backoffDelay(this.options.failures, ++history.failures));
     const { retryAt } = error as { retryAt?: Date };
     history.notBefore = retryAt && retryAt > ours ? retryAt : ours;
+    await this.#historiesOf(signal).save(ref, history);
     const message = `ACME failed for the Secret ${ref.name}, and is tried again at ${timestamp(history.notBefore)}: ${messageOf(error)}`;
     this.runtime.events.warning(ingress, "SigningFailed", message);
     return { againAt: history.notBefore };
-  }
-
-  #historyOf(ref: ObjectRef, { names, account }: Demand): History {
-    const identity = JSON.stringify([names, account]);
-    const known = this.#histories.get(keyOf(ref));
-    const history = known?.identity === identity ? known : { identity, failures: 0, stored: [] };
-    this.#histories.set(keyOf(ref), history);
-    return history;
   }
 }
