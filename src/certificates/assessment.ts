@@ -26,6 +26,7 @@ const DERIVED_REASONS = new Set([
   "SecretMismatch",
   "RequestChanged",
   "Expired",
+  "NotYetValid",
   "Renewing",
 ]);
 

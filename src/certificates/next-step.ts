@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { conditionOf } from "../api/condition.js";
 import { certificateLabel, describeKey } from "../pki/index.js";
 import { type Backoff, backoffDelay } from "../time/backoff.js";
-import { HOUR, later, MINUTE, timestamp } from "../time/clock.js";
+import { CLOCK_SKEW, HOUR, later, MINUTE, timestamp } from "../time/clock.js";
 import { checkAnswer } from "./answer-checks.js";
 import { type Cause, type Check, firstCause } from "./cause.js";
 import type { Observed } from "./observed.js";
@@ -32,9 +32,6 @@ const WAIT_AFTER_DENIAL = HOUR;
 /** Let's Encrypt allows five failed validations a name an hour. From this first wait on, an hour has four. */
 const FIRST_ACME_WAIT = 2 * MINUTE;
 
-/** How far an issuer's clock may be ahead of ours. */
-const CLOCK_SKEW = 5 * MINUTE;
-
 /** What keeps a Certificate from asking for a certificate. */
 const obstacles: readonly Check<Observed & { readonly cause: Cause }>[] = [
   secretIsItsIssuers,
@@ -46,7 +43,7 @@ const obstacles: readonly Check<Observed & { readonly cause: Cause }>[] = [
 
 /** Decides. `cause` is why a new certificate is needed, if one is. */
 export function nextStep(seen: Observed, cause: Cause | undefined, backoff: Backoff, now: Date): Step {
-  const until = retryTime(seen, backoff);
+  const until = retryTime(seen, backoff, now);
   const backingOff: Step | undefined = cause && until && now < until ? { kind: "backOff", until } : undefined;
 
   if (seen.next && !cause && secretWasRestored(seen)) return { kind: "discard", request: seen.next };
@@ -80,7 +77,12 @@ function followRequest(seen: Observed, request: ReadRequest, backingOff: Step | 
   if (answer.kind === "pending") return { kind: "await", request, message: answer.message };
 
   const checked = checkAnswer(answer, nextKey, wanted, now);
-  if (typeof checked !== "string") return tooEarly(checked, now) ?? { kind: "store", request, pair: checked };
+  if (typeof checked !== "string") {
+    const hold = tooEarly(checked, now);
+    // Our own issuers go by our clock, so it has been set back since. A new request gets the right time.
+    if (hold && seen.issuer.localType) return discard;
+    return hold ?? { kind: "store", request, pair: checked };
+  }
   if (failureIsRecorded) return backingOff ?? discard;
   const message = `The answer to CertificateRequest ${request.object.metadata.name} was not stored: ${checked}`;
   return { kind: "fail", request, failure: { reason: "Failed", message } };
@@ -94,12 +96,14 @@ function tooEarly({ leaf }: KeyPair, now: Date): Step | undefined {
 }
 
 /** When the last failure may be followed by another attempt. An edit, a renewal by hand or a cured issuer ends the wait. */
-function retryTime({ certificate, issuer }: Observed, backoff: Backoff): Date | undefined {
+function retryTime({ certificate, issuer }: Observed, backoff: Backoff, now: Date): Date | undefined {
   const { lastFailureTime, failedIssuanceAttempts = 1 } = certificate.status ?? {};
   const issuing = conditionOf(certificate, "Issuing");
   if (!lastFailureTime || issuing?.status !== "False") return undefined;
 
   const failedAt = new Date(lastFailureTime);
+  // A failure in the future was noted before the clock was set back.
+  if (failedAt > later(now, CLOCK_SKEW)) return undefined;
   const wasEdited = issuing.observedGeneration !== certificate.metadata.generation;
   if (wasEdited || (issuer.readySince && issuer.readySince > failedAt)) return undefined;
 

@@ -3,7 +3,7 @@ import { annotations } from "../api/cert-manager/annotations.js";
 import { fullIssuerRef, sameIssuer } from "../api/cert-manager/issuer-ref.js";
 import { conditionOf } from "../api/condition.js";
 import { certificateLabel, describeKey } from "../pki/index.js";
-import { timestamp } from "../time/clock.js";
+import { CLOCK_SKEW, later, timestamp } from "../time/clock.js";
 import { type Cause, type Check, firstCause } from "./cause.js";
 import type { Observed } from "./observed.js";
 import { wasAnsweredWith } from "./request.js";
@@ -25,6 +25,7 @@ const reissueChecks: readonly Check<Stored>[] = [
   specChangedSinceRequest,
   certificateMissesSpec,
   chainHasExpired,
+  certificateIsNotValidYet,
 ];
 
 /** Why a Certificate is not Ready, if it is not. */
@@ -125,4 +126,13 @@ function chainHasExpired({ pair: { leaf, firstToExpire } }: Stored, now: Date): 
   const what =
     firstToExpire === leaf ? "The certificate" : `The CA ${certificateLabel(firstToExpire)} of its chain`;
   return { reason: "Expired", message: `${what} expired at ${timestamp(firstToExpire.notAfter)}` };
+}
+
+/** As after a clock that ran fast was set right. An answer is stored by the same rule, so this cannot loop. */
+function certificateIsNotValidYet({ pair: { leaf } }: Stored, now: Date): Cause | undefined {
+  if (leaf.notBefore <= later(now, CLOCK_SKEW)) return undefined;
+  return {
+    reason: "NotYetValid",
+    message: `The certificate is valid only from ${timestamp(leaf.notBefore)}`,
+  };
 }
