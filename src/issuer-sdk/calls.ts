@@ -2,6 +2,7 @@ import { keyOf, type ObjectRef } from "../api/object.js";
 import type { Again } from "../runtime/controller.js";
 import type { Wake, Watch } from "../runtime/watch.js";
 import { type Clock, HOUR, later, SECOND } from "../time/clock.js";
+import { FairLine } from "../time/fair-line.js";
 
 /** How a call ended. */
 export type Result<T> = { readonly value: T } | { readonly error: unknown };
@@ -10,7 +11,7 @@ export type Result<T> = { readonly value: T } | { readonly error: unknown };
 export interface CallSpec<T> {
   /** What the call is about. Once that changes, the call is of no more use. */
   readonly subject: string;
-  /** Calls of one lane share `LANE_WIDTH` places. */
+  /** Calls of one lane share `LANE_WIDTH` places, for which namespaces take turns. */
   readonly lane: string;
   run(signal: AbortSignal): Promise<T>;
 }
@@ -25,7 +26,7 @@ interface Call<T> extends CallSpec<T> {
 
 interface Lane<T> {
   running: number;
-  readonly waiting: Set<Call<T>>;
+  readonly waiting: FairLine<Call<T>>;
 }
 
 const LANE_WIDTH = 32;
@@ -88,10 +89,10 @@ export class Calls<T> implements Watch {
 
   start(ref: ObjectRef, spec: CallSpec<T>): void {
     const call: Call<T> = { ...spec, ref };
-    const lane = this.#lanes.get(spec.lane) ?? { running: 0, waiting: new Set() };
+    const lane = this.#lanes.get(spec.lane) ?? { running: 0, waiting: new FairLine() };
     this.#lanes.set(spec.lane, lane);
     this.#calls.set(keyOf(ref), call);
-    lane.waiting.add(call);
+    lane.waiting.add(call, { tenant: ref.namespace ?? "", priority: "ordinary" });
     this.#advance(spec.lane, lane);
   }
 
@@ -112,9 +113,9 @@ export class Calls<T> implements Watch {
 
   #advance(name: string, lane: Lane<T>): void {
     if (this.#lanes.get(name) !== lane) return;
-    for (const call of lane.waiting) {
-      if (lane.running >= LANE_WIDTH) return;
-      lane.waiting.delete(call);
+    while (lane.running < LANE_WIDTH) {
+      const call = lane.waiting.take();
+      if (!call) break;
       lane.running += 1;
       void this.#run(call).then((result) => {
         call.result = result;

@@ -5,7 +5,7 @@ import type { Kind } from "../api/kind.js";
 import { keyOf, type ObjectRef } from "../api/object.js";
 import type { Cache } from "../runtime/cache.js";
 import type { Outcome } from "../runtime/controller.js";
-import { watch } from "../runtime/watch.js";
+import { type Watch, watch } from "../runtime/watch.js";
 import { type Backoff, backoffDelay } from "../time/backoff.js";
 import { later, MINUTE } from "../time/clock.js";
 import { Calls } from "./calls.js";
@@ -41,7 +41,7 @@ export class IssuerController {
   readonly #setup: Setup;
   readonly #calls: Calls<Checked>;
   readonly #secrets: SecretReads;
-  readonly #troubles = new Map<string, Trouble>();
+  #troubles = new Map<string, Trouble>();
   readonly #handle: ControllerHandle;
 
   constructor(setup: Setup, kind: Kind<IssuerObject>) {
@@ -54,8 +54,16 @@ export class IssuerController {
 
     const when = (before: IssuerObject, after: IssuerObject): boolean =>
       inputsChanged(before, after) || !conditionOf(after, "Ready");
+    // Signing reports troubles from outside a reconcile, so they are renewed when the controller starts.
+    const newTerm: Watch = {
+      loaded: async () => {},
+      follow: () => {
+        this.#troubles = new Map();
+        return () => {};
+      },
+    };
     this.#handle = addController(setup, kind, this.#calls, {
-      watches: [this.#secrets.watch, watch(this.cache, undefined, { when })],
+      watches: [this.#secrets.watch, watch(this.cache, undefined, { when }), newTerm],
       reconcile: (ref) => this.#reconcile(ref),
     });
   }

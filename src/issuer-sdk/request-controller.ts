@@ -3,6 +3,7 @@ import { resourceName } from "../api/kind.js";
 import { controllerOf, keyOf, type ObjectRef } from "../api/object.js";
 import type { Cache } from "../runtime/cache.js";
 import type { Outcome } from "../runtime/controller.js";
+import { perTerm } from "../runtime/term.js";
 import { watch } from "../runtime/watch.js";
 import { later, MINUTE } from "../time/clock.js";
 import { Calls, type Result } from "./calls.js";
@@ -29,7 +30,7 @@ export class RequestController<T extends RequestObject> {
   readonly #cache: Cache<T>;
   readonly #calls: Calls<Signed>;
   readonly #secrets: SecretReads;
-  readonly #attempts = new Map<string, Attempts>();
+  readonly #attemptsOf = perTerm(() => new Map<string, Attempts>());
 
   constructor(setup: Setup, resource: RequestResource<T>, issuers: readonly IssuerController[]) {
     const { runtime } = setup;
@@ -57,7 +58,7 @@ export class RequestController<T extends RequestObject> {
 
     addController(setup, resource.kind, this.#calls, {
       watches: [this.#secrets.watch, watch(this.#cache, open, { when }), ...issuerWatches],
-      reconcile: (ref) => this.#reconcile(ref),
+      reconcile: (ref, signal) => this.#reconcile(ref, this.#attemptsOf(signal)),
     });
   }
 
@@ -67,31 +68,32 @@ export class RequestController<T extends RequestObject> {
     return this.#resource.issuerOf(request, this.#setup.options.kinds);
   }
 
-  async #reconcile(ref: ObjectRef): Promise<Outcome> {
+  async #reconcile(ref: ObjectRef, attempts: Map<string, Attempts>): Promise<Outcome> {
     const { options, runtime } = this.#setup;
     const request = this.#cache.get(ref);
     const address = request && this.#openAddress(request);
-    if (!request || !address || (await options.ignoreRequest?.(request))) return this.#forget(ref);
+    if (!request || !address || (await options.ignoreRequest?.(request))) return this.#forget(ref, attempts);
 
     const issuers = this.#issuers.find(({ kind }) => kind === address.kind);
     const issuer = issuers?.cache.get(address.ref);
-    if (issuer && (await options.ignoreIssuer?.(issuer))) return this.#forget(ref);
+    if (issuer && (await options.ignoreIssuer?.(issuer))) return this.#forget(ref, attempts);
 
-    if (isTrue(request, "Denied")) return await this.#end(request, denial(request));
-    if (!isTrue(request, "Approved")) return await this.#awaitApproval(request);
+    if (isTrue(request, "Denied")) return await this.#end(request, attempts, denial(request));
+    if (!isTrue(request, "Approved")) return await this.#awaitApproval(request, attempts);
     if (!issuers) {
       const message = `${describe(address)} cannot be used: --namespace limits the issuer to "${runtime.namespace}"`;
-      return await this.#end(request, { state: "Failed", message });
+      return await this.#end(request, attempts, { state: "Failed", message });
     }
-    if (!issuer) return await this.#wait(request, `${describe(address)} was not found`);
+    if (!issuer) return await this.#wait(request, attempts, `${describe(address)} was not found`);
 
     const subject = `${request.metadata.uid}/${subjectOf(issuer)}`;
     const progress = this.#calls.progress(ref, subject);
     if (progress === "running") return this.#calls.underWay;
-    if (progress) return await this.#follow(request, address, issuers, issuer, progress);
+    if (progress) return await this.#follow(request, attempts, address, issuers, issuer, progress);
 
     const obstacle = issuers.obstacle(issuer);
-    if (obstacle) return await this.#wait(request, `${describe(address)} is not Ready: ${obstacle}`);
+    if (obstacle)
+      return await this.#wait(request, attempts, `${describe(address)} is not Ready: ${obstacle}`);
 
     const run = (signal: AbortSignal): Promise<Signed> => this.#sign(request, address, issuer, signal);
     this.#calls.start(ref, { subject, lane: fileUnder(address), run });
@@ -115,6 +117,7 @@ export class RequestController<T extends RequestObject> {
 
   async #follow(
     request: T,
+    attempts: Map<string, Attempts>,
     address: IssuerAddress,
     issuers: IssuerController,
     issuer: IssuerObject,
@@ -122,44 +125,44 @@ export class RequestController<T extends RequestObject> {
   ): Promise<Outcome> {
     if ("value" in result) {
       issuers.signed(issuer);
-      return await this.#end(request, { state: "Issued", signed: result.value });
+      return await this.#end(request, attempts, { state: "Issued", signed: result.value });
     }
 
     const { options, runtime } = this.#setup;
     const key = keyOf(request.metadata);
-    const { verdict, retry } = afterError(result.error, this.#attempts.get(key), {
+    const { verdict, retry } = afterError(result.error, attempts.get(key), {
       issuer: describe(address),
       maxRetryDuration: options.maxRetryDuration ?? DEFAULT_MAX_RETRY_DURATION,
       now: runtime.clock.now(),
     });
-    if (!retry) return await this.#end(request, verdict);
+    if (!retry) return await this.#end(request, attempts, verdict);
 
     if (result.error instanceof IssuerError) issuers.blame(issuer, result.error);
     const isQuiet = result.error instanceof PendingError && result.error.details.quiet;
     if (!isQuiet) await this.#report(request, verdict, retry.attempts.failingSince ? "warning" : undefined);
-    this.#attempts.set(key, retry.attempts);
+    attempts.set(key, retry.attempts);
     this.#calls.settle(request.metadata);
     return { againAt: retry.at };
   }
 
-  async #awaitApproval(request: T): Promise<Outcome> {
+  async #awaitApproval(request: T, attempts: Map<string, Attempts>): Promise<Outcome> {
     const { approvalGrace } = this.#resource;
     if (approvalGrace === Number.POSITIVE_INFINITY) return undefined;
     const reportAt = later(new Date(request.metadata.creationTimestamp ?? 0), approvalGrace);
     if (approvalGrace > 0 && this.#setup.runtime.clock.now() < reportAt) return { againAt: reportAt };
-    return await this.#wait(request, "The request is waiting for approval");
+    return await this.#wait(request, attempts, "The request is waiting for approval");
   }
 
   /** Waits for a change. The time spent on that does not count as time spent retrying. */
-  async #wait(request: T, message: string): Promise<undefined> {
+  async #wait(request: T, attempts: Map<string, Attempts>, message: string): Promise<undefined> {
     this.#calls.drop(request.metadata);
-    this.#attempts.delete(keyOf(request.metadata));
+    attempts.delete(keyOf(request.metadata));
     await this.#report(request, { state: "Pending", message });
   }
 
-  async #end(request: T, verdict: Verdict): Promise<undefined> {
+  async #end(request: T, attempts: Map<string, Attempts>, verdict: Verdict): Promise<undefined> {
     await this.#report(request, verdict, verdict.state === "Issued" ? undefined : "warning");
-    this.#forget(request.metadata);
+    this.#forget(request.metadata, attempts);
   }
 
   /** A request that has an owner gets Events only for trouble: the owner tells the rest. */
@@ -178,10 +181,10 @@ export class RequestController<T extends RequestObject> {
     else if (!controllerOf(request)) events.normal(request, verdict.state, message);
   }
 
-  #forget(ref: ObjectRef): undefined {
+  #forget(ref: ObjectRef, attempts: Map<string, Attempts>): undefined {
     this.#calls.drop(ref);
     this.#secrets.forget(ref);
-    this.#attempts.delete(keyOf(ref));
+    attempts.delete(keyOf(ref));
   }
 }
 

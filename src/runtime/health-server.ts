@@ -33,13 +33,16 @@ export interface Health {
   readonly metrics: Registry;
   /** What keeps the program from being ready; empty once it is. */
   notReady(): string[];
+  /** Why the program should be restarted, if it should. */
+  readonly stalled?: string;
 }
 
 /** Serves `/metrics`, `/healthz` (also as `/livez`) and `/readyz` until `signal` aborts. */
 export function serveHealth(health: Health, address: ListenAddress, signal: AbortSignal): Promise<void> {
   function answer(path: string | undefined): [status: number, body: string | AsyncIterable<string>] {
     if (path === "/metrics") return [200, metricsText(health.metrics)];
-    if (path === "/healthz" || path === "/livez") return [200, "ok\n"];
+    if (path === "/healthz" || path === "/livez")
+      return health.stalled ? [503, `${health.stalled}\n`] : [200, "ok\n"];
     if (path !== "/readyz") return [404, "not found\n"];
     const causes = health.notReady();
     return causes.length === 0 ? [200, "ok\n"] : [503, `${causes.join("\n")}\n`];

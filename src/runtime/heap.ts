@@ -3,9 +3,9 @@ import { getHeapSpaceStatistics, setFlagsFromString } from "node:v8";
 import { unlessAborted } from "./abort.js";
 
 const MIB = 2 ** 20;
-/** Both halves of the young generation. At its least, collections take a fifth of the time of a rush. */
+/** Both halves of the young generation. At its least, collections take a fifth of the time of a burst. */
 const LARGEST_YOUNG = 16 * MIB;
-/** An old generation of this size is worth compacting: left alone, a rush leaves it half empty. */
+/** An old generation of this size is worth compacting: left alone, a burst leaves it half empty. */
 const LARGE_OLD = 64 * MIB;
 
 /** V8 reads these at each collection, so they hold however the program was started. */
@@ -24,7 +24,7 @@ export function keepHeapSmall(): void {
   setFlagsFromString(`--heap-growing-percent=20 ${SETTINGS.steady}`);
 }
 
-/** Until `signal` aborts, trades memory for speed in a rush while the heap is small, and the reverse once it is large. */
+/** Until `signal` aborts, trades memory for speed in a burst while the heap is small, and the reverse once it is large. */
 export async function tendHeap(isRush: () => boolean, signal: AbortSignal): Promise<void> {
   let inForce = SETTINGS.steady;
   const collections = new PerformanceObserver(() => {

@@ -9,6 +9,7 @@ import { type KubeObject, keyOf, type ObjectRef } from "../../api/object.js";
 import type { Outcome } from "../../runtime/controller.js";
 import { messageOf } from "../../runtime/log.js";
 import type { Runtime } from "../../runtime/runtime.js";
+import { perTerm } from "../../runtime/term.js";
 import { watch } from "../../runtime/watch.js";
 import { type Backoff, backoffDelay } from "../../time/backoff.js";
 import { later, MINUTE, SECOND, sleep } from "../../time/clock.js";
@@ -53,7 +54,7 @@ export async function addOnChange(
       ]);
   writeRecord(file, told);
   let failures = 0;
-  let retryAt: Date | undefined;
+  const retryOf = perTerm((): { at?: Date } => ({}));
 
   async function changes(): Promise<Change[]> {
     const found: Change[] = [];
@@ -69,7 +70,8 @@ export async function addOnChange(
   }
 
   async function reconcile(_: ObjectRef, signal: AbortSignal): Promise<Outcome> {
-    if (retryAt && retryAt > clock.now()) return { againAt: retryAt };
+    const retry = retryOf(signal);
+    if (retry.at && retry.at > clock.now()) return { againAt: retry.at };
     await sleep(clock, GATHER, signal);
     const all = await changes();
     const batch = all.slice(0, NAMES_PER_RUN);
@@ -78,9 +80,9 @@ export async function addOnChange(
     try {
       await runCommand(command, environment(batch, state), signal);
     } catch (error) {
-      retryAt = later(clock.now(), backoffDelay(RETRY, ++failures));
+      retry.at = later(clock.now(), backoffDelay(RETRY, ++failures));
       log.error({ cause: messageOf(error) }, "the --on-change command failed; it will be run again");
-      return { againAt: retryAt };
+      return { againAt: retry.at };
     }
     failures = 0;
     for (const { object, mark } of batch) told.set(idOf(object), mark);
@@ -90,7 +92,7 @@ export async function addOnChange(
   }
 
   const watches = readers.map(({ cache }) => watch(cache, () => [{ name: "command" }]));
-  runtime.controller({ name: "on-change", watches, reconcile });
+  runtime.controller({ name: "on-change", watches, reconcile, longRunning: true });
   return { isFailing: () => failures > 0 };
 }
 

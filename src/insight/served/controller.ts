@@ -9,6 +9,7 @@ import { keyOf, type ObjectRef } from "../../api/object.js";
 import { type ParsedCertificate, parseCertificate } from "../../pki/index.js";
 import type { Outcome } from "../../runtime/controller.js";
 import type { Runtime } from "../../runtime/runtime.js";
+import { perTerm } from "../../runtime/term.js";
 import { watch } from "../../runtime/watch.js";
 import { backoffDelay } from "../../time/backoff.js";
 import { earliest, later, MINUTE, SECOND } from "../../time/clock.js";
@@ -49,9 +50,15 @@ export function addServedController(runtime: Runtime, options: ServedOptions): v
   const leaves = runtime.reader(Secret, leafOf);
   const allPlaces = new Places(runtime, options);
   const prober = new Prober();
-  const checks = new Map<string, Check>();
+  /** The checks of the latest term, for the metrics. */
+  let latestChecks = new Map<string, Check>();
+  const checksOf = perTerm(() => {
+    latestChecks = new Map();
+    return latestChecks;
+  });
 
   async function reconcile(ref: ObjectRef, signal: AbortSignal): Promise<Outcome> {
+    const checks = checksOf(signal);
     const certificate = certificates.get(ref);
     const current = certificate && (await currentLeaf(certificate));
     const found = certificate && current && (await allPlaces.of(certificate, current.names.dnsNames));
@@ -92,6 +99,7 @@ export function addServedController(runtime: Runtime, options: ServedOptions): v
   runtime.controller({
     name: NAME,
     concurrency: CERTIFICATES_AT_ONCE,
+    longRunning: true,
     watches: [
       ...allPlaces.watches,
       watch(leaves.cache, ({ metadata }) => allPlaces.writersOf(keyOf(metadata)), { urgent: true }),
@@ -99,7 +107,7 @@ export function addServedController(runtime: Runtime, options: ServedOptions): v
     reconcile,
   });
   servedMetrics(runtime.metrics, certificates, (certificate) => {
-    const seen = runtime.leading ? checks.get(keyOf(certificate.metadata))?.expiry : undefined;
+    const seen = runtime.leading ? latestChecks.get(keyOf(certificate.metadata))?.expiry : undefined;
     return seen && earliest([seen, chainExpiryOf(leaves.cache.get(secretOf(certificate)))]);
   });
 }

@@ -5,6 +5,7 @@ import { keyOf, type ObjectRef } from "../../api/object.js";
 import type { Outcome } from "../../runtime/controller.js";
 import { messageOf } from "../../runtime/log.js";
 import type { Runtime } from "../../runtime/runtime.js";
+import { perTerm } from "../../runtime/term.js";
 import { watch } from "../../runtime/watch.js";
 import { type Backoff, backoffDelay } from "../../time/backoff.js";
 import { DAY, HOUR, later, MINUTE, SECOND, timestamp } from "../../time/clock.js";
@@ -26,9 +27,10 @@ export function addRenewalInformation(runtime: Runtime, accounts: Accounts): voi
   const { clock, store } = runtime;
   const certificates = runtime.cache(Certificate);
   const secrets = runtime.reader(Secret, issuedCertificate);
-  const failures = new Map<string, number>();
+  const failuresOf = perTerm(() => new Map<string, number>());
 
-  async function reconcile(ref: ObjectRef): Promise<Outcome> {
+  async function reconcile(ref: ObjectRef, signal: AbortSignal): Promise<Outcome> {
+    const failures = failuresOf(signal);
     const certificate = certificates.get(ref);
     const now = clock.now();
     const notAfter = new Date(certificate?.status?.notAfter ?? 0);
@@ -49,7 +51,7 @@ export function addRenewalInformation(runtime: Runtime, accounts: Accounts): voi
     const isCurrent = issued?.notAfter.getTime() === notAfter.getTime();
     if (!issued || !isCurrent || !sameIssuer(issued.issuerRef, certificate.spec.issuerRef)) return undefined;
 
-    const ari = await ask(client, issued.id, keyOf(ref), known);
+    const ari = await ask(client, issued.id, keyOf(ref), known, failures);
     const latest = certificates.get(ref);
     if (!latest || !isSameIssuance(latest, certificate)) return undefined;
     await store.apply(
@@ -77,6 +79,7 @@ export function addRenewalInformation(runtime: Runtime, accounts: Accounts): voi
     id: string,
     key: string,
     known: Advice | undefined,
+    failures: Map<string, number>,
   ): Promise<Advice> {
     try {
       const info = await client.renewalInfo(id);
@@ -107,6 +110,7 @@ export function addRenewalInformation(runtime: Runtime, accounts: Accounts): voi
     name: "acme-renewal-information",
     watches: [watch(certificates, ours, { when }), ...accounts.watches(certificates, () => true)],
     reconcile,
+    longRunning: true,
   });
 }
 

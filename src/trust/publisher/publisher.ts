@@ -6,6 +6,7 @@ import type { Cache } from "../../runtime/cache.js";
 import type { Controller, Outcome } from "../../runtime/controller.js";
 import { messageOf } from "../../runtime/log.js";
 import type { Runtime } from "../../runtime/runtime.js";
+import { perTerm } from "../../runtime/term.js";
 import type { Watch } from "../../runtime/watch.js";
 import { failedWith } from "../../store/store-error.js";
 import { earliest } from "../../time/clock.js";
@@ -37,8 +38,7 @@ class Publisher {
   readonly #syncs: Counter<"signer" | "result">;
   readonly #durations: Histogram<"signer" | "result">;
   readonly #caches = new Map<string, Cache<ClusterTrustBundle>>();
-  readonly #lastGood = new Map<string, string>();
-  #term: AbortSignal | undefined;
+  readonly #lastGoodOf = perTerm(() => new Map<string, string>());
 
   constructor(runtime: Runtime, feeds: readonly Feed[]) {
     this.#runtime = runtime;
@@ -64,13 +64,10 @@ class Publisher {
   }
 
   async #reconcile(signer: string, signal: AbortSignal): Promise<Outcome> {
-    // Another replica may have published newer roots since an earlier term.
-    if (this.#term !== signal) this.#lastGood.clear();
-    this.#term = signal;
-
+    const lastGood = this.#lastGoodOf(signal);
     const sources = this.#feeds.flatMap((feed) => feed.sourcesOf(signer));
     if (sources.length === 0) {
-      this.#lastGood.delete(signer);
+      lastGood.delete(signer);
       return undefined;
     }
 
@@ -81,7 +78,7 @@ class Publisher {
     const stopTimer = this.#durations.startTimer({ signer });
     let result = "success";
     try {
-      return await this.#sync(signer, sources, cache);
+      return await this.#sync(signer, sources, cache, lastGood);
     } catch (error) {
       result = error instanceof SourceError ? "source_error" : "store_error";
       this.#warn(signer, sources, error);
@@ -105,7 +102,12 @@ class Publisher {
     return cache;
   }
 
-  async #sync(signer: string, sources: SignerSource[], cache: Cache<ClusterTrustBundle>): Promise<Outcome> {
+  async #sync(
+    signer: string,
+    sources: SignerSource[],
+    cache: Cache<ClusterTrustBundle>,
+    lastGood: Map<string, string>,
+  ): Promise<Outcome> {
     let trustBundle: string;
     let changeAt: Date | undefined;
     try {
@@ -113,16 +115,21 @@ class Publisher {
       trustBundle = trustBundleOf(given.flatMap(({ roots }) => roots));
       changeAt = earliest(given.map((each) => each.changeAt));
     } catch (error) {
-      const lastGood = this.#lastGood.get(signer);
-      if (lastGood) await this.#publish(signer, lastGood, cache);
+      const earlier = lastGood.get(signer);
+      if (earlier) await this.#publish(signer, earlier, cache);
       throw error;
     }
 
-    await this.#publish(signer, trustBundle, cache);
+    await this.#publish(signer, trustBundle, cache, () => lastGood.set(signer, trustBundle));
     return changeAt && { againAt: changeAt };
   }
 
-  async #publish(signerName: string, trustBundle: string, cache: Cache<ClusterTrustBundle>): Promise<void> {
+  async #publish(
+    signerName: string,
+    trustBundle: string,
+    cache: Cache<ClusterTrustBundle>,
+    accepted?: () => void,
+  ): Promise<void> {
     const { store, log } = this.#runtime;
     const name = clusterTrustBundleName(signerName, trustBundle);
     const current = cache.get({ name });
@@ -134,7 +141,7 @@ class Publisher {
       await store.patch(ClusterTrustBundle, { name }, { spec: { trustBundle } });
       log.info({ signer: signerName, name }, "repaired a ClusterTrustBundle");
     }
-    this.#lastGood.set(signerName, trustBundle);
+    accepted?.();
 
     const others = cache
       .list()

@@ -2,6 +2,7 @@ import { Challenge } from "../../../api/acme/challenge.js";
 import { keyOf, type ObjectRef } from "../../../api/object.js";
 import type { Outcome } from "../../../runtime/controller.js";
 import type { Runtime } from "../../../runtime/runtime.js";
+import { perTerm } from "../../../runtime/term.js";
 import { watch } from "../../../runtime/watch.js";
 import type { Accounts } from "../accounts.js";
 import type { ChallengeSolver } from "../solver.js";
@@ -27,7 +28,7 @@ export function addChallengeController(
   const challenges = runtime.cache(Challenge);
   const changes = new Turns(concurrentChanges);
   const removals = new Turns(1);
-  const attempts = new Map<string, Attempt>();
+  const attemptsOf = perTerm(() => new Map<string, Attempt>());
 
   function meansFor(challenge: Challenge): Means {
     const { metadata, spec } = challenge;
@@ -52,15 +53,15 @@ export function addChallengeController(
   }
 
   async function reconcile(ref: ObjectRef, signal: AbortSignal): Promise<Outcome> {
+    const attempts = attemptsOf(signal);
     const challenge = challenges.get(ref);
     if (!challenge?.spec || isOver(challenge)) {
       attempts.delete(keyOf(ref));
       return challenge?.spec && isHeld(challenge) ? cleanUp(challenge, signal) : undefined;
     }
 
-    // Another replica may have led since an earlier term, so what was known then is not used.
     const known = attempts.get(keyOf(ref));
-    const isCurrent = known?.uid === challenge.metadata.uid && known?.term === signal;
+    const isCurrent = known?.uid === challenge.metadata.uid;
     const attempt = known && isCurrent ? known : new Attempt(meansFor(challenge), accounts, signal);
     attempts.set(keyOf(ref), attempt);
     return attempt.step();
@@ -75,5 +76,6 @@ export function addChallengeController(
     reconcile,
     // A self-check can hang for seconds, and any fixed number of workers could all be taken by such.
     concurrency: Number.POSITIVE_INFINITY,
+    longRunning: true,
   });
 }

@@ -4,9 +4,11 @@ import { annotations } from "../../../api/cert-manager/annotations.js";
 import { CertificateRequest } from "../../../api/cert-manager/certificate-request.js";
 import { base64 } from "../../../api/kubernetes/core.js";
 import { controllerOf, keyOf, type ObjectRef } from "../../../api/object.js";
+import { unlessAborted } from "../../../runtime/abort.js";
 import type { Cache, Index } from "../../../runtime/cache.js";
 import type { Again, Outcome } from "../../../runtime/controller.js";
 import type { Runtime } from "../../../runtime/runtime.js";
+import { perTerm } from "../../../runtime/term.js";
 import { watch } from "../../../runtime/watch.js";
 import { HOUR, later, timestamp } from "../../../time/clock.js";
 import type { Account, Accounts } from "../accounts.js";
@@ -41,7 +43,7 @@ export class OrderController {
   readonly #placement: Placement;
   readonly #orders: Cache<Order>;
   readonly #challengesOf: Index<Challenge>;
-  readonly #progress = new Map<string, Progress>();
+  readonly #progressOf = perTerm(() => new Map<string, Progress>());
   /** One Challenge at a time in a namespace, so that a rush's issuances come before its clearing up. */
   readonly #removals = new Turns(1);
 
@@ -63,20 +65,23 @@ export class OrderController {
       reconcile: (ref, signal) => this.#reconcile(ref, signal),
       // Each issuer's client limits its own requests, so a slow server holds up only its own orders.
       concurrency: Number.POSITIVE_INFINITY,
+      longRunning: true,
     });
+    runtime.task({ run: (term) => unlessAborted(term).then(() => placement.endTerm()) });
   }
 
   async #reconcile(ref: ObjectRef, signal: AbortSignal): Promise<Outcome> {
+    const known = this.#progressOf(signal);
     const order = this.#orders.get(ref);
     if (!order?.spec || order.metadata.deletionTimestamp || isFinished(order)) {
-      this.#progress.delete(keyOf(ref));
+      known.delete(keyOf(ref));
       if (order) await this.#removeChallenges(order);
       return undefined;
     }
 
     const now = this.#runtime.clock.now();
-    const progress = this.#progress.get(keyOf(ref)) ?? { failures: 0, polls: 0, staleAt: later(now, HOUR) };
-    this.#progress.set(keyOf(ref), progress);
+    const progress = known.get(keyOf(ref)) ?? { failures: 0, polls: 0, staleAt: later(now, HOUR) };
+    known.set(keyOf(ref), progress);
     const wait =
       progress.poll && progress.poll.againAt > now ? progress.poll : this.#accounts.waits.of(order);
     if (wait) return wait;

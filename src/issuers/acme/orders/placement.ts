@@ -42,6 +42,11 @@ export class Placement {
     this.#neverPlaced.add(keyOf(ref));
   }
 
+  /** Another leader may place an Order before this process leads again, so none is known to be new. */
+  endTerm(): void {
+    this.#neverPlaced.clear();
+  }
+
   /** Whether this process made an Order, and knows that the server has none for it. */
   isNew(ref: ObjectRef): boolean {
     return this.#neverPlaced.has(keyOf(ref));
