@@ -3,6 +3,7 @@ import { secretOf } from "../api/cert-manager/certificate.js";
 import { Secret } from "../api/kubernetes/core.js";
 import type { ObjectRef } from "../api/object.js";
 import type { Outcome } from "../runtime/controller.js";
+import { sampledGauge } from "../runtime/metrics.js";
 import type { Runtime } from "../runtime/runtime.js";
 import type { Backoff } from "../time/backoff.js";
 import { earliest } from "../time/clock.js";
@@ -13,6 +14,7 @@ import { nextStep } from "./next-step.js";
 import type { Observed } from "./observed.js";
 import { refusalOf } from "./refusals.js";
 import { Allowances } from "./reissue-limit.js";
+import { isCloseToExpiry } from "./renewal-time.js";
 import { reportRefusal } from "./reporter.js";
 import { nextRevision, readRequest, revisionOf } from "./request.js";
 import { SecretWriter } from "./secret-writer.js";
@@ -46,9 +48,16 @@ export function addCertificateController(runtime: Runtime, options: CertificateO
   runtime.controller({
     name: "certificates",
     concurrency: 32,
-    watches: around.watches(),
+    watches: [means.keys.jobs, ...around.watches()],
+    isExpiring(ref) {
+      const certificate = around.certificates.get(ref);
+      return certificate !== undefined && isCloseToExpiry(certificate, runtime.clock.now());
+    },
     reconcile: (ref, signal) => reconcile(means, options.backoff, ref, signal),
   });
+  sampledGauge(runtime.metrics, "certloom_keys_pending", "RSA keys that wait or are being made.", () => [
+    { labels: {}, value: means.keys.jobs.size },
+  ]);
   certificateMetrics(runtime.metrics, around.certificates, around.issuers.caches, around.secrets.cache);
 }
 
@@ -88,7 +97,7 @@ async function reconcile(
 
 /** Gathers all that a decision on a Certificate rests on. */
 export async function observe(
-  { around, keys, allowances }: Pick<Means, "around" | "keys" | "allowances">,
+  { runtime, around, keys, allowances }: Pick<Means, "runtime" | "around" | "keys" | "allowances">,
   certificate: Certificate,
 ): Promise<Observed> {
   const requests = around.requestsOf(certificate);
@@ -106,6 +115,10 @@ export async function observe(
     current,
     next,
     nextKey: next && (await keys.find(certificate, next, secret)),
-    allowanceUsedUntil: allowances.usedUntil(certificate.metadata),
+    allowanceUsedUntil: allowances.usedUntil(
+      certificate.metadata,
+      current?.allowanceUsedUntil,
+      runtime.clock.now(),
+    ),
   };
 }

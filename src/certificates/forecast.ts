@@ -31,7 +31,7 @@ export async function* forecasts(
   async function forecast(certificate: Certificate): Promise<Forecast> {
     const refusal = refusalOf(around.standingOf(certificate));
     if (refusal) return { certificate, refusal };
-    const seen = await observe({ around, keys, allowances }, certificate);
+    const seen = await observe({ runtime, around, keys, allowances }, certificate);
     return { certificate, cause: assess(seen, runtime.clock.now()).cause };
   }
 

@@ -7,9 +7,10 @@ import { encodePrivateKey, generateKey, type KeySpec, keyMatches, type PrivateKe
 import type { Index } from "../runtime/cache.js";
 import type { Reader } from "../runtime/reader.js";
 import type { Store } from "../store/store.js";
-import { Batches } from "../time/batches.js";
-import { type Clock, SECOND } from "../time/clock.js";
+import type { Clock } from "../time/clock.js";
+import { KeyJobs, type PendingKey } from "./key-jobs.js";
 import type { Observed } from "./observed.js";
+import { isCloseToExpiry } from "./renewal-time.js";
 import { nextRevision, type ReadRequest } from "./request.js";
 import type { StoredSecret } from "./stored-secret.js";
 
@@ -19,12 +20,6 @@ interface Held {
   readonly issuance: string;
   readonly since: Date;
 }
-
-/**
- * In a rush, RSA keys are used in batches, up to this late. An issuance in a burst costs us and the
- * API server a quarter less than one in a trickle, and that time goes to making keys.
- */
-const LONGEST_HOLD = 2 * SECOND;
 
 /** The Secret that holds the key of a Certificate's next revision, when that is stored at all. */
 export function nextKeySecretName(certificate: Certificate): string {
@@ -39,18 +34,19 @@ export function nextKeySecretName(certificate: Certificate): string {
  * only where losing it in a crash would cost something.
  */
 export class NextKeys {
+  readonly jobs: KeyJobs;
+
   readonly #store: Store;
   readonly #clock: Clock;
   readonly #secrets: Reader<Secret, StoredSecret>;
   readonly #storedFor: Index<KubeObject>;
   readonly #held = new Map<string, Held>();
-  readonly #rsaKeys: Batches;
 
   constructor(store: Store, clock: Clock, secrets: Reader<Secret, StoredSecret>) {
     this.#store = store;
     this.#clock = clock;
     this.#secrets = secrets;
-    this.#rsaKeys = new Batches(clock, LONGEST_HOLD);
+    this.jobs = new KeyJobs(clock);
     this.#storedFor = secrets.cache.index((secret) => {
       const owner =
         secret.metadata.labels?.[labels.nextPrivateKey] === "true" ? controllerOf(secret) : undefined;
@@ -59,7 +55,10 @@ export class NextKeys {
   }
 
   /** The key for a new request: the same one for as long as the spec and the revision stay. */
-  async obtain({ certificate, wanted, secret }: Observed, signal: AbortSignal): Promise<PrivateKey> {
+  async obtain(
+    { certificate, wanted, secret }: Observed,
+    signal: AbortSignal,
+  ): Promise<PrivateKey | PendingKey> {
     const issuance = JSON.stringify([nextKeySecretName(certificate), certificate.metadata.generation]);
     const held = this.#held.get(keyOf(certificate.metadata));
     if (held?.issuance === issuance) return held.key;
@@ -69,8 +68,12 @@ export class NextKeys {
     const candidates = [reusable, await this.#read(certificate, nextKeySecretName(certificate))];
     const fits = (key?: PrivateKey): boolean =>
       key?.spec.algorithm === wanted.key.algorithm && key.spec.size === wanted.key.size;
-    const key = candidates.find(fits) ?? (await this.#generate(wanted.key, signal));
+    // A reconcile that has outlived its term must not start a job in the next.
+    signal.throwIfAborted();
+    const key = candidates.find(fits) ?? (await this.#generate(certificate, wanted.key));
+    if ("pendingSince" in key) return key;
 
+    this.jobs.drop(certificate.metadata);
     this.#held.set(keyOf(certificate.metadata), { key, issuance, since: this.#clock.now() });
     return key;
   }
@@ -121,11 +124,13 @@ export class NextKeys {
   /** Drops what is held for a Certificate. Its stored key goes with it, as its dependent. */
   forget(certificate: ObjectRef): void {
     this.#held.delete(keyOf(certificate));
+    this.jobs.drop(certificate);
   }
 
-  #generate(spec: KeySpec, signal: AbortSignal): Promise<PrivateKey> {
-    const generate = (): Promise<PrivateKey> => generateKey(spec, signal);
-    return spec.algorithm === "RSA" ? this.#rsaKeys.run(generate) : generate();
+  async #generate(certificate: Certificate, spec: KeySpec): Promise<PrivateKey | PendingKey> {
+    if (spec.algorithm !== "RSA") return await generateKey(spec);
+    const priority = isCloseToExpiry(certificate, this.#clock.now()) ? "expiring" : "ordinary";
+    return this.jobs.take(certificate.metadata, spec, priority);
   }
 
   #stored({ metadata: { namespace, uid = "" } }: Certificate): KubeObject[] {

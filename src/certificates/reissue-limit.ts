@@ -1,5 +1,5 @@
 import { keyOf, type ObjectRef } from "../api/object.js";
-import { later, MINUTE } from "../time/clock.js";
+import { CLOCK_SKEW, later, MINUTE } from "../time/clock.js";
 import type { Cause } from "./cause.js";
 
 /**
@@ -41,18 +41,29 @@ export function limitedUntil(usedUntil: Date | undefined, cause: Cause, now: Dat
   return allowedAt > now ? allowedAt : undefined;
 }
 
-/** How far ahead each Certificate has used up its allowance. A restart forgives it. */
+/** How far ahead the allowance is used up after a re-issue for `cause`, if at all. */
+export function usedAfter(usedUntil: Date | undefined, cause: Cause, now: Date): Date | undefined {
+  const after = later(usedUntil && usedUntil > now ? usedUntil : now, costOf(cause));
+  return after > now ? after : undefined;
+}
+
+/**
+ * How far ahead each Certificate has used up its allowance. That is noted on its request, which outlasts a
+ * restart. It is remembered too, in case the request is deleted.
+ */
 export class Allowances {
   readonly #usedUntil = new Map<string, Date>();
 
-  usedUntil(certificate: ObjectRef): Date | undefined {
-    return this.#usedUntil.get(keyOf(certificate));
+  /** `noted` is what the request of the present revision says. */
+  usedUntil(certificate: ObjectRef, noted: Date | undefined, now: Date): Date | undefined {
+    const used = noted ?? this.#usedUntil.get(keyOf(certificate));
+    // No allowance reaches further, so such a time was worked out before the clock was set back.
+    return used && used <= later(now, ALLOWANCE + CLOCK_SKEW) ? used : undefined;
   }
 
-  charge(certificate: ObjectRef, cause: Cause, now: Date): void {
-    const used = this.usedUntil(certificate) ?? now;
-    if (costOf(cause) > 0)
-      this.#usedUntil.set(keyOf(certificate), later(used > now ? used : now, costOf(cause)));
+  remember(certificate: ObjectRef, usedUntil: Date | undefined): void {
+    if (usedUntil) this.#usedUntil.set(keyOf(certificate), usedUntil);
+    else this.forget(certificate);
   }
 
   forget(certificate: ObjectRef): void {

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { DAY, HOUR, MINUTE, SECOND } from "../time/clock.js";
-import { renewalOf } from "./renewal-time.js";
+import { isCloseToExpiry, renewalOf } from "./renewal-time.js";
 import { lifetimeAskedFor } from "./wanted.js";
 
 const START = Date.parse("2030-01-07T12:00:00Z");
@@ -104,4 +104,16 @@ describe("the renewal time", () => {
   it("does not exist when renewal is disabled", () => {
     expect(renewal({ renewal: { policy: "Disabled" } })).toBeUndefined();
   });
+});
+
+it.each([
+  [90 * DAY, 10 * DAY, false],
+  [90 * DAY, 8 * DAY, true],
+  [3 * DAY, 25 * HOUR, false],
+  [3 * DAY, 23 * HOUR, true],
+  [90 * DAY, -HOUR, true],
+])("with a life of %d ms and %d ms left, being close to expiry is %s", (life, left, expected) => {
+  const status = { notBefore: at(0).toISOString(), notAfter: at(life).toISOString() };
+  expect(isCloseToExpiry({ status }, at(life - left))).toBe(expected);
+  expect(isCloseToExpiry({}, at(life - left))).toBe(false);
 });

@@ -1,5 +1,5 @@
-import type { CertificateSpec } from "../api/cert-manager/certificate.js";
-import { MINUTE, SECOND } from "../time/clock.js";
+import type { Certificate, CertificateSpec } from "../api/cert-manager/certificate.js";
+import { DAY, MINUTE, SECOND } from "../time/clock.js";
 import { parseDuration } from "../time/duration.js";
 import type { Observed } from "./observed.js";
 import { fitToWindows } from "./renewal-windows.js";
@@ -90,4 +90,11 @@ function suggestedTime({ certificate }: Observed, { leaf }: KeyPair, life: Life)
 
 function wholeSeconds(time: number): Date {
   return new Date(Math.floor(time / SECOND) * SECOND);
+}
+
+/** Whether the certificate in the status has less than a day, or a tenth of its life, left. Its renewal then goes first. */
+export function isCloseToExpiry({ status }: Certificate, now: Date): boolean {
+  const notAfter = Date.parse(status?.notAfter ?? "");
+  const life = notAfter - Date.parse(status?.notBefore ?? "");
+  return notAfter - now.getTime() < Math.max(DAY, life / 10);
 }

@@ -21,6 +21,9 @@ import type { Cause } from "./cause.js";
 /** On a request that follows a failed one: which attempt at its revision it is. */
 const ATTEMPT = "certloom.dev/attempt";
 
+/** On a request: how far ahead its Certificate has used up the limit on re-issues, this one included. */
+const ALLOWANCE_USED_UNTIL = "certloom.dev/reissue-allowance-used-until";
+
 /** A name of 52 characters leaves room for the revision within the 63 of a label. */
 const LONGEST_STEM = 52;
 
@@ -47,6 +50,7 @@ export interface ReadRequest {
   /** Missing if it cannot be read. */
   readonly csr: ParsedRequest | undefined;
   readonly attempt: number;
+  readonly allowanceUsedUntil: Date | undefined;
   readonly answer: Answer;
 }
 
@@ -63,7 +67,9 @@ export function nextRevision(certificate: Certificate): number {
 /** Reads a request. It never throws. */
 export function readRequest(object: CertificateRequest): ReadRequest {
   const attempt = Number(object.metadata.annotations?.[ATTEMPT]) || 1;
-  return { object, csr: readCsr(object), attempt, answer: answerTo(object) };
+  const usedUntil = Date.parse(object.metadata.annotations?.[ALLOWANCE_USED_UNTIL] ?? "");
+  const allowanceUsedUntil = usedUntil ? new Date(usedUntil) : undefined;
+  return { object, csr: readCsr(object), attempt, allowanceUsedUntil, answer: answerTo(object) };
 }
 
 /** Whether `leaf` came from this request. */
@@ -140,6 +146,7 @@ export interface RequestParts {
   readonly requester: Requester | undefined;
   /** Prefixes of the annotations to copy: `*` for all, and with a leading `-` to leave out. */
   readonly copiedAnnotationPrefixes: readonly string[];
+  readonly allowanceUsedUntil: Date | undefined;
 }
 
 /** The request for a Certificate's next revision. */
@@ -158,6 +165,7 @@ export function draftRequest(certificate: Certificate, parts: RequestParts): Dra
       annotations: {
         ...Object.fromEntries(copied),
         ...(failures > 0 && { [ATTEMPT]: String(failures + 1) }),
+        ...(parts.allowanceUsedUntil && { [ALLOWANCE_USED_UNTIL]: parts.allowanceUsedUntil.toISOString() }),
         [annotations.certificateName]: metadata.name,
         [annotations.certificateRevision]: String(nextRevision(certificate)),
         [annotations.privateKeySecretName]: parts.keySecretName,

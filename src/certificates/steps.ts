@@ -2,21 +2,22 @@ import { annotations } from "../api/cert-manager/annotations.js";
 import type { Certificate } from "../api/cert-manager/certificate.js";
 import { secretOf } from "../api/cert-manager/certificate.js";
 import { CertificateRequest } from "../api/cert-manager/certificate-request.js";
-import { conditionOf } from "../api/condition.js";
+import { conditionOf, isTrue } from "../api/condition.js";
 import { Secret } from "../api/kubernetes/core.js";
 import { APPROVER, policyWaitOf } from "../api/policy/approval.js";
-import { createRequest } from "../pki/index.js";
+import { createRequest, describeKey, isSlowKey } from "../pki/index.js";
 import type { Outcome } from "../runtime/controller.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { failedWith } from "../store/store-error.js";
-import { later, MINUTE, SECOND } from "../time/clock.js";
+import { HOUR, later, MINUTE, SECOND } from "../time/clock.js";
 import { type Assessment, assess } from "./assessment.js";
 import type { Cause } from "./cause.js";
 import { withTrust } from "./issuer-ca.js";
+import type { PendingKey } from "./key-jobs.js";
 import { type NextKeys, nextKeySecretName } from "./next-keys.js";
 import type { Step } from "./next-step.js";
 import type { Observed } from "./observed.js";
-import type { Allowances } from "./reissue-limit.js";
+import { type Allowances, usedAfter } from "./reissue-limit.js";
 import { report } from "./reporter.js";
 import {
   draftRequest,
@@ -73,7 +74,9 @@ export class Steps {
   async take(step: Step): Promise<Outcome> {
     if (step.kind === "store")
       return await this.#store(step.request, withTrust(step.pair, this.#seen.issuer.trust));
-    this.#problem = await this.#tendSecret();
+    const tended = await this.#tendSecret();
+    if (tended && "pendingSince" in tended) return await this.#awaitKey(tended);
+    this.#problem = tended;
     const outcome = await this.#advance(step);
     return outcome ?? (this.#problem?.reason === "SecretRefused" ? this.#tryLater() : undefined);
   }
@@ -114,6 +117,10 @@ export class Steps {
     if (await this.#secretIsOnItsWay()) return undefined;
 
     const key = await keys.obtain(this.#seen, this.#signal);
+    if ("pendingSince" in key) return await this.#awaitKey(key);
+
+    const { cause } = this.#assessment;
+    const isReissue = cause && nextRevision(certificate) > 1;
     const keySecretName = nextKeySecretName(certificate);
     const draft = draftRequest(certificate, {
       name: requestName(certificate, (name) => around.isRequestNameTaken(certificate, name)),
@@ -121,6 +128,9 @@ export class Steps {
       keySecretName,
       requester: await around.identity.get(),
       copiedAnnotationPrefixes,
+      allowanceUsedUntil: isReissue
+        ? usedAfter(this.#seen.allowanceUsedUntil, cause, runtime.clock.now())
+        : undefined,
     });
 
     try {
@@ -135,6 +145,20 @@ export class Steps {
       await this.#report({ kind: "held", obstacle: { reason: "RequestRefused", message } });
       return this.#tryLater();
     }
+  }
+
+  /** A long wait is shown in the status. A burst of new Certificates with ordinary keys is spared that write. */
+  async #awaitKey({ pendingSince }: PendingKey): Promise<Outcome> {
+    const now = this.#means.runtime.clock.now();
+    const { key } = this.#seen.wanted;
+    const quietUntil = later(pendingSince, QUIET_PERIOD);
+    if (now < quietUntil) return { againAt: quietUntil, busy: true };
+
+    const seemsReady = this.#assessment.defect && isTrue(this.#certificate, "Ready");
+    if (seemsReady || isSlowKey(key)) {
+      await this.#report({ kind: "requested", message: `Its ${describeKey(key)} key is being made` });
+    }
+    return { againAt: later(now, HOUR), busy: true };
   }
 
   /** A request that differs from the spec is replaced at once, which is a loop if each one is altered on its way in. */
@@ -192,7 +216,7 @@ export class Steps {
     });
 
     const { cause } = this.#assessment;
-    if (cause && revision > 1) allowances.charge(certificate.metadata, cause, now);
+    allowances.remember(certificate.metadata, request.allowanceUsedUntil);
     const why = cause ? ` (${cause.reason}): ${cause.message}` : "";
     runtime.events.normal(certificate, "Issuing", `Issued revision ${revision}${why}`);
 
@@ -205,8 +229,8 @@ export class Steps {
     return undefined;
   }
 
-  /** Does for the Secret what needs no issuer. Resolves to what it lacks nonetheless. */
-  async #tendSecret(): Promise<Cause | undefined> {
+  /** Does for the Secret what needs no issuer. Resolves to what it lacks nonetheless, or the key that it waits for. */
+  async #tendSecret(): Promise<Cause | PendingKey | undefined> {
     const { runtime, keys, writer } = this.#means;
     const { certificate, secret, wanted, nextKey, issuer } = this.#seen;
     if (secret?.pair) {
@@ -218,6 +242,7 @@ export class Steps {
     const wantsStandIn = certificate.metadata.annotations?.[annotations.issueTemporaryCertificate] === "true";
     if (!wantsStandIn || (await this.#secretIsOnItsWay())) return undefined;
     const key = nextKey ?? (await keys.obtain(this.#seen, this.#signal));
+    if ("pendingSince" in key) return key;
     const standIn = await temporaryPair(wanted, key, runtime.clock.now());
     return (await writer.replace(certificate, standIn, secret?.object)).problem;
   }

@@ -15,7 +15,7 @@ export {
   validityProblem,
 } from "./chain-rules.js";
 export { ipBytes, normaliseIp } from "./ip-address.js";
-export { generateKey, keySpec } from "./key-generation.js";
+export { generateKey, isSlowKey, keySpec } from "./key-generation.js";
 export { bundleEntries, caEntries, type TrustEntry } from "./keystore/content.js";
 export { jksKeystore, jksTruststore } from "./keystore/jks.js";
 export { pkcs12Keystore, pkcs12Truststore } from "./keystore/pkcs12.js";

@@ -105,3 +105,10 @@ export async function tenant(cluster, objects = []) {
     renew: (name) => renewByHand(cluster, { namespace, name }),
   };
 }
+
+/** Certificates whose RSA-8192 keys take many seconds each. */
+export function slowCertificates(count) {
+  return Array.from({ length: count }, (_, index) =>
+    certificate(`slow-${index}`, { privateKey: { size: 8192 } }),
+  );
+}
