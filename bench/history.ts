@@ -1,7 +1,9 @@
 import { HistoryBatch } from "../src/api/certloom/history-batch.js";
 import { storeBatch } from "../src/authority/history/batch.js";
+import { readHistory } from "../src/authority/history/read.js";
 import { summaryOf } from "../src/authority/history/retention.js";
-import { certloom, startCluster } from "../test/harness/index.js";
+import { caIssuer, certificate, tenant } from "../test/certificates/objects.js";
+import { certloom, eventually, makeCA, startCluster, startOperator } from "../test/harness/index.js";
 import { sampleEntry } from "../test/history/entries.js";
 import { inParallel, type Scenarios, secondsFor } from "./frame/benchmark.js";
 
@@ -9,6 +11,24 @@ import { inParallel, type Scenarios, secondsFor } from "./frame/benchmark.js";
 const BATCH = 25;
 
 export const scenarios: Scenarios = {
+  async burst({ small, report }) {
+    const count = small ? 100 : 1000;
+    const cluster = await startCluster();
+    const team = await tenant(cluster, caIssuer(await makeCA()));
+    await startOperator(cluster);
+
+    const writes = await cluster.writesDuring(async () => {
+      await inParallel(count, 16, (index) => team.apply(certificate(`site-${index}`)));
+      const isDone = async () => (await readHistory(cluster.store)).length >= count;
+      await eventually(isDone, { timeout: 600_000, interval: 2000 });
+    });
+    report({
+      what: `writes for each entry, in a burst of ${count}`,
+      value: writes.historybatches / count,
+      atMost: 0.1,
+    });
+  },
+
   async lookup({ small, report }) {
     const count = small ? 2000 : 100_000;
     const { store, kubeconfig } = await startCluster();

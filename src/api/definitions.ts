@@ -4,6 +4,7 @@ import { Certificate } from "./cert-manager/certificate.js";
 import { CertificateRequest } from "./cert-manager/certificate-request.js";
 import { ClusterIssuer, Issuer } from "./cert-manager/issuer.js";
 import { HistoryBatch } from "./certloom/history-batch.js";
+import { historyPolicies } from "./certloom/history-policies.js";
 import { SecretSync } from "./certloom/secret-sync.js";
 import type { DefinedKind } from "./define-kind.js";
 import type { KubeObject } from "./object.js";
@@ -27,5 +28,5 @@ export const definedKinds: readonly DefinedKind[] = [
 
 /** All that a cluster needs before the operator runs. */
 export function definitions(): KubeObject[] {
-  return [...definedKinds.map((kind) => kind.crd()), ...requestPolicies];
+  return [...definedKinds.map((kind) => kind.crd()), ...requestPolicies, ...historyPolicies];
 }

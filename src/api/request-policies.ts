@@ -1,23 +1,6 @@
+import { type Manifest, manifestsOf, matching, type Policy } from "./admission-policy.js";
 import type { KubeObject } from "./object.js";
 import { DECIDED_BY } from "./policy/approval.js";
-
-type Manifest = KubeObject & { spec: object };
-
-/** A CEL expression that must hold, and what the user is told when it does not. */
-interface Validation {
-  readonly expression: string;
-  readonly message?: string;
-  readonly messageExpression?: string;
-  readonly reason?: "Forbidden";
-}
-
-interface Policy {
-  readonly name: string;
-  readonly resource: string;
-  readonly operation: "CREATE" | "UPDATE";
-  readonly variables?: Readonly<Record<string, string>>;
-  readonly validations: readonly Validation[];
-}
 
 const REQUESTER_FIELDS = ["username", "uid", "groups", "extra"];
 
@@ -106,41 +89,6 @@ const approval: Policy = {
     },
   ],
 };
-
-function matching(operation: Policy["operation"], resource: string): object {
-  const rule = {
-    apiGroups: ["cert-manager.io"],
-    apiVersions: ["v1"],
-    operations: [operation],
-    resources: [resource],
-  };
-  return { resourceRules: [rule] };
-}
-
-function manifestsOf({ name, resource, operation, variables, validations }: Policy): Manifest[] {
-  const apiVersion = "admissionregistration.k8s.io/v1";
-  return [
-    {
-      apiVersion,
-      kind: "ValidatingAdmissionPolicy",
-      metadata: { name },
-      spec: {
-        failurePolicy: "Fail",
-        matchConstraints: matching(operation, resource),
-        ...(variables && {
-          variables: Object.entries(variables).map(([name, expression]) => ({ name, expression })),
-        }),
-        validations,
-      },
-    },
-    {
-      apiVersion,
-      kind: "ValidatingAdmissionPolicyBinding",
-      metadata: { name },
-      spec: { policyName: name, validationActions: ["Deny"] },
-    },
-  ];
-}
 
 /** The admission policies that guard CertificateRequests, each with its binding. */
 export const requestPolicies: readonly KubeObject[] = [requester, fixedSpec, approval].flatMap(manifestsOf);

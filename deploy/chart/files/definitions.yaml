@@ -5612,6 +5612,37 @@
     validationActions:
       - Deny
 - apiVersion: admissionregistration.k8s.io/v1
+  kind: ValidatingAdmissionPolicy
+  metadata:
+    name: certloom-history-deletion
+  spec:
+    failurePolicy: Fail
+    matchConstraints:
+      resourceRules:
+        - apiGroups:
+            - certloom.dev
+          apiVersions:
+            - v1alpha1
+          operations:
+            - DELETE
+          resources:
+            - historybatches
+    variables:
+      - name: owner
+        expression: oldObject.metadata.?labels[?'certloom.dev/namespace'].orValue('')
+    validations:
+      - expression: request.userInfo.username.startsWith('system:serviceaccount:' + variables.owner + ':') || authorizer.group('').resource('secrets').check('delete').allowed()
+        message: deleting the history of other namespaces takes the right to delete Secrets in all of them
+        reason: Forbidden
+- apiVersion: admissionregistration.k8s.io/v1
+  kind: ValidatingAdmissionPolicyBinding
+  metadata:
+    name: certloom-history-deletion
+  spec:
+    policyName: certloom-history-deletion
+    validationActions:
+      - Deny
+- apiVersion: admissionregistration.k8s.io/v1
   kind: MutatingAdmissionPolicy
   metadata:
     name: certloom-request-stamp

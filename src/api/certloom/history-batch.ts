@@ -11,6 +11,9 @@ export const historyAnnotations = {
   lastExpiry: "certloom.dev/last-expiry",
 } as const;
 
+/** On the batches of an operator that is kept to one namespace: that namespace. It prunes no others. */
+export const HISTORY_NAMESPACE_LABEL = "certloom.dev/namespace";
+
 const spec = withRules(
   z.object({
     entries: z.string().describe("A JSON list of entries, compressed with gzip, as base64."),

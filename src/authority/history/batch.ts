@@ -1,5 +1,9 @@
 import { gunzipSync, gzipSync } from "node:zlib";
-import { HistoryBatch, historyAnnotations } from "../../api/certloom/history-batch.js";
+import {
+  HISTORY_NAMESPACE_LABEL,
+  HistoryBatch,
+  historyAnnotations,
+} from "../../api/certloom/history-batch.js";
 import { generatedName } from "../../api/generated-name.js";
 import type { Draft, Store } from "../../store/store.js";
 import { failedWith } from "../../store/store-error.js";
@@ -27,14 +31,20 @@ export function splitIntoBatches<T extends HistoryEntry>(entries: readonly T[]):
   return groups;
 }
 
+/** The labels of the batches that an operator writes and prunes. `namespace` is its only one, if it is kept to one. */
+export function batchLabels(namespace: string | undefined): Record<string, string> | undefined {
+  return namespace ? { [HISTORY_NAMESPACE_LABEL]: namespace } : undefined;
+}
+
 /** The batch of some entries. Its name follows from them, so a write that is tried twice makes one object. */
-export function draftBatch(entries: readonly HistoryEntry[]): Draft<HistoryBatch> {
+export function draftBatch(entries: readonly HistoryEntry[], namespace?: string): Draft<HistoryBatch> {
   const packed = gzipSync(JSON.stringify(entries)).toString("base64");
   const expiries = entries.map(expiryOf).sort();
   const begun = (entries[0]?.time ?? "").replace(/\D/g, "");
   return {
     metadata: {
       name: generatedName(`history-${begun}`, entries.map(idOf)),
+      labels: batchLabels(namespace),
       annotations: {
         [historyAnnotations.entries]: String(entries.length),
         [historyAnnotations.bytes]: String(packed.length + BATCH_OVERHEAD),
@@ -47,8 +57,12 @@ export function draftBatch(entries: readonly HistoryEntry[]): Draft<HistoryBatch
 }
 
 /** Stores entries that fit one batch, and gives its name. */
-export async function storeBatch(store: Store, entries: readonly HistoryEntry[]): Promise<string> {
-  const batch = draftBatch(entries);
+export async function storeBatch(
+  store: Store,
+  entries: readonly HistoryEntry[],
+  namespace?: string,
+): Promise<string> {
+  const batch = draftBatch(entries, namespace);
   try {
     await store.create(HistoryBatch, batch);
   } catch (error) {

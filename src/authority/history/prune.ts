@@ -1,7 +1,7 @@
 import { HistoryBatch } from "../../api/certloom/history-batch.js";
 import type { Store } from "../../store/store.js";
 import { later } from "../../time/clock.js";
-import { entriesOf, splitIntoBatches, storeBatch } from "./batch.js";
+import { batchLabels, entriesOf, splitIntoBatches, storeBatch } from "./batch.js";
 import { expiryOf, type HistoryEntry, idOf } from "./entry.js";
 import { scanHistory } from "./read.js";
 import {
@@ -23,7 +23,12 @@ export function isKept(entry: HistoryEntry, { keepFor }: Retention, now: Date): 
 }
 
 /** The new batches are stored before the old ones go, so a crash can only leave an entry twice. */
-async function rewrite(store: Store, names: Rewrite, keep: (entry: HistoryEntry) => boolean): Promise<void> {
+async function rewrite(
+  store: Store,
+  { namespace }: Retention,
+  names: Rewrite,
+  keep: (entry: HistoryEntry) => boolean,
+): Promise<void> {
   const kept = new Map<string, HistoryEntry>();
   const replaced = new Set<string>();
   for (const name of names) {
@@ -34,40 +39,46 @@ async function rewrite(store: Store, names: Rewrite, keep: (entry: HistoryEntry)
     for (const entry of entries?.filter(keep) ?? []) kept.set(idOf(entry), entry);
   }
   for (const entries of splitIntoBatches([...kept.values()]))
-    replaced.delete(await storeBatch(store, entries));
+    replaced.delete(await storeBatch(store, entries, namespace));
   for (const name of replaced) await store.delete(HistoryBatch, { name });
 }
 
-async function summaries(store: Store): Promise<BatchSummary[]> {
-  return (await store.list(HistoryBatch, { metadataOnly: true })).map(summaryOf);
+async function summaries(store: Store, { namespace }: Retention): Promise<BatchSummary[]> {
+  return (await store.list(HistoryBatch, { labels: batchLabels(namespace), metadataOnly: true })).map(
+    summaryOf,
+  );
 }
 
 function sizeOf(batches: readonly BatchSummary[]): number {
   return batches.reduce((sum, { bytes }) => sum + bytes, 0);
 }
 
-/** Drops entries until about `size` bytes are left, and tells how many. */
-async function evict(store: Store, size: number, signal: AbortSignal): Promise<number> {
+/** Drops entries until the history is well within its size, and tells how many. */
+async function evict(store: Store, retention: Retention, signal: AbortSignal): Promise<number> {
   const stored: (Stored & { readonly id: string; readonly batch: string })[] = [];
-  await scanHistory(store, (entries, batch) => {
-    const { name, bytes } = summaryOf(batch);
-    const bytesPerCharacter = bytes / JSON.stringify(entries).length;
-    for (const entry of entries) {
-      stored.push({
-        id: idOf(entry),
-        batch: name,
-        namespace: entry.namespace ?? "",
-        expiry: Date.parse(expiryOf(entry)),
-        bytes: JSON.stringify(entry).length * bytesPerCharacter,
-      });
-    }
-  });
+  await scanHistory(
+    store,
+    (entries, batch) => {
+      const { name, bytes } = summaryOf(batch);
+      const bytesPerCharacter = bytes / JSON.stringify(entries).length;
+      for (const entry of entries) {
+        stored.push({
+          id: idOf(entry),
+          batch: name,
+          namespace: entry.namespace ?? "",
+          expiry: Date.parse(expiryOf(entry)),
+          bytes: JSON.stringify(entry).length * bytesPerCharacter,
+        });
+      }
+    },
+    { namespace: retention.namespace },
+  );
 
-  const evicted = chooseEvicted(stored, size);
+  const evicted = chooseEvicted(stored, retention.maxSize * FILL_AFTER_EVICTION);
   const ids = new Set(evicted.map(({ id }) => id));
   for (const name of new Set(evicted.map(({ batch }) => batch))) {
     signal.throwIfAborted();
-    await rewrite(store, [name], (entry) => !ids.has(idOf(entry)));
+    await rewrite(store, retention, [name], (entry) => !ids.has(idOf(entry)));
   }
   return ids.size;
 }
@@ -79,15 +90,15 @@ export async function pruneHistory(
   now: Date,
   signal: AbortSignal,
 ): Promise<{ size: number; evicted: number }> {
-  const before = await summaries(store);
+  const before = await summaries(store, retention);
   const rewrites = planRewrites(before, later(now, -retention.keepFor));
   for (const names of rewrites) {
     signal.throwIfAborted();
-    await rewrite(store, names, (entry) => isKept(entry, retention, now));
+    await rewrite(store, retention, names, (entry) => isKept(entry, retention, now));
   }
 
-  const size = sizeOf(rewrites.length > 0 ? await summaries(store) : before);
+  const size = sizeOf(rewrites.length > 0 ? await summaries(store, retention) : before);
   if (size <= retention.maxSize) return { size, evicted: 0 };
-  const evicted = await evict(store, retention.maxSize * FILL_AFTER_EVICTION, signal);
-  return { size: sizeOf(await summaries(store)), evicted };
+  const evicted = await evict(store, retention, signal);
+  return { size: sizeOf(await summaries(store, retention)), evicted };
 }

@@ -1,20 +1,23 @@
 import { setImmediate } from "node:timers/promises";
 import { HistoryBatch } from "../../api/certloom/history-batch.js";
 import type { Store } from "../../store/store.js";
-import { entriesOf } from "./batch.js";
+import { batchLabels, entriesOf } from "./batch.js";
 import { type HistoryEntry, idOf } from "./entry.js";
 import { type HistoryFilter, matcherOf } from "./filter.js";
 
 /** Hears the name of a batch that cannot be read. The other batches are read all the same. */
 export type OnDamaged = (batch: string) => void;
 
-/** Gives `take` the entries of one batch after another, so that only one is unpacked at a time. */
+/**
+ * Gives `take` the entries of one batch after another, so that only one is unpacked at a time.
+ * With `namespace`, only the batches of the operator that is kept to it are read.
+ */
 export async function scanHistory(
   store: Store,
   take: (entries: readonly HistoryEntry[], batch: HistoryBatch) => void,
-  onDamaged?: OnDamaged,
+  { onDamaged, namespace }: { readonly onDamaged?: OnDamaged; readonly namespace?: string } = {},
 ): Promise<void> {
-  for (const batch of await store.list(HistoryBatch)) {
+  for (const batch of await store.list(HistoryBatch, { labels: batchLabels(namespace) })) {
     const entries = entriesOf(batch);
     if (entries) take(entries, batch);
     else onDamaged?.(batch.metadata.name);
@@ -38,6 +41,6 @@ export async function readHistory(
   const take = (entries: readonly HistoryEntry[]): void => {
     for (const entry of entries.filter(matches)) found.set(idOf(entry), entry);
   };
-  await scanHistory(store, take, onDamaged);
+  await scanHistory(store, take, { onDamaged });
   return [...found.values()].sort((a, b) => Date.parse(a.time) - Date.parse(b.time));
 }

@@ -103,7 +103,8 @@ export class HistoryRecorder {
 
   async #store(entries: readonly HistoryEntry[]): Promise<void> {
     try {
-      for (const batch of splitIntoBatches(entries)) await storeBatch(this.#runtime.store, batch);
+      const { store, namespace } = this.#runtime;
+      for (const batch of splitIntoBatches(entries)) await storeBatch(store, batch, namespace);
     } catch (error) {
       if (isRefusal(error)) this.metrics.unstored.inc(entries.length);
       this.failed("writing", error);

@@ -8,6 +8,8 @@ export interface Retention {
   readonly keepFor: number;
   /** In bytes. */
   readonly maxSize: number;
+  /** For an operator that is kept to one namespace: it applies only to the batches written for that one. */
+  readonly namespace?: string;
 }
 
 /** What the metadata of a batch says. Expiries are in milliseconds. */

@@ -35,7 +35,11 @@ export const historyFeature: Feature<HistoryFlags> = {
   setUp(runtime, flags, { mode, authority }) {
     const isClusterWide = mode === "cluster" && runtime.namespace === undefined;
     const kinds = [CertificateRequest, ...(isClusterWide ? [CertificateSigningRequest] : [])];
-    const retention = { keepFor: flags.historyRetention, maxSize: flags.historyMaxSize };
+    const retention = {
+      keepFor: flags.historyRetention,
+      maxSize: flags.historyMaxSize,
+      namespace: runtime.namespace,
+    };
     addHistoryController(runtime, authority.history, kinds, retention);
   },
 };
