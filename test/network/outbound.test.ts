@@ -60,7 +60,7 @@ beforeEach(() => {
 });
 
 const clients = {
-  ACME: () => new Connection({ server: origin }, systemClock).send("GET", origin),
+  ACME: () => new Connection({ server: origin }, systemClock).send("discover", origin),
   Vault: () => new VaultClient({ server: origin } as never, {}).requireHealth(signal),
   "a DNS provider": () =>
     new HttpApi({ name: "DNS", url: origin } as never, { clock: systemClock, signal }).send("GET", "/"),
@@ -94,7 +94,7 @@ describe.each(Object.entries(clients))("%s", (_, call) => {
 
 it("trusts only an issuer's own caBundle, where it has one", async () => {
   const connection = new Connection({ server: origin, caBundle: (await makeCA()).cert }, systemClock);
-  await expect(connection.send("GET", origin)).rejects.toThrow(/certificate/);
+  await expect(connection.send("discover", origin)).rejects.toThrow(/certificate/);
 });
 
 it("takes roots from SSL_CERT_DIR, and keeps the public ones unless SSL_CERT_FILE is set too", () => {

@@ -11,7 +11,9 @@ import type { Cache } from "../../runtime/cache.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import { type Watch, watch } from "../../runtime/watch.js";
 import { AcmeError } from "./client/acme-error.js";
+import type { RequestObserver } from "./client/actions.js";
 import type { AcmeClient } from "./client/client.js";
+import { requestMetrics } from "./request-metrics.js";
 import { entryOf, type ReadSecret } from "./secrets.js";
 import { ServerWaits } from "./waits.js";
 
@@ -44,6 +46,7 @@ export class Accounts {
   readonly #runtime: Runtime;
   readonly #readSecret: ReadSecret;
   readonly #clusterResourceNamespace: string;
+  readonly #observerOf: (server: string) => RequestObserver;
   readonly #caches: Cache<Issuer>[];
   readonly #sessions = new Map<string, { readonly inputs: string; readonly session: Promise<Session> }>();
   /** Issuers whose server no longer knows their account. */
@@ -56,6 +59,7 @@ export class Accounts {
     this.#runtime = runtime;
     this.waits = new ServerWaits(runtime);
     this.#readSecret = readSecret;
+    this.#observerOf = requestMetrics(runtime.metrics);
     this.#clusterResourceNamespace = clusterResourceNamespace;
     this.#caches = (runtime.namespace ? [Issuer] : [Issuer, ClusterIssuer]).map((kind) =>
       runtime.cache(kind),
@@ -154,7 +158,7 @@ export class Accounts {
     return {
       keyHash: createHash("sha256").update(privateKeyDer(key, "PKCS1")).digest("base64"),
       client: await AcmeClient.open(
-        { server, caBundle: roots, skipTLSVerify },
+        { server, caBundle: roots, skipTLSVerify, observe: this.#observerOf(server) },
         key.object,
         this.#runtime.clock,
       ),

@@ -2,6 +2,7 @@ import type { KeyObject } from "node:crypto";
 import type { Clock } from "../../../time/clock.js";
 import { type AccountKey, accountKey, type ExternalAccount } from "./account-key.js";
 import { AcmeError, isFinalRefusal } from "./acme-error.js";
+import type { Action } from "./actions.js";
 import { bodyOf, Connection, type Reply, type ServerOptions } from "./connection.js";
 import {
   Authorization,
@@ -68,7 +69,7 @@ export class AcmeClient {
       const externalAccountBinding =
         externalAccount && (await this.#key.bind(await externalAccount(), newAccount));
       const payload = { termsOfServiceAgreed: true, contact: email && contact, externalAccountBinding };
-      return this.#signed(newAccount, { jwk: this.#key.jwk }, payload);
+      return this.#signed("register_account", newAccount, { jwk: this.#key.jwk }, payload);
     };
 
     const existing =
@@ -82,7 +83,7 @@ export class AcmeClient {
 
     this.accountUrl = reply.location;
     if (existing && String(account.contact ?? []) !== String(contact)) {
-      await this.#post(reply.location, { contact });
+      await this.#post("update_registration", reply.location, { contact });
     }
     return reply.location;
   }
@@ -92,7 +93,7 @@ export class AcmeClient {
     const { newOrder, renewalInfo } = await this.directory();
     const replaces = renewalInfo && order.replaces;
     try {
-      const reply = await this.#post(newOrder, { ...order, replaces });
+      const reply = await this.#post("authorize_order", newOrder, { ...order, replaces });
       if (!reply.location) throw new Error(`${newOrder} did not say where the order is`);
       return { ...bodyOf(reply, ServerOrder), url: reply.location, retryAt: reply.retryAt };
     } catch (error) {
@@ -104,9 +105,9 @@ export class AcmeClient {
   /** The URLs of the account's orders; none if the server keeps no such list. */
   async orderUrls(): Promise<string[]> {
     const urls: string[] = [];
-    let next = bodyOf(await this.#post(this.#account()), ServerAccount).orders;
+    let next = bodyOf(await this.#post("get_registration", this.#account()), ServerAccount).orders;
     for (let page = 0; next && page < ORDER_PAGES; page++) {
-      const reply = await this.#post(next);
+      const reply = await this.#post("get_order", next);
       urls.push(...bodyOf(reply, OrderList));
       next = reply.links("next")[0];
     }
@@ -114,12 +115,12 @@ export class AcmeClient {
   }
 
   async order(url: string): Promise<Fetched<ServerOrder>> {
-    const reply = await this.#post(url);
+    const reply = await this.#post("get_order", url);
     return { ...bodyOf(reply, ServerOrder), url, retryAt: reply.retryAt };
   }
 
   async authorization(url: string): Promise<Fetched<Authorization>> {
-    const reply = await this.#post(url);
+    const reply = await this.#post("get_authorization", url);
     return { ...bodyOf(reply, Authorization), url, retryAt: reply.retryAt };
   }
 
@@ -130,19 +131,21 @@ export class AcmeClient {
 
   /** Asks the server to validate a challenge. */
   async accept(url: string): Promise<Fetched<ServerChallenge>> {
-    const reply = await this.#post(url, {});
+    const reply = await this.#post("accept_challenge", url, {});
     return { ...bodyOf(reply, ServerChallenge), retryAt: reply.retryAt };
   }
 
   /** Hands in the DER of a certificate request. */
   async finalize(orderUrl: string, finalizeUrl: string, csr: Uint8Array): Promise<Fetched<ServerOrder>> {
-    const reply = await this.#post(finalizeUrl, { csr: Buffer.from(csr).toString("base64url") });
+    const reply = await this.#post("create_order_cert", finalizeUrl, {
+      csr: Buffer.from(csr).toString("base64url"),
+    });
     return { ...bodyOf(reply, ServerOrder), url: orderUrl, retryAt: reply.retryAt };
   }
 
   /** A PEM chain, and the URLs of other chains for the same certificate (RFC 8555 §7.4.2). */
   async chain(url: string): Promise<{ pem: string; alternates: string[] }> {
-    const reply = await this.#post(url);
+    const reply = await this.#post("fetch_cert", url);
     return { pem: reply.text, alternates: reply.links("alternate") };
   }
 
@@ -150,7 +153,10 @@ export class AcmeClient {
   async renewalInfo(certificateId: string): Promise<Fetched<RenewalInfo> | undefined> {
     const { renewalInfo } = await this.directory();
     if (!renewalInfo) return undefined;
-    const reply = await this.#connection.send("GET", `${renewalInfo.replace(/\/$/, "")}/${certificateId}`);
+    const reply = await this.#connection.send(
+      "get_renewal_info",
+      `${renewalInfo.replace(/\/$/, "")}/${certificateId}`,
+    );
     return { ...bodyOf(reply, RenewalInfo), url: reply.url, retryAt: reply.retryAt };
   }
 
@@ -170,13 +176,18 @@ export class AcmeClient {
 
     const change = { account, oldKey: previous.#key.jwk };
     const signedByNewKey = await this.#key.sign({ jwk: this.#key.jwk, url: keyChange }, change);
-    await previous.#signed(keyChange, { kid: account }, signedByNewKey);
+    await previous.#signed("update_registration", keyChange, { kid: account }, signedByNewKey);
     return this.#existingAccount(newAccount);
   }
 
   async #existingAccount(newAccount: string): Promise<Reply | undefined> {
     try {
-      return await this.#signed(newAccount, { jwk: this.#key.jwk }, { onlyReturnExisting: true });
+      return await this.#signed(
+        "get_registration",
+        newAccount,
+        { jwk: this.#key.jwk },
+        { onlyReturnExisting: true },
+      );
     } catch (error) {
       // Not every server says `accountDoesNotExist`. Any other objection comes again on registering.
       if (isFinalRefusal(error)) return undefined;
@@ -189,14 +200,14 @@ export class AcmeClient {
     return this.accountUrl;
   }
 
-  #post(url: string, payload?: object): Promise<Reply> {
-    return this.#signed(url, { kid: this.#account() }, payload);
+  #post(action: Action, url: string, payload?: object): Promise<Reply> {
+    return this.#signed(action, url, { kid: this.#account() }, payload);
   }
 
-  async #signed(url: string, signer: object, payload?: object): Promise<Reply> {
+  async #signed(action: Action, url: string, signer: object, payload?: object): Promise<Reply> {
     for (let attempt = 1; ; attempt++) {
       try {
-        return await this.#connection.post(url, (nonce) =>
+        return await this.#connection.post(action, url, (nonce) =>
           this.#key.sign({ ...signer, nonce, url }, payload),
         );
       } catch (error) {

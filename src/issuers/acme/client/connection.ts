@@ -7,6 +7,7 @@ import { unlessAborted } from "../../../runtime/abort.js";
 import { retryTime } from "../../../time/backoff.js";
 import { type Clock, HOUR, later, SECOND } from "../../../time/clock.js";
 import { AcmeError } from "./acme-error.js";
+import { type Action, actionMethods, type RequestObserver } from "./actions.js";
 import { Directory, Problem } from "./messages.js";
 
 const TIMEOUT = 30 * SECOND;
@@ -22,6 +23,7 @@ export interface ServerOptions {
   /** PEM roots to trust in place of the system's. */
   readonly caBundle?: string;
   readonly skipTLSVerify?: boolean;
+  readonly observe?: RequestObserver;
 }
 
 /** A successful answer. */
@@ -48,14 +50,16 @@ export class Connection {
   readonly #server: string;
   readonly #clock: Clock;
   readonly #agent: Dispatcher;
+  readonly #observe: RequestObserver | undefined;
   readonly #limit = pLimit(CONNECTIONS);
   readonly #nonces: string[] = [];
   #directory?: { readonly value: Promise<Directory>; readonly until: Date };
 
-  constructor({ server, caBundle, skipTLSVerify }: ServerOptions, clock: Clock) {
+  constructor({ server, caBundle, skipTLSVerify, observe }: ServerOptions, clock: Clock) {
     const tls = { ca: caBundle, rejectUnauthorized: !skipTLSVerify };
     this.#server = server;
     this.#clock = clock;
+    this.#observe = observe;
     this.#agent = new Outbound({
       tls,
       connections: CONNECTIONS,
@@ -69,7 +73,7 @@ export class Connection {
   directory(): Promise<Directory> {
     const now = this.#clock.now();
     if (!this.#directory || this.#directory.until < now) {
-      const value = this.send("GET", this.#server).then((reply) => bodyOf(reply, Directory));
+      const value = this.send("discover", this.#server).then((reply) => bodyOf(reply, Directory));
       this.#directory = { value, until: later(now, DIRECTORY_LIFETIME) };
       value.catch(() => {
         this.#directory = undefined;
@@ -82,20 +86,20 @@ export class Connection {
    * Posts what `sign` makes of a nonce (RFC 8555 §6.5). Requests take turns before they take a nonce,
    * so each uses the one that came with an earlier answer, and a burst asks for few new ones.
    */
-  post(url: string, sign: (nonce: string) => Promise<object>): Promise<Reply> {
+  post(action: Action, url: string, sign: (nonce: string) => Promise<object>): Promise<Reply> {
     return this.#limit(async () => {
       const nonce = this.#nonces.pop() ?? (await this.#newNonce());
-      return this.send("POST", url, await sign(nonce));
+      return this.send(action, url, await sign(nonce));
     });
   }
 
   /** Makes one request. Anything but success is thrown, as an `AcmeError` if the server answered. */
-  async send(method: "GET" | "HEAD" | "POST", url: string, jws?: object): Promise<Reply> {
-    const { statusCode, headers, text } = await this.#exchange(method, url, jws);
+  async send(action: Action, url: string, jws?: object): Promise<Reply> {
+    const { statusCode, headers, text } = await this.#exchange(action, url, jws);
     const header = (name: string): string | undefined => [headers[name]].flat()[0];
 
     const nonce = header("replay-nonce");
-    if (nonce && method === "POST") this.#nonces.push(nonce);
+    if (nonce && jws) this.#nonces.push(nonce);
 
     const retryAt = retryTime(header("retry-after"), this.#clock.now());
     if (statusCode >= 300) {
@@ -123,23 +127,27 @@ export class Connection {
 
   async #newNonce(): Promise<string> {
     const { newNonce } = await this.directory();
-    const { nonce } = await this.send("HEAD", newNonce);
+    const { nonce } = await this.send("new_nonce", newNonce);
     if (!nonce) throw new Error(`${newNonce} gave no Replay-Nonce header`);
     return nonce;
   }
 
-  async #exchange(method: Dispatcher.HttpMethod, url: string, jws?: object) {
+  async #exchange(action: Action, url: string, jws?: object) {
+    const ended = this.#observe?.(action);
     try {
       const { statusCode, headers, body } = await request(url, {
-        method,
+        method: actionMethods[action],
         dispatcher: this.#agent,
         headers: { "user-agent": "certloom", ...(jws && { "content-type": "application/jose+json" }) },
         body: jws && JSON.stringify(jws),
         // Otherwise the connection is closed after each HEAD, and every new nonce costs a handshake.
         reset: false,
       });
-      return { statusCode, headers, text: await body.text() };
+      const text = await body.text();
+      ended?.(statusCode);
+      return { statusCode, headers, text };
     } catch (cause) {
+      ended?.(undefined);
       const { message, code } = cause as NodeJS.ErrnoException;
       throw new Error(`Cannot reach ${new URL(url).origin}: ${message || code}`, { cause });
     }

@@ -1,0 +1,20 @@
+/** What a request can be for, under the names that cert-manager's metrics have, and the method of each. */
+export const actionMethods = {
+  discover: "GET",
+  new_nonce: "HEAD",
+  get_registration: "POST",
+  register_account: "POST",
+  update_registration: "POST",
+  authorize_order: "POST",
+  get_order: "POST",
+  get_authorization: "POST",
+  accept_challenge: "POST",
+  create_order_cert: "POST",
+  fetch_cert: "POST",
+  get_renewal_info: "GET",
+} as const;
+
+export type Action = keyof typeof actionMethods;
+
+/** Hears that a request begins. It returns what hears of the end: the HTTP status, or nothing if no answer came. */
+export type RequestObserver = (action: Action) => (status: number | undefined) => void;
