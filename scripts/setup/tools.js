@@ -20,6 +20,8 @@ const debianPackages = {
   taskset: "util-linux",
   unzip: "unzip",
   chromium: "chromium",
+  prometheus: "prometheus",
+  promtool: "prometheus",
   keytool: "default-jre-headless",
 };
 

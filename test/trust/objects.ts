@@ -54,6 +54,14 @@ export function blocksOf(...texts: string[]): string[] {
 
 /** A root that ends at a time of our choosing, which openssl cannot make. */
 export async function rootEndingIn(milliseconds: number): Promise<string> {
+  return (await pairEndingIn(milliseconds, 86_400_000)).cert;
+}
+
+/** Such a root with its key. It became valid `age` milliseconds ago. */
+export async function pairEndingIn(
+  milliseconds: number,
+  age: number,
+): Promise<{ cert: string; key: string }> {
   const key = await generateKey(keySpec({ algorithm: "ECDSA" }));
   const profile = {
     subject: subjectFromFields({ commonName: "Brief" }),
@@ -62,10 +70,13 @@ export async function rootEndingIn(milliseconds: number): Promise<string> {
     isCA: true,
   };
   const validity = {
-    notBefore: new Date(Date.now() - 86_400_000),
+    notBefore: new Date(Date.now() - age),
     notAfter: new Date(Date.now() + milliseconds),
   };
-  return encodeCertificates([signCertificate({ profile, spki: key.spki, ...validity }, { key })]);
+  return {
+    cert: encodeCertificates([signCertificate({ profile, spki: key.spki, ...validity }, { key })]),
+    key: key.object.export({ type: "pkcs8", format: "pem" }).toString(),
+  };
 }
 
 /** The messages of the Events about an object. */
