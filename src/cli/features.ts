@@ -4,6 +4,7 @@ import { certificatesFeature } from "./features/certificates.js";
 import { historyFeature } from "./features/history.js";
 import { insightFeature } from "./features/insight.js";
 import { issuersFeature } from "./features/issuers.js";
+import { policyFeature } from "./features/policy.js";
 import { secretSyncFeature } from "./features/secret-sync.js";
 import { serveFeature } from "./features/serve.js";
 import { trustFeature } from "./features/trust.js";
@@ -12,6 +13,7 @@ import { trustFeature } from "./features/trust.js";
 export const features: readonly Feature[] = [
   certificatesFeature,
   annotationsFeature,
+  policyFeature,
   issuersFeature,
   historyFeature,
   trustFeature,

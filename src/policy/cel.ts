@@ -30,11 +30,18 @@ export interface Budget {
 /** A compiled rule. It gives its verdict on a value, or the error that kept it from one. */
 export type CompiledRule = (self: string, cr: RuleRequest, budget: Budget) => boolean | Error;
 
-const { BOOL, STRING } = CelScalar;
+const { BOOL, INT, STRING } = CelScalar;
 const ACCOUNT = mapType(STRING, STRING);
 const ACCOUNT_USERNAME = /^system:serviceaccount:([a-z0-9-]{1,63}):([a-z0-9.-]{1,253})$/;
 
-/** approver-policy's own functions, and one of Go's string functions that the library lacks. */
+/** Go's `strings.Replace`. The library's copies the whole text for each match, which can take seconds. */
+function replace(this: string, old: string, replacement: string, most = -1n): string {
+  const parts = old === "" ? ["", ...this, ""] : this.split(old);
+  const replaced = parts.splice(0, most < 0n ? parts.length : Number(most) + 1);
+  return [replaced.join(replacement), ...parts].join(old);
+}
+
+/** approver-policy's own functions, and those of Go's string functions that the library lacks or does badly. */
 const additions: CelFunc[] = [
   celFunc("isServiceAccount", [STRING], BOOL, (username) => ACCOUNT_USERNAME.test(username)),
   celFunc("serviceAccount", [STRING], ACCOUNT, (username) => {
@@ -48,6 +55,8 @@ const additions: CelFunc[] = [
   celMethod("getNamespace", ACCOUNT, [], STRING, function () {
     return String(this.get("namespace"));
   }),
+  celMethod("replace", STRING, [STRING, STRING], STRING, replace),
+  celMethod("replace", STRING, [STRING, STRING, INT], STRING, replace),
   celMethod("reverse", STRING, [], STRING, function () {
     return [...this].reverse().join("");
   }),
@@ -61,7 +70,7 @@ const SAMPLE: RuleRequest = {
 };
 const TYPE_NAMES = ["bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"];
 
-const functions = [...strings, ...additions];
+const functions = [...strings.filter(({ name }) => name !== "replace"), ...additions];
 const meter = new CostMeter(celEnv({ funcs: functions }).funcs);
 const environment = celEnv({ funcs: [...functions, ...meter.functions] });
 

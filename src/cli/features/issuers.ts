@@ -1,7 +1,7 @@
 import { CertificateRequest } from "../../api/cert-manager/certificate-request.js";
 import { ClusterIssuer, Issuer } from "../../api/cert-manager/issuer.js";
 import { Secret } from "../../api/kubernetes/core.js";
-import { APPROVER, addApprover } from "../../certificates/approver.js";
+import { APPROVER } from "../../api/policy/approval.js";
 import { addIssuerControllers } from "../../issuer-sdk/controllers.js";
 import { addAcmeIssuer } from "../../issuers/acme/index.js";
 import { builtInSigner } from "../../issuers/built-in.js";
@@ -10,14 +10,13 @@ import { addPodCertificateSigner } from "../../issuers/pod-certificates/index.js
 import type { Feature } from "../feature.js";
 import { type AcmeFlags, acmeFlags, acmeKinds, acmeOptions } from "./acme.js";
 
-/** Issuers and ClusterIssuers, the requests that they sign, and the approver. */
+/** Issuers and ClusterIssuers, and the requests that they sign. */
 export const issuersFeature: Feature<AcmeFlags> = {
   kinds: [Issuer, ClusterIssuer, CertificateRequest, Secret, ...acmeKinds],
   flags: acmeFlags,
 
   setUp(runtime, flags, setting) {
     const { mode, authority, clusterResourceNamespace } = setting;
-    addApprover(runtime);
     addRotationController(runtime, setting);
     if (mode === "cluster" && runtime.namespace === undefined) {
       addPodCertificateSigner(runtime, authority, clusterResourceNamespace);

@@ -8,6 +8,7 @@ import { conditionOf, isTrue } from "../../api/condition.js";
 import type { Kind } from "../../api/kind.js";
 import { controllerOf, type KubeObject } from "../../api/object.js";
 import type { ExplainContext } from "./context.js";
+import { POLICY_REASON, policyWaitOf } from "../../api/policy/approval.js";
 import { cureFor } from "./cures.js";
 import { broken, type Link, type LinkStatus, link, ok, waiting } from "./link.js";
 
@@ -63,12 +64,20 @@ function requestStatus(request: CertificateRequest, renew: string, retry: string
 
   if (isTrue(request, "Denied")) {
     const { reason, message } = conditionOf(request, "Denied") ?? {};
-    const next = `Change the Certificate so that the approver accepts it, or have its policy changed and run \`${renew}\`.`;
+    const next =
+      reason === POLICY_REASON
+        ? "Change the Certificate so that a policy allows it, or have the policy changed. Either ends the wait."
+        : `Change the Certificate so that the approver accepts it, or have its policy changed and run \`${renew}\`.`;
     return broken("denied", `It was denied: ${[reason, message].filter(Boolean).join(": ")}`, next);
   }
   if (isTrue(request, "InvalidRequest") || ready?.reason === "Failed") {
     const cause = ready?.message || conditionOf(request, "InvalidRequest")?.message || "It gives no reason";
     return broken("failed", cause, cureFor(cause, retry));
+  }
+  const policyWait = policyWaitOf(request);
+  if (policyWait) {
+    const next = "Have the policies mended. The request then goes on by itself.";
+    return broken("waits for a policy", policyWait.message, next);
   }
   if (!isTrue(request, "Approved")) {
     const next = `Check the approver's policy and its right to approve for this issuer, or run \`certloom approve -n ${namespace} ${name}\`.`;
