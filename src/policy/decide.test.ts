@@ -29,38 +29,70 @@ describe("a policy", () => {
   const any = { values: ["*"] };
   it.each([
     [allowing("*.a.test"), { dnsNames: ["x.y.a.test", "*.a.test"] }, "approved"],
-    [allowing("*.a.test"), { dnsNames: ["x.a.test", "a.test"] }, 'p: spec.allowed.dnsNames does not allow "a.test"'],
+    [
+      allowing("*.a.test"),
+      { dnsNames: ["x.a.test", "a.test"] },
+      'p: spec.allowed.dnsNames does not allow "a.test"',
+    ],
     [{}, { dnsNames: ["a.test"] }, 'dnsNames does not allow "a.test"'],
     [{ allowed: { dnsNames: {} } }, { dnsNames: ["a.test"] }, "dnsNames does not allow"],
     [{ allowed: { dnsNames: { values: [], required: true } } }, {}, "dnsNames is required"],
     [allowing("*"), { commonName: "a.test" }, 'commonName does not allow "a.test"'],
     [{ allowed: { commonName: { value: "*.test", required: true } } }, { commonName: "a.test" }, "approved"],
-    [{ allowed: { commonName: { value: "a" } } }, { literalSubject: "CN=a,CN=root" }, 'does not allow "root"'],
-    [{ allowed: { ipAddresses: { values: ["2001:db8::*"] } } }, { ipAddresses: ["2001:0DB8:0::1"] }, "approved"],
+    [
+      { allowed: { commonName: { value: "a" } } },
+      { literalSubject: "CN=a,CN=root" },
+      'does not allow "root"',
+    ],
+    [
+      { allowed: { ipAddresses: { values: ["2001:db8::*"] } } },
+      { ipAddresses: ["2001:0DB8:0::1"] },
+      "approved",
+    ],
     [{ allowed: { ipAddresses: { values: ["10.*"] } } }, { ipAddresses: ["::ffff:11.0.0.1"] }, '"11.0.0.1"'],
     [allowing("*"), { uris: ["spiffe://a/b"] }, "uris does not allow"],
     [allowing("*"), { emailAddresses: ["a@a.test"] }, "emailAddresses does not allow"],
     [{}, { otherNames: [{ oid: UPN, utf8Value: "a" }] }, `otherNames[${UPN}] does not allow "a"`],
-    [{ allowed: { otherNames: [{ oid: UPN, ...any }] } }, { otherNames: [{ oid: UPN, utf8Value: "a" }] }, "approved"],
+    [
+      { allowed: { otherNames: [{ oid: UPN, ...any }] } },
+      { otherNames: [{ oid: UPN, utf8Value: "a" }] },
+      "approved",
+    ],
     [{ allowed: { otherNames: [{ oid: UPN, ...any, required: true }] } }, {}, "is required"],
-    [{}, { subject: { organizations: ["system:masters"] } }, 'subject.organizations does not allow "system:masters"'],
+    [
+      {},
+      { subject: { organizations: ["system:masters"] } },
+      'subject.organizations does not allow "system:masters"',
+    ],
     [{ allowed: { subject: { countries: any } } }, { subject: { countries: ["SE"] } }, "approved"],
     [{}, { literalSubject: "DC=corp" }, "otherAttributes[0.9.2342.19200300.100.1.25] does not allow"],
     [{}, { isCA: true }, "isCA does not allow a CA"],
     [{ allowed: { isCA: true } }, { isCA: true }, "approved"],
     [{ allowed: { usages: ["server auth"] } }, { usages: ["server auth", "cert sign"] }, '"cert sign"'],
     [{ constraints: { minDuration: "24h", maxDuration: "24h" } }, { duration: "1440m" }, "approved"],
-    [{ constraints: { maxDuration: "24h" } }, { duration: "24h1s" }, 'maxDuration (24h) does not allow "24h1s"'],
+    [
+      { constraints: { maxDuration: "24h" } },
+      { duration: "24h1s" },
+      'maxDuration (24h) does not allow "24h1s"',
+    ],
     [{ constraints: { minDuration: "24h" } }, { duration: "2h" }, "minDuration (24h)"],
     [{ constraints: { maxDuration: "9999h" } }, {}, "without a duration"],
     [{ constraints: { privateKey: { algorithm: "RSA" } } }, {}, "privateKey.algorithm (RSA)"],
     [{ constraints: { privateKey: { minSize: 256, maxSize: 256 } } }, {}, "approved"],
     [{ constraints: { privateKey: { maxSize: 255 } } }, {}, "maxSize (255)"],
-    [{ constraints: { privateKey: { minSize: 1 } } }, { privateKey: { algorithm: "Ed25519" } }, "minSize (1)"],
+    [
+      { constraints: { privateKey: { minSize: 1 } } },
+      { privateKey: { algorithm: "Ed25519" } },
+      "minSize (1)",
+    ],
     [{ selector: { issuerRef: { name: "c*", kind: "Issuer", group: "cert-manager.io" } } }, {}, "approved"],
     [{ selector: { issuerRef: { kind: "ClusterIssuer" } } }, {}, "No CertificateRequestPolicy selects it"],
     [{ selector: { namespace: { matchNames: ["a", "sh*"] } } }, {}, "approved"],
-    [{ selector: { namespace: { matchNames: ["shop"], matchLabels: { a: "b" } } } }, {}, "selects it; add one"],
+    [
+      { selector: { namespace: { matchNames: ["shop"], matchLabels: { a: "b" } } } },
+      {},
+      "selects it; add one",
+    ],
     [{ selector: { namespace: { matchLabels: { "kubernetes.io/metadata.name": "shop" } } } }, {}, "approved"],
   ])("%j on %j: %s", async (spec, asked, expected) => {
     expect(await outcome(policy("p", spec), request(asked))).toContain(expected);
@@ -74,7 +106,9 @@ describe("a policy", () => {
   ])("that limits the path length to 1 says of %s: %s", async (length, expected) => {
     const name = "certloom.dev/max-path-length";
     const asked = request({ isCA: true }, { annotations: { [name]: length } });
-    expect(await outcome(policy("p", { allowed: { isCA: true } }, { [name]: "1" }), asked)).toContain(expected);
+    expect(await outcome(policy("p", { allowed: { isCA: true } }, { [name]: "1" }), asked)).toContain(
+      expected,
+    );
   });
 
   it.each([
@@ -103,7 +137,8 @@ describe("a policy", () => {
 
 describe("a CEL rule", () => {
   const ten = "[0,1,2,3,4,5,6,7,8,9]";
-  const nested = (depth, inner) => (depth === 0 ? inner : `${ten}.all(x${depth}, ${nested(depth - 1, inner)})`);
+  const nested = (depth, inner) =>
+    depth === 0 ? inner : `${ten}.all(x${depth}, ${nested(depth - 1, inner)})`;
   const doubled = ".map(s, s + s)".repeat(40);
 
   it.each([
@@ -114,8 +149,14 @@ describe("a CEL rule", () => {
     ["self.split('.').filter(p, p != 'svc').map(p, p.upperAscii()).join('-') == 'WEB-SHOP'", "approved"],
     ["self.replace('.', '').reverse() == 'cvspohsbew' && strings.quote('a') == '\"a\"'", "approved"],
     ["self.matches(r'^\\w+\\.shop') && type(self) == string && {'a': 1}['a'] == 1", "approved"],
-    ["'ab'.replace('', '-') == '-a-b-' && ''.replace('', '-') == '-' && 'ab'.replace('', '-', 1) == '-ab'", "approved"],
-    ["'aaa'.replace('a', '$&', 2) == '$&$&a' && 'aa'.replace('a', 'b', 0) == 'aa' && 'aa'.replace('a', 'b', -1) == 'bb'", "approved"],
+    [
+      "'ab'.replace('', '-') == '-a-b-' && ''.replace('', '-') == '-' && 'ab'.replace('', '-', 1) == '-ab'",
+      "approved",
+    ],
+    [
+      "'aaa'.replace('a', '$&', 2) == '$&$&a' && 'aa'.replace('a', 'b', 0) == 'aa' && 'aa'.replace('a', 'b', -1) == 'bb'",
+      "approved",
+    ],
     ["self.size() < 5", 'validations[0] does not allow "web.shop.svc": it fails self.size() < 5'],
     ["serviceAccount(self).getName() != ''", "is not a service account"],
     [nested(9, "true"), "cost limit"],
@@ -124,7 +165,9 @@ describe("a CEL rule", () => {
     [`[[self]]${".map(s, [s, s])".repeat(40)}.all(s, s == s)`, "cost limit"],
     [`[self]${".map(s, s.replace('', s))".repeat(6)}.size() == 1`, "cost limit"],
   ])("%s: %s", async (rule, expected) => {
-    expect(await outcome(policy("p", ruled(rule)), request({ dnsNames: ["web.shop.svc"] }))).toContain(expected);
+    expect(await outcome(policy("p", ruled(rule)), request({ dnsNames: ["web.shop.svc"] }))).toContain(
+      expected,
+    );
   });
 
   it("knows of an unnamed requester only that it is logged in", async () => {
@@ -137,7 +180,13 @@ describe("a CEL rule", () => {
 describe("several policies", () => {
   const asked = request({ dnsNames: ["a.test"] });
   const load = () =>
-    Promise.all([policy("no", allowing("b")), policy("broken", { plugins: { a: {} } }), policy("yes", allowing("*"))].map(loadPolicy));
+    Promise.all(
+      [
+        policy("no", allowing("b")),
+        policy("broken", { plugins: { a: {} } }),
+        policy("yes", allowing("*")),
+      ].map(loadPolicy),
+    );
 
   it.each([
     [[], { kind: "approved", policy: "yes" }],
@@ -157,7 +206,11 @@ describe("the shipped policy", () => {
 
   it.each([
     { dnsNames: ["web.shop.svc", "*.db.shop.svc.cluster.local"], commonName: "web.shop.svc" },
-    { uris: ["spiffe://cluster.local/ns/shop/sa/web"], usages: ["server auth", "client auth"], duration: "1h" },
+    {
+      uris: ["spiffe://cluster.local/ns/shop/sa/web"],
+      usages: ["server auth", "client auth"],
+      duration: "1h",
+    },
     { dnsNames: Array.from({ length: 1000 }, (_, index) => `pod-${index}.db.shop.svc.cluster.local`) },
   ])("allows a namespace its own names (%#)", async (spec) => {
     expect(await outcome(shipped, request(spec))).toBe("approved");

@@ -1,8 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
+import { CertificateRequest } from "../api/cert-manager/certificate-request.js";
 import { Namespace } from "../api/kubernetes/core.js";
 import type { ObjectRef } from "../api/object.js";
+import { decisionOn, POLICY_REASON, policyWaitOf } from "../api/policy/approval.js";
 import { CertificateRequestPolicy } from "../api/policy/certificate-request-policy.js";
-import type { Cache } from "../runtime/cache.js";
+import type { Cache, Index } from "../runtime/cache.js";
 import type { Outcome } from "../runtime/controller.js";
 import type { Runtime } from "../runtime/runtime.js";
 import type { Watch } from "../runtime/watch.js";
@@ -46,17 +48,24 @@ export class Reviewer {
   readonly #runtime: Runtime;
   readonly #options: PolicyOptions;
   readonly #namespaces: Cache<Namespace>;
+  readonly #touchedByPolicy: Index<CertificateRequest>;
   readonly #mayUse: MayUse;
   readonly #absence: RecentAnswers<boolean>;
   readonly #loaded = new WeakMap<CertificateRequestPolicy, Promise<Policy>>();
   #all: Promise<Policy[]> | undefined;
   #count = 0;
+  #hasSeenPolicy = false;
 
   constructor(runtime: Runtime, options: PolicyOptions) {
     const { store, clock, namespace } = runtime;
     this.#runtime = runtime;
     this.#options = options;
-    this.policies = runtime.cache(CertificateRequestPolicy);
+    this.policies = runtime.cache(CertificateRequestPolicy, { mayBeForbidden: true });
+    this.#touchedByPolicy = runtime
+      .cache(CertificateRequest)
+      .index((request) =>
+        decisionOn(request)?.reason === POLICY_REASON || policyWaitOf(request) ? [""] : [],
+      );
     this.#namespaces = runtime.cache(Namespace, {
       metadataOnly: true,
       ...(namespace && { fields: { "metadata.name": namespace } }),
@@ -65,6 +74,7 @@ export class Reviewer {
     this.#absence = new RecentAnswers(clock, ABSENCE_LIFETIME);
     this.policies.subscribe((before, after) => {
       this.#all = undefined;
+      this.#hasSeenPolicy = true;
       this.#count += Number(Boolean(after)) - Number(Boolean(before));
     });
   }
@@ -155,11 +165,21 @@ export class Reviewer {
     const isAbsent = await this.#absence.get("", async () => {
       // Discovery first: an operator without the right to list would be refused even where there is no such API.
       if (!(await store.servedVersion(CertificateRequestPolicy))) return true;
-      return (await store.list(CertificateRequestPolicy, { metadataOnly: true })).length === 0;
+      try {
+        return (await store.list(CertificateRequestPolicy, { metadataOnly: true })).length === 0;
+      } catch (error) {
+        // An upgrade may bring the CRD before the right to list. That must not stop renewals where no policy is used.
+        if (failedWith(error, "Forbidden") && !this.#arePoliciesInUse()) return true;
+        throw error;
+      }
     });
     if (isAbsent && !this.hasPolicies)
       return this.#options.requirePolicy ? undefined : { verdict: { kind: "open" } };
     return { verdict: { kind: "loading" }, recheck: { ...this.#after(LOADING_POLL), busy: true } };
+  }
+
+  #arePoliciesInUse(): boolean {
+    return this.#options.requirePolicy || this.#hasSeenPolicy || this.#touchedByPolicy("").length > 0;
   }
 
   #notLoaded(cause: string, retryIn: number): Ruling {

@@ -11,6 +11,8 @@ export interface Selection {
   readonly fields?: Readonly<Record<string, string>>;
   /** Only `apiVersion`, `kind` and `metadata`. */
   readonly metadataOnly?: boolean;
+  /** For a watch of a kind that older roles lack: while listing it is forbidden, it counts as `unserved`. */
+  readonly mayBeForbidden?: boolean;
 }
 
 /**

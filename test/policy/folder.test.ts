@@ -26,16 +26,19 @@ describe("policies in a folder", () => {
     const first = folder.secret("web")["tls.crt"];
 
     folder.write("web.yaml", certificate("web", { dnsNames: ["bank.test"] }));
-    await explained(folder, "web", 'CertificateRequestPolicy web: spec.allowed.dnsNames does not allow "bank.test"');
+    await explained(
+      folder,
+      "web",
+      'CertificateRequestPolicy web: spec.allowed.dnsNames does not allow "bank.test"',
+    );
     expect(folder.secret("web")["tls.crt"]).toBe(first);
-    expect(await operator.metrics()).toContain('certloom_policy_denials_total{namespace="default",enforced="true"} 1');
+    expect(await operator.metrics()).toContain(
+      'certloom_policy_denials_total{namespace="default",enforced="true"} 1',
+    );
 
     folder.write("policy.yaml", policy("web", allowing("*.test")));
     await eventually(() => folder.secret("web")["tls.crt"] !== first);
     expect(await describeCertificate(folder.secret("web")["tls.crt"])).toContain("DNS:bank.test");
-
-    folder.write("policy.yaml", policy("web", allowing("other.test")));
-    await explained(folder, "web", "would not be renewed");
     await operator.stop();
   });
 

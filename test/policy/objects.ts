@@ -1,6 +1,9 @@
 import { readFileSync } from "node:fs";
 
-export const OWN_NAMES = readFileSync(new URL("../../deploy/policies/own-names.yaml", import.meta.url), "utf8");
+export const OWN_NAMES = readFileSync(
+  new URL("../../deploy/policies/own-names.yaml", import.meta.url),
+  "utf8",
+);
 
 /** A policy for every request, unless `spec` has a selector. */
 export function policy(name, spec = {}, annotations = undefined) {

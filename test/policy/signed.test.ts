@@ -1,9 +1,20 @@
 import { X509Certificate } from "node:crypto";
 import fc from "fast-check";
 import { beforeAll, describe, expect, it } from "vitest";
-import { signRequest } from "../../src/issuers/sign-locally.js";
 import { certificateRequests } from "../../src/issuer-sdk/certificate-requests.js";
-import { children, decode, encode, explicit, integer, oid, readOid, sequence, setOf, Tag } from "../../src/pki/der.js";
+import { signRequest } from "../../src/issuers/sign-locally.js";
+import {
+  children,
+  decode,
+  encode,
+  explicit,
+  integer,
+  oid,
+  readOid,
+  sequence,
+  setOf,
+  Tag,
+} from "../../src/pki/der.js";
 import { generateKey, keySpec, parseCertificates, parsePrivateKey, writePem } from "../../src/pki/index.js";
 import { basicConstraintsExtension, ExtensionId, extension, usageExtensions } from "../../src/pki/profile.js";
 import { extensionRequest } from "../../src/pki/request.js";
@@ -33,7 +44,8 @@ const ENCODINGS = {
   printable: (text) => encode(Tag.printableString, Buffer.from(text)),
   teletex: (text) => encode(Tag.teletexString, Buffer.from(text)),
   bmp: (text) => encode(Tag.bmpString, Buffer.from(text, "utf16le").swap16()),
-  universal: (text) => encode(0x1c, Buffer.from([...text].flatMap((letter) => [0, 0, 0, letter.charCodeAt(0)]))),
+  universal: (text) =>
+    encode(0x1c, Buffer.from([...text].flatMap((letter) => [0, 0, 0, letter.charCodeAt(0)]))),
 };
 const attribute = (type, text, encoding = "utf8") => sequence(oid(TYPES[type]), ENCODINGS[encoding](text));
 const NAMES = {
@@ -48,7 +60,8 @@ const NAMES = {
   registered: () => encode(0x88, Buffer.from([42, 3])),
 };
 const altNames = (...names) => extension(ExtensionId.subjectAltName, sequence(...names));
-const extensionList = (extensions, type = extensionRequest) => sequence(oid(type), setOf([sequence(...extensions)]));
+const extensionList = (extensions, type = extensionRequest) =>
+  sequence(oid(type), setOf([sequence(...extensions)]));
 
 function pemOf({ rdns = [[attribute("CN", "good")]], attributes = [] }) {
   const body = sequence(integer(0), sequence(...rdns.map(setOf)), key.spki, encode(0xa0, attributes));
@@ -60,7 +73,12 @@ function requestFor(pem, spec = {}) {
     apiVersion: "cert-manager.io/v1",
     kind: "CertificateRequest",
     metadata: { name: "r", namespace: "n" },
-    spec: { issuerRef: { name: "ca" }, request: Buffer.from(pem).toString("base64"), duration: "1h", ...spec },
+    spec: {
+      issuerRef: { name: "ca" },
+      request: Buffer.from(pem).toString("base64"),
+      duration: "1h",
+      ...spec,
+    },
   };
 }
 
@@ -90,13 +108,23 @@ async function signedBy(request) {
 
 describe("what a CA issuer signs", () => {
   const mostly = (usual, ...rare) =>
-    fc.oneof({ arbitrary: fc.constantFrom(...usual), weight: 9 }, { arbitrary: fc.constantFrom(...rare), weight: 1 });
+    fc.oneof(
+      { arbitrary: fc.constantFrom(...usual), weight: 9 },
+      { arbitrary: fc.constantFrom(...rare), weight: 1 },
+    );
   const text = mostly(["good"], "evil", "evil\0good", "Good");
   const attributes = fc
-    .tuple(mostly(["CN", "O", "DC"], "OU"), text, mostly(["utf8", "printable", "teletex", "bmp"], "universal"))
+    .tuple(
+      mostly(["CN", "O", "DC"], "OU"),
+      text,
+      mostly(["utf8", "printable", "teletex", "bmp"], "universal"),
+    )
     .map((parts) => attribute(...parts));
   const name = fc
-    .tuple(mostly(["dns", "email", "uri", "ip", "upn", "upnAsTeletex"], "dnsInPieces", "directory", "registered"), text)
+    .tuple(
+      mostly(["dns", "email", "uri", "ip", "upn", "upnAsTeletex"], "dnsInPieces", "directory", "registered"),
+      text,
+    )
     .map(([kind, value]) => NAMES[kind](value));
   const inputs = fc.record({
     rdns: fc.array(fc.array(attributes, { minLength: 1, maxLength: 2 }), { minLength: 1, maxLength: 2 }),
@@ -126,7 +154,9 @@ describe("what a CA issuer signs", () => {
       const read = new X509Certificate(signed.der);
       for (const part of read.subject.split(/\n| \+ /)) expect(part).toMatch(/^(CN|O|DC)=good$/);
       for (const part of read.subjectAltName.split(", ")) {
-        expect(part).toMatch(/^((DNS|email|URI|othername:UPN):good|IP Address:10\.0\.0\.1|othername:<unsupported>)$/);
+        expect(part).toMatch(
+          /^((DNS|email|URI|othername:UPN):good|IP Address:10\.0\.0\.1|othername:<unsupported>)$/,
+        );
       }
       expect(signed.der.includes("evil") || signed.der.includes("Good")).toBe(false);
       expect((read.keyUsage ?? []).map((id) => EXTENDED_USAGES[id])).toEqual(usages);
@@ -138,7 +168,8 @@ describe("what a CA issuer signs", () => {
       }
 
       const [extensions] = children(children(children(decode(signed.der))[0]).at(-1), 0xa3);
-      for (const each of children(extensions)) expect(Object.values(ExtensionId)).toContain(readOid(children(each)[0]));
+      for (const each of children(extensions))
+        expect(Object.values(ExtensionId)).toContain(readOid(children(each)[0]));
     });
     await fc.assert(property, { seed: 1, numRuns: 1500 });
     expect(Math.min(seen.approved, seen.denied)).toBeGreaterThan(150);
@@ -159,11 +190,16 @@ describe("a CSR is denied even by a policy of wildcards", () => {
     ["more than one list", () => pemOf({ attributes: [extensionList([]), extensionList([names])] })],
     ["Microsoft", () => pemOf({ attributes: [extensionList([names], "1.3.6.1.4.1.311.2.1.14")] })],
     ["is not text", () => pemOf({ rdns: [[attribute("O", "a", "universal")]] })],
-    ["malformed attribute", () => pemOf({ rdns: [[sequence(oid(TYPES.O), ENCODINGS.utf8("a"), ENCODINGS.utf8("b"))]] })],
+    [
+      "malformed attribute",
+      () => pemOf({ rdns: [[sequence(oid(TYPES.O), ENCODINGS.utf8("a"), ENCODINGS.utf8("b"))]] }),
+    ],
     ["more than one PEM block", () => pemOf({}) + pemOf({})],
     ["cannot be read", () => "CERTIFICATE REQUEST"],
   ])("with the words: %s", async (words, makePem) => {
-    const verdict = decide(readPolicyRequest(requestFor(makePem())), [await allowingGood({ isCA: true, values: ["*"] })]);
+    const verdict = decide(readPolicyRequest(requestFor(makePem())), [
+      await allowingGood({ isCA: true, values: ["*"] }),
+    ]);
     expect(verdict).toMatchObject({ kind: "denied", message: expect.stringContaining(words) });
   });
 });

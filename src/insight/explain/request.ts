@@ -7,8 +7,8 @@ import { fullIssuerRef } from "../../api/cert-manager/issuer-ref.js";
 import { conditionOf, isTrue } from "../../api/condition.js";
 import type { Kind } from "../../api/kind.js";
 import { controllerOf, type KubeObject } from "../../api/object.js";
-import type { ExplainContext } from "./context.js";
 import { POLICY_REASON, policyWaitOf } from "../../api/policy/approval.js";
+import type { ExplainContext } from "./context.js";
 import { cureFor } from "./cures.js";
 import { broken, type Link, type LinkStatus, link, ok, waiting } from "./link.js";
 

@@ -42,6 +42,7 @@ export async function watchKind<T extends KubeObject>(
 ): Promise<void> {
   let place: { collection: Collection<T>; resourceVersion: string } | undefined;
   let saidUnserved = false;
+  let saidForbidden = false;
   let failures = 0;
 
   const tell = (event: WatchEvent<T>): void => {
@@ -86,7 +87,11 @@ export async function watchKind<T extends KubeObject>(
       }
     } catch (error) {
       failures += 1;
-      if (failedWith(error, "Unserved") || (error instanceof Refusal && error.lostTrack)) {
+      if (!place && selection.mayBeForbidden && failedWith(error, "Forbidden")) {
+        if (!saidForbidden) log?.warn({ resource: resourceName(kind) }, error.message);
+        saidForbidden = true;
+        tell({ type: "unserved" });
+      } else if (failedWith(error, "Unserved") || (error instanceof Refusal && error.lostTrack)) {
         place = undefined;
       } else if (!signal.aborted) {
         const fields = { resource: resourceName(kind), error: (error as Error).message, failures };
