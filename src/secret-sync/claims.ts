@@ -12,6 +12,8 @@ export interface Claim {
   readonly copy: ObjectRef;
   /** `Same` is for a Secret that is spread under its own name. */
   readonly naming: Naming | "Same";
+  /** The keys to copy, if not all. */
+  readonly keys?: readonly string[];
   /** The source is named outright, so it is a fault if it is missing. */
   readonly required?: boolean;
 }

@@ -8,7 +8,16 @@ import type { Runtime } from "../runtime/runtime.js";
 import { type Watch, watch } from "../runtime/watch.js";
 import { failedWith, StoreError } from "../store/store-error.js";
 import type { Claim } from "./claims.js";
-import { copyStep, digestOf, hasMarks, isOurs, marksOf, type SecretDigest, winningClaim } from "./copy.js";
+import {
+  copyStep,
+  digestOf,
+  hasMarks,
+  isOurs,
+  marksOf,
+  type SecretDigest,
+  wantedCopy,
+  winningClaim,
+} from "./copy.js";
 import type { Demand } from "./demand.js";
 
 /** What became of a claim. */
@@ -96,8 +105,8 @@ export class Copier {
 
     const served = live.filter((claim) => !rivals.includes(claim));
     try {
-      await this.#copy(winner, present);
-      for (const claim of served) this.#record(claim, { kind: "copied" });
+      const copied = await this.#copy(winner, served, present);
+      for (const claim of served) this.#record(claim, resultOfCopy(claim, copied));
     } catch (error) {
       const lasting = !failedWith(error, "Conflict", "AlreadyExists", "Unavailable");
       for (const claim of lasting ? served : [])
@@ -134,7 +143,8 @@ export class Copier {
     this.#uids.delete(keyOf(ref));
   }
 
-  async #copy(claim: Claim, present: ObjectMeta | undefined): Promise<void> {
+  /** Makes the copy that serves all of `served`, with the marks of `claim`. Returns its keys. */
+  async #copy(claim: Claim, served: readonly Claim[], present: ObjectMeta | undefined): Promise<string[]> {
     const { store, log } = this.#runtime;
     const marks = marksOf(claim, this.#options.keeper);
     const [source, copy] = await Promise.all([
@@ -145,17 +155,23 @@ export class Copier {
     if (!source || copy?.resourceVersion !== present?.resourceVersion) throw changedMeanwhile(claim);
     if (present) this.#uids.set(keyOf(present), present.uid);
 
-    const step = copyStep(source, copy, present !== undefined && hasMarks(present, marks));
-    if (step === "none") return;
+    const { type, hashes } = wantedCopy(source, served);
+    const keys = Object.keys(hashes);
+    const step = copyStep(
+      { ...source, type, hashes },
+      copy,
+      present !== undefined && hasMarks(present, marks),
+    );
+    if (step === "none") return keys;
 
     const original = await store.get(Secret, claim.source);
     if (!original || original.metadata.resourceVersion !== source.resourceVersion)
       throw changedMeanwhile(claim);
-    const { type, data } = original;
+    const data = Object.fromEntries(keys.map((key) => [key, original.data?.[key] ?? ""]));
     const unchanged = { resourceVersion: copy?.resourceVersion };
 
     if (step === "patch") {
-      const cleared = Object.fromEntries((copy?.keys ?? []).map((key) => [key, null]));
+      const cleared = Object.fromEntries(Object.keys(copy?.hashes ?? {}).map((key) => [key, null]));
       const patch = { metadata: { ...marks, ...unchanged }, data: { ...cleared, ...data } };
       await store.patch(Secret, claim.copy, patch);
     } else {
@@ -164,6 +180,7 @@ export class Copier {
       this.#uids.set(keyOf(claim.copy), made.metadata.uid);
     }
     log.info({ source: keyOf(claim.source), copy: keyOf(claim.copy) }, "copied a Secret");
+    return keys;
   }
 
   #record(claim: Claim, fate: Fate): void {
@@ -173,6 +190,15 @@ export class Copier {
     this.#fates.set(claim, fate);
     this.#options.onProgress?.(claim);
   }
+}
+
+function resultOfCopy({ keys = [] }: Claim, copied: readonly string[]): Fate {
+  const absent = keys.filter((key) => !copied.includes(key));
+  if (absent.length === 0) return { kind: "copied" };
+  return {
+    kind: "failed",
+    message: `the source has no ${absent.join(" or ")}; add it there, or take it out of spec.keys`,
+  };
 }
 
 function changedMeanwhile({ source }: Claim): StoreError {

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import { COPIED_BY_LABEL, COPY_OF_ANNOTATION } from "../api/certloom/secret-copy.js";
 import { fittedName } from "../api/generated-name.js";
 import type { Secret } from "../api/kubernetes/core.js";
@@ -13,8 +14,8 @@ export interface SecretDigest {
   readonly resourceVersion: string | undefined;
   readonly type: string;
   readonly immutable: boolean;
-  readonly keys: readonly string[];
-  readonly hash: string;
+  /** The hash of each key's value. */
+  readonly hashes: Readonly<Record<string, string>>;
 }
 
 /** The labels and annotations that tell a copy's source. */
@@ -23,12 +24,27 @@ export interface Marks {
   readonly annotations: Record<string, string>;
 }
 
-/** Boils a Secret down to its digest. */
+/** The digest of a Secret. */
 export function digestOf({ metadata, type = "Opaque", immutable = false, data }: Secret): SecretDigest {
-  const keys = Object.keys(data ?? {}).sort();
-  const content = JSON.stringify(keys.map((key) => [key, data?.[key] ?? ""]));
-  const hash = createHash("sha256").update(content).digest("base64");
-  return { resourceVersion: metadata.resourceVersion, type, immutable, keys, hash };
+  const hashes = Object.entries(data ?? {}).map(([key, value]) => [
+    key,
+    createHash("sha256")
+      .update(value ?? "")
+      .digest("base64"),
+  ]);
+  return { resourceVersion: metadata.resourceVersion, type, immutable, hashes: Object.fromEntries(hashes) };
+}
+
+/** The digest of the copy that these claims ask for together: it has each key that one of them wants. */
+export function wantedCopy(source: SecretDigest, claims: readonly Claim[]): SecretDigest {
+  const isWanted = (key: string): boolean => claims.some(({ keys }) => keys?.includes(key) ?? true);
+  const all = Object.entries(source.hashes);
+  const chosen = all.filter(([key]) => isWanted(key));
+  // The API server refuses a Secret without the keys that its type requires.
+  const keepsType =
+    chosen.length === all.length ||
+    (source.type === "kubernetes.io/tls" && isWanted("tls.crt") && isWanted("tls.key"));
+  return { ...source, type: keepsType ? source.type : "Opaque", hashes: Object.fromEntries(chosen) };
 }
 
 function ciliumLabels({ source: { namespace = "", name } }: Claim): Record<string, string> {
@@ -78,6 +94,6 @@ export function copyStep(
 ): "none" | "create" | "patch" | "recreate" {
   if (!copy) return "create";
   if (copy.type !== source.type) return "recreate";
-  if (copy.hash !== source.hash) return copy.immutable ? "recreate" : "patch";
+  if (!isDeepStrictEqual(copy.hashes, source.hashes)) return copy.immutable ? "recreate" : "patch";
   return marked ? "none" : "patch";
 }

@@ -22,11 +22,11 @@ export function resourceClaimers(runtime: Runtime, syncs: Cache<SecretSync>): Cl
   const grants = runtime.cache(ReferenceGrant);
 
   function gather({ metadata, spec }: SecretSync, sources: readonly Required<ObjectRef>[]): Claim[] {
-    const { targetNamespace, naming } = spec;
+    const { targetNamespace, naming, keys } = spec;
     if (!targetNamespace) return [];
     return sources
       .filter(({ namespace }) => !isTargetNamespace(syncs, namespace))
-      .map((source) => ({ ...gatherClaim(source, targetNamespace, naming), owner: metadata.name }));
+      .map((source) => ({ ...gatherClaim(source, targetNamespace, naming), owner: metadata.name, keys }));
   }
 
   function classesOf(ingress: Ingress): string[] {
@@ -71,12 +71,12 @@ export function resourceClaimers(runtime: Runtime, syncs: Cache<SecretSync>): Cl
     cache: runtime.cache(Namespace),
     dependsOn: [syncs],
     claimsOf: ({ metadata: { name: namespace, labels, deletionTimestamp } }) =>
-      syncs.list().flatMap(({ metadata, spec: { secret, namespaceSelector } }): Claim[] => {
+      syncs.list().flatMap(({ metadata, spec: { secret, namespaceSelector, keys } }): Claim[] => {
         if (!secret || !namespaceSelector || deletionTimestamp || secret.namespace === namespace) return [];
         if (!matchesLabels(namespaceSelector, labels) || isTargetNamespace(syncs, secret.namespace))
           return [];
         const copy = { namespace, name: secret.name };
-        return [{ owner: metadata.name, source: secret, copy, naming: "Same", required: true }];
+        return [{ owner: metadata.name, source: secret, copy, naming: "Same", keys, required: true }];
       }),
   };
 

@@ -192,6 +192,39 @@ describe.concurrent("a SecretSync", () => {
     });
   });
 
+  it("copies only the chosen keys, and takes back those that it copied before", async () => {
+    await namespaces("pki", "clients");
+    const tls = {
+      ...secret("pki", "ca", { "tls.crt": "c", "tls.key": "k", "ca.crt": "r" }),
+      type: "kubernetes.io/tls",
+    };
+    const namespaceSelector = { matchLabels: { "kubernetes.io/metadata.name": "clients" } };
+    const spread = (keys?) =>
+      sync("chosen", { secret: { namespace: "pki", name: "ca" }, namespaceSelector, keys });
+    const holds = (type, keys) =>
+      eventually(async () => {
+        const copy = await cluster.store.get(Secret, { namespace: "clients", name: "ca" });
+        expect([copy.type, Object.keys(copy.data)]).toEqual([type, keys]);
+        return copy;
+      });
+
+    await cluster.apply([tls, spread()]);
+    await holds("kubernetes.io/tls", ["ca.crt", "tls.crt", "tls.key"]);
+    await cluster.apply(spread(["tls.crt", "tls.key"]));
+    await holds("kubernetes.io/tls", ["tls.crt", "tls.key"]);
+    await cluster.apply(spread(["ca.crt", "ca.pem"]));
+    await holds("Opaque", ["ca.crt"]);
+    await reports("chosen", "CopyFailed", {
+      failures: [{ message: expect.stringContaining("has no ca.pem") }],
+    });
+
+    await cluster.store.patch(Secret, tls.metadata, {
+      data: { "ca.crt": btoa("new"), "ca.pem": btoa("new") },
+    });
+    expect((await holds("Opaque", ["ca.crt", "ca.pem"])).data["ca.crt"]).toBe(btoa("new"));
+    await reports("chosen", "Synced");
+  });
+
   it("is refused if it both gathers and spreads", async () => {
     const spec = { targetNamespace: "a", secret: { namespace: "a", name: "b" }, namespaceSelector: {} };
     await expect(cluster.apply(sync("both", spec))).rejects.toThrow("exactly one of");

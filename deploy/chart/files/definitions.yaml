@@ -5356,6 +5356,16 @@
                               x-kubernetes-list-type: atomic
                               items:
                                 type: string
+                  keys:
+                    description: The keys to copy, such as `ca.crt`. Without it, all are copied.
+                    minItems: 1
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: atomic
+                    items:
+                      type: string
+                      minLength: 1
+                      maxLength: 253
               status:
                 type: object
                 description: What has been copied, and what has not.

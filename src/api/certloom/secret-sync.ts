@@ -33,6 +33,12 @@ const fields = z.object({
   namespaceSelector: labelSelector
     .optional()
     .describe("To spread: the namespaces that get a copy. `{}` is all of them."),
+  keys: z
+    .array(z.string().min(1).max(253))
+    .min(1)
+    .max(64)
+    .optional()
+    .describe("The keys to copy, such as `ca.crt`. Without it, all are copied."),
 });
 type Fields = z.infer<typeof fields>;
 

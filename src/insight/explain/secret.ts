@@ -95,7 +95,7 @@ async function copyLinks({ lookup }: ExplainContext, secret: Secret): Promise<Li
     copies.slice(0, MOST_COPIES_READ).map(async ({ metadata }) => {
       const copy = await lookup.find(Secret, metadata);
       if (!copy) return link("Copy", metadata, NOT_VISIBLE);
-      if (["tls.crt", "ca.crt"].every((entry) => copy.data?.[entry] === secret.data?.[entry]))
+      if (Object.entries(copy.data ?? {}).every(([entry, value]) => value === secret.data?.[entry]))
         return link("Copy", metadata, ok("up to date"));
       return link("Copy", metadata, {
         ...UNATTENDED,
