@@ -68,9 +68,20 @@ describe("a file as people save it", () => {
       "{apiVersion: apps/v1, kind: Deployment, metadata: {name: a}}",
       "{apiVersion: networking.internal.knative.dev/v1alpha1, kind: Certificate, metadata: {name: a}}",
       "resources: [a.yaml]",
+      "{apiVersion: v2, name: shop, version: 1.0.0}",
       "- {op: add, path: /a, value: 1}",
     ];
-    expect(read(others.join("\n---\n"))).toMatchObject({ manifests: [], problems: [], passedOver: 4 });
+    expect(read(others.join("\n---\n"))).toMatchObject({ manifests: [], problems: [], passedOver: 5 });
+  });
+
+  it.each([
+    ["ApiVersion", { apiVersion: "ApiVersion" }],
+    ["apiversion", { apiVersion: "apiversion", kind: "Kind", metadata: "Metadata", spec: "Spec" }],
+    ["Kind", { kind: "Kind" }],
+  ])("is refused by name with %s", (field, slips) => {
+    const text = certificate.replace(/^\w+/gm, (word) => slips[word] ?? word);
+    expect(problems(text)).toEqual([expect.stringContaining(`${field} is unknown; did you mean`)]);
+    expect(read(text).isLegible).toBe(false);
   });
 });
 
@@ -108,7 +119,10 @@ describe("a wrong manifest", () => {
     [certificate.replace("kind: Certificate", "kind: Certifcate"), /^a.yaml:2: .*did you mean "Certificate"/],
     [certificate.replace("cert-manager", "certmanager"), /^a.yaml:1: .*did you mean "cert-manager.io\/v1"/],
     [certificate.replace("/v1", "/v1alpha2"), /^a.yaml:1: .*did you mean "cert-manager.io\/v1"/],
-    [certificate.replace("apiVersion", "apiversion"), /^a.yaml:1: apiVersion is missing/],
+    [
+      certificate.replace("apiVersion", "apiversion"),
+      /^a.yaml:1: apiversion is unknown; did you mean "apiVersion"/,
+    ],
     [certificate.replace("  name: web", "\tname: web"), /^a.yaml:4: .*tab/],
     [certificate.replace("web-tls", "{{ .Values.name }}"), /^a.yaml:6: .*template/],
     [certificate.replace("web.test", "*.web.test"), /^a.yaml:8: .*quote a value that starts with "\*"/],

@@ -140,9 +140,19 @@ function readValue(value: unknown, at: Problem["path"], reading: Reading): void 
 }
 
 function looksLikeObject(value: unknown): value is Record<string, unknown> {
+  if (!isRecord(value) || isHelmChart(value)) return false;
+  // `ApiVersion` or `Kind` must get an error, so a field counts in any case.
+  const fields = new Set(Object.keys(value).map((field) => field.toLowerCase()));
+  return fields.has("apiversion") || (fields.has("metadata") && (fields.has("kind") || fields.has("spec")));
+}
+
+/** A Chart.yaml has an apiVersion too. */
+function isHelmChart(value: Record<string, unknown>): boolean {
   return (
-    isRecord(value) &&
-    ("apiVersion" in value || ("metadata" in value && ("kind" in value || "spec" in value)))
+    ["v1", "v2"].includes(String(value.apiVersion)) &&
+    "name" in value &&
+    "version" in value &&
+    !("kind" in value)
   );
 }
 

@@ -9,9 +9,15 @@ const WHOLE_GROUPS = ["cert-manager.io", "acme.cert-manager.io"];
 
 /** Which of `kinds` an object is; else the slip that keeps it from being one; else nothing. */
 export function recogniseKind(
-  { apiVersion, kind: name }: Record<string, unknown>,
+  object: Record<string, unknown>,
   kinds: readonly Kind[],
 ): Kind | Problem | undefined {
+  for (const field of ["apiVersion", "kind"].filter((each) => !(each in object))) {
+    const written = Object.keys(object).find((each) => each.toLowerCase() === field.toLowerCase());
+    if (written) return { path: [written], message: `${written} is unknown; did you mean "${field}"?` };
+  }
+
+  const { apiVersion, kind: name } = object;
   const namesakes = kinds.filter(({ kind }) => kind === name);
   if (typeof name !== "string") return { path: ["kind"], message: "kind is missing" };
   if (typeof apiVersion !== "string") {

@@ -6,7 +6,7 @@ import {
   type PrivateKey,
   parseCertificates,
   parsePrivateKey,
-  sameSubject,
+  sameName,
 } from "../../../pki/index.js";
 import type { DataFiles } from "./data-folder.js";
 
@@ -53,7 +53,7 @@ export function isWholeCa(files: DataFiles | undefined): files is DataFiles {
 function hasGoodSignature(certificate: ParsedCertificate, all: readonly ParsedCertificate[]): boolean {
   const { issuer, authorityKeyId } = certificate;
   const issuers = all.filter(({ subject, subjectKeyId }) =>
-    authorityKeyId ? subjectKeyId?.equals(authorityKeyId) : sameSubject(issuer, subject),
+    authorityKeyId ? subjectKeyId?.equals(authorityKeyId) : sameName(issuer, subject),
   );
   return issuers.length === 0 || issuers.some((each) => isIssuedBy(certificate, each));
 }
