@@ -15,15 +15,20 @@ import { type AnnotationFlags, annotationOptions, annotationsFeature } from "./f
 import { annotationFindings } from "./migrate/annotated.js";
 import { certificateFindings } from "./migrate/certificates.js";
 import { EFFECTS, type Finding, type List } from "./migrate/finding.js";
+import { foreignCopyFindings } from "./migrate/foreign-copies.js";
 import { leftoverFindings } from "./migrate/leftovers.js";
 import { missingKeyFindings } from "./migrate/missing-keys.js";
 import { policyFindings } from "./migrate/policies.js";
+import { roleBindingFindings } from "./migrate/role-bindings.js";
 import { specFindings } from "./migrate/specs.js";
+import { printConvertedValues } from "./migrate/values/print.js";
 import { addNamespaceFlags, type NamespaceFlags } from "./namespace-flags.js";
 import { counted, printable, printJson } from "./output.js";
 import { requesterFlag, requesterNamed } from "./requester-flag.js";
 
-type MigrateFlags = ConnectFlags & NamespaceFlags & AnnotationFlags & { readonly requester?: Requester };
+type MigrateFlags = ConnectFlags &
+  NamespaceFlags &
+  AnnotationFlags & { readonly requester?: Requester; readonly values?: string };
 
 /** The effects that somebody must look at before the move. */
 const SURPRISES: readonly Finding["effect"][] = ["refuse", "deny", "reissue", "change"];
@@ -33,10 +38,16 @@ export function migrateCommand(): Command {
   const command = addClusterFlags(new Command("migrate"))
     .description("Report what a move from cert-manager would re-issue or refuse. It changes nothing.")
     .addOption(requesterFlag("the ServiceAccount certloom in the cluster resource namespace"))
+    .option(
+      "--values <file>",
+      "only turn this values file of cert-manager's chart into one for ours (- for stdin)",
+    )
     .addOption(outputFlag());
   for (const flag of annotationsFeature.flags?.("cluster") ?? []) command.addOption(flag);
   return addNamespaceFlags(command).action((flags: MigrateFlags) =>
-    withStore(flags, [], ({ store }) => migrate(store, flags)),
+    flags.values === undefined
+      ? withStore(flags, [], ({ store }) => migrate(store, flags))
+      : printConvertedValues(flags.values, flags.output),
   );
 }
 
@@ -45,6 +56,9 @@ async function migrate(store: Store, flags: MigrateFlags): Promise<void> {
   await requireAccess(store);
   const list: List = async (kind) => ((await store.servedVersion(kind)) ? store.list(kind) : []);
 
+  const operator =
+    flags.requester ?? requesterNamed(`system:serviceaccount:${flags.clusterResourceNamespace}:certloom`);
+
   const ofSpecs = await specFindings(list);
   const refused = ofSpecs.filter(({ effect }) => effect === "refuse");
   const foreseen = await forecastAll(store, flags.clusterResourceNamespace);
@@ -52,11 +66,9 @@ async function migrate(store: Store, flags: MigrateFlags): Promise<void> {
   const findings = [
     ...judged.flat(),
     ...ofSpecs,
-    ...(await policyFindings(
-      store,
-      list,
-      flags.requester ?? requesterNamed(`system:serviceaccount:${flags.clusterResourceNamespace}:certloom`),
-    )),
+    ...(await policyFindings(store, list, operator)),
+    ...(await roleBindingFindings(list, flags.clusterResourceNamespace, operator.username ?? "")),
+    ...(await foreignCopyFindings(store, list)),
     ...(await missingKeyFindings(store, flags.clusterResourceNamespace)),
     ...(await annotationFindings(list, options)),
     ...(await leftoverFindings(list)),

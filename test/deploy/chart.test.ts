@@ -139,7 +139,7 @@ describe("an installed chart", () => {
     const answers = await Promise.all([
       may(OPERATOR_USER, "create", "pods", "default"),
       may(OPERATOR_USER, "create", "serviceaccounts/token", "default"),
-      may(OPERATOR_USER, "patch", "clusterissuers.cert-manager.io"),
+      may(OPERATOR_USER, "create", "clusterissuers.cert-manager.io"),
       may(OPERATOR_USER, "patch", "leases.coordination.k8s.io", "kube-system", "kube-scheduler"),
       may(
         OPERATOR_USER,
@@ -191,7 +191,7 @@ describe("an installed chart", () => {
 
   it("is accepted by the API server with all that a regulated cluster asks for", async () => {
     const values = { ...regulatedValues, crds: false, admissionPolicies: false };
-    const { stdout } = await helm(["install", "strict", CHART, "-n", "default"], values);
+    const stdout = await helm(["install", "strict", CHART, "-n", "default"], values);
 
     expect(stdout).toContain("WARNING: global.podSecurityPolicy has no effect");
     expect(stdout).not.toContain("global.nodeSelector");

@@ -169,6 +169,46 @@ describe("certloom migrate", () => {
     expect((await team.requests()).map(({ metadata }) => metadata.name)).toEqual(["renamed-1"]);
   });
 
+  it("finds the rights that others gave to cert-manager, and the copies that other tools keep", async () => {
+    const original = await issued("shared");
+    const source = await tenant(cluster, [...caIssuer(ca), original, certificate("shared")]);
+    const copy = (name, metadata, data = original.data) => ({
+      ...original,
+      metadata: { name, ...metadata },
+      data,
+    });
+    const binding = (name, accounts, labels = {}) => ({
+      apiVersion: "rbac.authorization.k8s.io/v1",
+      kind: "RoleBinding",
+      metadata: { name, labels },
+      roleRef: { apiGroup: "rbac.authorization.k8s.io", kind: "Role", name },
+      subjects: accounts.map((name) => ({ kind: "ServiceAccount", namespace: "cert-manager", name })),
+    });
+    const reflects = { "reflector.v1.k8s.emberstack.com/reflects": `${source.namespace}/shared` };
+    const team = await tenant(cluster, [
+      copy("by-script"),
+      copy("stale", { annotations: reflects }, (await issued("older")).data),
+      copy("ours", { labels: { "certloom.dev/copied-by": "certloom" } }),
+      await issued("unrelated"),
+      binding("its-own", ["cm"], {
+        "app.kubernetes.io/name": "cert-manager",
+        "app.kubernetes.io/component": "controller",
+      }),
+      binding("vault-token", ["cm"]),
+      binding("done", ["cm", "certloom"]),
+      binding("other", ["somebody"]),
+    ]);
+
+    const { findings } = JSON.parse((await migrate("-o", "json")).stdout);
+    expect(
+      findings.filter(({ object }) => object.startsWith(`${team.namespace}/`)).map(({ message }) => message),
+    ).toEqual([
+      expect.stringMatching(/the Role vault-token to .* cert-manager:cm. Add cert-manager:certloom/),
+      expect.stringContaining(`copy of ${source.namespace}/shared by another tool`),
+      expect.stringContaining(`copy of ${source.namespace}/shared by Reflector`),
+    ]);
+  });
+
   it("says so, and does not wait, when it may not read", async () => {
     const { status, stderr } = await certloom([
       "migrate",

@@ -2,7 +2,7 @@ import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { beforeAll, describe, expect, it } from "vitest";
 import { parse } from "yaml";
 import manifest from "../../package.json" with { type: "json" };
-import { CHART, objectsIn, renderChart, run, tempDir } from "../harness/index.js";
+import { CHART, certloom, objectsIn, renderChart, run, tempDir } from "../harness/index.js";
 import { DIGEST, PROMETHEUS, regulatedValues } from "./regulated-values.js";
 
 describe("the chart, with the values of a regulated cluster", () => {
@@ -79,8 +79,90 @@ it("renders from the first release's values alone, as `helm upgrade --reuse-valu
   const released = readFileSync(new URL("./released-values.yaml", import.meta.url), "utf8");
   writeFileSync(`${chart}/values.yaml`, released);
   const render = async (from) =>
-    objectsIn((await run("helm", ["template", "certloom", from, "--set=ingress.enabled=true"])).stdout);
+    objectsIn(await run("helm", ["template", "certloom", from, "--set=ingress.enabled=true"]));
 
   expect(parse(released).operator).not.toHaveProperty("podDisruptionBudget");
-  expect(await render(chart)).toEqual(await render(CHART));
+  const objects = await render(chart);
+  expect(objects.map(({ kind }) => kind)).toContain("PodDisruptionBudget");
+  expect(objects).toEqual(await render(CHART));
+});
+
+describe("certloom migrate --values", () => {
+  const theirs = `USER-SUPPLIED VALUES:
+global: { leaderElection: { namespace: pki }, rbac: { create: true }, imageRegistry: mirror }
+crds: { enabled: true }
+replicaCount: 3
+disableAutoApproval: true
+featureGates: ServerSideApply=true
+dns01RecursiveNameservers: 192.0.2.53:53
+ingressShim: { defaultIssuerName: letsencrypt }
+extraArgs: [--enable-certificate-owner-ref, --v, "2", --config=/c.yaml, --colour=red]
+extraEnv: [{ name: A, value: "on" }]
+https_proxy: proxy.test:3128
+serviceAccount: { name: cm, annotations: { eks.amazonaws.com/role-arn: arn }, labels: { a: b } }
+topologySpreadConstraints:
+  - { maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule, labelSelector: { matchLabels: { app: cert-manager } } }
+prometheus: { servicemonitor: { enabled: true, labels: { release: main } } }
+webhook: { replicaCount: 2 }
+config: {}
+`;
+  const convert = (text, ...flags) =>
+    certloom(["migrate", "--values", `${tempDir({ "v.yaml": text })}/v.yaml`, ...flags]);
+
+  it("writes values that the chart takes, with the same meaning", async () => {
+    const { stdout } = await convert(theirs);
+    const objects = objectsIn(
+      await run("helm", ["template", "certloom", CHART, "--values", "-"], { input: stdout }),
+    );
+    const ofKind = (kind) => objects.find((each) => each.kind === kind);
+    const { replicas, selector, template } = ofKind("Deployment").spec;
+
+    expect(replicas).toBe(3);
+    expect(template.spec.topologySpreadConstraints).toMatchObject([
+      { topologyKey: "zone", labelSelector: selector },
+    ]);
+    expect(template.spec.containers[0].args).toEqual(
+      expect.arrayContaining([
+        "--cert-manager-lease=pki/cert-manager-controller",
+        "--controllers=*,-certificaterequests-approver",
+        "--enable-certificate-owner-ref",
+        "--v=2",
+        "--dns01-recursive-nameservers=192.0.2.53:53",
+        "--default-issuer-name=letsencrypt",
+      ]),
+    );
+    expect(template.spec.containers[0].env.slice(-2)).toEqual([
+      { name: "A", value: "on" },
+      { name: "HTTPS_PROXY", value: "proxy.test:3128" },
+    ]);
+    expect(ofKind("ServiceAccount").metadata).toMatchObject({
+      name: "certloom",
+      annotations: { "eks.amazonaws.com/role-arn": "arn" },
+    });
+    expect(ofKind("ServiceMonitor").metadata.labels.release).toBe("main");
+  });
+
+  it("names each value that it leaves out, and fails for those that matter", async () => {
+    const { status, stdout } = await convert(theirs, "-o", "json");
+    expect(
+      JSON.parse(stdout).notes.map(({ effect, value, message }) => `${effect} ${value}: ${message}`),
+    ).toEqual(
+      [
+        /^refuse extraArgs: --config is not supported/,
+        /^refuse extraArgs: certloom run has no flag --colour/,
+        /^ignore featureGates: .*ServerSideApply has no effect/,
+        /^ignore crds: /,
+        /^ignore webhook: /,
+        /^ignore serviceAccount.name: /,
+        /^refuse global.imageRegistry: our chart has no such value/,
+        /^refuse serviceAccount.labels: /,
+      ].map((pattern) => expect.stringMatching(pattern)),
+    );
+    expect(status).toBe(1);
+  });
+
+  it("takes an empty file, and says where a broken one is broken", async () => {
+    expect(await convert("# nothing\n")).toMatchObject({ status: 0, stdout: "{}\n" });
+    expect((await convert("a: 1\n\tb: 2\n")).stderr).toMatch(/v.yaml:2: not valid YAML: a tab/);
+  });
 });

@@ -127,7 +127,7 @@ export function orderTests(world: World): void {
     await tenant.apply(tenant.issuer(), certificate("web", [tenant.domain]));
 
     const { status } = await tenant.shows("certificates", "web", /asking again at \S+Z/);
-    const next = Date.parse(JSON.stringify(status).match(/asking again at (\S+Z)/)?.[1] ?? "");
+    const next = Date.parse(JSON.stringify(status).match(/asking again at (\S+?Z)/)?.[1] ?? "");
     expect(next).toBeLessThanOrEqual(Date.now() + 120_000);
   });
 
