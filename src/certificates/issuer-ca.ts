@@ -15,7 +15,7 @@ import {
   earliestExpiry,
   isIssuedBy,
   type ParsedCertificate,
-  sameSubject,
+  sameName,
 } from "../pki/index.js";
 import type { Reader } from "../runtime/reader.js";
 import type { Runtime } from "../runtime/runtime.js";
@@ -68,10 +68,7 @@ export function withTrust(pair: KeyPair, trust: TrustChange | undefined): KeyPai
 /** Key identifiers tell without the cost of a signature check, where both have one. */
 function wasSignedBy(leaf: ParsedCertificate, signer: ParsedCertificate): boolean {
   if (!leaf.authorityKeyId || !signer.subjectKeyId) return isIssuedBy(leaf, signer);
-  return (
-    leaf.authorityKeyId.equals(signer.subjectKeyId) &&
-    sameSubject(leaf.issuer, signer.subject, { ordered: true })
-  );
+  return leaf.authorityKeyId.equals(signer.subjectKeyId) && sameName(leaf.issuer, signer.subject);
 }
 
 /** The note on a certificate from another CA than the one that its issuer signs with now. */

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { Certificate, type CertificateStatus } from "../api/cert-manager/certificate.js";
 import { asJson } from "../api/json.js";
+import { clientObjection } from "../pki/index.js";
 import type { Runtime } from "../runtime/runtime.js";
 import type { Cause } from "./cause.js";
 import { type Report, refusedStatus, statusOf } from "./status.js";
@@ -15,10 +16,16 @@ type Reporting = Pick<Runtime, "store" | "clock" | "events">;
 
 /** Tells how a Certificate stands: in its status, and in Warnings for whatever is amiss when that changes. */
 export async function report(runtime: Reporting, certificate: Certificate, found: Report): Promise<void> {
-  const { progress, problem, renewal } = found;
+  const { pair, progress, problem, renewal } = found;
   const trouble =
     "obstacle" in progress ? progress.obstacle : progress.kind === "failed" ? progress.failure : undefined;
-  const warnings = [trouble, problem, renewal?.missesWindows ? MISSES_WINDOWS : undefined];
+  const objection = pair && progress.kind === "none" ? clientObjection(pair.chain, pair.cas) : undefined;
+  const warnings = [
+    trouble,
+    problem,
+    renewal?.missesWindows ? MISSES_WINDOWS : undefined,
+    objection ? { reason: "ClientsMayRefuse", message: objection } : undefined,
+  ];
   await publish(runtime, certificate, statusOf(certificate, found, runtime.clock.now()), warnings);
 }
 

@@ -3,6 +3,7 @@ import type { ParsedCertificate } from "./certificate.js";
 import { isIssuedBy } from "./chain.js";
 import { forbiddenName, type Named } from "./name-constraints.js";
 import { listNames } from "./names.js";
+import { sameName } from "./subject.js";
 import { subjectText } from "./subject-text.js";
 import { allowsCertificateSigning } from "./usages.js";
 
@@ -39,7 +40,7 @@ export function constraintViolation(holder: Named, cas: readonly ParsedCertifica
       return `${certificateLabel(ca)} allows ${ca.maxPathLength} CAs below it (its path length), and this makes ${casBelow}`;
     }
     // RFC 5280, 6.1.4 (l): a CA's certificate for its own new key does not count.
-    if (!ca.subject.equals(ca.issuer)) casBelow += 1;
+    if (!sameName(ca.subject, ca.issuer)) casBelow += 1;
   }
   return undefined;
 }

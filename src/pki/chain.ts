@@ -3,7 +3,7 @@ import { memo } from "./memo.js";
 import { PkiError } from "./pki-error.js";
 import { keyMatches } from "./public-key.js";
 import { isSignedBy } from "./signature.js";
-import { sameSubject } from "./subject.js";
+import { sameName } from "./subject.js";
 
 /** A set of certificates, divided as a Secret holds them. */
 export interface SplitChain {
@@ -21,7 +21,7 @@ const maxCertificates = 300;
 const maxSignatureChecks = 200;
 
 function namesAsIssuer(certificate: ParsedCertificate, issuer: ParsedCertificate): boolean {
-  return sameSubject(certificate.issuer, issuer.subject, { ordered: true });
+  return sameName(certificate.issuer, issuer.subject);
 }
 
 /** Whether `issuer` has the name that the certificate gives, and its key made the signature. */
@@ -87,7 +87,7 @@ function findPath(leaf: ParsedCertificate, candidates: readonly ParsedCertificat
 
     for (const issuer of unvisited) {
       const isLoop = path.certificates.some(
-        (each) => keyMatches(each, issuer) && each.subject.equals(issuer.subject),
+        (each) => keyMatches(each, issuer) && sameName(each.subject, issuer.subject),
       );
       if (isLoop || !isLink(path.top, issuer)) continue;
       unvisited.delete(issuer);

@@ -30,7 +30,7 @@ import {
   readSerial,
 } from "./revocation.js";
 import { algorithmIdentifier, defaultSignatureAlgorithm, isSignedBy, readSigned } from "./signature.js";
-import { sameSubject } from "./subject.js";
+import { sameName } from "./subject.js";
 import { allowsCrlSigning } from "./usages.js";
 
 /** RFC 5280, 5.2 and 5.3. */
@@ -190,7 +190,7 @@ export function parseCrls(input: PemInput): [ParsedCrl, ...ParsedCrl[]] {
 /** Whether a CRL has this CA's name, and its key made the signature. */
 export function isCrlOf(crl: ParsedCrl, ca: ParsedCertificate): boolean {
   try {
-    return sameSubject(crl.issuer, ca.subject, { ordered: true }) && isSignedBy(crl.der, ca.spki);
+    return sameName(crl.issuer, ca.subject) && isSignedBy(crl.der, ca.spki);
   } catch (error) {
     if (error instanceof PkiError) return false;
     throw error;

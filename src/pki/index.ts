@@ -14,6 +14,7 @@ export {
   constraintViolation,
   validityProblem,
 } from "./chain-rules.js";
+export { clientObjection } from "./client-objections.js";
 export { ipBytes, normaliseIp } from "./ip-address.js";
 export { generateKey, isSlowKey, keySpec } from "./key-generation.js";
 export { bundleEntries, caEntries, type TrustEntry } from "./keystore/content.js";
@@ -54,6 +55,7 @@ export {
 export {
   isEmptySubject,
   type SubjectFields,
+  sameName,
   sameSubject,
   subjectFields,
   subjectFromFields,

@@ -22,6 +22,7 @@ import {
   withSignature,
 } from "./signature.js";
 import type { Signer } from "./signer.js";
+import { sameName } from "./subject.js";
 import { effectiveUsages } from "./usages.js";
 
 /** Where clients find revocation data and the CA's certificate, named as in `spec.ca`. */
@@ -68,9 +69,11 @@ function urlExtensions({
 }
 
 function keyIdExtensions({ profile, spki }: CertificateTemplate, certificate: ParsedCertificate | undefined) {
-  const authorityKeyId = certificate?.subjectKeyId;
   // Where a leaf has its CA's subject, only the two identifiers tell OpenSSL that it is not self-signed.
-  const needsOwnId = profile.isCA || certificate?.subject.equals(profile.subject);
+  const isNamesake = certificate !== undefined && sameName(certificate.subject, profile.subject);
+  const authorityKeyId =
+    certificate?.subjectKeyId ?? (isNamesake ? keyIdentifier(certificate.spki) : undefined);
+  const needsOwnId = profile.isCA || isNamesake;
   return [
     extension(ExtensionId.subjectKeyId, needsOwnId ? octetString(keyIdentifier(spki)) : undefined),
     extension(

@@ -131,18 +131,32 @@ export function isEmptySubject(subject: Buffer): boolean {
   return decode(subject).content.length === 0;
 }
 
+/** Each RDN as a list of `type=value`, whichever string types hold the values. */
+function attributeTexts(subject: Buffer, normalise = (text: string) => text): string[][] {
+  return readSubject(subject).map((rdn) =>
+    rdn
+      .map(({ type, text, der }) =>
+        text === undefined ? `${type}#${der.toString("hex")}` : `${type}=${normalise(text)}`,
+      )
+      .sort(),
+  );
+}
+
 /**
- * Whether two subjects have the same attributes, whichever string types hold them.
+ * Whether two subjects have the same attributes, letter for letter.
  * With `ordered`, the order and grouping of the RDNs count too, as for a `literalSubject`.
  */
 export function sameSubject(one: Buffer, other: Buffer, { ordered = false } = {}): boolean {
   const meaning = (subject: Buffer) => {
-    const rdns = readSubject(subject).map((rdn) =>
-      rdn.map(({ type, text, der }) =>
-        text === undefined ? `${type}#${der.toString("hex")}` : `${type}=${text}`,
-      ),
-    );
-    return JSON.stringify(ordered ? rdns.map((rdn) => rdn.sort()) : rdns.flat().sort());
+    const rdns = attributeTexts(subject);
+    return JSON.stringify(ordered ? rdns : rdns.flat().sort());
   };
+  return one.equals(other) || meaning(one) === meaning(other);
+}
+
+/** Whether a client takes two names for the same: case and extra blanks do not count (RFC 5280, 7.1). */
+export function sameName(one: Buffer, other: Buffer): boolean {
+  const folded = (text: string) => text.normalize("NFKC").toLowerCase().trim().replace(/\s+/g, " ");
+  const meaning = (name: Buffer) => JSON.stringify(attributeTexts(name, folded));
   return one.equals(other) || meaning(one) === meaning(other);
 }

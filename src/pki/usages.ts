@@ -82,6 +82,11 @@ export function readUsages(keyUsage: Buffer | undefined, extendedKeyUsage: Buffe
   ];
 }
 
+/** Whether a usage belongs to the keyUsage extension, not to the extended one. */
+export function isKeyUsage(usage: Usage): boolean {
+  return keyUsages.includes(usage);
+}
+
 /** Without a keyUsage extension, a key may do anything. */
 function allows(usages: readonly Usage[], wanted: Usage): boolean {
   return usages.includes(wanted) || !usages.some((usage) => keyUsages.includes(usage));

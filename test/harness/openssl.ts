@@ -21,6 +21,8 @@ export interface CertificateOptions {
   isCA?: boolean;
   days?: number;
   key?: "ec" | "rsa" | "weak" | "ed25519";
+  /** False leaves out the key identifiers, as old tools did. */
+  keyIds?: boolean;
   /** More values for `-addext`. */
   extensions?: string[];
 }
@@ -53,7 +55,9 @@ export async function makeCertificate(options: CertificateOptions = {}): Promise
     ...["req", "-x509", "-config", "/dev/null", "-nodes", "-newkey", ...NEW_KEY[key]],
     ...["-subj", subject, "-days", String(days), "-keyout", keyFile, "-out", certFile],
     ...(issuer ? ["-CA", issuer.certFile, "-CAkey", issuer.keyFile] : []),
-    ...["subjectKeyIdentifier=hash", ...extensions].flatMap((extension) => ["-addext", extension]),
+    ...[`subjectKeyIdentifier=${options.keyIds === false ? "none" : "hash"}`, ...extensions].flatMap(
+      (extension) => ["-addext", extension],
+    ),
   ]);
   return { cert: readFileSync(certFile, "utf8"), key: readFileSync(keyFile, "utf8"), certFile, keyFile };
 }
