@@ -20,7 +20,7 @@ export const commands: Record<string, () => Promise<Command>> = {
   rotate: async () => (await import("./rotate.js")).rotateCommand(),
   "ca-keys": async () => (await import("./ca-keys.js")).caKeysCommand(),
   history: async () => (await import("./history.js")).historyCommand(),
-  inspect: async () => (await import("./inspect.js")).inspectCommand(),
+  inspect: async () => (await import("./inspect/command.js")).inspectCommand(),
   check: async () => (await import("./check.js")).checkCommand(),
   migrate: async () => (await import("./migrate.js")).migrateCommand(),
   crds: async () => (await import("./crds.js")).crdsCommand(),

@@ -36,10 +36,9 @@ export function addOperatorFlags(command: Command, mode: Mode): Command {
         .conflicts("listen"),
     )
     .addOption(
-      new Option(
-        "--log-level <level>",
-        `how much to log: ${LOG_LEVELS.join(", ")} (default: info)`,
-      ).argParser(flagValue(parseLogLevel)),
+      new Option("--log-level <level>", "how much to log (default: info)")
+        .choices(LOG_LEVELS)
+        .argParser(flagValue(parseLogLevel)),
     );
 
   for (const flag of features.flatMap((feature) => feature.flags?.(mode) ?? [])) command.addOption(flag);

@@ -4,7 +4,7 @@ import { fullIssuerRef } from "../api/cert-manager/issuer-ref.js";
 import { decisionOn, describeDecider, policyWaitOf } from "../api/policy/approval.js";
 import { effectiveUsages, type ParsedRequest, parseRequest } from "../pki/index.js";
 import { readPolicyRequest } from "../policy/request.js";
-import { holderJson, holderRows, type Row, rowsText } from "./inspect-report.js";
+import { holderJson, holderRows, type Row, rowsText } from "./inspect/report.js";
 
 /** What an issuer is asked to sign: the CSR, with the usages and the CA flag of the request's own fields. */
 function askedFor({ spec }: CertificateRequest): ParsedRequest | undefined {

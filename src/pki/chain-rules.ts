@@ -3,6 +3,7 @@ import type { ParsedCertificate } from "./certificate.js";
 import { isIssuedBy } from "./chain.js";
 import { forbiddenName, type Named } from "./name-constraints.js";
 import { listNames } from "./names.js";
+import { refusedAlgorithm } from "./signature.js";
 import { sameName } from "./subject.js";
 import { subjectText } from "./subject-text.js";
 import { allowsCertificateSigning } from "./usages.js";
@@ -51,6 +52,8 @@ function linkProblem(
 ): string | undefined {
   if (!issuer) return undefined;
   if (isIssuedBy(certificate, issuer)) return authorityProblem(issuer);
+  const algorithm = refusedAlgorithm(certificate.der);
+  if (algorithm) return `${certificateLabel(certificate)} is signed with ${algorithm}, which is not accepted`;
   return `${certificateLabel(certificate)} was not issued by ${certificateLabel(issuer)}, which follows it`;
 }
 

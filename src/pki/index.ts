@@ -15,6 +15,7 @@ export {
   validityProblem,
 } from "./chain-rules.js";
 export { clientObjection } from "./client-objections.js";
+export { type Unpacked, unpack } from "./containers.js";
 export { ipBytes, normaliseIp } from "./ip-address.js";
 export { generateKey, isSlowKey, keySpec } from "./key-generation.js";
 export { bundleEntries, caEntries, type TrustEntry } from "./keystore/content.js";
@@ -43,7 +44,7 @@ export {
   keyMatches,
 } from "./public-key.js";
 export { createRequest, type ParsedRequest, parseRequest } from "./request.js";
-export { defaultSignatureAlgorithm, type SignatureAlgorithm } from "./signature.js";
+export { defaultSignatureAlgorithm, refusedAlgorithm, type SignatureAlgorithm } from "./signature.js";
 export { memorySigner, type Signer } from "./signer.js";
 export {
   type CertificateTemplate,

@@ -87,6 +87,8 @@ function lineCounter(text: string): (offset: number) => number {
 
 function describeContent(input: PemInput, blocks: readonly PemBlock[]): string {
   const labels = [...new Set(blocks.map((block) => block.label))];
+  if (labels.includes("TRUSTED CERTIFICATE"))
+    return "a TRUSTED CERTIFICATE block is a form that only OpenSSL reads; convert it with `openssl x509 -in FILE`";
   if (labels.length > 0) return `the PEM data holds only ${labels.slice(0, 5).join(", ")}`;
 
   const text = toText(input).trim();

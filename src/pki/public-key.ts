@@ -61,6 +61,12 @@ export function readKeyDescription(spki: Buffer): KeyDescription {
 export function readKeySpec(spki: Buffer): KeySpec {
   const key = readKeyDescription(spki);
   if (key.algorithm === "unknown") {
+    const [algorithmId, parameters] = children(children(decode(spki))[0]);
+    if (readOid(algorithmId) === ecPublicKey && parameters?.tag === Tag.sequence) {
+      throw new PkiError(
+        "the key spells out its curve's parameters, which TLS does not allow: name the curve with `openssl pkey -in KEY -ec_param_enc named_curve`",
+      );
+    }
     throw new PkiError("the kind of key is not supported: use RSA, ECDSA (P-256, P-384, P-521) or Ed25519");
   }
   return key;

@@ -23,7 +23,13 @@ import {
   usageExtensions,
 } from "./profile.js";
 import { type KeySpec, readKeySpec } from "./public-key.js";
-import { defaultSignatureAlgorithm, isSignedBy, readSigned, signBody } from "./signature.js";
+import {
+  defaultSignatureAlgorithm,
+  isSignedBy,
+  readSigned,
+  refusedAlgorithm,
+  signBody,
+} from "./signature.js";
 import { subjectFields } from "./subject.js";
 import { effectiveUsages } from "./usages.js";
 
@@ -91,7 +97,12 @@ export function parseRequest(pem: PemInput, { verify = true } = {}): ParsedReque
   const [block] = requirePem(pem, /^(NEW )?CERTIFICATE REQUEST$/, "certificate request");
   const request = parseBlock(block, readRequest);
   if (verify && !isSignedBy(request.der, request.spki)) {
-    throw new PkiError("the signature of the certificate request does not match its public key");
+    const algorithm = refusedAlgorithm(request.der);
+    throw new PkiError(
+      algorithm
+        ? `the certificate request is signed with ${algorithm}, which is not accepted: make it again with SHA-256`
+        : "the signature of the certificate request does not match its public key",
+    );
   }
   return request;
 }

@@ -104,8 +104,23 @@ function hashOf({ algorithm, algorithmId, parameters }: ReturnType<typeof readSi
 
   // RFC 4055, 3.1
   const [hashField] = children(parameters);
+  if (hashField?.tag !== constructedTag(0)) return undefined;
   const [hashIdentifier] = children(hashField, constructedTag(0));
   return pssHashes[readOid(children(hashIdentifier)[0])];
+}
+
+const refusedNames: Readonly<Record<string, string>> = {
+  "1.2.840.113549.1.1.2": "MD2",
+  "1.2.840.113549.1.1.4": "MD5",
+  "1.2.840.113549.1.1.14": "SHA-224",
+  "1.2.840.10045.4.3.1": "SHA-224",
+};
+
+/** The name of the algorithm that signed this, if it is one whose signatures are never taken as valid here. */
+export function refusedAlgorithm(der: Buffer): string | undefined {
+  const signed = readSigned(der);
+  if (hashOf(signed) !== undefined) return undefined;
+  return refusedNames[signed.algorithmId] ?? `the algorithm ${signed.algorithmId}`;
 }
 
 /** Whether the key in `spki` signed this request or certificate. */

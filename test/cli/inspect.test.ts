@@ -1,5 +1,13 @@
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer } from "node:tls";
 import { describe, expect, it } from "vitest";
-import { encodeCertificates } from "../../src/pki/index.js";
+import {
+  encodeCertificates,
+  parseCertificates,
+  parsePrivateKey,
+  pkcs12Keystore,
+} from "../../src/pki/index.js";
 import {
   certloom,
   makeCA,
@@ -103,5 +111,106 @@ describe.concurrent("certloom inspect", () => {
       status: 2,
       stderr: expect.stringContaining("cannot read missing.pem"),
     });
+  });
+});
+
+describe.concurrent("certloom inspect, on other forms than plain PEM", () => {
+  /** The file that an openssl command writes. */
+  async function made(command: string, ...more: string[]): Promise<string> {
+    const file = `${tempDir()}/out`;
+    await openssl([...command.split(" "), ...more, "-out", file]);
+    return file;
+  }
+  const report = async (...args: string[]) =>
+    JSON.parse((await certloom(["inspect", ...args, "-o", "json"])).stdout);
+  const chain = tempFile(leaf.cert + middle.cert);
+  const subjects = [{ subject: "CN=shop" }, { subject: "CN=Middle" }];
+
+  it.each([
+    [`x509 -in ${leaf.certFile} -outform DER`, { certificates: subjects.slice(0, 1) }],
+    [`x509 -in ${leaf.certFile} -addtrust serverAuth`, { certificates: subjects.slice(0, 1) }],
+    [`pkey -in ${leaf.keyFile} -outform DER`, { privateKey: { size: 256 } }],
+    [`pkcs8 -topk8 -nocrypt -in ${leaf.keyFile} -outform DER`, { privateKey: { size: 256 } }],
+    [`req -new -key ${leaf.keyFile} -subj /CN=asked -outform DER`, { request: { subject: "CN=asked" } }],
+    [`crl2pkcs7 -nocrl -certfile ${chain}`, { certificates: subjects }],
+    [`crl2pkcs7 -nocrl -certfile ${chain} -outform DER`, { certificates: subjects }],
+    [`pkcs12 -export -in ${chain} -nokeys -passout pass:`, { certificates: subjects }],
+  ])("reads what openssl writes (%#)", async (command, expected) => {
+    expect(await report(await made(command))).toMatchObject({ ok: true, ...expected });
+  });
+
+  it.each([[[]], [["-legacy"]]])(
+    "opens PKCS#12 with an RSA key and a password that is not ASCII (%#)",
+    async (flags) => {
+      const rsa = await makeCertificate({ subject: "/CN=shop", issuer: middle, key: "rsa" });
+      const file = await made(
+        `pkcs12 -export -in ${rsa.certFile} -inkey ${rsa.keyFile} -certfile ${middle.certFile} -passout pass:pæss`,
+        ...flags,
+      );
+
+      const opened = await report(
+        file,
+        "--password-file",
+        tempFile("pæss\r\n"),
+        "--ca",
+        await made(`x509 -in ${root.certFile} -outform DER`),
+      );
+      expect(opened).toMatchObject({ ok: true, certificates: subjects, privateKey: { algorithm: "RSA" } });
+      expect((await report(file)).findings).toMatchObject([
+        { message: expect.stringContaining("--password-file") },
+      ]);
+      expect((await report(file, "--password-file", tempFile("wrong"))).findings[0].message).toContain(
+        "does not open",
+      );
+    },
+  );
+
+  it("opens the newest keystore that Certloom writes", async () => {
+    const content = {
+      key: parsePrivateKey(leaf.key),
+      chain: parseCertificates(readFileSync(chain)),
+      cas: [],
+      password: "secret",
+    };
+    const file = tempFile(await pkcs12Keystore({ ...content, profile: "Modern2026" }));
+    expect(await report(file, "--password-file", tempFile("secret"))).toMatchObject({
+      ok: true,
+      certificates: subjects,
+      privateKey: { size: 256 },
+    });
+  });
+
+  it("reads the chain of a server, and checks its name", async () => {
+    const server = createServer({ key: leaf.key, cert: leaf.cert + middle.cert }).listen(0, "127.0.0.1");
+    await once(server, "listening");
+    const address = `127.0.0.1:${server.address().port}`;
+
+    const named = await report(address, "--servername=shop.test", "--ca", root.certFile);
+    const bare = await certloom(["inspect", `https://${address}/path`]);
+    server.close();
+    expect(named).toMatchObject({ ok: true, certificates: subjects });
+    expect(bare).toMatchObject({ status: 1, stdout: expect.stringContaining("is not valid for 127.0.0.1") });
+    expect((await certloom(["inspect", address])).stderr).toMatch(
+      /cannot get a certificate from .*ECONNREFUSED/,
+    );
+  });
+
+  it("names the true cause where a form is not accepted", async () => {
+    const rsa = await makeCA({ key: "rsa" });
+    const trusted = readFileSync(await made(`x509 -in ${leaf.certFile} -trustout`), "utf8");
+    const request = await made(`req -new -key ${rsa.keyFile} -subj /CN=old -md5`);
+    const signed = await made(`x509 -req -in ${request} -CA ${rsa.certFile} -CAkey ${rsa.keyFile} -md5`);
+    const causes = await Promise.all([
+      report(tempDir({ "tls.crt": trusted })),
+      report(request),
+      report(signed, "--ca", rsa.certFile),
+      report(await made("ecparam -genkey -name prime256v1 -param_enc explicit")),
+    ]);
+    expect(causes.map(({ findings }) => findings.find(({ level }) => level === "problem").message)).toEqual([
+      expect.stringContaining("a form that only OpenSSL reads"),
+      expect.stringContaining("signed with MD5"),
+      expect.stringContaining("signed with MD5"),
+      expect.stringContaining("spells out its curve's parameters"),
+    ]);
   });
 });

@@ -1,25 +1,27 @@
 import { Command } from "commander";
-import { systemClock } from "../time/clock.js";
-import { addConnectFlags } from "./connect.js";
-import { EXIT } from "./exit.js";
-import { inspect } from "./inspect-findings.js";
-import { reportJson, reportText } from "./inspect-report.js";
-import { type InspectFlags, readMaterial } from "./inspect-source.js";
-import { printJson } from "./output.js";
-import { requestJson, requestText } from "./request-report.js";
+import { systemClock } from "../../time/clock.js";
+import { addConnectFlags } from "../connect.js";
+import { EXIT } from "../exit.js";
+import { printJson } from "../output.js";
+import { requestJson, requestText } from "../request-report.js";
+import { inspect } from "./findings.js";
+import { reportJson, reportText } from "./report.js";
+import { type InspectFlags, readMaterial } from "./source.js";
 
 /** `certloom inspect`. */
 export function inspectCommand(): Command {
   const command = new Command("inspect")
     .description(
-      "Show what a Secret, a CertificateRequest or a PEM file holds, and check its chain and key. Exits with 1 on a problem.",
+      "Show what a Secret, a CertificateRequest, a file or a server holds, and check its chain and key. Exits with 1 on a problem.",
     )
     .argument(
       "<target...>",
-      "a Secret (NAME, secret/NAME), a CertificateRequest (cr/NAME), a PEM file, a folder with tls.crt, or - for stdin",
+      "a Secret (NAME, secret/NAME), a CertificateRequest (cr/NAME), a file, a folder with tls.crt, HOST:PORT, or - for stdin",
     )
     .option("--key <file>", "the private key that should match")
-    .option("--ca <file>", "the CAs that the chain should lead to, in place of ca.crt");
+    .option("--ca <file>", "the CAs that the chain should lead to, in place of ca.crt")
+    .option("--password-file <file>", "holds the password of a PKCS#12 file")
+    .option("--servername <name>", "the name to ask a server for, in place of its host");
   return addConnectFlags(command, { allNamespaces: false }).action(run);
 }
 

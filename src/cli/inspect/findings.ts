@@ -1,8 +1,11 @@
+import { X509Certificate } from "node:crypto";
+import { isIP } from "node:net";
 import { rootCertificates } from "node:tls";
 import {
   type Certificates,
   certificateLabel,
   chainProblem,
+  clientObjection,
   describeKey,
   distinct,
   isIssuedBy,
@@ -17,13 +20,14 @@ import {
   parsePrivateKey,
   parseRequest,
   readPem,
+  refusedAlgorithm,
   splitChain,
   subjectText,
   validityProblem,
-} from "../pki/index.js";
-import { timestamp } from "../time/clock.js";
-import type { Material, Part } from "./inspect-source.js";
-import { counted } from "./output.js";
+} from "../../pki/index.js";
+import { timestamp } from "../../time/clock.js";
+import { counted } from "../output.js";
+import type { Material, Part } from "./source.js";
 
 /** One thing that was checked, in plain words. */
 export interface Finding {
@@ -96,6 +100,12 @@ function anchorFinding(path: Certificates, cas: readonly ParsedCertificate[], ca
   const top = path.at(-1) ?? path[0];
   const issuer = `"${subjectText(top.issuer)}"`;
 
+  const algorithm = !cas.some((ca) => same(top, ca)) && refusedAlgorithm(top.der);
+  if (algorithm)
+    return (cas.length > 0 ? problem : note)(
+      `${certificateLabel(top)} is signed with ${algorithm}, which is not accepted, so its issuer is not checked.`,
+    );
+
   if (cas.length > 0) {
     const anchor = cas.find((ca) => path.some((each) => same(each, ca) || isIssuedBy(each, ca)));
     if (anchor) return ok(`The chain leads to ${certificateLabel(anchor)} in ${caName}.`);
@@ -130,11 +140,23 @@ function chainFindings({ certificates, cas, caName, key }: Held, now: Date): Fin
 
   const path: Certificates = [leaf, ...distinct([...chain, ...ca]).slice(1)];
   const fault = chainProblem(path, now);
+  const objection = clientObjection([leaf, ...chain.slice(1)], ca);
   return [
     ...orderFindings(certificates, path),
     anchorFinding(path, cas, caName),
+    ...(objection ? [note(`${objection}.`)] : []),
     fault ? problem(`Clients will refuse it: ${fault}.`) : expiryFinding(path, now),
   ];
+}
+
+function hostFinding(leaf: ParsedCertificate, host: string): Finding {
+  const certificate = new X509Certificate(leaf.der);
+  const isCovered = isIP(host)
+    ? certificate.checkIP(host)
+    : certificate.checkHost(host, { subject: "never", partialWildcards: false });
+  return isCovered
+    ? ok(`It is valid for ${host}.`)
+    : problem(`${certificateLabel(leaf)} is not valid for ${host}.`);
 }
 
 function keyFinding(
@@ -157,10 +179,11 @@ function keyFinding(
 }
 
 /** Parses and checks the material. A part that cannot be read is a finding, and hides no other. */
-export function inspect({ source, main, key: keyPart, ca: caPart }: Material, now: Date): Inspection {
+export function inspect({ source, main, key: keyPart, ca: caPart, host }: Material, now: Date): Inspection {
   const findings: Finding[] = [];
   function attempt<T>(part: Part | undefined, work: (pem: Buffer) => T): T | undefined {
     try {
+      if (part?.failure) throw new PkiError(part.failure);
       return part && work(part.pem);
     } catch (error) {
       if (!(error instanceof PkiError)) throw error;
@@ -181,12 +204,15 @@ export function inspect({ source, main, key: keyPart, ca: caPart }: Material, no
   const key = attempt(keyPart ?? ownKey, parsePrivateKey);
   const cas = attempt(caPart, parseCertificates) ?? [];
 
+  if (main.form) findings.push(note(`${main.name} is in the form ${main.form}. A Secret needs plain PEM.`));
   if (request) findings.push(ok("The request is signed by its own key."));
   if (key) findings.push(keyFinding(key, certificates ?? [], request));
   if (certificates) {
     const held = { certificates, cas, caName: caPart?.name ?? "", key };
     findings.push(...(attempt(main, () => chainFindings(held, now)) ?? []));
   }
+
+  if (certificates && host) findings.push(hostFinding(certificates[0], host));
 
   const isOk = findings.every(({ level }) => level !== "problem");
   return { source, ok: isOk, certificates: certificates ?? [], cas, request, key: key?.spec, findings };

@@ -5,10 +5,10 @@ import {
   type ParsedCertificate,
   type ParsedRequest,
   subjectText,
-} from "../pki/index.js";
-import { timestamp } from "../time/clock.js";
-import type { Inspection } from "./inspect-findings.js";
-import { formatTable, printable } from "./output.js";
+} from "../../pki/index.js";
+import { timestamp } from "../../time/clock.js";
+import { formatTable, printable } from "../output.js";
+import type { Inspection } from "./findings.js";
 
 /** A name and a value. A row without a value is left out. */
 export type Row = [string, string];

@@ -1,23 +1,29 @@
 import { createReadStream, existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { CertificateRequest } from "../api/cert-manager/certificate-request.js";
-import { Secret, secretBytes } from "../api/kubernetes/core.js";
-import { pemLimits } from "../pki/index.js";
-import { messageOf } from "../runtime/log.js";
-import { type ConnectFlags, withStore } from "./connect.js";
-import { UsageError } from "./exit.js";
+import { CertificateRequest } from "../../api/cert-manager/certificate-request.js";
+import { Secret, secretBytes } from "../../api/kubernetes/core.js";
+import { presentedChain } from "../../network/presented-chain.js";
+import { encodeCertificates, PkiError, pemLimits, type Unpacked, unpack } from "../../pki/index.js";
+import { messageOf } from "../../runtime/log.js";
+import { type ConnectFlags, withStore } from "../connect.js";
+import { UsageError } from "../exit.js";
 
 /** The flags of `certloom inspect`. */
 export interface InspectFlags extends ConnectFlags {
   readonly key?: string;
   readonly ca?: string;
+  readonly passwordFile?: string;
+  readonly servername?: string;
 }
 
 /** A file, or one key of a Secret. */
 export interface Part {
   readonly name: string;
   readonly pem: Buffer;
+  /** The form that a file had before it was turned into PEM, or why it could not be. */
+  readonly form?: Unpacked["form"];
+  readonly failure?: string;
 }
 
 /** What is to be inspected. `main` may hold certificates, a key and a request together. */
@@ -26,6 +32,8 @@ export interface Material {
   readonly main: Part;
   readonly key?: Part;
   readonly ca?: Part;
+  /** For a server: the name that it was asked for. */
+  readonly host?: string;
   /** The object that the parts come from, if it is one of these. */
   readonly certificateRequest?: CertificateRequest;
 }
@@ -59,9 +67,35 @@ async function fromEntries(
   return { source, main };
 }
 
-async function readPath(path: string): Promise<Material> {
+/** A file may be in any form. The keys of a Secret must be PEM, since that is what its users read. */
+async function readAnyForm(path: string, { passwordFile }: InspectFlags): Promise<Part> {
+  const { name, pem } = await readPart(path);
+  const password =
+    passwordFile && new TextDecoder().decode((await readPart(passwordFile)).pem).replace(/\r?\n$/, "");
+  try {
+    return { name, ...(await unpack(pem, password)) };
+  } catch (error) {
+    if (!(error instanceof PkiError)) throw error;
+    return { name, pem, failure: error.message };
+  }
+}
+
+async function readServer(address: string, flags: InspectFlags): Promise<Material> {
+  const url = URL.parse(address.includes("://") ? address : `https://${address}`);
+  if (!url) throw new UsageError(`${address} is no address; write HOST:PORT`);
+  const host = url.hostname.replace(/^\[|\]$/g, "");
+  const chain = await presentedChain(host, Number(url.port || 443), flags.servername).catch(
+    (error: unknown) => {
+      throw new Error(`cannot get a certificate from ${address}: ${messageOf(error)}`);
+    },
+  );
+  const pem = Buffer.from(encodeCertificates(chain.map((der) => ({ der }))));
+  return { source: address, main: { name: address, pem }, host: flags.servername ?? host };
+}
+
+async function readPath(path: string, flags: InspectFlags): Promise<Material> {
   if (path === "-" || !statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
-    const main = await readPart(path);
+    const main = await readAnyForm(path, flags);
     return { source: main.name, main };
   }
   return fromEntries(path, async (name) => {
@@ -105,10 +139,12 @@ function readTarget(words: readonly string[], flags: InspectFlags): Promise<Mate
   if (words.length > 1)
     throw new UsageError("inspect takes one Secret or file; pass others with --key and --ca");
 
+  if (/^https:\/\/|^[^/]+:\d+$/.test(target) && !existsSync(target)) return readServer(target, flags);
+
   const saysWhere = [flags.state, flags.kubeconfig, flags.context, flags.namespace].some(Boolean);
-  const looksLikeFile = existsSync(target) || /\.(pem|crt|cer|key|csr)$/.test(target);
+  const looksLikeFile = existsSync(target) || /\.(pem|crt|cer|key|csr|der|p7b|p12|pfx)$/.test(target);
   const isPath = target === "-" || target.includes("/") || (looksLikeFile && !saysWhere);
-  return isPath ? readPath(target) : readSecret(target, flags);
+  return isPath ? readPath(target, flags) : readSecret(target, flags);
 }
 
 /** Reads what the command's arguments name. */
@@ -116,7 +152,7 @@ export async function readMaterial(words: readonly string[], flags: InspectFlags
   const material = await readTarget(words, flags);
   return {
     ...material,
-    key: flags.key === undefined ? material.key : await readPart(flags.key),
-    ca: flags.ca === undefined ? material.ca : await readPart(flags.ca),
+    key: flags.key === undefined ? material.key : await readAnyForm(flags.key, flags),
+    ca: flags.ca === undefined ? material.ca : await readAnyForm(flags.ca, flags),
   };
 }
