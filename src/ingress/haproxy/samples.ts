@@ -4,8 +4,10 @@ import { argument } from "./text.js";
 /** A variable that is 1 for a request whose TLS a load balancer has ended. */
 export const OFFLOADED = "txn.offloaded";
 
-const replacing = (pattern: string, replacement: string): string =>
-  `regsub(${argument(pattern)},${replacement && argument(replacement)})`;
+const replacing = (pattern: string, replacement: string, flags = ""): string =>
+  `regsub(${argument(pattern)},${replacement && argument(replacement)}${flags && `,${flags}`})`;
+
+const escapedLine = (text: string): string => `-----${text}%20CERTIFICATE-----%0A`;
 
 const FIELDS: Record<RequestField, string> = {
   host: "var(txn.host)",
@@ -34,6 +36,9 @@ const FIELDS: Record<RequestField, string> = {
   clientCommonName: "ssl_c_s_dn(cn)",
   clientSubject: "ssl_c_s_dn",
   clientIssuer: "ssl_c_i_dn",
+  clientSubjectRfc2253: "ssl_c_s_dn(,0,rfc2253)",
+  clientIssuerRfc2253: "ssl_c_i_dn(,0,rfc2253)",
+  clientVerdict: `ssl_c_verify,bool,iif(${argument("FAILED:certificate verify failed")},SUCCESS)`,
   clientCertificate: "ssl_c_der",
 };
 
@@ -49,6 +54,18 @@ const TRANSFORMS: Record<Transform, string> = {
   sha384: "sha2(384)",
   sha512: "sha2(512)",
   withoutDashes: "regsub(-,,g)",
+  withoutWww: replacing("^www[.]", ""),
+  withoutTrailingSlash: replacing("/$", ""),
+  firstCharacter: "bytes(0,1)",
+  queryEscape: [replacing("&", "%26", "g"), replacing("[+]", "%2B", "g"), replacing(";", "%3B", "g")].join(),
+  asMoreQuery: replacing("^[?]", "&"),
+  // `!` is no part of base64, so it can stand for the line breaks until they have been escaped.
+  escapedPem: [
+    replacing("(.{1,64})", "\\1!", "g"),
+    "url_enc",
+    replacing("%21", "%0A", "g"),
+    replacing("^(.+)", `${escapedLine("BEGIN")}\\1${escapedLine("END")}`),
+  ].join(),
 };
 
 const NAMED = {
@@ -65,10 +82,11 @@ export type Sampled = Exclude<Variable, { field: "snippet" }>;
 /** The sample expression that reads a variable, without its transforms. */
 export function fetchOf(variable: Sampled): string {
   if ("name" in variable) return `${NAMED[variable.field]}(${argument(variable.name)})`;
+  if (variable.field === "random") return `rand(${variable.below})`;
   if (variable.field === "pathAfter") return `path,${replacing(`^(?:${variable.pattern})`, "")}`;
   if (variable.field !== "pathGroup") return FIELDS[variable.field];
   // The second branch leaves nothing of a path that does not match.
-  return `path,${replacing(`^(?:${variable.pattern}).*|^.*`, `\\${variable.group}`)}`;
+  return `${FIELDS.path},${replacing(`^(?:${variable.pattern}).*|^.*`, `\\${variable.group}`)}`;
 }
 
 /** The converters for a variable's transforms. */

@@ -5,7 +5,17 @@ export function regexText(text: string): string {
 
 /** A path as requests carry it: blanks, control characters, `?`, `#` and all beyond ASCII are escaped. */
 export function encodePath(path: string): string {
-  return path.replace(/[^!-~]+|[?#<]/g, (found) =>
-    Buffer.from(found).toString("hex").toUpperCase().replace(/../g, "%$&"),
-  );
+  return path.replace(/[^!-~]+|[?#<]/g, escapeBytes);
+}
+
+/** The characters that a normalized path has as they are, as the inside of a character class. */
+export const UNESCAPED_IN_PATHS = "A-Za-z0-9_/.~!$&'()*+,;=:@[\\]-";
+
+/** A decoded path as a normalized request spells it. */
+export function normalSpelling(path: string): string {
+  return path.replace(new RegExp(`[^${UNESCAPED_IN_PATHS}]+`, "g"), escapeBytes);
+}
+
+function escapeBytes(text: string): string {
+  return Buffer.from(text).toString("hex").toUpperCase().replace(/../g, "%$&");
 }

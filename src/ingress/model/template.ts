@@ -34,6 +34,10 @@ export type RequestField =
   | "clientCommonName"
   | "clientSubject"
   | "clientIssuer"
+  | "clientSubjectRfc2253"
+  | "clientIssuerRfc2253"
+  /** For a client that showed a certificate: `SUCCESS`, or `FAILED:` and more. */
+  | "clientVerdict"
   /** As DER. Give it a transform. */
   | "clientCertificate";
 
@@ -49,7 +53,16 @@ export type Transform =
   | "sha256"
   | "sha384"
   | "sha512"
-  | "withoutDashes";
+  | "withoutDashes"
+  | "withoutWww"
+  | "withoutTrailingSlash"
+  | "firstCharacter"
+  /** Escapes what has a meaning in a query and none in a path. */
+  | "queryEscape"
+  /** Has a query suffix follow another query. */
+  | "asMoreQuery"
+  /** Makes a certificate in base64 into PEM that is escaped as for a URL. */
+  | "escapedPem";
 
 /** A value that differs from request to request. One that a request lacks is empty. */
 export type Variable = { readonly transforms?: readonly Transform[] } & (
@@ -61,6 +74,8 @@ export type Variable = { readonly transforms?: readonly Transform[] } & (
   | { readonly field: "pathAfter"; readonly pattern: string }
   /** A group, from 1 to 9, of a regular expression that matches from the path's start. */
   | { readonly field: "pathGroup"; readonly pattern: string; readonly group: number }
+  /** A whole number from 0. */
+  | { readonly field: "random"; readonly below: number }
   /** A snippet: a format in the proxy's own language, which only the operator may write. */
   | { readonly field: "snippet"; readonly format: string }
 );
