@@ -23,6 +23,7 @@ export interface ServingFlags {
   readonly enableEndpointslicesApi: boolean;
   readonly sortEndpointsBy?: SourceOptions["sortEndpointsBy"] | "ep";
   readonly allowCrossNamespace: boolean;
+  readonly disableHostSharing: boolean;
   readonly disableExternalName: boolean;
   readonly disableConfigKeywords: string[];
   readonly disablePodList: boolean;
@@ -113,6 +114,7 @@ function selectionFlags(mode: Mode): Option[] {
 function safetyFlags(): Option[] {
   return [
     booleanFlag("allow-cross-namespace", "let annotations name Secrets in other namespaces", false),
+    booleanFlag("disable-host-sharing", "let no namespace add paths to another's host", false),
     booleanFlag("disable-external-name", "refuse Services of type ExternalName", false),
     listFlag(
       "disable-config-keywords",

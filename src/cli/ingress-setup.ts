@@ -67,6 +67,7 @@ function sourceOptions(flags: ServingFlags, place: ServingPlace): SourceOptions 
     endpointSlices: flags.enableEndpointslicesApi,
     sortEndpointsBy: sortEndpointsBy === "ep" ? "endpoint" : sortEndpointsBy,
     allowCrossNamespace: flags.allowCrossNamespace,
+    hostSharing: !flags.disableHostSharing,
     externalNames: !flags.disableExternalName,
     podList: !flags.disablePodList,
     verifyHostname: flags.verifyHostname,

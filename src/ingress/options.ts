@@ -22,6 +22,8 @@ export interface SourceOptions {
   readonly endpointSlices: boolean;
   readonly sortEndpointsBy: "endpoint" | "ip" | "name" | "random";
   readonly allowCrossNamespace: boolean;
+  /** Whether a namespace may add paths to another's host. */
+  readonly hostSharing: boolean;
   readonly externalNames: boolean;
   readonly podList: boolean;
   readonly verifyHostname: boolean;

@@ -4,7 +4,7 @@ import { GATEWAY_GROUP, type ParentRef } from "../../api/kubernetes/gateway.js";
 import { GRPCRoute, HTTPRoute, type Route, TCPRoute, TLSRoute } from "../../api/kubernetes/gateway-routes.js";
 import { matchesLabels } from "../../api/label-selector.js";
 import { keyOf } from "../../api/object.js";
-import type { View } from "../inputs/source.js";
+import type { Lookup, View } from "../inputs/source.js";
 import type { Fault } from "./conditions.js";
 import { type GatewayState, ourGateways } from "./gateways.js";
 import { intersection, isHostname } from "./hostnames.js";
@@ -36,6 +36,23 @@ function allowsNamespace({ spec, gateway }: ListenerState, name: string, view: V
   // A folder's namespaces need no declaring, and have the label that the API server would give them.
   const labels = { ...view.get(Namespace, { name })?.metadata.labels, "kubernetes.io/metadata.name": name };
   return matchesLabels(selector, labels);
+}
+
+const allNamespaces: Lookup<Namespace> = { kind: Namespace, keysOf: () => ["all"] };
+
+/** The namespaces whose routes a listener takes. */
+export function allowedNamespaces(listener: ListenerState, view: View): "all" | string[] {
+  const { from = "Same", selector } = listener.spec.allowedRoutes?.namespaces ?? {};
+  if (from === "All") return "all";
+  const declared =
+    from === "Selector" ? view.find(allNamespaces, "all").map(({ metadata }) => metadata.name) : [];
+  // In a folder, a selector may name a namespace that is not declared.
+  const named = [
+    ...Object.values(selector?.matchLabels ?? {}),
+    ...(selector?.matchExpressions ?? []).flatMap(({ values = [] }) => values),
+  ];
+  const candidates = new Set([listener.gateway.metadata.namespace ?? "", ...declared, ...named]);
+  return [...candidates].filter((name) => allowsNamespace(listener, name, view)).sort();
 }
 
 function attach(route: Route, ref: ParentRef, parent: GatewayState, view: View): Attachment {

@@ -2,7 +2,7 @@ import type { Gateway, GatewayObjectRef } from "../../api/kubernetes/gateway.js"
 import { keyOf } from "../../api/object.js";
 import { covers, type NamedKeyPair, usableKeyPair } from "../inputs/certificates.js";
 import type { View } from "../inputs/source.js";
-import type { TlsHost } from "../model/routing.js";
+import { ANY_HOST, type TlsHost } from "../model/routing.js";
 import { proxySettings } from "../sources/proxy-settings.js";
 import type { Fault } from "./conditions.js";
 import { isHostname, patternsOf } from "./hostnames.js";
@@ -64,17 +64,22 @@ export function tlsHostsOf(
   const { pairs } = listenerCertificates(listener, view);
   const tlsHost = (host: string): TlsHost => {
     const fitting = pairs.filter(({ names }) => covers(names, host));
-    return { port, host, owner: gateway, certificates: fitting.length > 0 ? fitting : pairs };
+    // Among several default certificates, each would be served for its names, whoever has those hosts.
+    const others = host === ANY_HOST && isShared ? pairs.slice(0, 1) : pairs;
+    return { port, host, owner: gateway, gateway, certificates: fitting.length > 0 ? fitting : others };
   };
 
   // The default certificate of the Ingresses' port is the operator's to choose.
   const isShared = view.shared(proxySettings).listeners.some((fixed) => fixed.port === port);
-  const isReserved = hostname === "" && isShared && view.options.defaultCertificate !== undefined;
+  const { defaultCertificate, hostSharing } = view.options;
+  const isReserved = hostname === "" && isShared && (defaultCertificate !== undefined || !hostSharing);
   const own = isReserved ? [] : patternsOf(hostname);
 
   // The proxy chooses among a host's certificates by key type alone, and its wildcards stand for one label.
   const needsOwnEntry = (name: string): boolean =>
-    hostname === "" ? isReserved : pairs.length > 1 || !covers([hostname], name);
+    hostname === ""
+      ? isReserved || (isShared && pairs.length > 1)
+      : pairs.length > 1 || !covers([hostname], name);
   const held = pairs
     .flatMap(({ names }) => names)
     .filter((name) => isHostname(name) && needsOwnEntry(name) && owns(listener, name, siblings));

@@ -7,7 +7,7 @@ import { ROUTE_KINDS } from "./attachment.js";
 import { classSource } from "./class-status.js";
 import { gatewayStatusSource } from "./gateway-status.js";
 import { policyStatusSource } from "./policy-status.js";
-import { certificateSource, portSource } from "./ports.js";
+import { certificateSource, claimSource, portSource } from "./ports.js";
 import type { Reports } from "./reports.js";
 import { routeSource } from "./routes.js";
 import { StatusWriter } from "./status-writer.js";
@@ -27,6 +27,7 @@ export function gatewayApi(
   const sources = [
     classSource(reports),
     portSource,
+    claimSource,
     certificateSource,
     ...ROUTE_KINDS.map((kind) => routeSource(kind, reports)),
     gatewayStatusSource(reports),

@@ -7,6 +7,7 @@ import { respondingBackend } from "../model/backend.js";
 import { type Listener, newListener } from "../model/listener.js";
 import { catchAll, type HttpRoute } from "../model/routing.js";
 import { proxySettings, withListenerKeys } from "../sources/proxy-settings.js";
+import { allowedNamespaces } from "./attachment.js";
 import { tlsHostsOf } from "./certificates.js";
 import { ourGateways } from "./gateways.js";
 import { includes, patternsOf } from "./hostnames.js";
@@ -48,7 +49,7 @@ function isolation(listener: ListenerState, siblings: readonly ListenerState[]):
     other !== listener && other.port === port && includes(other.hostname, hostname);
   if (!listener.mode?.startsWith("HTTP") || !siblings.some(isWider)) return [];
   return patternsOf(hostname).map((host) =>
-    catchAll({ port, host, owner: gateway }, respondingBackend(404), LAST_RANK),
+    catchAll({ port, host, owner: gateway, gateway }, respondingBackend(404), LAST_RANK),
   );
 }
 
@@ -66,6 +67,21 @@ export const portSource: Source = {
       listeners: [...distinct.values()].map((listener) => proxyListener(listener, view)),
       routes: listeners.flatMap((listener) => isolation(listener, listeners)),
     };
+  },
+};
+
+/** The hosts that each Gateway's listeners close to the Ingresses of other namespaces. */
+export const claimSource: Source = {
+  name: "gateway hosts",
+  parts: [byKey],
+
+  build(key, view) {
+    const claims = servedListeners(key, view).flatMap((listener) => {
+      const { port, gateway, hostname } = listener;
+      const allowed = allowedNamespaces(listener, view);
+      return patternsOf(hostname).map((host) => ({ port, host, owner: gateway, gateway, allowed }));
+    });
+    return { claims };
   },
 };
 

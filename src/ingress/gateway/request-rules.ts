@@ -2,8 +2,8 @@ import type { GRPCRouteMatch, HTTPRoute, HTTPRouteRule } from "../../api/kuberne
 import type { Context, Host } from "../keys/key.js";
 import { type Backend, closedBackend, newBackend, respondingBackend } from "../model/backend.js";
 import type { Policy } from "../model/policies.js";
-import type { HostPattern, HttpRoute, Share } from "../model/routing.js";
-import { fillRoute, isChallenge } from "../sources/ingress-host.js";
+import { type HostPattern, type HttpRoute, isChallenge, type Share } from "../model/routing.js";
+import { fillRoute } from "../sources/ingress-host.js";
 import { type Destination, destinationOf, tlsTo } from "./backends.js";
 import type { Fault } from "./conditions.js";
 import { filtersOf, timeoutOf } from "./filters.js";
@@ -133,7 +133,16 @@ export function requestRoutes(
   }
 
   return matches.map(({ path, conditions }) => {
-    const route: HttpRoute = { port, host, owner, path, conditions: [...conditions], rank: 0, backends: [] };
+    const route: HttpRoute = {
+      port,
+      host,
+      owner,
+      gateway,
+      path,
+      conditions: [...conditions],
+      rank: 0,
+      backends: [],
+    };
     const shares = refusal ? [] : sharesOf(route).filter(({ weight }) => weight > 0);
     return { ...route, backends: shares.length > 0 ? shares : [{ backend: failing(owner), weight: 1 }] };
   });

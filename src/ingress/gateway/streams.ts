@@ -20,5 +20,5 @@ export function streamOf(owner: TLSRoute, { listener, host }: Place, context: Co
     backend.tls = passes ? undefined : (tlsTo(destination, listener.gateway, context.view) ?? backend.tls);
     return { backend, weight };
   });
-  return { port: listener.port, host, owner, backends };
+  return { port: listener.port, host, owner, gateway: listener.gateway, backends };
 }

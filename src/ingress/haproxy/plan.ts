@@ -116,6 +116,7 @@ export class Plan {
     const site = this.model.site(key, listeners);
     const omissions = [...(site.omissions ?? [])];
     for (const { owner, message } of omissions) this.options.warn(owner, "RouteConflict", message);
+    for (const { object, reason, message } of site.notices ?? []) this.options.warn(object, reason, message);
 
     const accepts = (piece: Piece): boolean => {
       const message = this.#screening.refusalOf(piece);

@@ -38,6 +38,7 @@ function conditionTest(condition: Condition): string {
   const regex = `-m reg ${quote(`(?:${condition.value})`)}`;
   const equals = condition.value ? `-m bin ${Buffer.from(condition.value).toString("hex")}` : "-m len 0";
   if (condition.type === "hostRegex") return `{ var(txn.host) ${regex} }`;
+  if (condition.type === "pathStart") return `{ path -m beg -i ${quote(condition.value)} }`;
   if (condition.type === "method") return `{ method,concat() ${equals} }`;
 
   const name = argument(condition.name);

@@ -1,15 +1,15 @@
-import { type Backend, consultedBy, innerName } from "./backend.js";
-import { type Settled, settleClaims } from "./claims.js";
+import { type Backend, consultedBy, innerName, respondingBackend } from "./backend.js";
+import { HostClaims } from "./host-claims.js";
 import { INNER_PORT, type Listener } from "./listener.js";
-import { byAge, byPrecedence, byText } from "./precedence.js";
-import { catchAll, type Fragment, type HostPattern, type HttpRoute, type Placed } from "./routing.js";
+import { type Claim, isSameTenant, type Ownership, ownershipOf, widerPatterns } from "./ownership.js";
+import { byAge, byText } from "./precedence.js";
+import { ANY_HOST, catchAll, type Fragment, type HostPattern, type Placed } from "./routing.js";
+import { type Shared, shareSite, type Wanted } from "./sharing.js";
 
 /** All that is served under one host pattern on one port. */
-export interface Site extends Settled {
+export interface Site extends Shared {
   readonly port: number;
   readonly host: HostPattern;
-  /** The winner first. */
-  readonly routes: readonly HttpRoute[];
 }
 
 /** What tells one site from all others. */
@@ -26,10 +26,19 @@ export class Model {
   readonly #framing = new Map<string, Fragment>();
   #changedSites = new Set<string>();
   #frameChanged = false;
+  readonly #claims: HostClaims;
+  /** The sites that hold copies of wider ones. */
+  readonly #sealed = new Set<string>();
+
+  /** Without `hostSharing`, a host is served by one namespace alone. */
+  constructor(private readonly hostSharing = true) {
+    this.#claims = new HostClaims(hostSharing);
+  }
 
   /** Replaces what a part adds. */
   set(part: string, given: Fragment | undefined): void {
     const fragment = given && withConsulted(given);
+    this.#claims.replace(part, this.#fragments.get(part), fragment);
     for (const key of siteKeysOf(this.#fragments.get(part))) {
       const parts = this.#parts.get(key);
       parts?.delete(part);
@@ -52,6 +61,17 @@ export class Model {
 
   /** What has changed since the last call: sites by key, and whether anything else has. */
   takeChanges(): { sites: Set<string>; frame: boolean } {
+    const sharedPorts = this.#sharedPorts;
+    for (const host of this.#claims.takeChanged()) {
+      for (const port of [...sharedPorts, ...this.#claims.on(host).map((claim) => claim.port)]) {
+        const key = siteKey({ port, host });
+        if (this.#parts.has(key) || !this.hostSharing) this.#changedSites.add(key);
+      }
+    }
+    if (this.#sealed.size > 0 && [...this.#changedSites].some((key) => /^\d+\/(\*|$)/.test(key))) {
+      for (const key of this.#sealed) this.#changedSites.add(key);
+    }
+
     const changes = { sites: this.#changedSites, frame: this.#frameChanged };
     this.#changedSites = new Set();
     this.#frameChanged = false;
@@ -59,7 +79,10 @@ export class Model {
   }
 
   siteKeys(): string[] {
-    return [...this.#parts.keys()];
+    const sealable = (this.hostSharing ? [] : this.#claims.hosts).flatMap((host) =>
+      this.#sharedPorts.map((port) => siteKey({ port, host })),
+    );
+    return [...new Set([...this.#parts.keys(), ...sealable])];
   }
 
   /** A site, which is empty if nothing is served there. */
@@ -67,23 +90,13 @@ export class Model {
     const slash = key.indexOf("/");
     const port = Number(key.slice(0, slash));
     const host = key.slice(slash + 1);
-    const parts = [...(this.#parts.get(key) ?? [])].sort(byText);
-    const fragments = parts.flatMap((part) => this.#fragments.get(part) ?? []);
-    const gather = <T extends Placed>(pick: (fragment: Fragment) => readonly T[] | undefined): T[] =>
-      fragments
-        .flatMap((fragment) => pick(fragment) ?? [])
-        .filter((at) => at.port === port && at.host === host);
+    const protocol = listeners?.get(port)?.protocol;
+    const ownership = this.#ownership(port, host);
+    const site = { port, host, ...shareSite(this.#wanted(port, host), ownership, protocol) };
 
-    return {
-      port,
-      host,
-      routes: gather((fragment) => fragment.routes).sort(byPrecedence),
-      ...settleClaims(
-        gather((fragment) => fragment.streams),
-        gather((fragment) => fragment.tlsHosts),
-        listeners?.get(port)?.protocol,
-      ),
-    };
+    this.#sealed.delete(key);
+    const mayFallThrough = protocol === "http" || protocol === "https";
+    return this.hostSharing || !mayFallThrough ? site : this.#seal(site, ownership, protocol);
   }
 
   get proxy(): Fragment["proxy"] {
@@ -99,6 +112,73 @@ export class Model {
 
   get expected(): Backend[] {
     return [...this.#framing.values()].flatMap((fragment) => fragment.expected ?? []);
+  }
+
+  /** The ports of all Ingresses. A host has one owner on all of them, and one on each other port. */
+  get #sharedPorts(): number[] {
+    return this.proxy?.settings.listeners.map(({ port }) => port) ?? [];
+  }
+
+  #claimsOn(port: number, host: HostPattern): Claim[] {
+    const shared = this.#sharedPorts;
+    const ports = shared.includes(port) ? shared : [port];
+    return this.#claims.on(host).filter((claim) => ports.includes(claim.port));
+  }
+
+  #ownership(port: number, host: HostPattern): Ownership {
+    const own = this.#claimsOn(port, host);
+    const wider = widerPatterns(host).map((pattern) => this.#claimsOn(port, pattern));
+    return ownershipOf({ port, own, wider }, this.hostSharing);
+  }
+
+  #wanted(port: number, host: HostPattern): Wanted {
+    const parts = [...(this.#parts.get(siteKey({ port, host })) ?? [])].sort(byText);
+    const fragments = parts.flatMap((part) => this.#fragments.get(part) ?? []);
+    const gather = <T extends Placed>(pick: (fragment: Fragment) => readonly T[] | undefined): T[] =>
+      fragments
+        .flatMap((fragment) => pick(fragment) ?? [])
+        .filter((at) => at.port === port && at.host === host);
+
+    // Without sharing, no tenant chooses the certificate of other tenants' hosts that have none.
+    const isDefault = !this.hostSharing && host === ANY_HOST && this.#sharedPorts.includes(port);
+    return {
+      routes: gather((fragment) => fragment.routes),
+      streams: gather((fragment) => fragment.streams),
+      tlsHosts: gather((fragment) => fragment.tlsHosts).map((tls) =>
+        isDefault ? { ...tls, certificates: [] } : tls,
+      ),
+    };
+  }
+
+  /**
+   * Keeps a host's requests from falling through to another namespace's wildcard or rules without a host.
+   * The site is given a copy of all that they would have reached if that namespace were not there.
+   */
+  #seal(site: Site, { first }: Ownership, protocol: Listener["protocol"]): Site {
+    const { port, host } = site;
+    const patterns = widerPatterns(host);
+    const isForeign = (claim: Placed): boolean => claim.owner !== undefined && !isSameTenant(claim, first);
+    const isClaimed = this.#claimsOn(port, host).length > 0;
+    if (!isClaimed || !patterns.some((pattern) => this.#claimsOn(port, pattern).some(isForeign))) return site;
+    this.#sealed.add(siteKey(site));
+
+    const wider = patterns.map((pattern) => {
+      const { routes, streams, tlsHosts } = this.#wanted(port, pattern);
+      const kept = <T extends Placed>(all: readonly T[]): T[] => all.filter((each) => !isForeign(each));
+      const own = { routes: kept(routes), streams: kept(streams), tlsHosts: kept(tlsHosts) };
+      return shareSite(own, { first, isGuest: () => false, closedBy: () => undefined }, protocol);
+    });
+    const place = { port, host, owner: undefined };
+    const closest = [site, ...wider].find(({ stream, tls }) => stream || tls);
+    return {
+      ...site,
+      routes: [
+        ...[site, ...wider].flatMap(({ routes }) => routes),
+        catchAll(place, respondingBackend(404), 3),
+      ],
+      stream: closest?.stream,
+      tls: closest ? closest.tls : { ...place, certificates: [] },
+    };
   }
 }
 

@@ -20,6 +20,11 @@ export interface PathMatch {
   readonly value: string;
 }
 
+/** Whether a path is one that ACME solvers answer. */
+export function isChallenge({ type, value }: PathMatch): boolean {
+  return type !== "regex" && `${value}/`.startsWith(CHALLENGE_PATH);
+}
+
 /** Something more that a request must meet. */
 export type Condition =
   | { readonly type: "method"; readonly value: string }
@@ -29,7 +34,9 @@ export type Condition =
       readonly value: string;
       readonly regex?: boolean;
     }
-  | { readonly type: "hostRegex"; readonly value: string };
+  | { readonly type: "hostRegex"; readonly value: string }
+  /** In any case. */
+  | { readonly type: "pathStart"; readonly value: string };
 
 /** A backend and its share of the traffic. */
 export interface Share {
@@ -43,6 +50,13 @@ export interface Placed {
   host: HostPattern;
   /** The oldest owner wins a conflict. */
   readonly owner: KubeObject | undefined;
+  /** The Gateway that serves it, if one does. All that a Gateway admits shares its hosts as equals. */
+  readonly gateway?: KubeObject;
+}
+
+/** A Gateway's listener, which closes its hosts to the Ingresses of other namespaces than these. */
+export interface ListenerClaim extends Placed {
+  readonly allowed: "all" | readonly string[];
 }
 
 /** Sends the requests that match to its backends. Among equals of one owner, the first given wins. */
@@ -51,6 +65,8 @@ export interface HttpRoute extends Placed {
   conditions: Condition[];
   /** Goes before all other precedence within a host: the lowest first. Most routes have 0. */
   rank: number;
+  /** It stands for what no path takes, so other namespaces' paths may go before it. */
+  readonly isFallback?: boolean;
   backends: Share[];
 }
 
@@ -61,6 +77,7 @@ export function catchAll(place: Placed, backend: Backend, rank: number): HttpRou
     path: { type: "prefix", value: "/" },
     conditions: [],
     rank,
+    isFallback: rank > 0,
     backends: [{ backend, weight: 1 }],
   };
 }
@@ -93,6 +110,7 @@ export interface Fragment {
   readonly routes?: readonly HttpRoute[];
   readonly streams?: readonly StreamRoute[];
   readonly tlsHosts?: readonly TlsHost[];
+  readonly claims?: readonly ListenerClaim[];
   /** Backends like these are common, so the proxy keeps many ready for routes to come. */
   readonly expected?: readonly Backend[];
   /** Called when this fragment has taken the place of the part's last. */

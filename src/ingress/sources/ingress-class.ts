@@ -6,11 +6,15 @@ import {
 } from "../../api/kubernetes/networking.js";
 import { keyOf } from "../../api/object.js";
 import type { Lookup, View } from "../inputs/source.js";
-import { annotationLayer, configMapLayer, INGRESS_SCOPES } from "../keys/layers.js";
+import { annotatedKeys, annotationLayer, configMapLayer, INGRESS_SCOPES } from "../keys/layers.js";
 import type { Layer } from "../keys/settings.js";
 import { warnOfUnknownKeys } from "../keys/unknown-keys.js";
 import { byAge } from "../model/precedence.js";
 import type { SourceOptions } from "../options.js";
+import { claimsHost } from "./host-owner.js";
+import { hostsOf } from "./ingress-rules.js";
+
+const NGINX_PREFIX = "nginx.ingress.kubernetes.io";
 
 /** An Ingress that we serve, with the keys of its annotations and of its class. */
 export interface Served {
@@ -54,8 +58,19 @@ export function servedAmong(ingresses: readonly Ingress[], view: View): Served[]
     const own = annotationLayer(ingress, INGRESS_SCOPES, view);
     const inherited = parametersOf(classOf(ingress, classes, options.controllerName), view);
     for (const layer of [own, ...inherited]) warnOfUnknownKeys(layer, view.warn);
+    warnOfNginxAnnotations(ingress, view);
     return { ingress, own, inherited };
   });
+}
+
+/** One of them may have been the Ingress's allowlist. */
+function warnOfNginxAnnotations(ingress: Ingress, { options, warn }: View): void {
+  const names = [...annotatedKeys(ingress, [NGINX_PREFIX]).keys()].sort();
+  if (names.length === 0 || options.annotationPrefixes.includes(NGINX_PREFIX)) return;
+  // Every ACME solver has one, which only lets everybody in.
+  if (!hostsOf(ingress).some((host) => claimsHost(ingress, host))) return;
+  const message = `these ${NGINX_PREFIX} annotations have no effect, and guard nothing, on an Ingress of this class`;
+  warn(ingress, "UnsupportedKey", `${message}: ${names.join(", ")}`);
 }
 
 function parametersOf(ingressClass: IngressClass | undefined, view: View): Layer[] {

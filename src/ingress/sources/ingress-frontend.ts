@@ -4,15 +4,15 @@ import type { Host } from "../keys/key.js";
 import { globalSettings } from "../keys/layers.js";
 import { bindKeys, listenersOn } from "../keys/topics/binds.js";
 import type { Listener } from "../model/listener.js";
-import { withoutTrailingSlash } from "../model/precedence.js";
+import { byAge, withoutTrailingSlash } from "../model/precedence.js";
 import { ANY_HOST, CHALLENGE_PATH } from "../model/routing.js";
+import { claimsHost, type HostGroup, hostGroups } from "./host-owner.js";
 import { type Served, servedAmong } from "./ingress-class.js";
 import { hostsOf, pathsOf, targetOf, tlsEntriesOf } from "./ingress-rules.js";
 import { proxySettings, withListenerKeys } from "./proxy-settings.js";
 
-/** Those of a host's Ingresses that are served on the same ports, the oldest first. */
-export interface Frontend {
-  readonly members: readonly Served[];
+/** A group of a host's Ingresses that are served on the same ports. */
+export interface Frontend extends HostGroup<Served> {
   readonly listeners: readonly Listener[];
   /** Whether these are the ports of all Ingresses without `http-frontend`. */
   readonly isShared: boolean;
@@ -26,10 +26,14 @@ function frontendIdOf({ own, inherited }: Served): string {
 }
 
 /** Sorts a host's Ingresses by their `http-frontend`. One that names an unknown frontend is left out. */
-export function byFrontend(all: readonly Served[], view: View): Frontend[] {
-  return [...new Set(all.map(frontendIdOf))].flatMap((id): Frontend[] => {
+export function byFrontend(host: string, all: readonly Served[], view: View): Frontend[] {
+  const groups = [...new Set(all.map(frontendIdOf))].flatMap((id) => {
     const members = all.filter((member) => frontendIdOf(member) === id);
-    if (id === "") return [{ members, listeners: view.shared(proxySettings).listeners, isShared: true }];
+    return hostGroups(host, members, view).map((group) => ({ id, group }));
+  });
+  return groups.flatMap(({ id, group }): Frontend[] => {
+    const members = group.own;
+    if (id === "") return [{ ...group, listeners: view.shared(proxySettings).listeners, isShared: true }];
 
     const settings = globalSettings(view).under(
       ...members.map(({ own }) => own),
@@ -41,7 +45,7 @@ export function byFrontend(all: readonly Served[], view: View): Frontend[] {
       .listeners.some(({ port }) => port === ports?.http || port === ports?.https);
     if (!ports || isTaken) {
       const cause = ports ? "whose ports are in use" : "which http-frontends lacks";
-      for (const { ingress } of members)
+      for (const { ingress } of [...members, ...group.guests])
         view.warn(
           ingress,
           "RouteClosed",
@@ -53,7 +57,7 @@ export function byFrontend(all: readonly Served[], view: View): Frontend[] {
     const listeners = listenersOn(ports, members[0]?.ingress, context);
     return [
       {
-        members,
+        ...group,
         listeners: listeners.map((listener) => withListenerKeys(listener, context)),
         isShared: false,
       },
@@ -67,13 +71,15 @@ export function anyHost(listedForTls: boolean): Host {
 }
 
 /** A host as the keys see it, before they have changed it. */
-export function describeHost(name: string, { members, listeners }: Frontend, view: View): Host {
+export function describeHost(name: string, { own, guests, listeners }: Frontend, view: View): Host {
   const portsOf = (protocol: string): number[] =>
     listeners.filter((listener) => listener.protocol === protocol).map(({ port }) => port);
-  const ingresses = members.map(({ ingress }) => ingress);
-  const [owner] = ingresses;
-  const tlsOwner = ingresses.find((ingress) => tlsEntriesOf(ingress, name).length > 0);
-  const hasTls = tlsOwner !== undefined || name === ANY_HOST;
+  const ingresses = [...own, ...guests].map(({ ingress }) => ingress);
+  const owner = (own.find(({ ingress }) => claimsHost(ingress, name)) ?? own[0])?.ingress;
+  const listsTls = ({ ingress }: Served): boolean => tlsEntriesOf(ingress, name).length > 0;
+  const tlsOwner = own.find(listsTls)?.ingress;
+  // A guest's entry has the host served over HTTPS, but does not redirect the owner's paths there.
+  const hasTls = tlsOwner !== undefined || guests.some(listsTls) || name === ANY_HOST;
 
   return {
     name,
@@ -92,7 +98,12 @@ export function describeHost(name: string, { members, listeners }: Frontend, vie
     },
 
     claimsOn(other) {
-      const claimants = servedAmong(view.find(byHost, other), view).map(({ ingress }) => ingress);
+      // A younger Ingress of another namespace is a guest under the name, and does not take it away.
+      const claimants = servedAmong(view.find(byHost, other), view)
+        .map(({ ingress }) => ingress)
+        .filter(
+          (ingress) => ingress.metadata.namespace === owner?.metadata.namespace || byAge(ingress, owner) < 0,
+        );
       const rules = claimants.flatMap((ingress) => pathsOf(ingress, other));
       return {
         routed: rules.some(({ path, isDefault }) => !isDefault && !path?.startsWith(CHALLENGE_PATH)),

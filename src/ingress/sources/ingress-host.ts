@@ -1,7 +1,7 @@
 import type { Ingress } from "../../api/kubernetes/networking.js";
 import { keyOf } from "../../api/object.js";
 import type { View } from "../inputs/source.js";
-import { type Context, type Host, Refusal } from "../keys/key.js";
+import { type Context, type Host, Refusal, type Scope } from "../keys/key.js";
 import { globalSettings } from "../keys/layers.js";
 import type { Layer } from "../keys/settings.js";
 import { httpsRedirect } from "../keys/topics/https.js";
@@ -14,15 +14,16 @@ import type { Policy } from "../model/policies.js";
 import { withoutTrailingSlash } from "../model/precedence.js";
 import {
   ANY_HOST,
-  CHALLENGE_PATH,
   catchAll,
   type Fragment,
   type HttpRoute,
+  isChallenge,
   type PathMatch,
 } from "../model/routing.js";
+import { checkGuestKeys, warnOfUnusedCertificate } from "./guest-keys.js";
 import type { Served } from "./ingress-class.js";
 import { anyHost, byFrontend, describeHost, type Frontend } from "./ingress-frontend.js";
-import { certificateFor, type PathRule, pathsOf, targetOf } from "./ingress-rules.js";
+import { certificateFor, type PathRule, pathsOf, targetOf, tlsEntriesOf } from "./ingress-rules.js";
 import { type ServiceTarget, serviceBackend } from "./service-backend.js";
 
 /** What a Service's annotations may not do to a solver's route: an ACME server could not pass it. */
@@ -39,7 +40,7 @@ const LONGEST_PATH = 4096;
 
 /** What a host's Ingresses, the oldest first, add to the model. */
 export function buildHost(name: string, members: readonly Served[], view: View): Fragment {
-  const fragments = byFrontend(members, view).map((frontend) => ({
+  const fragments = byFrontend(name, members, view).map((frontend) => ({
     ...buildOn(frontend, name, view),
     listeners: frontend.isShared ? [] : frontend.listeners,
   }));
@@ -52,19 +53,23 @@ export function buildHost(name: string, members: readonly Served[], view: View):
 }
 
 function buildOn(frontend: Frontend, name: string, view: View): Fragment {
-  const { members } = frontend;
+  const { own: members, guests } = frontend;
   const host = describeHost(name, frontend, view);
   const layers = [...members.map(({ own }) => own), ...members.flatMap(({ inherited }) => inherited)];
-  // Keys of the host hold for all its routes, whichever Ingress sets them.
+  // Keys of the host hold for all its routes, whichever of the owner's Ingresses sets them.
   const hostLayers = layers.map((layer): Layer => ({ ...layer, scopes: ["frontend", "host"] }));
   const context = { view, settings: globalSettings(view).under(...hostLayers) };
 
   const hostIsOpen = succeeds(view, "host", () => {
     for (const topic of topics) topic.host?.(host, context);
   });
-  if (hostIsOpen && context.settings.get(sslPassthrough)) return buildPassthrough(host, members, context);
+  if (hostIsOpen && context.settings.get(sslPassthrough)) return buildPassthrough(host, frontend, context);
 
-  const ingresses = members.map(({ ingress }) => ingress);
+  const namesCertificate = members.some(({ ingress }) =>
+    tlsEntriesOf(ingress, name).some(({ secretName }) => secretName),
+  );
+  const ingresses = (namesCertificate ? members : guests).map(({ ingress }) => ingress);
+  if (namesCertificate) for (const guest of guests) warnOfUnusedCertificate(guest, host, view);
   // The certificate of ANY_HOST is everybody's default, which no tenant may take from the operator.
   const mayChoose = host.tls && !(name === ANY_HOST && view.options.defaultCertificate);
   const certificate = mayChoose && certificateFor(name, ingresses, view);
@@ -72,7 +77,7 @@ function buildOn(frontend: Frontend, name: string, view: View): Fragment {
 
   const { tls, httpPorts } = host;
   const httpsPorts = tls ? host.httpsPorts : [];
-  const routes = routesOf(host, members, context);
+  const routes = routesOf(host, frontend, context);
   const served = {
     routes: [...httpPorts, ...httpsPorts].flatMap((port) => routes.map((route) => ({ ...route, port }))),
     tlsHosts: tls ? httpsPorts.map((port) => ({ ...tls, port })) : [],
@@ -99,11 +104,6 @@ function succeeds(view: View, what: "host" | "route", step: () => void): boolean
   }
 }
 
-/** Whether a path is one that ACME solvers answer. */
-export function isChallenge({ type, value }: PathMatch): boolean {
-  return type !== "regex" && `${value}/`.startsWith(CHALLENGE_PATH);
-}
-
 function closed(route: HttpRoute): HttpRoute {
   return isChallenge(route.path)
     ? route
@@ -111,18 +111,23 @@ function closed(route: HttpRoute): HttpRoute {
 }
 
 /** The settings of one Ingress's routes. The other Ingresses of the host lend only their host keys. */
-function contextOf({ own, inherited }: Served, { view, settings }: Context): Context {
-  const layers = [own, ...inherited].map((layer): Layer => ({ ...layer, scopes: ["backend", "path"] }));
+function contextOf({ own, inherited }: Served, { view, settings }: Context, isGuest = false): Context {
+  const scopes: Scope[] = isGuest ? ["frontend", "backend", "path"] : ["backend", "path"];
+  const layers = [own, ...inherited].map((layer): Layer => ({ ...layer, scopes }));
   return { view, settings: settings.under(...layers) };
 }
 
-function routesOf(host: Host, members: readonly Served[], hostContext: Context): HttpRoute[] {
+function routesOf(host: Host, { own, guests }: Frontend, hostContext: Context): HttpRoute[] {
   const { view } = hostContext;
   const routes = new Map<string, HttpRoute>();
 
-  for (const member of members) {
+  for (const member of [...own, ...guests]) {
     const { ingress } = member;
-    const context = contextOf(member, hostContext);
+    const isGuest = guests.includes(member);
+    const context = contextOf(member, hostContext, isGuest);
+    const isOpen = !isGuest || succeeds(view, "route", () => checkGuestKeys(member, host, hostContext));
+    const listsTls = isGuest && tlsEntriesOf(ingress, host.name).length > 0;
+    const seenHost = listsTls && host.tls ? { ...host, listedForTls: true } : host;
     for (const rule of pathsOf(ingress, host.name)) {
       const path = pathMatchOf(rule, ingress, context);
       if (!path) continue;
@@ -133,16 +138,25 @@ function routesOf(host: Host, members: readonly Served[], hostContext: Context):
         path,
         conditions: [],
         rank: rule.isDefault ? 1 : 0,
+        isFallback: rule.isDefault,
         backends: [],
       };
       const matches = succeeds(view, "route", () => {
         for (const topic of isChallenge(path) ? [] : topics) topic.match?.(route, context);
       });
-      if (matches) fillRoute(route, targetOf(ingress, rule.backend, "http", view.warn), host, context);
+      if (matches && (isOpen || isChallenge(path)))
+        fillRoute(route, targetOf(ingress, rule.backend, "http", view.warn), seenHost, context);
       else route.backends = closed(route).backends;
 
       const value = path.type === "prefix" ? withoutTrailingSlash(path.value) : path.value;
-      const identity = JSON.stringify([path.type, value, route.rank, route.conditions]);
+      // The model settles conflicts between namespaces.
+      const identity = JSON.stringify([
+        ingress.metadata.namespace,
+        path.type,
+        value,
+        route.rank,
+        route.conditions,
+      ]);
       const winner = routes.get(identity)?.owner;
       if (winner) {
         const what = rule.isDefault ? "the default backend" : `the path ${path.value}`;
@@ -204,9 +218,9 @@ export function unmatchedRoute(view: View): HttpRoute {
 }
 
 /** TLS goes unopened to the backend of the root path. Plain HTTP is served as usual, but for the root. */
-function buildPassthrough(host: Host, members: readonly Served[], hostContext: Context): Fragment {
+function buildPassthrough(host: Host, frontend: Frontend, hostContext: Context): Fragment {
   const { view, settings } = hostContext;
-  const rules = members.flatMap((member) =>
+  const rules = frontend.own.flatMap((member) =>
     pathsOf(member.ingress, host.name).map((rule) => ({ member, rule })),
   );
   const root = rules.find(({ rule }) => (rule.path || "/") === "/");
@@ -231,7 +245,7 @@ function buildPassthrough(host: Host, members: readonly Served[], hostContext: C
   if (httpPort) fillRoute(plain, { ...target, port: httpPort, mode: "http" }, plainHost, context);
   const routes = [
     plain,
-    ...routesOf(plainHost, members, hostContext).filter(({ path }) => path.value !== "/"),
+    ...routesOf(plainHost, frontend, hostContext).filter(({ path }) => path.value !== "/"),
   ];
 
   return {

@@ -1,10 +1,11 @@
-import { keyOf } from "../../api/object.js";
+import { type KubeObject, keyOf } from "../../api/object.js";
 import type { View } from "../inputs/source.js";
 import { globalSettings } from "../keys/layers.js";
 import { tcpAddress } from "../keys/topics/binds.js";
 import { clientAuthorityOf } from "../keys/topics/client-certificates.js";
 import { tcpServicePort } from "../keys/topics/tcp-services.js";
 import { hostname } from "../keys/values.js";
+import { nameOf } from "../model/claims.js";
 import { newListener } from "../model/listener.js";
 import { ANY_HOST, type Fragment, type StreamRoute, type TlsHost } from "../model/routing.js";
 import type { Served } from "./ingress-class.js";
@@ -12,12 +13,18 @@ import { certificateFor, hostsOf, pathsOf, targetOf } from "./ingress-rules.js";
 import { proxySettings, withListenerKeys } from "./proxy-settings.js";
 import { serviceBackend } from "./service-backend.js";
 
+const isNeighbour = (a: KubeObject, b: KubeObject | undefined): boolean =>
+  a.metadata.namespace === b?.metadata.namespace;
+
 /** What the Ingresses with one `tcp-service-port`, the oldest first, add to the model. */
 export function buildTcpPort(members: readonly Served[], view: View): Fragment {
   const global = globalSettings(view);
+  // The port, with its keys and whether it ends TLS, belongs to the namespace of its oldest Ingress.
+  const [first] = members;
+  const owners = members.filter(({ ingress }) => isNeighbour(ingress, first?.ingress));
   const settings = global.under(
-    ...members.map(({ own }) => own),
-    ...members.flatMap(({ inherited }) => inherited),
+    ...owners.map(({ own }) => own),
+    ...owners.flatMap(({ inherited }) => inherited),
   );
   const port = settings.get(tcpServicePort);
   if (!port) return {};
@@ -28,11 +35,22 @@ export function buildTcpPort(members: readonly Served[], view: View): Fragment {
   }
 
   const ingresses = members.map(({ ingress }) => ingress);
-  const endsTls = ingresses.some(({ spec }) => spec?.tls?.length);
+  const endsTls = owners.some(({ ingress }) => ingress.spec?.tls?.length);
   const streams = new Map<string, StreamRoute>();
   const tlsHosts: TlsHost[] = [];
 
   for (const { ingress, own, inherited } of members) {
+    const lacksTls = !endsTls && ingress.spec?.tls?.length;
+    if (!isNeighbour(ingress, first?.ingress) && (lacksTls || !view.options.hostSharing)) {
+      const cause = lacksTls ? "which ends no TLS there" : "and ports are not shared";
+      view.warn(ingress, "PortConflict", `the port ${port} is taken by ${nameOf(first?.ingress)}, ${cause}`);
+      view.warn(
+        first?.ingress,
+        "PortConflict",
+        `${nameOf(ingress)} asks for the port ${port} too, and is refused`,
+      );
+      continue;
+    }
     const context = { view, settings: global.under(own, ...inherited) };
     const hosts = hostsOf(ingress).filter((host) => host === ANY_HOST || hostname.parse(host));
 
@@ -49,7 +67,8 @@ export function buildTcpPort(members: readonly Served[], view: View): Fragment {
       if (!rule || winner) continue;
 
       const place = { port, host, owner: ingress };
-      const certificate = endsTls ? certificateFor(host, ingresses, view) : undefined;
+      const neighbours = ingresses.filter((other) => isNeighbour(other, ingress));
+      const certificate = endsTls ? certificateFor(host, neighbours, view) : undefined;
       const tls: TlsHost = { ...place, certificates: certificate ? [certificate] : [] };
       const backend = serviceBackend(targetOf(ingress, rule.backend, "tcp", view.warn), context, (draft) => {
         tls.clientAuthority = clientAuthorityOf(context);

@@ -21,7 +21,7 @@ interface Build extends Reading {
 
 /** Keeps the model in step with the sources, building only the parts that read what has changed. */
 export class Translation {
-  readonly model = new Model();
+  readonly model: Model;
 
   readonly #inputs: Inputs;
   readonly #parts = new Map<string, Part>();
@@ -38,6 +38,7 @@ export class Translation {
     /** Called when there is something for `update` to do. */
     private readonly wake: () => void,
   ) {
+    this.model = new Model(options.hostSharing);
     this.#inputs = new Inputs(runtime, (topic) => this.#changed(topic));
   }
 

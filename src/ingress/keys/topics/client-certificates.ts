@@ -77,6 +77,9 @@ const keys = {
   }),
 };
 
+/** The key that asks for client certificates. */
+export const authTlsSecret = keys.secret;
+
 /** What the headers about a client's certificate begin with. */
 export function certificateHeaderPrefix({ settings }: Context): string {
   return `${settings.get(keys.prefix)}-Client-`;

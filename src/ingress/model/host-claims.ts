@@ -1,0 +1,94 @@
+import { keyOf } from "../../api/object.js";
+import { INNER_PORT } from "./listener.js";
+import { type Claim, namespacesOf, widerPatterns } from "./ownership.js";
+import { byAge } from "./precedence.js";
+import { ANY_HOST, type Fragment, type HostPattern, isChallenge } from "./routing.js";
+
+/** An ACME solver's route is no claim, since it may come before the Ingress that it works for. */
+function claimsIn({ routes = [], streams = [], tlsHosts = [], claims = [] }: Fragment = {}): Claim[] {
+  return [...claims, ...routes.filter(({ path }) => !isChallenge(path)), ...streams, ...tlsHosts].filter(
+    ({ owner, port }) => owner && port !== INNER_PORT,
+  );
+}
+
+/** The oldest claim of each namespace on each port, and every listener's, with the oldest first. */
+function merged(claims: readonly Claim[]): Claim[] {
+  const seen = new Set<string>();
+  return claims
+    .toSorted((a, b) => byAge(a.owner, b.owner) || a.port - b.port)
+    .filter((claim) => {
+      const id = JSON.stringify([claim.port, namespacesOf(claim), claim.allowed]);
+      return !seen.has(id) && seen.add(id);
+    });
+}
+
+function describe(claims: readonly Claim[]): string {
+  const objects = ({ owner, gateway }: Claim): unknown[] =>
+    [owner, gateway].map(
+      (each) => each && [each.kind, keyOf(each.metadata), each.metadata.creationTimestamp],
+    );
+  return JSON.stringify(claims.map((claim) => [claim.port, claim.allowed, objects(claim)]));
+}
+
+/** The claims on each host, and which hosts may have changed hands. */
+export class HostClaims {
+  readonly #byPart = new Map<HostPattern, Map<string, Claim[]>>();
+  readonly #merged = new Map<HostPattern, Claim[]>();
+  /** The claims that each touched host had when the changes were last taken. */
+  #before = new Map<HostPattern, readonly Claim[]>();
+
+  constructor(private readonly hostSharing: boolean) {}
+
+  /** Replaces a part's claims. */
+  replace(part: string, before: Fragment | undefined, after: Fragment | undefined): void {
+    const claims = claimsIn(after);
+    for (const host of new Set([...claimsIn(before), ...claims].map((claim) => claim.host))) {
+      if (!this.#before.has(host)) this.#before.set(host, this.on(host));
+      this.#merged.delete(host);
+      this.#byPart.get(host)?.delete(part);
+      if (this.#byPart.get(host)?.size === 0) this.#byPart.delete(host);
+    }
+    for (const claim of claims) {
+      const parts = this.#byPart.get(claim.host) ?? new Map<string, Claim[]>();
+      this.#byPart.set(claim.host, parts.set(part, [...(parts.get(part) ?? []), claim]));
+    }
+  }
+
+  get hosts(): HostPattern[] {
+    return [...this.#byPart.keys()];
+  }
+
+  /** The oldest first. */
+  on(host: HostPattern): readonly Claim[] {
+    const parts = this.#byPart.get(host);
+    if (!parts) return [];
+    const claims = this.#merged.get(host) ?? merged([...parts.values()].flat());
+    this.#merged.set(host, claims);
+    return claims;
+  }
+
+  /** The hosts whose claims have changed since the last call, and those that such a claim bears on. */
+  takeChanged(): Set<HostPattern> {
+    const changed = new Set<HostPattern>();
+    const wide = new Set<HostPattern>();
+    for (const [host, before] of this.#before) {
+      const after = this.on(host);
+      if (describe(before) === describe(after)) continue;
+      changed.add(host);
+      const reaches = !this.hostSharing || [...before, ...after].some(({ allowed }) => allowed);
+      if (reaches && (host === ANY_HOST || host.startsWith("*"))) wide.add(host);
+    }
+    this.#before = new Map();
+
+    for (const host of wide.size > 0 ? this.hosts : []) {
+      const isCovered = widerPatterns(host).some((pattern) => wide.has(pattern));
+      // With sharing, a listener without a host name bears only on the hosts that Gateways serve.
+      const isSpared =
+        this.hostSharing &&
+        !widerPatterns(host).some((pattern) => pattern !== ANY_HOST && wide.has(pattern)) &&
+        !this.on(host).some(({ gateway }) => gateway);
+      if (isCovered && !isSpared) changed.add(host);
+    }
+    return changed;
+  }
+}
