@@ -7,6 +7,11 @@ export interface CaKey extends Signer {
   secretData(): Record<string, string>;
 }
 
+/** The entries of a Secret, as base64, that hold its key. */
+export function keyEntriesOf({ data = {} }: Secret): Record<string, string> {
+  return Object.fromEntries(Object.entries(data).filter(([entry]) => entry === "tls.key"));
+}
+
 /** Reads one entry of a Secret. A `PkiError` names the entry. */
 export function parseEntry<T>(secret: Secret, key: string, parse: (content: Buffer) => T): T {
   const content = secretBytes(secret, key);

@@ -8,6 +8,7 @@ import { Secret } from "../../../api/kubernetes/core.js";
 import { type KubeObject, keyOf, type ObjectRef } from "../../../api/object.js";
 import { type Ca, lineageAt } from "../../../authority/keys/ca.js";
 import type { CaKey } from "../../../authority/keys/ca-key.js";
+import { formerKeysPatch } from "../../../authority/keys/former-keys.js";
 import type { Store } from "../../../store/store.js";
 import { failedWith } from "../../../store/store-error.js";
 
@@ -56,15 +57,22 @@ export async function adopt(
   }
 }
 
-/** Replaces the version of a record that was read. A new `key` overwrites the old one in the same write. */
+/** Replaces the version of a record that was read. With a new `key`, the old one goes on signing only CRLs and OCSP answers. */
 export async function saveRecord(
   store: Store,
   { issuer, caSecret }: Subject,
   change: { readonly resourceVersion?: string; readonly record: RotationRecord; readonly key?: CaKey },
 ): Promise<void> {
   const { resourceVersion, record, key } = change;
-  await store.patch(Secret, recordSecretOf(issuer.metadata, caSecret), {
+  const ref = recordSecretOf(issuer.metadata, caSecret);
+  // If this is not the version that was read, the patch is refused.
+  const current = await store.get(Secret, ref);
+  await store.patch(Secret, ref, {
     metadata: { resourceVersion, annotations: { [recordAnnotations.caSecret]: caSecret.name } },
-    data: { ...recordData(record), ...key?.secretData() },
+    data: {
+      ...recordData(record),
+      ...(current && formerKeysPatch(current, record.former)),
+      ...key?.secretData(),
+    },
   });
 }
