@@ -3,6 +3,7 @@ const features = [
   "policy",
   "issuers",
   "rotation",
+  "revocation",
   "trust",
   "secret-sync",
   "ingress",

@@ -16,6 +16,7 @@ spec:
   isCA: true
   commonName: Example Root CA
   duration: 87600h # ten years
+  usages: [digital signature, cert sign, crl sign]
   privateKey: { algorithm: ECDSA }
   issuerRef: { name: self-signed }
 ---
@@ -35,6 +36,7 @@ spec:
   isCA: true
   commonName: Example Intermediate CA
   duration: 43800h # five years
+  usages: [digital signature, cert sign, crl sign]
   privateKey: { algorithm: ECDSA }
   issuerRef: { name: root }
 ---

@@ -13,6 +13,7 @@ metadata:
 spec:
   secretName: root
   isCA: true
+  usages: [digital signature, cert sign, crl sign]
   commonName: Example Root CA
   duration: 87600h # ten years
   privateKey: { algorithm: ECDSA }

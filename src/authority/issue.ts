@@ -9,6 +9,7 @@ import {
 } from "../pki/index.js";
 import type { Authority } from "./authority.js";
 import { issuedEntry, type Origin } from "./history/entry.js";
+import { withRevocationUrls } from "./revocation/urls.js";
 
 /** One certificate to be signed. */
 export interface Issuance {
@@ -27,13 +28,15 @@ export interface Issuance {
  * A `PkiError` means that the request can never be signed. After any other error, try again later.
  */
 export async function issue(
-  { history }: Authority,
+  { history, revocationUrl }: Authority,
   { template, ca, origin, now }: Issuance,
 ): Promise<ParsedCertificate> {
   const violation = constraintViolation(template.profile, ca.path ?? []);
   if (violation) throw new PkiError(violation);
 
-  const certificate = await signCertificateWith(template, ca.key, ca.path?.[0]);
+  const urls =
+    ca.path && revocationUrl ? withRevocationUrls(template.urls, ca.path[0], revocationUrl) : template.urls;
+  const certificate = await signCertificateWith({ ...template, urls }, ca.key, ca.path?.[0]);
   await history.record(issuedEntry(origin, certificate, now, ca.path?.[0] ?? certificate));
   return certificate;
 }

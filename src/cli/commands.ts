@@ -18,6 +18,7 @@ export const commands: Record<string, () => Promise<Command>> = {
   dashboard: async () => (await import("./dashboard.js")).dashboardCommand(),
   renew: async () => (await import("./renew.js")).renewCommand(),
   rotate: async () => (await import("./rotate.js")).rotateCommand(),
+  crl: async () => (await import("./crl.js")).crlCommand(),
   "ca-keys": async () => (await import("./ca-keys.js")).caKeysCommand(),
   history: async () => (await import("./history.js")).historyCommand(),
   inspect: async () => (await import("./inspect/command.js")).inspectCommand(),

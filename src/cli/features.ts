@@ -5,6 +5,7 @@ import { historyFeature } from "./features/history.js";
 import { insightFeature } from "./features/insight.js";
 import { issuersFeature } from "./features/issuers.js";
 import { policyFeature } from "./features/policy.js";
+import { revocationPublishingFeature } from "./features/revocation-publishing.js";
 import { secretSyncFeature } from "./features/secret-sync.js";
 import { serveFeature } from "./features/serve.js";
 import { trustFeature } from "./features/trust.js";
@@ -16,6 +17,7 @@ export const features: readonly Feature[] = [
   policyFeature,
   issuersFeature,
   historyFeature,
+  revocationPublishingFeature,
   trustFeature,
   secretSyncFeature,
   serveFeature,

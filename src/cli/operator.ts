@@ -7,13 +7,13 @@ import { sampledGauge } from "../runtime/metrics.js";
 import { Runtime, type RuntimeOptions } from "../runtime/runtime.js";
 import { flagValue, UsageError } from "./exit.js";
 import type { Mode, Setting } from "./feature.js";
-import { createAuthority } from "./features/authority.js";
+import { type AuthorityFlags, createAuthority } from "./features/authority.js";
 import { features } from "./features.js";
 import { addNamespaceFlags, type NamespaceFlags } from "./namespace-flags.js";
 import { listFlag } from "./value-flags.js";
 
 /** The flags that `run` and `local` share. Those of the features come beside them. */
-export interface OperatorFlags extends OptionValues, NamespaceFlags {
+export interface OperatorFlags extends OptionValues, NamespaceFlags, AuthorityFlags {
   readonly namespace?: string;
   readonly controllers: string[];
   readonly listen?: ListenAddress;
@@ -60,7 +60,12 @@ export async function setUpOperator(
     namespace: namespace || undefined,
     enabled: (name) => isEnabled(name, controllers),
   });
-  const setting = { ...place, clusterResourceNamespace, trustNamespace, authority: createAuthority(runtime) };
+  const setting = {
+    ...place,
+    clusterResourceNamespace,
+    trustNamespace,
+    authority: createAuthority(runtime, flags),
+  };
   for (const feature of features) await feature.setUp(runtime, flags, setting);
 
   const known = runtime.controllerNames;

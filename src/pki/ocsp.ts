@@ -1,4 +1,4 @@
-import { later, MINUTE, timestamp } from "../time/clock.js";
+import { CLOCK_SKEW, later, timestamp } from "../time/clock.js";
 import { type ParsedCertificate, parseCertificate } from "./certificate.js";
 import { isIssuedBy, isValidAt } from "./chain.js";
 import { certificateLabel } from "./chain-rules.js";
@@ -43,9 +43,6 @@ const responseCodes = {
 } as const;
 
 const basicResponse = "1.3.6.1.5.5.7.48.1.1";
-
-/** How far a responder's clock may be from ours. OpenSSL allows as much. */
-const CLOCK_SKEW = 5 * MINUTE;
 
 /** Why a responder gives no answer. Such a response is not signed. */
 export type OcspRefusal = Exclude<keyof typeof responseCodes, "successful">;

@@ -2,9 +2,16 @@ import { createHash } from "node:crypto";
 import * as z from "zod";
 import type { ConfigMap } from "../../api/kubernetes/core.js";
 import { assembleCrl, crlBody } from "../../pki/crl.js";
-import { type Certificates, type ParsedCertificate, parseCertificate } from "../../pki/index.js";
+import {
+  type Certificates,
+  certificateLabel,
+  type ParsedCertificate,
+  parseCertificate,
+} from "../../pki/index.js";
+import { allowsCrlSigning } from "../../pki/usages.js";
 import { DAY, later } from "../../time/clock.js";
-import { keyHashOf, parseEntry, type RevocationEntry } from "./entries.js";
+import { publicKeySha256 } from "../history/entry.js";
+import { parseEntry, type RevocationEntry } from "./entries.js";
 
 /**
  * What a CA is to an issuer. In a staged rotation, `next` will sign and `former` has signed.
@@ -102,7 +109,7 @@ export function isCoveredBy(record: CrlRecord, lines: readonly string[]): boolea
 /** What to tell a person when `isCoveredBy` says no. */
 export function lossMessage({ path: [ca] }: CrlRecord, namespace: string): string {
   return (
-    `Revocations that CRL ${caIdOf(ca)} lists are missing from the ConfigMaps ${namespace}/certloom-revoked-${keyHashOf(ca)}.*; ` +
+    `Revocations that CRL ${caIdOf(ca)} lists are missing from the ConfigMaps ${namespace}/certloom-revoked-${publicKeySha256(ca)}.*; ` +
     `restore them from a backup, or accept the loss by deleting ConfigMap ${namespace}/${crlRecordName(caIdOf(ca))}`
   );
 }
@@ -132,9 +139,19 @@ export function crlOfRecord(
   if (known) return known;
 
   const [ca] = record.path;
-  const lines = revocations.linesOf(keyHashOf(ca));
+  const lines = revocations.linesOf(publicKeySha256(ca));
   if (!isCoveredBy(record, lines)) return undefined;
   const der = assembleCrl(bodyOfRecord(record, lines), record.signature, ca);
   crls.set(record, der);
   return der;
+}
+
+/** Why clients refuse the CRLs of a CA, and the cure; or nothing if they accept them. */
+export function crlSignProblem(ca: ParsedCertificate): string | undefined {
+  if (allowsCrlSigning(ca.usages)) return undefined;
+  return (
+    `Clients refuse the CRL of ${certificateLabel(ca)}, which lacks the usage "crl sign"; ` +
+    "in the CA's Certificate, set spec.usages to [digital signature, cert sign, crl sign], " +
+    "and spec.privateKey.rotationPolicy to Never so that the certificates it has signed stay valid"
+  );
 }

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import type { ConfigMap } from "../../api/kubernetes/core.js";
 import { isRevocationReason, type RevocationReason, type RevokedCertificate } from "../../pki/revocation.js";
 import { SECOND } from "../../time/clock.js";
@@ -8,11 +7,6 @@ import { linesOf } from "./append-only-list.js";
 export interface RevocationEntry extends RevokedCertificate {
   /** When the certificate expires. Without this, it stays on the CRL for ever. */
   readonly notAfter?: Date;
-}
-
-/** The name of a public key in all records of revocation: the SHA-256 of its SubjectPublicKeyInfo, in hex. */
-export function keyHashOf({ spki }: { readonly spki: Buffer }): string {
-  return createHash("sha256").update(spki).digest("hex");
 }
 
 /** Whether a reason says that a private key is in the wrong hands. */

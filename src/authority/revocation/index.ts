@@ -1,2 +1,2 @@
-export { isCompromise, keyHashOf, type RevocationEntry } from "./entries.js";
+export { isCompromise, type RevocationEntry } from "./entries.js";
 export { type FollowedRevocations, followRevocations, loadRevocations, Revocations } from "./revocations.js";

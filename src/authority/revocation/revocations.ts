@@ -41,7 +41,7 @@ function newLines(parts: readonly ConfigMap[], wanted: readonly RevocationEntry[
 }
 
 /**
- * What is revoked, for each CA key, and which keys are compromised. Keys are named by `keyHashOf`.
+ * What is revoked, for each CA key, and which keys are compromised. Keys are named by `publicKeySha256`.
  * Nothing is ever taken out. It checks no rights: a caller must know that its user may revoke a certificate.
  */
 export class Revocations {

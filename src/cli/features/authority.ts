@@ -8,7 +8,12 @@ export interface OperatorAuthority extends Authority {
   readonly history: HistoryRecorder;
 }
 
+/** The flags that say how our CAs sign. */
+export interface AuthorityFlags {
+  readonly revocationUrl?: string;
+}
+
 /** Makes the authority of an operator. */
-export function createAuthority(runtime: Runtime): OperatorAuthority {
-  return { cas: new CaLoader(), history: new HistoryRecorder(runtime) };
+export function createAuthority(runtime: Runtime, { revocationUrl }: AuthorityFlags): OperatorAuthority {
+  return { cas: new CaLoader(), revocationUrl, history: new HistoryRecorder(runtime) };
 }

@@ -2,6 +2,7 @@ import { InvalidArgumentError, Option } from "commander";
 import { ClusterTrustBundle } from "../../api/kubernetes/cluster-trust-bundle.js";
 import { ConfigMap, Namespace, Secret } from "../../api/kubernetes/core.js";
 import { Bundle } from "../../api/trust/bundle.js";
+import { followRevocations } from "../../authority/revocation/index.js";
 import { unlessAborted } from "../../runtime/abort.js";
 import { messageOf } from "../../runtime/log.js";
 import { addBundleController } from "../../trust/bundle/controller.js";
@@ -104,6 +105,7 @@ export const trustFeature: Feature<TrustFlags> = {
     });
     addBundleController(runtime, bundleRoots, {
       trustNamespace,
+      revocations: followRevocations(runtime, clusterResourceNamespace),
       secretTargets: flags.secretTargetsEnabled !== false,
       targetNamespaces: flags.targetNamespaces?.length ? flags.targetNamespaces : undefined,
     });

@@ -1,15 +1,18 @@
 import { isDeepStrictEqual } from "node:util";
+import { crlKeyOf } from "../../api/certloom/crl.js";
 import { type Condition, conditionOf, transition } from "../../api/condition.js";
 import { ConfigMap, Namespace, Secret } from "../../api/kubernetes/core.js";
 import { matchesLabels } from "../../api/label-selector.js";
 import type { KubeObject, ObjectRef } from "../../api/object.js";
 import { Bundle } from "../../api/trust/bundle.js";
 import { BUNDLE_HASH_ANNOTATION } from "../../api/trust/links.js";
+import type { FollowedRevocations } from "../../authority/revocation/index.js";
 import type { Cache } from "../../runtime/cache.js";
 import type { Outcome } from "../../runtime/controller.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import { perTerm } from "../../runtime/term.js";
 import { type Watch, watch } from "../../runtime/watch.js";
+import { crlsOfBundle } from "../roots/bundle-crls.js";
 import type { BundleRoots, GatheredRoots } from "../roots/bundle-roots.js";
 import { SourceError } from "../roots/source-error.js";
 import type { Holder } from "../roots/stored-roots.js";
@@ -20,10 +23,11 @@ import { failedTargets, refusal, synced, tooLarge, type Verdict } from "./synced
 import { FIELD_OWNER } from "./target-state.js";
 import { isTarget, Targets } from "./targets.js";
 
-/** Where Bundles may write. */
+/** Where Bundles may write, and where their CRLs come from. */
 export interface BundleOptions {
   /** Where the last good roots are recorded. */
   readonly trustNamespace: string;
+  readonly revocations: FollowedRevocations;
   readonly secretTargets: boolean;
   /** All namespaces unless given. */
   readonly targetNamespaces?: readonly string[];
@@ -79,8 +83,11 @@ class BundleReconciler {
       const readers = this.#roots.readersOf(holder, object).map(({ metadata }) => metadata);
       return isTarget(object) || bundles.get(namesake) ? [...readers, namesake] : readers;
     };
+    const withCrls = (): ObjectRef[] =>
+      bundles.list().flatMap((each) => (crlKeyOf(each) ? each.metadata : []));
     return [
       watch(bundles),
+      watch(this.#options.revocations.cache, withCrls, { urgent: true }),
       watch(this.#namespaces, () => bundles.list().map(({ metadata }) => metadata)),
       ...HOLDERS.map((holder) => watch(this.#targets[holder].cache, (object) => concerned(holder, object))),
     ];
@@ -166,12 +173,14 @@ class BundleReconciler {
     }
   }
 
-  async #output({ metadata, spec }: Bundle, { roots }: GatheredRoots): Promise<Output> {
-    const input = JSON.stringify([spec.target, roots.map(({ fingerprint }) => fingerprint)]);
+  async #output(bundle: Bundle, { roots }: GatheredRoots): Promise<Output> {
+    const { metadata, spec } = bundle;
+    const crls = crlsOfBundle(bundle, roots, this.#options.revocations);
+    const input = JSON.stringify([spec.target, roots.map(({ fingerprint }) => fingerprint), crls]);
     const latest = this.#outputs.get(metadata.name);
     if (latest?.input === input) return latest.output;
 
-    const output = await renderOutput(metadata.name, spec.target ?? {}, roots);
+    const output = await renderOutput(metadata.name, spec.target ?? {}, roots, crls);
     this.#outputs.set(metadata.name, { input, output });
     return output;
   }

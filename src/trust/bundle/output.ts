@@ -4,6 +4,7 @@ import { base64 } from "../../api/kubernetes/core.js";
 import { type BundleTarget, DEFAULT_JKS_PASSWORD } from "../../api/trust/bundle.js";
 import { BUNDLE_HASH_ANNOTATION, BUNDLE_LABEL } from "../../api/trust/links.js";
 import { bundleEntries, encodeCertificates, jksTruststore, pkcs12Truststore } from "../../pki/index.js";
+import type { BundleCrls } from "../roots/bundle-crls.js";
 import type { Roots } from "../roots/roots.js";
 import type { Holder } from "../roots/stored-roots.js";
 import { fieldHashes, type TargetFields } from "./target-state.js";
@@ -40,10 +41,16 @@ async function truststores(roots: Roots, { additionalFormats }: BundleTarget): P
 }
 
 /** The output of the Bundle called `name`. The same input always gives the same bytes. */
-export async function renderOutput(name: string, target: BundleTarget, roots: Roots): Promise<Output> {
+export async function renderOutput(
+  name: string,
+  target: BundleTarget,
+  roots: Roots,
+  crls?: BundleCrls,
+): Promise<Output> {
   const pem = encodeCertificates(roots);
   const stores = await truststores(roots, target);
   const binary = Object.fromEntries(stores.map(([key, bytes]) => [key, base64(bytes)]));
+  // The hash stands for the roots. CRLs change every day, and are left out of it.
   const hash = stores.reduce((sum, [, bytes]) => sum.update(bytes), createHash("sha256").update(pem));
   const ownLabels = { [BUNDLE_LABEL]: fittedName(name) };
   const ownAnnotations = { [BUNDLE_HASH_ANNOTATION]: hash.digest("hex") };
@@ -57,10 +64,18 @@ export async function renderOutput(name: string, target: BundleTarget, roots: Ro
     };
     const fields: TargetFields =
       holder === "secret"
-        ? { metadata, data: { [wanted.key]: base64(pem), ...binary } }
-        : { metadata, data: { [wanted.key]: pem }, ...(stores.length > 0 && { binaryData: binary }) };
+        ? {
+            metadata,
+            data: { [wanted.key]: base64(pem), ...(crls && { [crls.key]: base64(crls.pem) }), ...binary },
+          }
+        : {
+            metadata,
+            data: { [wanted.key]: pem, ...(crls && { [crls.key]: crls.pem }) },
+            ...(stores.length > 0 && { binaryData: binary }),
+          };
     return [{ holder, fields, hashes: fieldHashes(fields) }];
   });
 
-  return { contents, size: stores.reduce((sum, [, bytes]) => sum + bytes.length, pem.length) };
+  const text = pem.length + (crls?.pem.length ?? 0);
+  return { contents, size: stores.reduce((sum, [, bytes]) => sum + bytes.length, text) };
 }

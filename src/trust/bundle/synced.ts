@@ -1,6 +1,7 @@
 import { Bundle } from "../../api/trust/bundle.js";
 import { messageOf } from "../../runtime/log.js";
 import { failedWith } from "../../store/store-error.js";
+import { crlKeyProblem } from "../roots/bundle-crls.js";
 import type { GatheredRoots } from "../roots/bundle-roots.js";
 import type { TargetFailure } from "./fan-out.js";
 import { type Output, TARGET_SIZE_LIMIT } from "./output.js";
@@ -15,6 +16,8 @@ export interface Verdict {
 /** Why a Bundle cannot be worked on at all, if there is a reason. */
 export function refusal(bundle: Bundle, secretTargets: boolean): Verdict | undefined {
   const problems = Bundle.validateSpec(bundle).map(({ message }) => message);
+  const crlProblem = crlKeyProblem(bundle);
+  if (crlProblem) problems.push(crlProblem);
   if (problems.length > 0) return { status: "False", reason: "InvalidSpec", message: problems.join("; ") };
   if (secretTargets || !bundle.spec.target?.secret) return undefined;
 
@@ -29,7 +32,7 @@ export function tooLarge({ size, contents }: Output, { roots }: GatheredRoots): 
     status: "False",
     reason: "BundleTooLarge",
     message:
-      `the size of ${roots.length} certificates in all formats is ${size} bytes, over the limit of 1 MiB ` +
+      `the size of ${roots.length} certificates in all formats, with any CRLs, is ${size} bytes, over the limit of 1 MiB ` +
       "for a ConfigMap or Secret; use fewer sources or formats, or two Bundles",
   };
 }

@@ -1,0 +1,92 @@
+import { ClusterIssuer, Issuer } from "../../api/cert-manager/issuer.js";
+import { CRL_PUBLISHED, type CrlReason } from "../../api/certloom/crl.js";
+import { alreadySays, type Condition, conditionOf, transition } from "../../api/condition.js";
+import type { Unusable } from "../../authority/keys/ca.js";
+import type { SigningCa } from "../../authority/keys/signing-ca.js";
+import { type CrlRecord, crlSignProblem } from "../../authority/revocation/crl-record.js";
+import { crlPath } from "../../authority/revocation/urls.js";
+import { certificateLabel } from "../../pki/index.js";
+import { messageOf } from "../../runtime/log.js";
+import type { Runtime } from "../../runtime/runtime.js";
+import { failedWith } from "../../store/store-error.js";
+import { RevocationsLost } from "./crl-writer.js";
+
+/** What `CRLPublished` should say. */
+export interface Verdict {
+  readonly reason: CrlReason;
+  readonly message: string;
+}
+
+/** What came of one look at an issuer's CRLs. */
+export interface Findings {
+  readonly active: SigningCa | Unusable;
+  readonly errors: readonly unknown[];
+  /** The CRLs of replaced CAs that lack revocations. */
+  readonly incomplete: readonly CrlRecord[];
+}
+
+/** Whether the store takes no CRL until an administrator acts. */
+export function isRefusal(error: unknown): boolean {
+  return failedWith(error, "Forbidden", "NotFound");
+}
+
+function verdictOnError(error: unknown, namespace: string): Verdict {
+  if (error instanceof RevocationsLost) return { reason: "RevocationsLost", message: error.message };
+  const cure = isRefusal(error)
+    ? `; the namespace ${namespace} must exist, and the operator must be allowed to write ConfigMaps in it`
+    : "";
+  return { reason: "Failed", message: `Cannot publish the CRL: ${messageOf(error)}${cure}` };
+}
+
+/** The worst of the findings. `namespace` is where CRLs are stored, and `url` where they are served. */
+export function verdictOn(
+  { active, errors, incomplete }: Findings,
+  { namespace, url }: { readonly namespace: string; readonly url?: string },
+): Verdict {
+  if ("problem" in active) return { reason: "Failed", message: `Cannot sign the CRL: ${active.problem}` };
+  if (errors.length > 0) return verdictOnError(errors[0], namespace);
+
+  const [ca] = active.path;
+  const unfit = crlSignProblem(ca);
+  if (unfit) return { reason: "NoCRLSign", message: unfit };
+  if (incomplete[0]) {
+    const old = incomplete[0].path[0];
+    const message =
+      `A revocation cannot be published, because the key of the earlier CA ${certificateLabel(old)} ` +
+      `(SHA-256 ${old.fingerprint.slice(0, 8)}) was replaced; stop trusting that CA, or give its key to an issuer`;
+    return { reason: "KeyReplaced", message };
+  }
+  return {
+    reason: "Published",
+    message: url ? `The CRL is at ${url}${crlPath(ca)}` : "The CRL is up to date",
+  };
+}
+
+/** Makes an issuer's `CRLPublished` say this, or without a verdict takes it away. Tells whether it wrote. */
+export async function showVerdict(
+  { store, clock }: Runtime,
+  issuer: Issuer,
+  verdict?: Verdict,
+): Promise<boolean> {
+  const { metadata, status } = issuer;
+  const kind = metadata.namespace ? Issuer : ClusterIssuer;
+  if (!verdict) {
+    if (!conditionOf(issuer, CRL_PUBLISHED)) return false;
+    const conditions = status?.conditions?.filter(({ type }) => type !== CRL_PUBLISHED);
+    const patch = { metadata: { resourceVersion: metadata.resourceVersion }, status: { conditions } };
+    await store.patch(kind, metadata, patch, { subresource: "status" });
+    return true;
+  }
+
+  const condition: Condition = {
+    type: CRL_PUBLISHED,
+    status: verdict.reason === "Published" ? "True" : "False",
+    ...verdict,
+    observedGeneration: metadata.generation,
+  };
+  // Scripts read `conditions[0]`, so `Ready` must come first.
+  if (!conditionOf(issuer, "Ready") || alreadySays(issuer, condition)) return false;
+  const fields = { status: { conditions: [transition(issuer, condition, clock.now())] } };
+  await store.apply(kind, metadata, fields, { fieldOwner: "certloom-crls", subresource: "status" });
+  return true;
+}
