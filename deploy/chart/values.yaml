@@ -50,6 +50,14 @@ operator:
   http01: true
   caInjector: true
   restartOnRenewal: true
+  # Serve the CRLs of CA issuers and OCSP, and write the addresses into new certificates.
+  revocation:
+    enabled: false
+    # Where clients reach the Service. Its name inside the cluster if empty.
+    url: ""
+    service:
+      type: ClusterIP
+      annotations: {}
   # Names to leave out, as for --controllers.
   disabledControllers: []
   extraArgs: []

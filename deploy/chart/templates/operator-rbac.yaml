@@ -27,6 +27,10 @@
 - apiGroups: [""]
   resources: [events]
   verbs: [create]
+# The targets of Bundles, and revocations with their CRLs.
+- apiGroups: [""]
+  resources: [configmaps]
+  verbs: [create, patch, delete]
 # Annotations that ask for Certificates, and the places where certificates are served.
 - apiGroups: [""]
   resources: [configmaps, services]
@@ -116,9 +120,6 @@
 - apiGroups: [certloom.dev]
   resources: [secretsyncs/status]
   verbs: [patch]
-- apiGroups: [""]
-  resources: [configmaps]
-  verbs: [create, patch, delete]
 - apiGroups: [""]
   resources: [namespaces]
   verbs: [list, watch]

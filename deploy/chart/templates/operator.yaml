@@ -37,6 +37,10 @@ args:
   {{- if .Values.singleNamespace }}
   - --namespace={{ .Release.Namespace }}
   {{- end }}
+  {{- if ($operator.revocation).enabled }}
+  - --revocation-listen=:8090
+  - {{ printf "--revocation-url=%s" ($operator.revocation.url | default (printf "http://%s-revocation.%s.svc" (include "certloom.name" .) .Release.Namespace)) | quote }}
+  {{- end }}
   {{- with $off }}
   - --controllers=*,-{{ join ",-" . }}
   {{- end }}
@@ -46,6 +50,9 @@ args:
 ports:
   - { name: metrics, containerPort: 9402 }
   - { name: http01, containerPort: 8089 }
+  {{- if ($operator.revocation).enabled }}
+  - { name: revocation, containerPort: 8090 }
+  {{- end }}
 {{- end -}}
 
 {{- if .Values.operator.enabled }}
