@@ -1,0 +1,157 @@
+import { Secret, secretText } from "../src/api/kubernetes/core.js";
+import { publicKeySha256 } from "../src/authority/history/entry.js";
+import { loadRevocations } from "../src/authority/revocation/index.js";
+import { parseCrls } from "../src/pki/crl.js";
+import { readOcspResponse } from "../src/pki/ocsp.js";
+import { certIdOf, createOcspRequest } from "../src/pki/ocsp-request.js";
+import { revocationUrls } from "../src/pki/revocation.js";
+import {
+  eventually,
+  freePort,
+  type KeyPair,
+  makeCA,
+  openssl,
+  run,
+  startCluster,
+  startOperator,
+  startProcess,
+  tempFile,
+} from "../test/harness/index.js";
+import { download, first, manyRevocations, revocationServer } from "../test/revocation/objects.js";
+import { gencrlArguments, indexLine } from "../test/revocation/openssl-ca.js";
+import { caIssuer, leaf } from "../test/rotation/objects.js";
+import { secret } from "../test/trust/objects.js";
+import { median, type Scenarios, secondsFor } from "./frame/benchmark.js";
+
+/** An operator with one CA, which has issued `leaves` certificates and revoked `revoked` others. */
+async function startCa(ca: KeyPair, { leaves, revoked }: { leaves: number; revoked: number }) {
+  const cluster = await startCluster({ realistic: true });
+  const { url, flags } = revocationServer();
+  const operator = await startOperator(cluster, flags);
+  const names = Array.from({ length: leaves }, (_, index) => `leaf-${index}`);
+  await cluster.apply([
+    secret("default", "root", { "tls.crt": ca.cert, "tls.key": ca.key }),
+    caIssuer("Issuer", "ca", "root"),
+    ...names.map((name) => leaf(name, { name: "ca" })),
+  ]);
+  const issued = [];
+  for (const name of names) {
+    const read = () => cluster.store.get(Secret, { namespace: "default", name });
+    issued.push(await eventually(async () => first(secretText(await read(), "tls.crt"))));
+  }
+
+  /** Reads the stored revocations, and gives the function that adds to them. */
+  const prepare = async () => {
+    const { revocations } = await loadRevocations(cluster.store, "cert-manager");
+    return (entries) => revocations.revoke(publicKeySha256(first(ca.cert)), entries);
+  };
+  const entries = manyRevocations(revoked);
+  const memoryBefore = operator.memory().rss;
+  await (await prepare())(entries);
+  await eventually(async () => (await operator.metrics()).includes(`} ${revoked}\n`));
+
+  const index =
+    entries.map(({ serial, reason }) => indexLine(serial, reason)).join("") +
+    issued.map(({ serialNumber }) => indexLine(serialNumber)).join("");
+  return { operator, url, issued, index, prepare, memoryBefore };
+}
+
+/** Has wrk send the requests in turn. It counts the responses that are not a signed answer. */
+function wrkScript(requests: readonly Buffer[], connection: string): string {
+  const bodies = requests.map((request) => `"${[...request].map((byte) => `\\${byte}`).join("")}"`);
+  return `
+local bodies, ready, turn, threads = { ${bodies.join(", ")} }, {}, 0, {}
+refused = 0
+function setup(thread) table.insert(threads, thread) end
+function init()
+  local headers = { ["Content-Type"] = "application/ocsp-request", ["Connection"] = "${connection}" }
+  for at, body in ipairs(bodies) do ready[at] = wrk.format("POST", nil, headers, body) end
+end
+function request() turn = turn % #ready + 1; return ready[turn] end
+function response(status, headers, body) if status ~= 200 or #body < 100 then refused = refused + 1 end end
+function done() print("Refused: " .. threads[1]:get("refused")) end`;
+}
+
+async function answersPerSecond(url: string, script: string, seconds: number): Promise<number> {
+  const output = await run("wrk", ["-t1", "-c8", `-d${seconds}s`, "-s", tempFile(script), url]);
+  const rate = Number(/Requests\/sec:\s+([\d.]+)/.exec(output)?.[1]);
+  if (!(rate > 0) || !output.includes("Refused: 0"))
+    throw new Error(`Not every request was answered:\n${output}`);
+  return rate;
+}
+
+export const scenarios: Scenarios = {
+  async crl({ small, report }) {
+    const count = small ? 3000 : 100_000;
+    const ca = await makeCA();
+    const { operator, issued, index, prepare, memoryBefore } = await startCa(ca, {
+      leaves: 1,
+      revoked: count,
+    });
+    const [address] = revocationUrls(issued[0]).crl;
+    const etag = async () => (await fetch(address, { method: "HEAD" })).headers.get("etag");
+
+    const [ours, theirs] = [[], []];
+    let crl: Buffer;
+    for (let round = 0; round < 5; round += 1) {
+      const [revoke, added, before] = [await prepare(), manyRevocations(1), await etag()];
+      ours.push(
+        await secondsFor(async () => {
+          await revoke(added);
+          await eventually(async () => (await etag()) !== before, { interval: 10 });
+          crl = await download(address);
+        }),
+      );
+      if (!parseCrls(crl)[0].revoked.has(added[0].serial)) throw new Error("The CRL lacks the revocation");
+      const gencrl = gencrlArguments(ca, index);
+      theirs.push(await secondsFor(() => openssl(gencrl)));
+    }
+
+    report({ what: `a CRL of ${count} entries`, value: crl.length / 2 ** 20, unit: "MiB" });
+    report({ what: "from one more revocation to that CRL, downloaded", value: median(ours), unit: "s" });
+    report({ what: "openssl ca -gencrl on the same entries", value: median(theirs), unit: "s" });
+    report({ what: "ours against openssl's", value: median(ours) / median(theirs) });
+    report({
+      what: "growth of the operator's memory",
+      value: operator.memory().rss - memoryBefore,
+      unit: "MiB",
+    });
+  },
+
+  async ocsp({ small, report }) {
+    const seconds = small ? 1 : 5;
+    for (const key of ["ec", "rsa"] as const) {
+      const ca = await makeCA({ key });
+      const size = small ? { leaves: 5, revoked: 3000 } : { leaves: 200, revoked: 100_000 };
+      const { operator, url, issued, index } = await startCa(ca, size);
+      const port = freePort();
+      const baseline = startProcess("openssl", [
+        ...["ocsp", "-port", String(port), "-index", tempFile(index), "-nmin", "60", "-ignore_err"],
+        ...["-CA", ca.certFile, "-rsigner", ca.certFile, "-rkey", ca.keyFile],
+      ]);
+
+      const [ours, theirs] = [`${url}/ocsp`, `http://127.0.0.1:${port}/`];
+      const requests = issued.map(({ serialNumber }) =>
+        createOcspRequest([certIdOf(serialNumber, first(ca.cert))]),
+      );
+      for (const address of [ours, theirs]) {
+        const response = await eventually(() => download(address, requests[0]));
+        const { status } = readOcspResponse(response, issued[0].serialNumber, first(ca.cert), new Date());
+        if (status !== "good") throw new Error(`${address} calls a good certificate ${status}`);
+      }
+
+      // openssl serves one connection at a time, so both get a new one for each request, as clients make them.
+      const script = wrkScript(requests, "close");
+      const rate = await answersPerSecond(ours, script, seconds);
+      const baselineRate = await answersPerSecond(theirs, script, seconds);
+      const signatures = /^certloom_ocsp_signatures_total (\d+)/m.exec(await operator.metrics())[1];
+      await Promise.all([operator.stop(), baseline.kill()]);
+
+      const name = key === "ec" ? "P-256" : "RSA-2048";
+      report({ what: `${name}: our answers`, value: rate, unit: "/s" });
+      report({ what: `${name}: those of openssl ocsp`, value: baselineRate, unit: "/s" });
+      report({ what: `${name}: ours against openssl's`, value: rate / baselineRate, atLeast: 1 });
+      report({ what: `${name}: our signatures`, value: Number(signatures), atMost: size.leaves });
+    }
+  },
+};
