@@ -48,8 +48,9 @@ describe.concurrent("over time", () => {
   it("a Bundle carries the CRLs of all CAs below its roots, and no namesake's; a second run writes none", async () => {
     const [ca, namesake] = await Promise.all([makeCA(), makeCA()]);
     const folder = makeFolder({
+      "roots.yaml": roots(),
       "all.yaml": [
-        ...[caSecret(ca), caSecret(namesake, "namesake"), roots(), web],
+        ...[caSecret(ca), caSecret(namesake, "namesake"), web],
         ...[caIssuer("Issuer", "root", "root"), caIssuer("Issuer", "namesake", "namesake")],
         ...[leaf("middle", { name: "root" }, SIGNS_CRLS), caIssuer("Issuer", "ca", "middle")],
       ],
@@ -73,7 +74,12 @@ describe.concurrent("over time", () => {
       status: 1,
       stderr: expect.stringContaining("lacks 1 revocation"),
     });
-    await folder.once(...TRUST);
+
+    // It reaches the targets even while a source of the Bundle is broken.
+    const broken = roots();
+    broken.spec.sources.push({ secret: { name: "missing", key: "ca.crt" } });
+    folder.write("roots.yaml", broken);
+    expect((await folder.once(...TRUST)).stderr).toContain("Bundle roots is not Synced");
     expect(await verdict(folder, await issued(folder))).toContain("at 1 depth lookup: certificate revoked");
   });
 

@@ -14,11 +14,12 @@ import { perTerm } from "../../runtime/term.js";
 import { type Watch, watch } from "../../runtime/watch.js";
 import { crlsOfBundle } from "../roots/bundle-crls.js";
 import type { BundleRoots, GatheredRoots } from "../roots/bundle-roots.js";
+import type { Roots } from "../roots/roots.js";
 import { SourceError } from "../roots/source-error.js";
 import type { Holder } from "../roots/stored-roots.js";
 import { fanOut, type TargetJob } from "./fan-out.js";
 import { LastGoodRecords } from "./last-good.js";
-import { type Output, renderOutput } from "./output.js";
+import { type Output, renderOutput, TARGET_SIZE_LIMIT } from "./output.js";
 import { failedTargets, refusal, synced, tooLarge, type Verdict } from "./synced.js";
 import { FIELD_OWNER } from "./target-state.js";
 import { isTarget, Targets } from "./targets.js";
@@ -38,6 +39,7 @@ const HOLDERS = ["configMap", "secret"] as const;
 /** What a Bundle last gave its targets. */
 interface Delivery {
   readonly bundle: Bundle;
+  readonly roots: Roots;
   readonly output: Output;
   /** Whether it comes from the record. Another program may have written newer roots since that was made. */
   readonly isFromRecord?: boolean;
@@ -125,7 +127,7 @@ class BundleReconciler {
       return await this.#keepLastGood(bundle, signal);
     }
 
-    this.#lastGoodOf(signal).set(bundle.metadata.name, { bundle, output });
+    this.#lastGoodOf(signal).set(bundle.metadata.name, { bundle, roots: gathered.roots, output });
     // A record that cannot be written now is tried again, but holds up no target.
     const [recording] = await Promise.allSettled([this.#records.save(bundle, gathered.roots)]);
     const failures = await fanOut(this.#jobs(bundle.metadata.name, { bundle, output }), signal);
@@ -143,11 +145,24 @@ class BundleReconciler {
     const last = lastGood.get(name) ?? (await this.#recorded(bundle));
     if (!last || last.bundle.metadata.uid !== uid) return;
     lastGood.set(name, last);
+    const output = crlKeyOf(last.bundle) ? await this.#withCurrentCrls(last) : last.output;
+    if (!output) return;
 
     const selected = new Set(this.#selectedNamespaces(bundle));
     const namespaces = this.#selectedNamespaces(last.bundle).filter((namespace) => selected.has(namespace));
-    const [failure] = await fanOut(this.#refills(last, namespaces), signal);
+    const [failure] = await fanOut(this.#refills({ ...last, output }, namespaces), signal);
     if (failure) throw failure.error;
+  }
+
+  /** Revocations go on while a source is broken. If the CRLs are what is broken, the targets keep theirs. */
+  async #withCurrentCrls(last: Delivery): Promise<Output | undefined> {
+    try {
+      const output = await this.#output(last.bundle, last);
+      return output.size <= TARGET_SIZE_LIMIT ? output : undefined;
+    } catch (error) {
+      if (error instanceof SourceError) return undefined;
+      throw error;
+    }
   }
 
   async #recorded(bundle: Bundle): Promise<Delivery | undefined> {
@@ -155,7 +170,7 @@ class BundleReconciler {
     if (!record) return undefined;
     const { target, roots } = record;
     const output = await renderOutput(bundle.metadata.name, target, roots);
-    return { bundle: { ...bundle, spec: { ...bundle.spec, target } }, output, isFromRecord: true };
+    return { bundle: { ...bundle, spec: { ...bundle.spec, target } }, roots, output, isFromRecord: true };
   }
 
   *#refills({ bundle, output, isFromRecord }: Delivery, namespaces: readonly string[]): Generator<TargetJob> {
@@ -173,7 +188,7 @@ class BundleReconciler {
     }
   }
 
-  async #output(bundle: Bundle, { roots }: GatheredRoots): Promise<Output> {
+  async #output(bundle: Bundle, { roots }: Pick<GatheredRoots, "roots">): Promise<Output> {
     const { metadata, spec } = bundle;
     const crls = crlsOfBundle(bundle, roots, this.#options.revocations);
     const input = JSON.stringify([spec.target, roots.map(({ fingerprint }) => fingerprint), crls]);
