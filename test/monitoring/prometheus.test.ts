@@ -61,6 +61,7 @@ describe("a real Prometheus", () => {
           /^CAExpiresSoon: The CA of Issuer default\/old has 1d 23h/,
           /^CANeedsRenewal: The CA of Issuer default\/old /,
           /^CertificateHasProblem: Certificate default\/web .* CAExpiring/,
+          /^CertificateHasProblem: Certificate default\/well .* CopyFailed/,
           /^CertificateNotReady: Certificate default\/busy /,
           /^RotationBlocked: The CA rotation of Issuer default\/careful /,
           /^SecretSyncNotReady: SecretSync spread /,
@@ -73,8 +74,9 @@ describe("a real Prometheus", () => {
     // The expression of the rate-limit alert in cert-manager's mixin.
     const limited = 'sum by (host) (rate(certmanager_http_acme_client_request_count{status="429"}[5m])) > 0';
     expect(await prometheus.query(limited)).toMatchObject([{ metric: { host: new URL(proxy.server).host } }]);
-    const timed = 'certmanager_http_acme_client_request_duration_seconds_count{action="register_account"}';
-    expect(await prometheus.query(timed)).toMatchObject([{ metric: { method: "POST", status: "201" } }]);
+    const timed =
+      'certmanager_http_acme_client_request_duration_seconds_count{action="register_account",status="201"}';
+    expect(await prometheus.query(timed)).toMatchObject([{ metric: { method: "POST", scheme: "https" } }]);
 
     // The names that come from cert-manager and from Node break conventions, but must stay.
     const { stderr } = await tryRun("promtool", ["check", "metrics"], { input: await local.metrics() });
