@@ -24,6 +24,13 @@ export function checkFile(path: string): Promise<string | undefined> {
   });
 }
 
+/** Whether HAProxy was built with a feature, such as `QUIC`. */
+export function hasFeature(name: string): Promise<boolean> {
+  return new Promise((resolve) => {
+    execFile("haproxy", ["-cc", `feature(${name})`], (error) => resolve(!error));
+  });
+}
+
 /** Like `checkFile`, for files that are not on disk. They are put in a folder of their own, out of a running HAProxy's way. */
 export async function checkFiles(
   files: ReadonlyMap<string, string>,

@@ -2,14 +2,59 @@ import type { Forwarding, Listener } from "../model/listener.js";
 import type { FrontendPhase, PhasedLines } from "./phases.js";
 import { outside } from "./policies/redirects.js";
 import { OFFLOADED } from "./samples.js";
+import { argument, quote } from "./text.js";
 
 const WAS_FORWARDED = "{ req.fhdr(x-forwarded-for) -m found }";
+const SAYS_HTTPS = "{ req.hdr(x-forwarded-proto) -i https }";
+const FROM_PROXY = "{ var(txn.from_proxy) -m found }";
+const PEER_ADDRESS = "%[var(sess.address)]";
 
+/** How many trusted proxies in a row are looked through. */
+const MOST_HOPS = 5;
+/** A line holds only 64 words. */
+const RANGES_PER_LINE = 50;
+
+const asRule = (action: string): string => `http-request ${action}`;
+
+/** Takes the last address of the header that is not a trusted proxy's for the client's. */
+function trustLines({ ranges, addressHeader }: NonNullable<Forwarding["trustedProxies"]>): string[] {
+  const declarations = Array.from({ length: Math.ceil(ranges.length / RANGES_PER_LINE) }, (_, line) => {
+    const some = ranges.slice(line * RANGES_PER_LINE, (line + 1) * RANGES_PER_LINE);
+    return `acl trusted_proxy src ${some.map(quote).join(" ")}`;
+  });
+  const hops = Array.from({ length: MOST_HOPS }, (_, hop) => {
+    return `set-src ${quote(`req.hdr_ip(${argument(addressHeader)},-${hop + 1})`)}`;
+  });
+  const actions = ["set-var(txn.from_proxy) bool(true)", ...hops];
+  return [...declarations, ...actions.map((action) => asRule(`${action} if trusted_proxy`))];
+}
+
+function removalActions({ hostHeaders, offloaded, trustedProxies }: Forwarding): string[] {
+  if (hostHeaders === "leave" || offloaded === "all" || offloaded === "told") return [];
+  const spared = [trustedProxies && FROM_PROXY, offloaded && SAYS_HTTPS].filter(Boolean).join(" || ");
+  return ["x-forwarded-host", "x-forwarded-port", "forwarded"].map(
+    (name) => `del-header ${name}${spared && ` unless ${spared}`}`,
+  );
+}
+
+/** The port is the one that the client named, since a Service or a load balancer may stand before ours. */
+function hostActions({ protocol }: Listener): string[] {
+  const lacksPort = "!{ req.fhdr(x-forwarded-port) -m found }";
+  return [
+    "set-header X-Forwarded-Host %[req.fhdr(host)] unless { req.fhdr(x-forwarded-host) -m found }",
+    `set-header X-Forwarded-Port %[req.fhdr(host),field(-1,:)] if ${lacksPort} { req.fhdr(host) -m reg ':[0-9]+$' }`,
+    `set-header X-Forwarded-Port 443 if ${lacksPort} { var(${OFFLOADED}) -m found }`,
+    `set-header X-Forwarded-Port ${protocol === "https" ? 443 : 80} if ${lacksPort}`,
+  ];
+}
+
+/** `peer` is the address to append, which is a trusted proxy's if the request came through one. */
 function addressActions(
   { forwardedFor, originalHeader, addressHeader }: Forwarding,
-  address: string,
+  client: string,
+  peer: string,
 ): string[] {
-  const setForwarded = `set-header X-Forwarded-For ${address}`;
+  const setForwarded = `set-header X-Forwarded-For ${client}`;
   const byMode = {
     replace: [
       ...(originalHeader
@@ -18,26 +63,28 @@ function addressActions(
       setForwarded,
     ],
     append: [
-      `set-header X-Forwarded-For '%[req.fhdr(x-forwarded-for)], ${address}' if ${WAS_FORWARDED}`,
+      `set-header X-Forwarded-For '%[req.fhdr(x-forwarded-for)], ${peer}' if ${WAS_FORWARDED}`,
       `${setForwarded} unless ${WAS_FORWARDED}`,
     ],
     setIfMissing: [`${setForwarded} unless ${WAS_FORWARDED}`],
     leave: [],
   };
-  return [...byMode[forwardedFor], ...(addressHeader ? [`set-header ${addressHeader} ${address}`] : [])];
+  return [...byMode[forwardedFor], ...(addressHeader ? [`set-header ${addressHeader} ${client}`] : [])];
 }
 
-function schemeActions({ protocol }: Listener, { certificateHeaderPrefix, offloaded }: Forwarding): string[] {
-  const own = [
-    `set-header X-Forwarded-Proto ${protocol}`,
-    `del-header ${certificateHeaderPrefix.toLowerCase()} -m beg`,
-  ];
+function schemeActions({ protocol }: Listener, forwarding: Forwarding): string[] {
+  const setScheme = `set-header X-Forwarded-Proto ${protocol}`;
+  const removeCertificate = `del-header ${forwarding.certificateHeaderPrefix.toLowerCase()} -m beg`;
   const mark = `set-var(${OFFLOADED}) int(1)`;
-  const isSecure = "{ req.hdr(x-forwarded-proto) -i https }";
-  const redirect = `redirect scheme https if !${isSecure} ${outside()}`;
-  switch (offloaded) {
+  const redirect = `redirect scheme https if !${SAYS_HTTPS} ${outside()}`;
+  switch (forwarding.offloaded) {
     case undefined:
-      return own;
+      if (!forwarding.trustedProxies) return [setScheme, removeCertificate];
+      return [
+        `${mark} if ${FROM_PROXY} ${SAYS_HTTPS}`,
+        `${setScheme} unless ${FROM_PROXY} { req.hdr(x-forwarded-proto) -m found }`,
+        removeCertificate,
+      ];
     case "all":
       return [mark];
     case "told":
@@ -45,8 +92,8 @@ function schemeActions({ protocol }: Listener, { certificateHeaderPrefix, offloa
     case "toldOrDirect":
       return [
         `${redirect} { req.hdr(x-forwarded-proto) -m found }`,
-        `${mark} if ${isSecure}`,
-        ...own.map((action) => `${action} unless ${isSecure}`),
+        `${mark} if ${SAYS_HTTPS}`,
+        ...[setScheme, removeCertificate].map((action) => `${action} unless ${SAYS_HTTPS}`),
       ];
   }
 }
@@ -55,16 +102,18 @@ function schemeActions({ protocol }: Listener, { certificateHeaderPrefix, offloa
 export function addForwarding(listener: Listener, rules: PhasedLines<FrontendPhase>): void {
   const { forwarding, snippets } = listener;
   if (!forwarding) return;
-  const asRule = (action: string): string => `http-request ${action}`;
+  const { trustedProxies, hostHeaders } = forwarding;
+  if (trustedProxies) rules.add("trust", ...trustLines(trustedProxies));
+  rules.add("trust", ...removalActions(forwarding).map(asRule));
   rules.add("scheme", ...schemeActions(listener, forwarding).map(asRule));
+  if (hostHeaders === "set") rules.add("scheme", ...hostActions(listener).map(asRule));
 
+  const [early, late] = [snippets.early, snippets.late].map((lines) =>
+    lines?.some((line) => line.includes("set-src")),
+  );
   // Turning an address into text costs a fiftieth of a request, so it is done once for each connection.
-  const isReplaced = [...(snippets.early ?? []), ...(snippets.late ?? [])].some((line) =>
-    line.includes("set-src"),
-  );
-  if (!isReplaced) rules.add("connection", "tcp-request session set-var(sess.address) src,concat()");
-  rules.add(
-    "clientAddress",
-    ...addressActions(forwarding, isReplaced ? "%[src]" : "%[var(sess.address)]").map(asRule),
-  );
+  rules.add("connection", "tcp-request session set-var(sess.address) src,concat()");
+  const peer = early || late ? "%[src]" : PEER_ADDRESS;
+  const actions = addressActions(forwarding, trustedProxies ? "%[src]" : peer, peer);
+  rules.add(late ? "changedAddress" : "clientAddress", ...actions.map(asRule));
 }

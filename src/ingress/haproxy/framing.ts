@@ -4,7 +4,7 @@ import { fingerprint, type KeyPair } from "../model/material.js";
 import type { Model } from "../model/model.js";
 import { ANY_HOST, type Warn } from "../model/routing.js";
 import type { ProxySettings } from "../model/settings.js";
-import { checkFiles } from "./check.js";
+import { checkFiles, hasFeature } from "./check.js";
 import { type Frame, renderConfiguration } from "./configuration.js";
 import type { Layout } from "./layout.js";
 import { type BoundAddress, bindProblem, boundAddresses, overlap } from "./ports.js";
@@ -98,6 +98,8 @@ export class Framing {
       settings,
       listeners.sort((a, b) => a.port - b.port),
     );
+    if ([...frame.listeners.values()].some(({ http3 }) => http3) && !(await hasFeature("QUIC")))
+      warn(settings.owner, "RefusedByProxy", "HTTP/3 is not served: this HAProxy was built without QUIC");
     const files = this.#filesOf(frame);
     return { frame, files, id: fingerprint(JSON.stringify([...files])), waitsForPort, refusedPorts };
   }

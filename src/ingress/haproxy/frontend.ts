@@ -1,6 +1,7 @@
 import { type AccessLog, INNER_PORT, type Listener } from "../model/listener.js";
 import { CHALLENGE_PATH } from "../model/routing.js";
 import { addForwarding } from "./forwarding.js";
+import { ALLOW_QUIC, http3Lines } from "./http3.js";
 import { certificateList, innerSocket, type Layout } from "./layout.js";
 import { FRONTEND_PHASES, type FrontendPhase, PhasedLines } from "./phases.js";
 import { NO_ROUTE } from "./route-map.js";
@@ -119,12 +120,15 @@ export function renderFrontend(listener: Listener, context: FrontendContext): st
     return [section(`frontend ${name}`, ["mode tcp", ...bindLines(listener, options), ...rules.lines])];
   }
 
-  const rules = requestRules(listener, context);
+  const overQuic = tlsOptions({ ...listener, alpn: "h3" }, layout).join(" ");
+  const rules = [...requestRules(listener, context), ...http3Lines(listener, overQuic)];
+  const global = listener.http3 ? [ALLOW_QUIC] : [];
   if (!needs.some(({ type }) => type === "serverName"))
-    return [section(`frontend ${name}`, [...bindLines(listener, options), ...rules])];
+    return [...global, section(`frontend ${name}`, [...bindLines(listener, options), ...rules])];
 
   const socket = `unix@${layout.runFolder}/tls-${port}.sock`;
   return [
+    ...global,
     section(`frontend ${name}_passthrough`, [
       "mode tcp",
       ...bindLines(listener, []),

@@ -20,6 +20,8 @@ function processLines(process: ProcessSettings, layout: Layout): string[] {
   return linesFor({
     "hard-stop-after": process.stopTimeout,
     maxconn: process.maxConnections,
+    // A kilobyte of each buffer is kept free for the headers that rules add.
+    "tune.bufsize": process.maxHeaderBytes && process.maxHeaderBytes + 1024,
     nbthread: process.threads,
     "cpu-map": pinning === "inOrder" ? `auto:1/1-${threads} 0-${threads - 1}` : pinning?.snippet,
     "mworker-max-reloads": process.maxReloads,

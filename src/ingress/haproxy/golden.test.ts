@@ -26,6 +26,7 @@ const external: ExternalAuth = {
 /** One policy for each phase. */
 const policies: Policy[] = [
   { type: "label", name: "namespace", value: "shop" },
+  { type: "compression", mediaTypes: ["text/html"] },
   { type: "snippet", place: "early", lines: ["http-request deny if { var(req.path) /early }"] },
   { type: "httpsRedirect", status: 308, exceptUnder: ["/plain"] },
   { type: "redirect", status: 302, location: ["/app"], onlyPath: "/" },
@@ -46,7 +47,7 @@ const policies: Policy[] = [
     answers: "preflights",
   },
   password,
-  { type: "bodyLimit", bytes: 1024 },
+  { type: "bodyLimit", bytes: 1024, counts: true },
   { type: "requestHeaders", beforeAuthentication: true, set: [["X-Before", ["100%"]]] },
   {
     type: "requestHeaders",
@@ -119,7 +120,11 @@ describe("a backend", () => {
 });
 
 it("renders settings and listeners as golden/frame.cfg has it", async () => {
-  const forwarding = { forwardedFor: "replace", certificateHeaderPrefix: "X-SSL-Client-" } as const;
+  const forwarding = {
+    forwardedFor: "replace",
+    hostHeaders: "remove",
+    certificateHeaderPrefix: "X-SSL-Client-",
+  } as const;
   const snippets = {
     early: ["http-request deny if { src ::2 }"],
     late: ["http-request deny if { var(req.host) b }"],

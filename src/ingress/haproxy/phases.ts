@@ -9,14 +9,18 @@ export const FRONTEND_PHASES = [
   "settings",
   /** Once for each connection. */
   "connection",
+  /** Believes a trusted proxy's headers, and removes anybody else's. */
+  "trust",
   "earlySnippet",
   /** Whether the request counts as HTTPS, and the headers that only we may set. */
   "scheme",
   /** `txn.host` and `txn.path`. */
   "prepare",
-  "lateSnippet",
-  /** After the snippets, which may take the client's address from a header. */
+  /** The headers that tell the client's address. */
   "clientAddress",
+  "lateSnippet",
+  /** The same, if that snippet takes the address from a header. */
+  "changedAddress",
   "routing",
 ] as const;
 

@@ -42,6 +42,8 @@ function tlsOptions(tls: BackendTls, dataFolder: string): Options {
   if (serverName === "host") words.push("sni", "var(txn.host)");
   else if (serverName === "sni") words.push("sni", "ssl_fc_sni");
   else if (serverName) words.push("sni", `str(${argument(serverName.fixed)})`, "check-sni", serverName.fixed);
+  // From 3.3, HAProxy asks for the request's host unless told otherwise. This variable is never set.
+  else words.push("sni", "var(txn.no_server_name)");
   if (verifyName) words.push("verifyhost", verifyName);
 
   if (clientCertificate) {

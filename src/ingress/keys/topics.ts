@@ -25,6 +25,7 @@ import { redirects } from "./topics/redirects.js";
 import { reports } from "./topics/reports.js";
 import { resolvers } from "./topics/resolvers.js";
 import { responses } from "./topics/responses.js";
+import { sizes } from "./topics/sizes.js";
 import { snippets } from "./topics/snippets.js";
 import { tcpServices } from "./topics/tcp-services.js";
 import { timeouts } from "./topics/timeouts.js";
@@ -56,6 +57,7 @@ export const topics: readonly Topic[] = [
   tcpServices,
   crossNamespace,
   snippets,
+  sizes,
   forwarded,
   logging,
   reports,

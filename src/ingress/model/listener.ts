@@ -15,6 +15,10 @@ export interface Forwarding {
   readonly originalHeader?: string;
   /** A header for the client's address alone. */
   readonly addressHeader?: string;
+  /** What to do with `X-Forwarded-Host`, `X-Forwarded-Port` and `Forwarded`. The last is never set. */
+  readonly hostHeaders: "remove" | "set" | "leave";
+  /** Proxies whose word counts: for those headers, for the scheme, and for the client's address. */
+  readonly trustedProxies?: { readonly ranges: readonly string[]; readonly addressHeader: string };
   /** Clients' own headers that begin with this are removed. */
   readonly certificateHeaderPrefix: string;
   /**
@@ -43,6 +47,8 @@ export interface Listener {
   isClosed?: boolean;
   /** The protocols offered in the TLS handshake, with commas between them. */
   alpn?: string;
+  /** For `https`: it serves HTTP/3 too, and sends clients to this UDP port for it. */
+  http3?: { readonly advertisedPort: number };
   /** A bad client certificate passes the handshake, so that the route's policy can say what is wrong. */
   routesJudgeCertificates?: boolean;
   /** For `http`: the port that takes this one's place in a redirect to HTTPS. */

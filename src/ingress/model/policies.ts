@@ -154,6 +154,20 @@ export interface RateLimit {
 export interface BodyLimit {
   readonly type: "bodyLimit";
   readonly bytes: number;
+  /** Whether a body of no announced length is counted as it passes. That slows every request of the backend. */
+  readonly counts?: boolean;
+}
+
+/** Compresses answers of these types for clients that take gzip. */
+export interface Compression {
+  readonly type: "compression";
+  readonly mediaTypes: readonly string[];
+}
+
+/** The `Server` header for an endpoint's answer that has none. Other policies may change or remove it. */
+export interface ServerHeader {
+  readonly type: "serverHeader";
+  readonly value: string;
 }
 
 export interface Cors {
@@ -224,6 +238,8 @@ export type Policy =
   | SameServerName
   | RateLimit
   | BodyLimit
+  | Compression
+  | ServerHeader
   | Cors
   | ErrorPages
   | ErrorService

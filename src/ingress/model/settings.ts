@@ -41,6 +41,8 @@ export interface LogTarget {
 /** The proxy's process. */
 export interface ProcessSettings {
   maxConnections?: number;
+  /** For all the headers of one message. */
+  maxHeaderBytes?: number;
   threads?: number;
   /** Which thread runs on which CPU. */
   pinning?: "inOrder" | { readonly snippet: string };

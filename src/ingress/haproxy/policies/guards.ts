@@ -7,8 +7,10 @@ import type {
   CertificateRefusal,
   ClientCertificate,
   SameServerName,
+  User,
 } from "../../model/policies.js";
 import type { BackendRules } from "../rules.js";
+import { PASSWORDS_SCRIPT } from "../scripts/passwords.js";
 import { argument, quote, section } from "../text.js";
 import { addExternalAuth } from "./consulting.js";
 import { returning } from "./pages.js";
@@ -35,16 +37,36 @@ export function addAccess(access: Access, rules: BackendRules): void {
   rules.add("access", ...exclusions(access, rules).map((condition) => `${refusal} if ${condition}`));
 }
 
+/** Whether a user's hash is of a kind that only Apache's tools know. */
+function hasApacheHash(user: User): user is User & { hash: string } {
+  return "hash" in user && /^(\$apr1\$|\{SHA\})[\w./+=$-]+$/.test(user.hash);
+}
+
 /** The condition that a request has a user's password. */
 function hasPassword({ users }: BasicAuth, rules: BackendRules): string {
-  const lines = users.map((user) => {
-    const secret =
-      "hash" in user ? `password ${quote(user.hash)}` : `insecure-password ${quote(user.password)}`;
-    return `user ${quote(user.name)} ${secret}`;
-  });
+  const lines = users
+    .filter((user: User): boolean => !hasApacheHash(user))
+    .map((user) => {
+      const secret =
+        "hash" in user ? `password ${quote(user.hash)}` : `insecure-password ${quote(user.password)}`;
+      return `user ${quote(user.name)} ${secret}`;
+    });
   const name = `_users_${fingerprint(lines.join("\n"))}`;
   rules.sections.add(section(`userlist ${name}`, lines));
-  return `{ http_auth(${name}) }`;
+
+  const hashes = users
+    .filter(hasApacheHash)
+    .map((user) => `${Buffer.from(user.name).toString("hex").toUpperCase()} ${user.hash}\n`);
+  if (hashes.length === 0) return `{ http_auth(${name}) }`;
+
+  rules.script(PASSWORDS_SCRIPT);
+  rules.add(
+    "basicAuth",
+    `http-request set-var(txn.password_hash) http_auth_user,hex,map(${rules.file(hashes.join(""))})`,
+    `acl has_password http_auth(${name})`,
+    "acl has_password lua.has_password -m bool",
+  );
+  return "has_password";
 }
 
 export function addBasicAuth(auth: BasicAuth, rules: BackendRules): void {

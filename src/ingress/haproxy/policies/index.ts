@@ -1,6 +1,7 @@
 import type { Policy } from "../../model/policies.js";
 import type { BackendRules } from "../rules.js";
 import { snippetPrerequisites } from "../snippets.js";
+import { quote } from "../text.js";
 import { addErrorService, addExternalAuth } from "./consulting.js";
 import { addAccess, addAnyOf, addBasicAuth, addClientCertificate, addSameServerName } from "./guards.js";
 import { addCors, addRequestHeaders, addResponseHeaders } from "./headers.js";
@@ -26,6 +27,15 @@ const renderers: { [Type in Policy["type"]]: Renderer<Extract<Policy, { type: Ty
   bodyLimit: addBodyLimit,
   cors: addCors,
   errorService: addErrorService,
+  compression({ mediaTypes }, rules) {
+    const types = mediaTypes.map((type) => `compression type ${quote(type)}`);
+    rules.addOnce("settings", "filter compression");
+    rules.add("settings", "compression algo gzip", ...types);
+  },
+  serverHeader({ value }, rules) {
+    const lacksIt = "!{ res.fhdr(server) -m found }";
+    rules.add("prepare", `http-response add-header Server ${rules.format([value])} if ${lacksIt}`);
+  },
   errorPages({ pages }, rules) {
     rules.add("settings", ...errorFileLines(pages, (content) => rules.file(content)));
   },

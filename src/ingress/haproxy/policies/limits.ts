@@ -1,5 +1,6 @@
 import type { BodyLimit, RateLimit } from "../../model/policies.js";
 import type { BackendRules } from "../rules.js";
+import { BODY_LIMIT_SCRIPT } from "../scripts/body-limit.js";
 
 export function addRateLimit(limit: RateLimit, rules: BackendRules): void {
   const { atOnce, perSecond, perMinute, exempt, status } = limit;
@@ -20,6 +21,20 @@ export function addRateLimit(limit: RateLimit, rules: BackendRules): void {
   );
 }
 
-export function addBodyLimit({ bytes }: BodyLimit, rules: BackendRules): void {
+export function addBodyLimit({ bytes, counts }: BodyLimit, rules: BackendRules): void {
   rules.add("bodyLimit", `http-request deny deny_status 413 if { req.body_size gt ${bytes} }`);
+  if (!counts) return;
+
+  const has = (header: string): string => `{ req.fhdr(${header}) -m found }`;
+  // What follows an upgrade, as to a WebSocket, is no body.
+  const isUnannounced = `${has("transfer-encoding")} || !${has("content-length")} !${has("upgrade")}`;
+  rules.script(BODY_LIMIT_SCRIPT);
+  rules.add("settings", "filter lua.body_limit");
+  // Beside another filter, compression that a snippet asks for must have its own declared.
+  rules.addOnce("settings", "filter compression");
+  rules.add(
+    "bodyLimit",
+    `http-request set-var(txn.body_limit) int(${bytes}) if ${isUnannounced}`,
+    "http-after-response set-status 413 if { var(txn.body_too_long) -m found }",
+  );
 }

@@ -7,15 +7,6 @@ const rangeOrException: ValueType<string> = {
   parse: (text) => (ipRange.parse(text.replace(/^!/, "")) ? text : undefined),
 };
 
-const size: ValueType<number> = {
-  expects: "a size such as 512k, 10m or 1g, or unlimited",
-  parse(text) {
-    if (text === "unlimited") return 0;
-    const [, amount, unit = ""] = /^(\d{1,12})([kmg]?)$/.exec(text.toLowerCase()) ?? [];
-    return amount ? Number(amount) * 1024 ** ["", "k", "m", "g"].indexOf(unit) : undefined;
-  },
-};
-
 function ranges(name: string, meaning: string): Key<string[]> {
   return key({
     name: `${name}-source-range`,
@@ -55,13 +46,6 @@ const keys = {
     type: listOf(ipRange),
     meaning: "Addresses and ranges that those two limits spare.",
   }),
-  bodySize: key({
-    name: "proxy-body-size",
-    scope: "path",
-    type: size,
-    meaning:
-      "The longest body that a request may announce, such as `10m`, or `unlimited`. A longer one gets 413.",
-  }),
 };
 
 function addressesOf(list: readonly string[] | undefined): Addresses | undefined {
@@ -93,8 +77,5 @@ export const access: Topic = {
         exempt: settings.get(keys.unlimited),
         status: 429,
       });
-
-    const bytes = mode === "http" && settings.get(keys.bodySize);
-    if (bytes) policies.push({ type: "bodyLimit", bytes });
   },
 };

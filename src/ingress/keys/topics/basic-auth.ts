@@ -12,7 +12,7 @@ const keys = {
     type: secretName,
     guards: true,
     meaning:
-      "A Secret whose `auth` lists who is let in, one a line: `USER:HASH` as `mkpasswd` writes it, or `USER::PASSWORD`.",
+      "A Secret whose `auth` lists who is let in, one a line: `USER:HASH` as `htpasswd` or `mkpasswd` writes it, or `USER::PASSWORD`.",
   }),
   realm: key({
     name: "auth-realm",
@@ -50,10 +50,6 @@ function usersOf({ data }: Contents): User[] {
     const [, user, clear, password] = /^([^:]+):(:?)(.+)$/.exec(line) ?? [];
     if (!user || !password || password === ":")
       throw new Error(`line ${index + 1} of its auth is neither USER:HASH nor USER::PASSWORD`);
-    if (!clear && /^(\$apr1\$|\{SHA\})/.test(password))
-      throw new Error(
-        `HAProxy cannot check the hash in line ${index + 1} of its auth; make one with mkpasswd or htpasswd -B`,
-      );
     return [clear ? { name: user, password } : { name: user, hash: password }];
   });
   if (users.length === 0) throw new Error("it has no auth that lists a user");

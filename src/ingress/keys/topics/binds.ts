@@ -1,6 +1,6 @@
 import { type Listener, newListener } from "../../model/listener.js";
 import { type Context, type Key, key, type Topic, type ValueType } from "../key.js";
-import { bindAddress, boolean, integer, listOf, matching, port, words } from "../values.js";
+import { bindAddress, boolean, integer, listOf, matching, oneOf, port, words } from "../values.js";
 
 /** The ports on which a group of Ingresses is served. */
 export interface Ports {
@@ -46,13 +46,35 @@ export const bindKeys = {
     name: "bind-ip-addr-http",
     scope: "frontend",
     type: bindAddress,
-    meaning: "The address for HTTP and HTTPS. Every IPv4 address unless set.",
+    meaning: "The address for HTTP and HTTPS. Every address unless set.",
   }),
   tcpAddress: key({
     name: "bind-ip-addr-tcp",
     scope: "global",
     type: bindAddress,
-    meaning: "The address for TCP services. Every IPv4 address unless set.",
+    meaning: "The address for TCP services. Every address unless set.",
+  }),
+  ipMode: key({
+    name: "ip-mode",
+    scope: "global",
+    type: oneOf("v4", "v6", "v4v6"),
+    default: "v4",
+    meaning:
+      "The IP versions on which ports for traffic listen, where no address is set. `--ip-mode` sets it too.",
+  }),
+  http3: key({
+    name: "http3",
+    scope: "global",
+    type: boolean,
+    default: "false",
+    meaning: "Serves HTTP/3 on the UDP port of `https-port`, if HAProxy was built with QUIC.",
+  }),
+  http3Port: key({
+    name: "http3-advertised-port",
+    scope: "global",
+    type: port,
+    default: "443",
+    meaning: "The UDP port by which clients reach that, for the header `Alt-Svc`.",
   }),
   http: bindKey("bind-http", "plain HTTP"),
   https: bindKey("bind-https", "HTTPS"),
@@ -169,6 +191,18 @@ export const binds: Topic = {
   },
 
   listener(listener, { settings }) {
+    const { port, snippets } = listener;
+    const ipMode = settings.get(bindKeys.ipMode);
+    if (ipMode !== "v4" && listener.addresses.join() === `:${port}`) {
+      listener.addresses = [...(ipMode === "v4v6" ? listener.addresses : []), `:::${port}`];
+      snippets.socket = [...(snippets.socket ?? []), "v6only"];
+    }
+    if (
+      listener.protocol === "https" &&
+      port === settings.get(bindKeys.httpsPort) &&
+      settings.get(bindKeys.http3)
+    )
+      listener.http3 = { advertisedPort: settings.get(bindKeys.http3Port) };
     if (listener.protocol === "http" || listener.protocol === "https") {
       listener.acceptsProxyProtocol = settings.get(bindKeys.proxyProtocol);
     }

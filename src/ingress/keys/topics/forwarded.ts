@@ -1,6 +1,6 @@
 import type { Forwarding, Listener } from "../../model/listener.js";
 import { type Context, key, type Topic } from "../key.js";
-import { boolean, matching, oneOf } from "../values.js";
+import { boolean, ipRange, listOf, matching, oneOf, token } from "../values.js";
 import { bindKeys, isOffloaded } from "./binds.js";
 import { certificateHeaderPrefix } from "./client-certificates.js";
 
@@ -31,6 +31,27 @@ const keys = {
     takesEmpty: true,
     meaning: "A header for the client's address alone. Empty for none.",
   }),
+  hostHeaders: key({
+    name: "forwarded-host-headers",
+    scope: "global",
+    type: oneOf("remove", "set", "leave"),
+    meaning:
+      "A client's `X-Forwarded-Host`, `X-Forwarded-Port` and `Forwarded`: `remove` them, also `set` the first two from the Host header, or `leave` them. Unless set, they are removed, but left if `forwardfor` believes the client and no proxies are listed.",
+  }),
+  trusted: key({
+    name: "trusted-proxies",
+    scope: "global",
+    type: listOf(ipRange),
+    meaning:
+      "The addresses and ranges of proxies before this one. Their requests keep those headers and `X-Forwarded-Proto`, and count as HTTPS if that says so.",
+  }),
+  trustedHeader: key({
+    name: "trusted-proxies-header",
+    scope: "global",
+    type: token,
+    default: "X-Forwarded-For",
+    meaning: "The header of such a request whose last untrusted address is taken for the client's.",
+  }),
   useProto: key({
     name: "use-forwarded-proto",
     scope: "frontend",
@@ -56,8 +77,14 @@ export const forwarded: Topic = {
   listener(listener, context) {
     const { settings } = context;
     if (listener.protocol !== "http" && listener.protocol !== "https") return;
+    const mode = settings.get(keys.mode);
+    const ranges = settings.get(keys.trusted);
     listener.forwarding = {
-      forwardedFor: MODES[settings.get(keys.mode)],
+      forwardedFor: MODES[mode],
+      hostHeaders: settings.get(keys.hostHeaders) ?? (mode === "add" || ranges ? "remove" : "leave"),
+      trustedProxies: ranges?.length
+        ? { ranges, addressHeader: settings.get(keys.trustedHeader) }
+        : undefined,
       originalHeader: settings.get(keys.original),
       addressHeader: settings.get(keys.realIp),
       certificateHeaderPrefix: certificateHeaderPrefix(context),

@@ -1,7 +1,7 @@
 import type { Header } from "../../model/policies.js";
 import { templateOf, withServiceNames } from "../formats.js";
 import { type Key, key, type Topic } from "../key.js";
-import { boolean, headerLines, listOf, token } from "../values.js";
+import { boolean, headerLines, listOf, oneLine, token } from "../values.js";
 
 type Headers = (readonly [name: string, value: string])[];
 
@@ -48,10 +48,18 @@ const namespaceVariable = key({
   default: "false",
   meaning: "Puts the Service's namespace in the variable `txn.namespace`, for log formats and snippets.",
 });
+const serverHeader = key({
+  name: "server-header",
+  scope: "backend",
+  type: oneLine,
+  default: "certloom",
+  takesEmpty: true,
+  meaning: "The `Server` header for an endpoint's answer that has none. Empty for none.",
+});
 
 export const headers: Topic = {
   title: "Headers",
-  keys: [plain, ...Object.values(request), ...Object.values(response), namespaceVariable],
+  keys: [plain, ...Object.values(request), ...Object.values(response), serverHeader, namespaceVariable],
 
   backend({ mode, policies }, context) {
     if (mode !== "http") return;
@@ -73,5 +81,10 @@ export const headers: Topic = {
       { type: "responseHeaders", set: headersOf(response.set), add: headersOf(response.add) },
       { type: "responseHeaders", remove: settings.get(response.del) },
     );
+  },
+
+  route(_route, { policies }, _host, { settings }) {
+    const value = settings.get(serverHeader);
+    if (value) policies.push({ type: "serverHeader", value });
   },
 };
