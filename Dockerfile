@@ -1,13 +1,14 @@
-FROM node:24-bookworm-slim AS build
+FROM node:24-trixie-slim AS build
 WORKDIR /build
 COPY package.json package-lock.json .npmrc ./
 RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY scripts/build.js scripts/
+COPY scripts/bundle scripts/bundle
 COPY src src
 RUN node scripts/build.js && npm prune --omit=dev --ignore-scripts --no-audit --no-fund
 
-# Bookworm has HAProxy 2.6, which `certloom ingress` is tested against.
-FROM node:24-bookworm-slim
+# Debian 13 has HAProxy 3.0, with HTTP/3.
+FROM node:24-trixie-slim
 RUN apt-get update \
   && apt-get install --yes --no-install-recommends ca-certificates haproxy \
   && rm -rf /var/lib/apt/lists/*
