@@ -13,7 +13,9 @@ import { basename, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { runCommand } from "./command.js";
 
-export const KUBERNETES_VERSION = "1.34.3";
+/** `CERTLOOM_TEST_KUBERNETES=1.31.4 npm test` tries another. */
+export const KUBERNETES_VERSION = process.env.CERTLOOM_TEST_KUBERNETES || "1.34.3";
+const ACTIONLINT_VERSION = "1.7.11";
 const ETCD_VERSION = "3.6.5";
 const HELM_VERSION = "4.2.0";
 const VAULT_VERSION = "2.0.1";
@@ -33,6 +35,7 @@ export function releasesFor(nodeArch = process.arch) {
   const etcd = `etcd-v${ETCD_VERSION}-linux-${arch}`;
   const helm = `https://get.helm.sh/helm-v${HELM_VERSION}-linux-${arch}.tar.gz`;
   const vault = `https://releases.hashicorp.com/vault/${VAULT_VERSION}/vault_${VAULT_VERSION}`;
+  const actionlint = `https://github.com/rhysd/actionlint/releases/download/v${ACTIONLINT_VERSION}/actionlint_${ACTIONLINT_VERSION}`;
   const nodeFolder = `https://nodejs.org/dist/v${NODE_VERSION}`;
   const node = `node-v${NODE_VERSION}-linux-${nodeArch}`;
 
@@ -42,6 +45,11 @@ export function releasesFor(nodeArch = process.arch) {
     kubectl: kubernetes("kubectl"),
     etcd: { url: `${etcdFolder}/${etcd}.tar.gz`, sums: `${etcdFolder}/SHA256SUMS`, member: `${etcd}/etcd` },
     helm: { url: helm, sums: `${helm}.sha256sum`, member: `linux-${arch}/helm` },
+    actionlint: {
+      url: `${actionlint}_linux_${arch}.tar.gz`,
+      sums: `${actionlint}_checksums.txt`,
+      member: "actionlint",
+    },
     vault: { url: `${vault}_linux_${arch}.zip`, sums: `${vault}_SHA256SUMS`, member: "vault" },
     node: {
       url: `${nodeFolder}/${node}.tar.gz`,

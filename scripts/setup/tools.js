@@ -33,11 +33,13 @@ const condaPackages = {
   etcd: "etcd",
   helm: "kubernetes-helm",
   vault: "vault",
+  actionlint: "actionlint",
 };
 
 const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "certloom");
-const condaPrefix = join(cache, "conda");
-const releaseFolder = join(cache, "releases");
+const otherKubernetes = process.env.CERTLOOM_TEST_KUBERNETES ? `-${KUBERNETES_VERSION}` : "";
+const condaPrefix = join(cache, `conda${otherKubernetes}`);
+const releaseFolder = join(cache, `releases${otherKubernetes}`);
 const motoPrefix = join(cache, "moto");
 const ltsPrefix = join(cache, "node-lts");
 
@@ -47,7 +49,7 @@ export async function provideTools() {
   const path = [ours, process.env.PATH, "/usr/sbin", "/sbin"].join(delimiter);
   const conda = ["micromamba", "mamba", "conda"].find((name) => findProgram(name));
 
-  installFromDebian(Object.keys(debianPackages).filter((name) => !findProgram(name, path)));
+  installFromDebian(Object.keys(debianPackages), path);
 
   const missing = Object.keys(condaPackages).filter((name) => !findProgram(name, path));
   // kubectl must match the API server, so the machine's own is no use beside a server that we bring.
@@ -80,7 +82,9 @@ function provideMoto(conda) {
   return moto;
 }
 
-function installFromDebian(programs) {
+/** Installs those of `wanted` that are not on `path`. A program that is not listed above has its package's name. */
+export function installFromDebian(wanted, path) {
+  const programs = wanted.filter((name) => !findProgram(name, path));
   if (programs.length === 0) return;
   if (!findProgram("apt-get")) {
     throw new Error(
@@ -88,7 +92,7 @@ function installFromDebian(programs) {
     );
   }
 
-  const packages = [...new Set(programs.map((name) => debianPackages[name]))];
+  const packages = [...new Set(programs.map((name) => debianPackages[name] ?? name))];
   console.log(`Installing Debian packages: ${packages.join(" ")}`);
   const aptGet = (...args) => {
     const command = ["env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq", ...args];
