@@ -34,6 +34,12 @@ const operatorReasons = {
   Expired: problem(
     "Check that Certloom is running, that the CA is valid, and that spec.renewal.policy is not Disabled.",
   ),
+  Revoked: problem(
+    "It is replaced by itself, with a new key. If this lasts, look at the request and its issuer.",
+  ),
+  KeyCompromised: problem(
+    "It is replaced by itself, with a new key. If this lasts, look at the request and its issuer.",
+  ),
   Denied: problem("Change the Certificate so that it is allowed, or have the policy changed."),
   Failed: problem("Remove the cause. It is tried again by itself, or at once with `certloom renew`."),
 } as const;
@@ -48,12 +54,18 @@ export const reasons = {
   RenewalDisabled: problem(
     "Run `certloom renew`, or take spec.renewal.policy: Disabled out of the Certificate.",
   ),
+  RenewalDenied: problem(
+    "Change the Certificate so that it is allowed, or have the policy changed, before its renewal is due.",
+  ),
   IssuanceStuck: problem("Look at the request and at its issuer."),
   CAChanged: problem(
     "Once its clients trust the new CA, run `certloom renew`. An issuer that has certloom.dev/rotation: staged before its CA changes does this by itself.",
   ),
   RotationBlocked: problem(
     "Mend the annotation or Secret that is named. The rotation then goes on by itself.",
+  ),
+  CRLNotPublished: problem(
+    "Mend what the issuer's condition CRLPublished names. `certloom crl` shows what clients get.",
   ),
   BundleNotSynced: problem(
     "Mend the source or target that is named. The targets keep their last good content meanwhile.",

@@ -3,6 +3,7 @@ import { fullIssuerRef } from "../../api/cert-manager/issuer-ref.js";
 import { ISSUANCE_BLOCKED } from "../../api/certloom/issuance.js";
 import { type Condition, conditionOf, isTrue } from "../../api/condition.js";
 import { keyOf } from "../../api/object.js";
+import { RENEWAL_DENIED } from "../../api/policy/approval.js";
 import { MINUTE, timestamp } from "../../time/clock.js";
 import { chainExpiry, EXPIRY_WARNING, isNearItsEnd, ownExpiry } from "./expiry.js";
 import type { Cause, Facts, HealthCheck } from "./facts.js";
@@ -25,6 +26,7 @@ export const renewalChecks: readonly HealthCheck[] = [
   issuanceHasFailed,
   issuanceIsBlocked,
   secretIsUnfit,
+  renewalIsDenied,
   caIsEnding,
   renewalIsDisabled,
   issuanceIsUnderWay,
@@ -117,6 +119,12 @@ function secretIsUnfit(facts: Facts): Cause | undefined {
   const issuing = conditionOf(certificate, "Issuing");
   if (issuing && (!operatorReason(ready.reason) || isHearsay(facts, ready))) return undefined;
   return passOn(ready, "NotReady");
+}
+
+function renewalIsDenied({ certificate }: Facts): Cause | undefined {
+  const denied = conditionOf(certificate, RENEWAL_DENIED);
+  if (denied?.status !== "True") return undefined;
+  return { reason: "RenewalDenied", message: `Policies would not approve its renewal: ${denied.message}` };
 }
 
 function caIsEnding(facts: Facts, now: Date): Cause | undefined {

@@ -1,4 +1,5 @@
 import { annotations } from "../../api/cert-manager/annotations.js";
+import { CRL_PUBLISHED, type CrlReason } from "../../api/certloom/crl.js";
 import { CA_CHANGED } from "../../api/certloom/rotation.js";
 import { SERVED } from "../../api/certloom/served.js";
 import { conditionOf } from "../../api/condition.js";
@@ -17,6 +18,7 @@ export const useChecks: readonly HealthCheck[] = [
   copyHasFailed,
   bundleIsNotSynced,
   rotationIsBlocked,
+  crlIsNotPublished,
 ];
 
 function referenceIsNotGranted({ fronts }: Facts): Cause | undefined {
@@ -89,5 +91,18 @@ function rotationIsBlocked({ issuer }: Facts): Cause | undefined {
   return {
     reason: "RotationBlocked",
     message: `The rotation of ${rotation.kind} ${rotation.name} is blocked: ${rotation.message}`,
+  };
+}
+
+/** Most CAs may not sign CRLs and have no use for one, so that is no fault. */
+const NO_CRL_SIGN: CrlReason = "NoCRLSign";
+
+function crlIsNotPublished({ issuer }: Facts): Cause | undefined {
+  if (typeof issuer !== "object") return undefined;
+  const published = conditionOf(issuer, CRL_PUBLISHED);
+  if (published?.status !== "False" || published.reason === NO_CRL_SIGN) return undefined;
+  return {
+    reason: "CRLNotPublished",
+    message: `The CRL of ${issuer.kind} ${issuer.metadata.name} is not in order: ${published.message}`,
   };
 }
