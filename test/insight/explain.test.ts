@@ -1,10 +1,9 @@
+import { X509Certificate } from "node:crypto";
 import { createServer } from "node:http";
 import { beforeAll, describe, expect, it } from "vitest";
 import { CertificateRequest } from "../../src/api/cert-manager/certificate-request.js";
 import { decisionOn, decisionPatch } from "../../src/api/policy/approval.js";
-import { explain } from "../../src/insight/explain/explain.js";
 import { explainedKinds } from "../../src/insight/explain/kinds.js";
-import { Lookup } from "../../src/insight/objects/lookup.js";
 import { createLog } from "../../src/runtime/log.js";
 import { visitState } from "../../src/store/folder/visit-state.js";
 import { startSetting } from "../acme/setting.js";
@@ -20,11 +19,14 @@ import {
   makeFolder,
   onCleanup,
 } from "../harness/index.js";
+import { startDashboard } from "./dashboard.js";
 import { faults } from "./faults.js";
 import { caIssuer, certificate, startTlsServer } from "./objects.js";
+import { agreedVerdicts, explainIn } from "./views.js";
 
 let folder;
 let store;
+let local;
 
 /** An approver with a policy of its own. */
 function approveAllBut(namespaces) {
@@ -47,13 +49,14 @@ beforeAll(async () => {
     lost,
     80,
   );
-  const [setting, ca, constrainedCa, other] = await Promise.all([
+  const [setting, ca, constrainedCa, endingCa, other] = await Promise.all([
     startSetting(
       { "example.test": `lost A ${lost}\nclosed A ${closed}` },
       { config: { domainBlocklist: ["banned.example.test"] } },
     ),
     makeCA(),
     makeCA({ extensions: ["nameConstraints=critical,permitted;DNS:corp.test"] }),
+    makeCA({ days: 2 }),
     makeCertificate({ subject: "/CN=other" }),
   ]);
   const proxy = await startAcmeProxy(setting.pebble);
@@ -62,12 +65,26 @@ beforeAll(async () => {
       ? problem(429, "rateLimited", "too many certificates", { "retry-after": "3600" })
       : forward();
 
-  const means = { setting, ca, constrainedCa, other, proxy, staleServer: await startTlsServer(other) };
-  const objects = faults.flatMap(({ namespace, objects: make }) =>
-    make(means).map((object) => ({ ...object, metadata: { namespace, ...object.metadata } })),
-  );
-  folder = makeFolder({ "faults.yaml": objects, "well.yaml": [...caIssuer(ca), certificate("well")] });
-  await folder.start(
+  const means = {
+    setting,
+    ca,
+    constrainedCa,
+    endingCa,
+    other,
+    proxy,
+    staleServer: await startTlsServer(other),
+  };
+  const objectsOf = (stage) =>
+    faults.flatMap(({ namespace, [stage]: make }) =>
+      (make?.(means) ?? []).map((object) => ({ ...object, metadata: { namespace, ...object.metadata } })),
+    );
+  folder = makeFolder({
+    "faults.yaml": objectsOf("earlier"),
+    "well.yaml": [...caIssuer(ca), certificate("well")],
+  });
+  await folder.once();
+  folder.write("faults.yaml", objectsOf("objects"));
+  local = await folder.start(
     ...setting.flags,
     "--controllers=*,-certificaterequests-approver",
     `--acme-http01-listen=127.0.0.1:${freePort()}`,
@@ -95,14 +112,7 @@ describe("the first broken link", () => {
   it.each(faults)("is found for $fault", async ({ namespace, subject, expected: [kind, cause, next] }) => {
     await eventually(
       async () => {
-        const context = {
-          lookup: new Lookup(store),
-          now: new Date(),
-          operator: "running",
-          clusterResourceNamespace: "cert-manager",
-          trustNamespace: "cert-manager",
-        };
-        const explanation = await explain(context, { name: "web", namespace, ...subject });
+        const explanation = await explainIn(store, { name: "web", namespace, ...subject });
         expect(explanation.fault).toMatchObject({
           kind,
           cause: expect.stringMatching(cause),
@@ -111,6 +121,25 @@ describe("the first broken link", () => {
         expect(JSON.stringify(explanation)).not.toMatch(/PRIVATE KEY|[A-Za-z0-9+]{60}/);
       },
       { interval: 500 },
+    );
+  });
+});
+
+describe("status, explain, the page and the metrics", () => {
+  it("give one verdict on each of these faults, and count a CA's end as its leaves'", async () => {
+    const { url: pageUrl } = await startDashboard(folder);
+    const expected = faults.flatMap(({ namespace, reason }) => (reason ? [[namespace, { reason }]] : []));
+    const caEnd = Date.parse(new X509Certificate(folder.secret("web", "ending")["ca.crt"]).validTo);
+
+    await eventually(
+      async () =>
+        expect(
+          await agreedVerdicts({ folder, store, pageUrl, metrics: () => local.metrics() }),
+        ).toMatchObject({
+          ...Object.fromEntries(expected),
+          ending: { health: "problem", reason: "CAExpiring", expires: caEnd },
+        }),
+      { interval: 2000 },
     );
   });
 });

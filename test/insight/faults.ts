@@ -23,11 +23,13 @@ function trusted(name, source) {
 
 /**
  * Real faults, each in a namespace of its own: the objects that make it, and what `explain` must find.
- * `expected` is the link's kind, then patterns for the cause and for the advice.
+ * `expected` is the link's kind, then patterns for the cause and for the advice. `reason` is the verdict on the
+ * Certificate `web`. `earlier` are the objects of a run before the fault.
  */
 export const faults = [
   {
     fault: "a misspelt issuer",
+    reason: "IssuerNotFound",
     objects: ({ ca }) => [
       tlsSecret("ca", ca),
       issuer("internal", { ca: { secretName: "ca" } }),
@@ -37,6 +39,7 @@ export const faults = [
   },
   {
     fault: "an Issuer in the wrong namespace",
+    reason: "IssuerNotFound",
     objects: () => [
       named(issuer("", { selfSigned: {} }), "far", { namespace: "platform" }),
       web({ issuerRef: { name: "far" } }),
@@ -45,6 +48,7 @@ export const faults = [
   },
   {
     fault: "a ClusterIssuer named as an Issuer",
+    reason: "IssuerNotFound",
     objects: () => [
       issuer("shared", { selfSigned: {} }, "ClusterIssuer"),
       web({ issuerRef: { name: "shared" } }),
@@ -53,11 +57,38 @@ export const faults = [
   },
   {
     fault: "a CA issuer without its Secret",
+    reason: "IssuerNotReady",
     objects: () => [issuer("ca", { ca: { secretName: "lost" } }), web()],
     expected: ["Issuer", /lost/, /Create that Secret/],
   },
   {
+    fault: "an issuer that is removed after it has issued",
+    reason: "IssuerNotFound",
+    earlier: ({ ca }) => [...caIssuer(ca), web()],
+    objects: () => [web()],
+    expected: ["Issuer", /no Issuer named ca/, /Issuer/],
+  },
+  {
+    fault: "a CA's Secret that is removed after it has issued",
+    reason: "IssuerNotReady",
+    earlier: ({ ca }) => [...caIssuer(ca), web()],
+    objects: () => [issuer("ca", { ca: { secretName: "ca" } }), web()],
+    expected: ["Issuer", /Secret/, /Create that Secret/],
+  },
+  {
+    fault: "a CA with two days left",
+    namespace: "ending",
+    reason: "CAExpiring",
+    objects: ({ endingCa }) => [...caIssuer(endingCa), web()],
+    expected: [
+      "Certificate",
+      /in Secret ending\/ca expires at .* no Certificate renews it/,
+      /Renew the issuer's CA/,
+    ],
+  },
+  {
     fault: "a CA whose own Certificate has no issuer",
+    reason: "IssuerNotReady",
     objects: () => [
       issuer("ca", { ca: { secretName: "root" } }),
       certificate("root", { isCA: true, issuerRef: { name: "bootstrap" } }),
@@ -67,33 +98,39 @@ export const faults = [
   },
   {
     fault: "a CA that is to sign itself",
+    reason: "IssuerNotReady",
     objects: () => [issuer("ca", { ca: { secretName: "web" } }), web({ isCA: true })],
     expected: ["Certificate", /this same issuer/, /SelfSigned/],
   },
   {
     fault: "an external issuer that is not running",
+    reason: "Issuing",
     objects: () => [web({ issuerRef: { name: "hsm", kind: "HsmIssuer", group: "hsm.test" } })],
     expected: ["CertificateRequest", /No issuer has taken it up/, /controller of HsmIssuer.hsm.test/],
   },
   {
     fault: "a request that nobody approves",
+    reason: "Issuing",
     namespace: "unapproved",
     objects: () => [web({ issuerRef: { name: "hsm", kind: "HsmIssuer", group: "hsm.test" } })],
     expected: ["CertificateRequest", /Nobody has approved/, /certloom approve/],
   },
   {
     fault: "a denied request",
+    reason: "Denied",
     namespace: "denied",
     objects: () => [web({ issuerRef: { name: "hsm", kind: "HsmIssuer", group: "hsm.test" } })],
     expected: ["CertificateRequest", /denied: .*not this team's name/, /approver/],
   },
   {
     fault: "a name that the CA may not sign",
+    reason: "Failed",
     objects: ({ constrainedCa }) => [...caIssuer(constrainedCa), web()],
     expected: ["CertificateRequest", /web\.test/, /certloom renew/],
   },
   {
     fault: "a wrong TSIG key",
+    reason: "Issuing",
     objects: ({ setting }) => [
       secret("tsig", { secret: Buffer.alloc(32, 7).toString("base64") }),
       ...acme(setting, { solvers: [rfc2136(setting.bind)] }, "tsig.example.test"),
@@ -102,26 +139,31 @@ export const faults = [
   },
   {
     fault: "a challenge answered 404",
+    reason: "Issuing",
     objects: ({ setting }) => acme(setting, {}, "lost.example.test"),
     expected: ["Challenge", /HTTP 404/, /Another server or route answers/],
   },
   {
     fault: "a closed port 80",
+    reason: "Issuing",
     objects: ({ setting }) => acme(setting, {}, "closed.example.test"),
     expected: ["Challenge", /ECONNREFUSED/, /Port 80/],
   },
   {
     fault: "a wildcard without a DNS solver",
+    reason: "Issuing",
     objects: ({ setting }) => acme(setting, {}, "*.example.test"),
     expected: ["Order", /solvers is for \*\.example\.test/, /wildcard needs DNS-01/],
   },
   {
     fault: "a rate limit",
+    reason: "Issuing",
     objects: ({ setting, proxy }) => acme(setting, { server: proxy.server }, "busy.example.test"),
     expected: ["Order", /Rate limited until .*too many certificates/, /^Wait/],
   },
   {
     fault: "a name that the ACME server rejects",
+    reason: "Failed",
     objects: ({ setting }) => [
       ...dnsIssuer(setting),
       web({ issuerRef: { name: "acme" }, dnsNames: ["banned.example.test"] }),
@@ -130,16 +172,19 @@ export const faults = [
   },
   {
     fault: "an ACME server that is not trusted",
+    reason: "IssuerNotReady",
     objects: ({ setting }) => acme(setting, { caBundle: undefined }, "any.example.test"),
     expected: ["Issuer", /self-signed/, /caBundle/],
   },
   {
     fault: "a contested Secret",
+    reason: "DuplicateSecretName",
     objects: ({ ca }) => [...caIssuer(ca), certificate("first", { secretName: "web" }), web()],
     expected: ["Secret", /belongs to Certificate first/, /secretName of its own/],
   },
   {
     fault: "a keystore without its password",
+    reason: "KeystoreFailed",
     objects: ({ ca }) => [
       ...caIssuer(ca),
       web({ keystores: { pkcs12: { create: true, passwordSecretRef: { name: "pass", key: "p" } } } }),
@@ -154,6 +199,7 @@ export const faults = [
   },
   {
     fault: "a copy whose name is taken",
+    reason: "CopyFailed",
     namespace: "copied",
     objects: ({ ca }) => [
       ...caIssuer(ca),
@@ -177,6 +223,7 @@ export const faults = [
   },
   {
     fault: "a Bundle that reads an entry which is not there",
+    reason: "BundleNotSynced",
     namespace: "cert-manager",
     objects: ({ ca }) => [...caIssuer(ca), web(), trusted("roots", { name: "web", key: "root.pem" })],
     expected: ["Bundle", /root\.pem/, /Mend the source/],
@@ -195,6 +242,7 @@ export const faults = [
   },
   {
     fault: "a host that the certificate is not for",
+    reason: "WrongName",
     subject: { name: "shop.test" },
     objects: ({ ca }) => [...caIssuer(ca), web(), ingress("web", { "shop.test": "web" }, { tls: "web" })],
     expected: ["Ingress", /serves shop.test, but the certificate is for web.test/, /Add shop.test/],
@@ -224,6 +272,7 @@ export const faults = [
   },
   {
     fault: "a stale server",
+    reason: "Stale",
     namespace: "stale",
     objects: ({ ca, staleServer }) => [
       ...caIssuer(ca),
@@ -234,6 +283,7 @@ export const faults = [
   },
   {
     fault: "a served-by that names no Service",
+    reason: "ServedByMisconfigured",
     objects: ({ ca }) => [...caIssuer(ca), web({}, servedBy("wbe:443"))],
     expected: [
       "Annotation",
