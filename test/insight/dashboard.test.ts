@@ -6,7 +6,7 @@ import { startChromium } from "../harness/chromium.js";
 import { certloom, eventually, makeCA, makeFolder } from "../harness/index.js";
 import { caIssuer, leaf, staged } from "../rotation/objects.js";
 import { secret } from "../trust/objects.js";
-import { crowdedFolder, startDashboard } from "./dashboard.js";
+import { crowdedFolder, openPage, startDashboard } from "./dashboard.js";
 import { certificate, issuer, servedBy } from "./objects.js";
 
 const MARKUP = "<img src=x onerror=alert(1)>";
@@ -16,16 +16,7 @@ let folder;
 let local;
 let url;
 
-async function open(address, options = {}) {
-  const page = await browser.newPage(options);
-  const [requests, errors] = [[], []];
-  page.on("request", (request) => requests.push(request.url()));
-  page.on("pageerror", (error) => errors.push(error.message));
-  page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
-  await page.goto(address);
-  await page.getByText("Live").waitFor();
-  return { page, requests, errors, names: () => page.locator("[role=option] b").allTextContents() };
-}
+const open = (address, options?) => openPage(browser, address, options);
 
 beforeAll(async () => {
   folder = makeFolder({
