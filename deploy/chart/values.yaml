@@ -42,6 +42,10 @@ operator:
   approveSignerNames:
     - issuers.cert-manager.io/*
     - clusterissuers.cert-manager.io/*
+  # Approve nothing while there is no CertificateRequestPolicy.
+  requirePolicy: false
+  # Approve every request, and only report those that policies would not.
+  policyReportOnly: false
   # The values of certloom.dev/signer-name in use, such as example.com/mesh or example.com/*.
   signerNames: []
   # The API groups of DNS-01 webhook solvers.

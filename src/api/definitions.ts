@@ -3,8 +3,10 @@ import { Order } from "./acme/order.js";
 import { Certificate } from "./cert-manager/certificate.js";
 import { CertificateRequest } from "./cert-manager/certificate-request.js";
 import { ClusterIssuer, Issuer } from "./cert-manager/issuer.js";
+import { CertificateRevocation } from "./certloom/certificate-revocation.js";
 import { HistoryBatch } from "./certloom/history-batch.js";
 import { historyPolicies } from "./certloom/history-policies.js";
+import { RevocationRequest } from "./certloom/revocation-request.js";
 import { SecretSync } from "./certloom/secret-sync.js";
 import type { DefinedKind } from "./define-kind.js";
 import type { KubeObject } from "./object.js";
@@ -24,6 +26,8 @@ export const definedKinds: readonly DefinedKind[] = [
   Bundle,
   SecretSync,
   HistoryBatch,
+  CertificateRevocation,
+  RevocationRequest,
 ];
 
 /** All that a cluster needs before the operator runs. */

@@ -11,6 +11,10 @@ import type { Authority } from "./authority.js";
 import { issuedEntry, type Origin } from "./history/entry.js";
 import { withRevocationUrls } from "./revocation/urls.js";
 
+/** Why a request for a compromised key is refused. */
+export const COMPROMISED_KEY =
+  "the key was revoked as compromised, and is never certified again; make a new key";
+
 /** One certificate to be signed. */
 export interface Issuance {
   readonly template: CertificateTemplate;
@@ -28,11 +32,12 @@ export interface Issuance {
  * A `PkiError` means that the request can never be signed. After any other error, try again later.
  */
 export async function issue(
-  { history, revocationUrl }: Authority,
+  { history, revocations, revocationUrl }: Authority,
   { template, ca, origin, now }: Issuance,
 ): Promise<ParsedCertificate> {
   const violation = constraintViolation(template.profile, ca.path ?? []);
   if (violation) throw new PkiError(violation);
+  if (await revocations.isCompromised(() => template)) throw new PkiError(COMPROMISED_KEY);
 
   const urls =
     ca.path && revocationUrl ? withRevocationUrls(template.urls, ca.path[0], revocationUrl) : template.urls;

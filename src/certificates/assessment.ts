@@ -1,6 +1,7 @@
 import type { Certificate } from "../api/cert-manager/certificate.js";
 import { conditionOf } from "../api/condition.js";
 import { timestamp } from "../time/clock.js";
+import { newKeyAskedFor } from "./barred-key.js";
 import type { Cause } from "./cause.js";
 import { caChange } from "./issuer-ca.js";
 import type { Observed } from "./observed.js";
@@ -28,6 +29,7 @@ const DERIVED_REASONS = new Set([
   "Expired",
   "NotYetValid",
   "Renewing",
+  "KeyCompromised",
 ]);
 
 /** Judges the Secret against the spec and the time. */
@@ -39,6 +41,7 @@ export function assess(seen: Observed, now: Date): Assessment {
 
   const cause =
     (leftToExpire ? undefined : defect) ??
+    newKeyAskedFor(seen) ??
     askedFor(seen.certificate) ??
     due(renewal, now) ??
     unfinished(seen.certificate);

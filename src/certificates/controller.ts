@@ -2,6 +2,7 @@ import type { Certificate } from "../api/cert-manager/certificate.js";
 import { secretOf } from "../api/cert-manager/certificate.js";
 import { Secret } from "../api/kubernetes/core.js";
 import type { ObjectRef } from "../api/object.js";
+import { publicKeySha256 } from "../authority/history/entry.js";
 import type { Outcome } from "../runtime/controller.js";
 import { sampledGauge } from "../runtime/metrics.js";
 import type { Runtime } from "../runtime/runtime.js";
@@ -115,6 +116,7 @@ export async function observe(
     current,
     next,
     nextKey: next && (await keys.find(certificate, next, secret)),
+    isCompromised: (key) => around.revoked.revocations.isCompromised(publicKeySha256(key)),
     allowanceUsedUntil: allowances.usedUntil(
       certificate.metadata,
       current?.allowanceUsedUntil,

@@ -8,6 +8,7 @@ import type { Index } from "../runtime/cache.js";
 import type { Reader } from "../runtime/reader.js";
 import type { Store } from "../store/store.js";
 import type { Clock } from "../time/clock.js";
+import { isBarred, keptKey } from "./barred-key.js";
 import { KeyJobs, type PendingKey } from "./key-jobs.js";
 import type { Observed } from "./observed.js";
 import { isCloseToExpiry } from "./renewal-time.js";
@@ -55,19 +56,18 @@ export class NextKeys {
   }
 
   /** The key for a new request: the same one for as long as the spec and the revision stay. */
-  async obtain(
-    { certificate, wanted, secret }: Observed,
-    signal: AbortSignal,
-  ): Promise<PrivateKey | PendingKey> {
+  async obtain(seen: Observed, signal: AbortSignal): Promise<PrivateKey | PendingKey> {
+    const { certificate, wanted } = seen;
     const issuance = JSON.stringify([nextKeySecretName(certificate), certificate.metadata.generation]);
     const held = this.#held.get(keyOf(certificate.metadata));
-    if (held?.issuance === issuance) return held.key;
+    if (held?.issuance === issuance && !isBarred(seen, held.key)) return held.key;
 
     // A request that timed out may have landed, so a key that was stored for it is not replaced lightly.
-    const reusable = certificate.spec.privateKey?.rotationPolicy === "Never" ? secret?.key : undefined;
-    const candidates = [reusable, await this.#read(certificate, nextKeySecretName(certificate))];
+    const candidates = [keptKey(seen), await this.#read(certificate, nextKeySecretName(certificate))];
     const fits = (key?: PrivateKey): boolean =>
-      key?.spec.algorithm === wanted.key.algorithm && key.spec.size === wanted.key.size;
+      key?.spec.algorithm === wanted.key.algorithm &&
+      key.spec.size === wanted.key.size &&
+      !isBarred(seen, key);
     // A reconcile that has outlived its term must not start a job in the next.
     signal.throwIfAborted();
     const key = candidates.find(fits) ?? (await this.#generate(certificate, wanted.key));

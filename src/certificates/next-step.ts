@@ -4,6 +4,7 @@ import { certificateLabel, describeKey } from "../pki/index.js";
 import { type Backoff, backoffDelay } from "../time/backoff.js";
 import { CLOCK_SKEW, HOUR, later, MINUTE, timestamp } from "../time/clock.js";
 import { checkAnswer } from "./answer-checks.js";
+import { isBarred, keptKey } from "./barred-key.js";
 import { type Cause, type Check, firstCause } from "./cause.js";
 import type { Observed } from "./observed.js";
 import { isRepair, limitedUntil } from "./reissue-limit.js";
@@ -73,7 +74,7 @@ function followRequest(seen: Observed, request: ReadRequest, backingOff: Step | 
   if (isOutdated) return (failureIsRecorded ? backingOff : undefined) ?? discard;
   if (failureIsRecorded && (answer.kind === "failed" || !nextKey)) return backingOff ?? discard;
   if (answer.kind === "failed") return { kind: "fail", request, failure: answer.cause };
-  if (!nextKey) return discard;
+  if (!nextKey || isBarred(seen, nextKey)) return discard;
   if (answer.kind === "pending") return { kind: "await", request, message: answer.message };
 
   const checked = checkAnswer(answer, nextKey, wanted, now);
@@ -146,9 +147,9 @@ function secretIsImmutable({ secret }: Observed): Cause | undefined {
   };
 }
 
-function keyMayNotChange({ certificate, secret, wanted }: Observed): Cause | undefined {
-  const kept = certificate.spec.privateKey?.rotationPolicy === "Never" ? secret?.key : undefined;
-  if (!kept || isDeepStrictEqual(kept.spec, wanted.key)) return undefined;
+function keyMayNotChange(seen: Observed): Cause | undefined {
+  const kept = keptKey(seen);
+  if (!kept || isDeepStrictEqual(kept.spec, seen.wanted.key)) return undefined;
   return {
     reason: "CannotRegenerateKey",
     message: `spec.privateKey.rotationPolicy is Never, so the ${describeKey(kept.spec)} key stays; set it to Always, or delete the Secret`,

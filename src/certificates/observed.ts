@@ -38,6 +38,8 @@ export interface Observed {
   readonly next?: ReadRequest;
   /** The key of `next`, unless it is lost. */
   readonly nextKey?: PrivateKey;
+  /** Whether a key was revoked as compromised. */
+  readonly isCompromised?: (key: PrivateKey) => boolean;
   /** How far ahead earlier re-issues have used up the allowance; see `reissue-limit.ts`. */
   readonly allowanceUsedUntil?: Date;
 }

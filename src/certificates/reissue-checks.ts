@@ -4,6 +4,7 @@ import { fullIssuerRef, sameIssuer } from "../api/cert-manager/issuer-ref.js";
 import { conditionOf } from "../api/condition.js";
 import { certificateLabel, describeKey } from "../pki/index.js";
 import { CLOCK_SKEW, later, timestamp } from "../time/clock.js";
+import { certificateIsRevoked } from "./barred-key.js";
 import { type Cause, type Check, firstCause } from "./cause.js";
 import type { Observed } from "./observed.js";
 import { wasAnsweredWith } from "./request.js";
@@ -17,6 +18,7 @@ type Stored = Observed & { readonly secret: StoredSecret; readonly pair: KeyPair
 
 /** Why a readable Secret does not serve its Certificate. The first that applies is reported. */
 const reissueChecks: readonly Check<Stored>[] = [
+  certificateIsRevoked,
   certificateIsTemporary,
   secretWasOverwritten,
   caIsUnreadable,

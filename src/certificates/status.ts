@@ -1,5 +1,6 @@
 import type { Certificate, CertificateStatus } from "../api/cert-manager/certificate.js";
 import { ISSUANCE_BLOCKED } from "../api/certloom/issuance.js";
+import { withoutNewKeyConditions } from "../api/certloom/new-key.js";
 import { CA_CHANGED } from "../api/certloom/rotation.js";
 import { type Condition, conditionOf, transition, withCondition } from "../api/condition.js";
 import { timestamp } from "../time/clock.js";
@@ -47,7 +48,8 @@ export function statusOf(certificate: Certificate, report: Report, now: Date): C
     [ISSUANCE_BLOCKED]: obstacle && { type: ISSUANCE_BLOCKED, status: "True", ...obstacle },
   };
 
-  let conditions = certificate.status?.conditions ?? [];
+  const isStored = progress.kind === "none" && progress.revision !== undefined;
+  let conditions = (isStored ? withoutNewKeyConditions(certificate) : certificate).status?.conditions ?? [];
   for (const [type, next] of Object.entries(ours)) {
     conditions = next
       ? withCondition(conditions, stamp(next))

@@ -2,6 +2,7 @@ import { annotations } from "../api/cert-manager/annotations.js";
 import type { Certificate } from "../api/cert-manager/certificate.js";
 import { secretOf } from "../api/cert-manager/certificate.js";
 import { CertificateRequest } from "../api/cert-manager/certificate-request.js";
+import { withoutNewKeyConditions } from "../api/certloom/new-key.js";
 import { conditionOf, isTrue } from "../api/condition.js";
 import { Secret } from "../api/kubernetes/core.js";
 import { APPROVER, policyWaitOf } from "../api/policy/approval.js";
@@ -207,7 +208,16 @@ export class Steps {
 
     const now = runtime.clock.now();
     const revision = nextRevision(certificate);
-    const after = assess({ ...this.#seen, secret, current: request, next: undefined }, now);
+    const after = assess(
+      {
+        ...this.#seen,
+        certificate: withoutNewKeyConditions(certificate),
+        secret,
+        current: request,
+        next: undefined,
+      },
+      now,
+    );
     await report(runtime, certificate, {
       ...after,
       pair,

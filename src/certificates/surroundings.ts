@@ -7,6 +7,7 @@ import { conditionOf, isTrue } from "../api/condition.js";
 import { Secret } from "../api/kubernetes/core.js";
 import { controllerOf, type KubeObject, keyOf, type ObjectRef } from "../api/object.js";
 import { DECIDED_BY } from "../api/policy/approval.js";
+import { type FollowedRevocations, followRevocations } from "../authority/revocation/index.js";
 import type { Cache, Index } from "../runtime/cache.js";
 import type { Reader } from "../runtime/reader.js";
 import type { Runtime } from "../runtime/runtime.js";
@@ -24,6 +25,7 @@ export class Surroundings {
   readonly requests: Cache<CertificateRequest>;
   readonly secrets: Reader<Secret, StoredSecret>;
   readonly issuers: Issuers;
+  readonly revoked: FollowedRevocations;
   /** The user that our requests name as their requester. */
   readonly identity: Identity;
 
@@ -38,6 +40,7 @@ export class Surroundings {
     this.requests = runtime.cache(CertificateRequest);
     this.secrets = runtime.reader(Secret, (secret) => readStoredSecret(secret, runtime.clock.now()));
     this.issuers = new Issuers(runtime, clusterResourceNamespace);
+    this.revoked = followRevocations(runtime, clusterResourceNamespace);
     this.identity = new Identity(runtime.store);
     this.#onlyNamespace = runtime.namespace;
 
@@ -88,6 +91,8 @@ export class Surroundings {
     ];
 
     return [
+      // Whoever revokes a key wakes the Certificates that use it.
+      watch(this.revoked.cache, () => [], { optional: true }),
       watch(this.certificates),
       watch(this.certificates, claimants, {
         when: (before, after) => before.spec?.secretName !== after.spec?.secretName,

@@ -17,6 +17,7 @@ export const commands: Record<string, () => Promise<Command>> = {
   inventory: async () => (await import("./inventory.js")).inventoryCommand(),
   dashboard: async () => (await import("./dashboard.js")).dashboardCommand(),
   renew: async () => (await import("./renew.js")).renewCommand(),
+  revoke: async () => (await import("./revoke.js")).revokeCommand(),
   rotate: async () => (await import("./rotate.js")).rotateCommand(),
   crl: async () => (await import("./crl.js")).crlCommand(),
   "ca-keys": async () => (await import("./ca-keys.js")).caKeysCommand(),

@@ -6,6 +6,7 @@ import { insightFeature } from "./features/insight.js";
 import { issuersFeature } from "./features/issuers.js";
 import { policyFeature } from "./features/policy.js";
 import { revocationPublishingFeature } from "./features/revocation-publishing.js";
+import { revokeFeature } from "./features/revoke.js";
 import { secretSyncFeature } from "./features/secret-sync.js";
 import { serveFeature } from "./features/serve.js";
 import { trustFeature } from "./features/trust.js";
@@ -17,6 +18,7 @@ export const features: readonly Feature[] = [
   policyFeature,
   issuersFeature,
   historyFeature,
+  revokeFeature,
   revocationPublishingFeature,
   trustFeature,
   secretSyncFeature,

@@ -1,5 +1,6 @@
 import { Command } from "commander";
 import { Certificate } from "../api/cert-manager/certificate.js";
+import { NEW_KEY_REQUESTED, needsNewKey, newKeyPatch } from "../api/certloom/new-key.js";
 import { conditionOf, conditionPatch, isTrue } from "../api/condition.js";
 import type { LabelSelector } from "../api/label-selector.js";
 import { keyOf } from "../api/object.js";
@@ -21,6 +22,7 @@ const MOST_ATTEMPTS = 10;
 interface RenewFlags extends ConnectFlags {
   readonly all?: boolean;
   readonly selector?: LabelSelector;
+  readonly newKey?: boolean;
   readonly wait?: boolean;
   readonly timeout?: number;
 }
@@ -32,6 +34,7 @@ export function renewCommand(): Command {
     .argument("[names...]", "the Certificates to renew")
     .option("--all", "renew every Certificate in the namespace, or with -A in all")
     .addOption(selectorFlag())
+    .option("--new-key", "make a new key, also under rotationPolicy: Never")
     .option("--wait", "wait for the new certificates, and exit with 1 if one does not come")
     .option("--timeout <duration>", "wait, but no longer than this (default: 5m)", flagValue(parseDuration));
   return addConnectFlags(command).action(renew);
@@ -50,7 +53,7 @@ async function renew(names: string[], flags: RenewFlags): Promise<void> {
     else if (!isAttended)
       process.stderr.write('Nothing runs on this state; the next "certloom local" renews.\n');
 
-    let renewals = await requestAll(store, certificates);
+    let renewals = await requestAll(store, certificates, flags.newKey);
     if (waits) renewals = await awaitRenewals(store, scope, renewals, flags.timeout ?? 5 * MINUTE);
 
     report(renewals, flags.output);
@@ -58,7 +61,11 @@ async function renew(names: string[], flags: RenewFlags): Promise<void> {
   });
 }
 
-async function requestAll(store: Store, certificates: readonly Certificate[]): Promise<Renewal[]> {
+async function requestAll(
+  store: Store,
+  certificates: readonly Certificate[],
+  newKey?: boolean,
+): Promise<Renewal[]> {
   const progress = showProgress("Asking for renewal");
   const renewals: Renewal[] = [];
   for (const certificate of certificates) {
@@ -68,31 +75,21 @@ async function requestAll(store: Store, certificates: readonly Certificate[]): P
       result: "failed",
       message: messageOf(error),
     });
-    renewals.push(await requestRenewal(store, certificate).catch(failed));
+    renewals.push(await requestRenewal(store, certificate, newKey).catch(failed));
   }
   progress.clear();
   return renewals;
 }
 
 /** Sets `Issuing`, as cmctl does. */
-export async function requestRenewal(store: Store, first: Certificate): Promise<Renewal> {
+export async function requestRenewal(store: Store, first: Certificate, newKey = false): Promise<Renewal> {
   let certificate: Certificate | undefined = first;
   for (let attempt = 1; certificate; attempt++) {
     const { metadata }: Certificate = certificate;
-    if (isTrue(certificate, "Issuing")) {
+    if (isTrue(certificate, "Issuing") && (!newKey || needsNewKey(certificate))) {
       return { certificate, result: "underway", message: conditionOf(certificate, "Issuing")?.message };
     }
-    const patch = conditionPatch(
-      certificate,
-      {
-        type: "Issuing",
-        status: "True",
-        reason: "ManuallyTriggered",
-        message: "Renewal was asked for with certloom renew",
-        observedGeneration: metadata.generation,
-      },
-      systemClock.now(),
-    );
+    const patch = renewalPatch(certificate, newKey, systemClock.now());
 
     try {
       const patched = await store.patch(Certificate, metadata, patch, { subresource: "status" });
@@ -103,6 +100,21 @@ export async function requestRenewal(store: Store, first: Certificate): Promise<
     }
   }
   throw new Error("it was deleted");
+}
+
+function renewalPatch(certificate: Certificate, newKey: boolean, now: Date) {
+  const reason = "ManuallyTriggered";
+  if (newKey) {
+    const message = "A new key was asked for with certloom renew";
+    return newKeyPatch(certificate, NEW_KEY_REQUESTED, { reason, message }, now);
+  }
+  const message = "Renewal was asked for with certloom renew";
+  const observedGeneration = certificate.metadata.generation;
+  return conditionPatch(
+    certificate,
+    { type: "Issuing", status: "True", reason, message, observedGeneration },
+    now,
+  );
 }
 
 const WORDS: Record<Renewal["result"], string> = {

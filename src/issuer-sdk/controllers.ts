@@ -6,6 +6,7 @@ import { certificateSigningRequests } from "./certificate-signing-requests.js";
 import { IssuerController } from "./issuer-controller.js";
 import type { IssuerOptions } from "./options.js";
 import { RequestController } from "./request-controller.js";
+import { addRevocationController } from "./revocation-controller.js";
 import { secretReader } from "./secret-reads.js";
 import type { Setup } from "./setup.js";
 import type { IssuerObject } from "./signer.js";
@@ -61,4 +62,5 @@ export function addIssuerControllers<Issuer extends IssuerObject>(
   if ((options.certificateSigningRequests ?? true) && cluster && clusterWide) {
     new RequestController(setup, certificateSigningRequests(runtime.store), issuers);
   }
+  if (options.revoke) addRevocationController(setup, issuers, options.revocationNamespace ?? "cert-manager");
 }

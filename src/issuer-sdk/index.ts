@@ -24,6 +24,7 @@ export type {
   ControllerSetup,
   IssuerContext,
   IssuerObject,
+  Revocation,
   Signed,
   Signer,
   SigningRequest,

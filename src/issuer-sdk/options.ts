@@ -12,6 +12,8 @@ export interface IssuerOptions<Issuer extends IssuerObject = IssuerObject> exten
   readonly fieldOwner?: string;
   /** Where cluster-scoped issuers keep their Secrets. `cert-manager` unless given. */
   readonly clusterResourceNamespace?: string;
+  /** For `revoke`: Certloom's own cluster resource namespace, where it asks. `cert-manager` unless given. */
+  readonly revocationNamespace?: string;
   /** For how many milliseconds plain errors from `sign` are retried. Five minutes unless given. */
   readonly maxRetryDuration?: number;
   /** After how many milliseconds a call to `check` or `sign` is aborted. One minute unless given. */

@@ -1,4 +1,5 @@
 import { CertificateRequest } from "../api/cert-manager/certificate-request.js";
+import { RevocationRequest } from "../api/certloom/revocation-request.js";
 import { resourceName } from "../api/kind.js";
 import { Event, Secret } from "../api/kubernetes/core.js";
 import { type RunOptions, runProgram } from "../runtime/open-runtime.js";
@@ -17,7 +18,13 @@ export async function runIssuer<Issuer extends IssuerObject>(
   await runProgram(
     {
       name: resourceName(firstKind),
-      kinds: [...options.kinds, CertificateRequest, Secret, Event],
+      kinds: [
+        ...options.kinds,
+        CertificateRequest,
+        Secret,
+        Event,
+        ...(options.revoke ? [RevocationRequest] : []),
+      ],
       setUp: (runtime, { cluster }) => addIssuerControllers(runtime, options, { cluster }),
     },
     options,

@@ -2,6 +2,7 @@ import type { Condition } from "../api/condition.js";
 import type { Kind } from "../api/kind.js";
 import type { Secret } from "../api/kubernetes/core.js";
 import type { KubeObject, ObjectRef } from "../api/object.js";
+import type { RevocationReason } from "../pki/revocation.js";
 import type { Store } from "../store/store.js";
 import type { Clock } from "../time/clock.js";
 
@@ -31,6 +32,21 @@ export interface Signed {
   readonly chain: string;
   /** The root or roots to trust, if known. */
   readonly ca?: string;
+}
+
+/** A certificate that is to be revoked. */
+export interface Revocation {
+  /**
+   * As PEM. It may come from a tenant's Secret, so make sure that your CA signed it: a forgery can carry
+   * the serial number of somebody else's certificate.
+   */
+  readonly certificate: string;
+  /** In lower-case hexadecimal, without a leading zero byte. */
+  readonly serial: string;
+  /** Under its name in RFC 5280, such as `keyCompromise`. */
+  readonly reason: RevocationReason;
+  /** The number of that reason. */
+  readonly reasonCode: number;
 }
 
 /** What `check` may say of an issuer that works. */
@@ -96,6 +112,9 @@ export interface Signer<Issuer extends IssuerObject = IssuerObject> {
 
   /** Signs an approved request for a Ready issuer. After a crash it may see the same request again. */
   sign(request: SigningRequest, issuer: Issuer, context: IssuerContext): Promise<Signed>;
+
+  /** Returns once a certificate is revoked, also if it was before. Any error but a `PermanentError` is retried. */
+  revoke?(revocation: Revocation, issuer: Issuer, context: IssuerContext): Promise<void>;
 
   /** Called before each controller is set up. */
   beforeSetup?(controller: ControllerSetup): void;

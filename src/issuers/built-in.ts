@@ -1,6 +1,8 @@
 import type { Issuer, IssuerSpec } from "../api/cert-manager/issuer.js";
 import type { Authority } from "../authority/authority.js";
-import { PermanentError, type Signer } from "../issuer-sdk/index.js";
+import { COMPROMISED_KEY } from "../authority/issue.js";
+import { type IssuerContext, PermanentError, type Revocation, type Signer } from "../issuer-sdk/index.js";
+import { parseRequest } from "../pki/index.js";
 import type { AmbientCredentials } from "./ambient-credentials.js";
 import { caSigner } from "./ca/index.js";
 import { selfSignedSigner } from "./self-signed/index.js";
@@ -15,11 +17,32 @@ export function builtInSigner(
   ambient: AmbientCredentials,
 ): Signer<Issuer> {
   return byType({
-    acme,
+    acme: refusingCompromisedKeys(authority, acme),
     selfSigned: selfSignedSigner(authority),
     ca: caSigner(authority),
-    vault: onFirstUse(async () => (await import("./vault/index.js")).vaultSigner(ambient)),
+    vault: refusingCompromisedKeys(
+      authority,
+      onFirstUse(async () => (await import("./vault/index.js")).vaultSigner(ambient)),
+    ),
   });
+}
+
+/** For a CA that is not ours. Our own refuse such a key when they sign. */
+function refusingCompromisedKeys({ revocations }: Authority, signer: Signer<Issuer>): Signer<Issuer> {
+  return {
+    ...signer,
+    async sign(request, ...rest) {
+      if (await revocations.isCompromised(() => parseRequest(request.csr, { verify: false })))
+        throw new PermanentError(`Cannot sign: ${COMPROMISED_KEY}`);
+      return await signer.sign(request, ...rest);
+    },
+  };
+}
+
+async function revokeBy(signer: Signer<Issuer>, ...args: [Revocation, Issuer, IssuerContext]): Promise<void> {
+  if (!signer.revoke)
+    throw new PermanentError("this type of issuer cannot revoke", { reason: "Unsupported" });
+  await signer.revoke(...args);
 }
 
 /** A signer, without hooks, whose code costs no memory until an issuer needs it. */
@@ -32,6 +55,7 @@ function onFirstUse(load: () => Promise<Signer<Issuer>>): Signer<Issuer> {
   return {
     check: async (...args) => (await signer()).check(...args),
     sign: async (...args) => (await signer()).sign(...args),
+    revoke: async (...args) => revokeBy(await signer(), ...args),
   };
 }
 
@@ -49,6 +73,7 @@ function byType(signers: Signers): Signer<Issuer> {
   return {
     check: (issuer, context) => signerOf(issuer).check(issuer, context),
     sign: (request, issuer, context) => signerOf(issuer).sign(request, issuer, context),
+    revoke: (revocation, issuer, context) => revokeBy(signerOf(issuer), revocation, issuer, context),
     beforeSetup(controller) {
       for (const signer of Object.values(signers)) signer.beforeSetup?.(controller);
     },

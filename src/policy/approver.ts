@@ -15,6 +15,8 @@ import {
   type PolicyWait,
   policyWaitOf,
 } from "../api/policy/approval.js";
+import { COMPROMISED_KEY } from "../authority/issue.js";
+import { PkiError, parseRequest } from "../pki/index.js";
 import type { Cache } from "../runtime/cache.js";
 import type { Outcome } from "../runtime/controller.js";
 import { sampledGauge } from "../runtime/metrics.js";
@@ -38,6 +40,22 @@ const DENIAL_OF_LEFTOVER: Decision = {
     "The Certificate that made this request no longer owns it, as after a restore, so nobody would use the answer. It can be deleted",
 };
 
+const DENIAL_OF_COMPROMISED_KEY: Decision = {
+  type: "Denied",
+  reason: BUILT_IN_REASON,
+  message: `No issuer may sign it: ${COMPROMISED_KEY}`,
+};
+
+/** A CSR that cannot be read has no key. Its issuer refuses it. */
+function keyOfRequest({ spec }: CertificateRequest): { spki: Buffer } {
+  try {
+    return parseRequest(Buffer.from(spec.request ?? "", "base64"), { verify: false });
+  } catch (error) {
+    if (error instanceof PkiError) return { spki: Buffer.alloc(0) };
+    throw error;
+  }
+}
+
 function awaitsDecision(request: CertificateRequest): boolean {
   const ready = conditionOf(request, "Ready");
   // cert-manager's CRD lets a request go without a spec.
@@ -59,7 +77,11 @@ function isLeftOver(request: CertificateRequest, certificates: Cache<Certificate
 }
 
 /** Adds the controller that approves and denies CertificateRequests. */
-export function addApprover(runtime: Runtime, reviewer: Reviewer, { reportOnly }: PolicyOptions): void {
+export function addApprover(
+  runtime: Runtime,
+  reviewer: Reviewer,
+  { isCompromised, reportOnly }: PolicyOptions,
+): void {
   const { store, clock, events } = runtime;
   const requests = runtime.cache(CertificateRequest);
   const certificates = runtime.cache(Certificate);
@@ -92,6 +114,8 @@ export function addApprover(runtime: Runtime, reviewer: Reviewer, { reportOnly }
 
   async function judge(request: CertificateRequest): Promise<Outcome> {
     if (isLeftOver(request, certificates)) return await record(request, DENIAL_OF_LEFTOVER);
+    if (await isCompromised(() => keyOfRequest(request)))
+      return await record(request, DENIAL_OF_COMPROMISED_KEY);
     const { verdict, recheck } = await reviewer.review(() => readPolicyRequest(request));
     if (verdict.kind === "approved") {
       const message = `Approved by CertificateRequestPolicy ${verdict.policy}`;

@@ -4,6 +4,7 @@ import { Namespace } from "../api/kubernetes/core.js";
 import type { ObjectRef } from "../api/object.js";
 import { decisionOn, POLICY_REASON, policyWaitOf } from "../api/policy/approval.js";
 import { CertificateRequestPolicy } from "../api/policy/certificate-request-policy.js";
+import type { Authority } from "../authority/authority.js";
 import type { Cache, Index } from "../runtime/cache.js";
 import type { Outcome } from "../runtime/controller.js";
 import type { Runtime } from "../runtime/runtime.js";
@@ -24,6 +25,8 @@ export interface PolicyOptions {
   readonly requirePolicy: boolean;
   /** Everything is approved, and what would not be is reported. */
   readonly reportOnly: boolean;
+  /** Whether a key was revoked as compromised. No policy can allow such a key. */
+  readonly isCompromised: Authority["revocations"]["isCompromised"];
   /** In a folder: why a policy that is written there is not in the store, if one is not. */
   readonly unloadedPolicy?: () => string | undefined;
 }

@@ -26,6 +26,8 @@ export interface Pebble {
   process: Process;
   /** The root that its certificates chain to, as PEM; above 0, that of an alternate chain. */
   root(index?: number): Promise<string>;
+  /** What it knows of the certificate with this serial number. */
+  status(serial: string): Promise<{ Status: string; Reason?: number }>;
   /** How many orders it has taken. */
   orderCount(): number;
 }
@@ -63,6 +65,8 @@ export async function startPebble({ nameserver, config, env }: PebbleOptions): P
     caBundle: Buffer.from(tls.cert).toString("base64"),
     process,
     root,
+    status: async (serial) =>
+      JSON.parse(await get(`https://127.0.0.1:${managementPort}/cert-status-by-serial/${serial}`)),
     orderCount: () => process.output.match(/Added order /g)?.length ?? 0,
   };
 }

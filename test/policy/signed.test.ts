@@ -25,6 +25,7 @@ import { loadPolicy } from "../../src/policy/policy.js";
 import { readPolicyRequest } from "../../src/policy/request.js";
 import { systemClock } from "../../src/time/clock.js";
 import { makeCA } from "../harness/index.js";
+import { authorityInMemory } from "../history/authority.js";
 import { policy } from "./objects.js";
 
 const TYPES = { CN: "2.5.4.3", O: "2.5.4.10", OU: "2.5.4.11", DC: "0.9.2342.19200300.100.1.25" };
@@ -102,8 +103,7 @@ function allowingGood({ isCA = false, values = ["good"] } = {}) {
 /** Signs as a CA issuer does, from the reading of the request onwards. */
 async function signedBy(request) {
   const admitted = await certificateRequests({ setCA: true, approvalGrace: 0 }).admit(request);
-  const authority = { history: { record: async () => undefined } };
-  return await signRequest(authority, admitted, { ca }, { clock: systemClock });
+  return await signRequest(authorityInMemory(), admitted, { ca }, { clock: systemClock });
 }
 
 describe("what a CA issuer signs", () => {

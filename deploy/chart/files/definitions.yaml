@@ -5506,6 +5506,399 @@
                   entries:
                     type: string
                     description: A JSON list of entries, compressed with gzip, as base64.
+- apiVersion: apiextensions.k8s.io/v1
+  kind: CustomResourceDefinition
+  metadata:
+    name: certificaterevocations.certloom.dev
+  spec:
+    group: certloom.dev
+    scope: Namespaced
+    names:
+      kind: CertificateRevocation
+      listKind: CertificateRevocationList
+      plural: certificaterevocations
+      singular: certificaterevocation
+    versions:
+      - name: v1alpha1
+        served: true
+        storage: true
+        subresources:
+          status: {}
+        additionalPrinterColumns:
+          - name: Ready
+            type: string
+            jsonPath: .status.conditions[?(@.type == "Ready")].status
+          - name: Reason
+            type: string
+            jsonPath: .spec.reason
+          - name: Revoked
+            type: integer
+            jsonPath: .status.revoked
+          - name: Status
+            type: string
+            jsonPath: .status.conditions[?(@.type == "Ready")].message
+            priority: 1
+          - name: Age
+            type: date
+            jsonPath: .metadata.creationTimestamp
+        schema:
+          openAPIV3Schema:
+            description: Revokes certificates that were issued to its namespace, and replaces those in use. Deleting it undoes nothing.
+            type: object
+            required:
+              - spec
+            properties:
+              apiVersion:
+                type: string
+              kind:
+                type: string
+              metadata:
+                type: object
+              spec:
+                type: object
+                required:
+                  - reason
+                x-kubernetes-validations:
+                  - rule: "((has(self.certificateName) ? 1 : 0) + (has(self.secretName) ? 1 : 0) + (has(self.serial) ? 1 : 0) + (has(self.pem) ? 1 : 0) + (has(self.all) ? 1 : 0) == 1)"
+                    message: must have exactly one of certificateName, secretName, serial, pem, all
+                  - rule: "!has(self.all) || self.all"
+                    message: must be true, or be left out
+                    fieldPath: .all
+                description: What to revoke. Each change of it is acted on once, as a revocation of its own.
+                properties:
+                  certificateName:
+                    description: A Certificate. Every unexpired certificate for its present key is revoked.
+                    type: string
+                    maxLength: 253
+                    x-kubernetes-validations:
+                      - rule: self.matches(r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$")
+                        message: must be lower-case letters, digits, '-' and '.', with a letter or digit at each end
+                  secretName:
+                    description: The same, for the key in a Secret.
+                    type: string
+                    maxLength: 253
+                    x-kubernetes-validations:
+                      - rule: self.matches(r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$")
+                        message: must be lower-case letters, digits, '-' and '.', with a letter or digit at each end
+                  serial:
+                    description: The serial number of a certificate that is in the history, in hexadecimal.
+                    type: string
+                    maxLength: 200
+                    x-kubernetes-validations:
+                      - rule: self.matches(r"^(0x)?[0-9a-fA-F][0-9a-fA-F:]*$")
+                        message: must be hexadecimal, such as 4f:1a:09
+                  pem:
+                    description: A certificate, as PEM.
+                    type: string
+                    maxLength: 65536
+                  all:
+                    description: With `true`, every unexpired certificate of this namespace.
+                    type: boolean
+                  issuerRef:
+                    description: Who issued a certificate that is not in the history, if its Secret does not say.
+                    type: object
+                    required:
+                      - name
+                    x-kubernetes-validations:
+                      - rule: '!has(self.kind) || self.kind in ["", "Issuer", "ClusterIssuer"] || (has(self.group) && !(self.group in ["", "cert-manager.io"]))'
+                        message: must be Issuer or ClusterIssuer; for an external issuer, set spec.issuerRef.group too
+                        fieldPath: .kind
+                    properties:
+                      name:
+                        type: string
+                        minLength: 1
+                        description: The issuer's name. An Issuer must be in the same namespace.
+                      kind:
+                        description: "`Issuer` (the default), `ClusterIssuer`, or the kind of an external issuer."
+                        type: string
+                      group:
+                        description: The API group of an external issuer. The default is `cert-manager.io`.
+                        type: string
+                  reason:
+                    type: string
+                    enum:
+                      - unspecified
+                      - keyCompromise
+                      - cACompromise
+                      - affiliationChanged
+                      - superseded
+                      - cessationOfOperation
+                      - privilegeWithdrawn
+                    description: Why. With `keyCompromise` or `cACompromise`, all certificates for the key are revoked, and it is never certified again.
+                  immediate:
+                    description: Revoke first, without waiting for the new certificate.
+                    type: boolean
+                  maxWait:
+                    description: The longest wait for the new certificate to be served. The default is `5m`.
+                    type: string
+                    maxLength: 64
+                    x-kubernetes-validations:
+                      - rule: self.matches(r"^[-+]?(?:0|(?:([0-9]+(?:[.][0-9]*)?|[.][0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$")
+                        message: must be a duration in h, m or s, such as 2160h for 90 days
+              status:
+                type: object
+                description: How far the revocation has come.
+                properties:
+                  conditions:
+                    description: "`Ready`: all is revoked, and replaced where it was in use. `Working` is the reason until then."
+                    type: array
+                    x-kubernetes-list-type: map
+                    x-kubernetes-list-map-keys:
+                      - type
+                    items:
+                      type: object
+                      required:
+                        - type
+                        - status
+                      properties:
+                        type:
+                          type: string
+                          description: What the condition is about.
+                        status:
+                          type: string
+                          enum:
+                            - "True"
+                            - "False"
+                            - Unknown
+                          description: Whether it holds.
+                        reason:
+                          description: The cause, as one word for programs.
+                          type: string
+                        message:
+                          description: The cause, for people.
+                          type: string
+                        observedGeneration:
+                          description: The `metadata.generation` that the condition speaks of.
+                          type: integer
+                          format: int64
+                        lastTransitionTime:
+                          description: When `status` last changed.
+                          type: string
+                          format: date-time
+                  total:
+                    description: How many certificates are to be revoked.
+                    type: integer
+                  revoked:
+                    description: How many of them are.
+                    type: integer
+                  withoutHistory:
+                    description: The history could not be read, so only what was at hand is revoked.
+                    type: boolean
+                  certificates:
+                    description: The first 100, with those not yet revoked first.
+                    type: array
+                    x-kubernetes-list-type: atomic
+                    items:
+                      type: object
+                      required:
+                        - serial
+                        - state
+                        - message
+                      properties:
+                        serial:
+                          type: string
+                          description: The serial number, in hexadecimal.
+                        state:
+                          type: string
+                          enum:
+                            - Waiting
+                            - Revoked
+                            - Failed
+                          description: "`Failed`: its issuer refused, or cannot revoke."
+                        message:
+                          type: string
+                          description: What was done, or what is in the way.
+- apiVersion: apiextensions.k8s.io/v1
+  kind: CustomResourceDefinition
+  metadata:
+    name: revocationrequests.certloom.dev
+  spec:
+    group: certloom.dev
+    scope: Namespaced
+    names:
+      kind: RevocationRequest
+      listKind: RevocationRequestList
+      plural: revocationrequests
+      singular: revocationrequest
+    versions:
+      - name: v1alpha1
+        served: true
+        storage: true
+        subresources:
+          status: {}
+        additionalPrinterColumns:
+          - name: Serial
+            type: string
+            jsonPath: .spec.serial
+          - name: Replaced
+            type: string
+            jsonPath: .status.conditions[?(@.type == "Replaced")].status
+          - name: Revoked
+            type: string
+            jsonPath: .status.conditions[?(@.type == "Revoked")].status
+          - name: Age
+            type: date
+            jsonPath: .metadata.creationTimestamp
+        schema:
+          openAPIV3Schema:
+            description: Asks an issuer to revoke one certificate. The operator makes it, in the cluster resource namespace, for a CertificateRevocation.
+            type: object
+            required:
+              - spec
+            properties:
+              apiVersion:
+                type: string
+              kind:
+                type: string
+              metadata:
+                type: object
+              spec:
+                type: object
+                required:
+                  - issuerRef
+                  - serial
+                  - notAfter
+                  - publicKeySha256
+                  - reason
+                  - waitUntil
+                description: The certificate to revoke.
+                properties:
+                  namespace:
+                    description: The namespace that the certificate was issued to, and that of a namespaced issuer.
+                    type: string
+                  issuerRef:
+                    type: object
+                    required:
+                      - name
+                    x-kubernetes-validations:
+                      - rule: '!has(self.kind) || self.kind in ["", "Issuer", "ClusterIssuer"] || (has(self.group) && !(self.group in ["", "cert-manager.io"]))'
+                        message: must be Issuer or ClusterIssuer; for an external issuer, set spec.issuerRef.group too
+                        fieldPath: .kind
+                    description: The issuer of the certificate.
+                    properties:
+                      name:
+                        type: string
+                        minLength: 1
+                        description: The issuer's name. An Issuer must be in the same namespace.
+                      kind:
+                        description: "`Issuer` (the default), `ClusterIssuer`, or the kind of an external issuer."
+                        type: string
+                      group:
+                        description: The API group of an external issuer. The default is `cert-manager.io`.
+                        type: string
+                  serial:
+                    type: string
+                    minLength: 1
+                    description: Its serial number, in hexadecimal.
+                  notAfter:
+                    type: string
+                    format: date-time
+                    description: When it expires.
+                  publicKeySha256:
+                    type: string
+                    minLength: 1
+                    description: The SHA-256 of its public key.
+                  caPublicKeySha256:
+                    description: The same of the CA's key, if the history shows that a CA of Certloom signed it.
+                    type: string
+                  pem:
+                    description: Otherwise the certificate, for its issuer to revoke.
+                    type: string
+                  reason:
+                    type: string
+                    enum:
+                      - unspecified
+                      - keyCompromise
+                      - cACompromise
+                      - affiliationChanged
+                      - superseded
+                      - cessationOfOperation
+                      - privilegeWithdrawn
+                    description: Why it is revoked.
+                  barsKey:
+                    description: Whether its key is never to be certified again.
+                    type: boolean
+                  replace:
+                    description: The Certificates that need a new key.
+                    type: array
+                    x-kubernetes-list-type: atomic
+                    items:
+                      type: object
+                      required:
+                        - name
+                      properties:
+                        namespace:
+                          description: Its namespace.
+                          type: string
+                        name:
+                          type: string
+                          minLength: 1
+                          description: Its name.
+                  immediate:
+                    description: Whether it is revoked without waiting for that.
+                    type: boolean
+                  waitUntil:
+                    type: string
+                    format: date-time
+                    description: When the wait for the new certificates ends.
+                  revocation:
+                    description: The CertificateRevocation that asked for it.
+                    type: object
+                    required:
+                      - name
+                      - id
+                    properties:
+                      namespace:
+                        description: Its namespace.
+                        type: string
+                      name:
+                        type: string
+                        minLength: 1
+                        description: Its name.
+                      id:
+                        type: string
+                        minLength: 1
+                        description: Its uid and generation.
+              status:
+                type: object
+                description: How far it has come.
+                properties:
+                  conditions:
+                    description: "`Replaced`, which the operator writes, and `Revoked`, which is the issuer's answer."
+                    type: array
+                    x-kubernetes-list-type: map
+                    x-kubernetes-list-map-keys:
+                      - type
+                    items:
+                      type: object
+                      required:
+                        - type
+                        - status
+                      properties:
+                        type:
+                          type: string
+                          description: What the condition is about.
+                        status:
+                          type: string
+                          enum:
+                            - "True"
+                            - "False"
+                            - Unknown
+                          description: Whether it holds.
+                        reason:
+                          description: The cause, as one word for programs.
+                          type: string
+                        message:
+                          description: The cause, for people.
+                          type: string
+                        observedGeneration:
+                          description: The `metadata.generation` that the condition speaks of.
+                          type: integer
+                          format: int64
+                        lastTransitionTime:
+                          description: When `status` last changed.
+                          type: string
+                          format: date-time
 - apiVersion: admissionregistration.k8s.io/v1
   kind: ValidatingAdmissionPolicy
   metadata:

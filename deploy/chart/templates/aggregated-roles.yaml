@@ -22,7 +22,7 @@ rules:
     resources: [bundles]
     verbs: [get, list, watch]
   - apiGroups: [certloom.dev]
-    resources: [secretsyncs]
+    resources: [secretsyncs, certificaterevocations]
     verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -40,6 +40,10 @@ rules:
   - apiGroups: [cert-manager.io]
     resources: [certificates/status]
     verbs: [update, patch]
+  # For `certloom revoke`. RevocationRequests are the operator's alone.
+  - apiGroups: [certloom.dev]
+    resources: [certificaterevocations]
+    verbs: [create, update, patch, delete, deletecollection]
   # A Challenge holds its solver, so whoever could write one could aim a ClusterIssuer's credentials.
   - apiGroups: [acme.cert-manager.io]
     resources: [orders, challenges]

@@ -41,6 +41,12 @@ args:
   - --revocation-listen=:8090
   - {{ printf "--revocation-url=%s" ($operator.revocation.url | default (printf "http://%s-revocation.%s.svc" (include "certloom.name" .) .Release.Namespace)) | quote }}
   {{- end }}
+  {{- if $operator.requirePolicy }}
+  - --require-policy
+  {{- end }}
+  {{- if $operator.policyReportOnly }}
+  - --policy-report-only
+  {{- end }}
   {{- with $off }}
   - --controllers=*,-{{ join ",-" . }}
   {{- end }}

@@ -88,6 +88,11 @@ export class Revocations {
     );
   }
 
+  /** Whether any key was marked as compromised. */
+  get hasCompromisedKeys(): boolean {
+    return this.#partsOf(COMPROMISED_KEYS).length > 0;
+  }
+
   /** Whether a key was marked as compromised. */
   isCompromised(keyHash: string): boolean {
     return findLine(this.#parts(COMPROMISED_KEYS), keyHash) !== undefined;
@@ -120,7 +125,7 @@ const followed = new WeakMap<Cache<ConfigMap>, FollowedRevocations>();
 /** The revocations of a runtime. Call it before the runtime runs. All callers share one watch. */
 export function followRevocations(runtime: Runtime, clusterResourceNamespace: string): FollowedRevocations {
   const namespace = runtime.namespace ?? clusterResourceNamespace;
-  const cache = runtime.cache(ConfigMap, { namespace, labels: REVOCATION_LABELS });
+  const cache = runtime.cache(ConfigMap, { namespace, labels: REVOCATION_LABELS, mayBeForbidden: true });
   const known = followed.get(cache);
   if (known) return known;
 

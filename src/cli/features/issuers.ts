@@ -29,6 +29,7 @@ export const issuersFeature: Feature<AcmeFlags> = {
         kinds: [Issuer, ClusterIssuer],
         fieldOwner: "certloom-issuers",
         clusterResourceNamespace,
+        revocationNamespace: runtime.namespace ?? clusterResourceNamespace,
       },
       {
         cluster: mode === "cluster",

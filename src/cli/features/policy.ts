@@ -24,10 +24,11 @@ export const policyFeature: Feature<Flags> = {
     ),
   ],
 
-  setUp(runtime, { requirePolicy, policyReportOnly }, { mode, manifestProblems }) {
+  setUp(runtime, { requirePolicy, policyReportOnly }, { mode, authority, manifestProblems }) {
     addPolicyControllers(runtime, {
       checkRights: mode === "cluster",
       requirePolicy,
+      isCompromised: authority.revocations.isCompromised,
       reportOnly: policyReportOnly,
       unloadedPolicy: manifestProblems && (() => unloadedPolicyAmong(manifestProblems())),
     });

@@ -1,6 +1,7 @@
 import { lookup } from "node:dns/promises";
-import { BlockList, isIP } from "node:net";
+import { isIP } from "node:net";
 import { type ConnectionOptions, connect, createSecureContext, type SecureContext } from "node:tls";
+import { isRefusedAddress } from "../../network/guarded-address.js";
 import { type ParsedCertificate, parseCertificate } from "../../pki/index.js";
 import { unlessAborted } from "../../runtime/abort.js";
 import { messageOf } from "../../runtime/log.js";
@@ -25,12 +26,6 @@ export interface Network {
 }
 
 const TIMEOUT = 5 * SECOND;
-
-/** Clouds serve credentials at link-local addresses, and AWS at one more. */
-const REFUSED = new BlockList();
-REFUSED.addSubnet("169.254.0.0", 16, "ipv4");
-REFUSED.addSubnet("fe80::", 10, "ipv6");
-REFUSED.addAddress("fd00:ec2::254", "ipv6");
 
 /** The signature schemes that make a server with several certificates choose the one with this type of key. */
 const SCHEMES: Readonly<Record<string, string | undefined>> = {
@@ -86,7 +81,7 @@ export class Prober {
     signal: AbortSignal,
   ): Promise<ParsedCertificate> {
     const addresses = isIP(target.host) ? [target.host] : await this.#network.resolve(target.host);
-    if (addresses.some(isRefused)) throw new Error("link-local addresses are not probed");
+    if (addresses.some(isRefusedAddress)) throw new Error("link-local addresses are not probed");
 
     const secureContext = this.#contexts.get(sigalgs) ?? createSecureContext({ ca: [], sigalgs });
     this.#contexts.set(sigalgs, secureContext);
@@ -103,10 +98,6 @@ export class Prober {
     }
     throw failure;
   }
-}
-
-function isRefused(address: string): boolean {
-  return address.includes("%") || REFUSED.check(address, isIP(address) === 6 ? "ipv6" : "ipv4");
 }
 
 async function resolve(host: string): Promise<string[]> {

@@ -9,13 +9,16 @@ import {
   type IssuerContext,
   PendingError,
   PermanentError,
+  RetryableError,
   type Signer,
   type SigningRequest,
 } from "../../issuer-sdk/index.js";
+import { parseCertificates } from "../../pki/index.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import { failedWith } from "../../store/store-error.js";
 import { HOUR, SECOND } from "../../time/clock.js";
 import type { Accounts } from "./accounts.js";
+import { AcmeError } from "./client/acme-error.js";
 import { issuedCertificate } from "./issued-certificate.js";
 import { orderedFor } from "./orders/new-order.js";
 import type { Placement } from "./orders/placement.js";
@@ -101,6 +104,19 @@ export function orderingSigner(runtime: Runtime, accounts: Accounts, placement: 
         quiet,
         retryAfter: quiet ? QUIET_PERIOD - age : HOUR,
       });
+    },
+
+    async revoke({ certificate, reasonCode }, { apiVersion, kind, metadata }, { clock }) {
+      const user = { apiVersion, kind, metadata, spec: { issuerRef: { kind, name: metadata.name } } };
+      try {
+        const { client } = await accounts.of(user);
+        await client.revoke(parseCertificates(certificate)[0].der, reasonCode);
+      } catch (error) {
+        if (!(error instanceof AcmeError)) throw error;
+        if (error.isFinal) throw new PermanentError(error.message);
+        const retryAfter = error.retryAt && Math.max(SECOND, error.retryAt.getTime() - clock.now().getTime());
+        throw new RetryableError(error.message, { retryAfter });
+      }
     },
 
     beforeSetup({ kind, watch }) {

@@ -4,9 +4,18 @@ import { readRecord } from "../../api/certloom/rotation-record.js";
 import { changeByRecords } from "../../api/certloom/rotation-trust.js";
 import type { ObjectRef } from "../../api/object.js";
 import type { Authority } from "../../authority/authority.js";
+import { publicKeySha256 } from "../../authority/history/entry.js";
 import { type SigningCa, signingCaOf } from "../../authority/keys/signing-ca.js";
 import { type IssuerContext, IssuerError, PermanentError, type Signer } from "../../issuer-sdk/index.js";
-import { distinct, earliestExpiry, encodeCertificates, type ParsedCertificate } from "../../pki/index.js";
+import {
+  certificateLabel,
+  distinct,
+  earliestExpiry,
+  encodeCertificates,
+  isIssuedBy,
+  type ParsedCertificate,
+  parseCertificates,
+} from "../../pki/index.js";
 import { later } from "../../time/clock.js";
 import { signRequest } from "../sign-locally.js";
 
@@ -48,6 +57,15 @@ export function caSigner(authority: Authority): Signer<Issuer> {
       const roots = distinct([...(await rotatingRoots(issuer, context)), ca.anchor]);
       const certificate = await signRequest(authority, request, { ca, urls: issuer.spec.ca }, context);
       return { chain: encodeCertificates([certificate, ...ca.intermediates]), ca: encodeCertificates(roots) };
+    },
+
+    async revoke({ certificate: pem, serial, reason }, issuer, context) {
+      const [ca] = (await loadCa(issuer, context)).path;
+      const [certificate] = parseCertificates(pem);
+      if (!isIssuedBy(certificate, ca))
+        throw new PermanentError(`its CA ${certificateLabel(ca)} did not sign the certificate`);
+      const entry = { serial, reason, revokedAt: context.clock.now(), notAfter: certificate.notAfter };
+      await authority.revocations.revoke(publicKeySha256(ca), [entry]);
     },
   };
 }

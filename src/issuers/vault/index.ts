@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import type { ZodType } from "zod";
 import type { Issuer } from "../../api/cert-manager/issuer.js";
 import type { VaultIssuerSpec } from "../../api/cert-manager/issuer-vault.js";
 import { keyOf } from "../../api/object.js";
@@ -9,8 +10,9 @@ import { DAY, MINUTE } from "../../time/clock.js";
 import { type AmbientCredentials, ambientRefusal } from "../ambient-credentials.js";
 import { VaultError } from "./client.js";
 import { type Login, readCredentials } from "./credentials.js";
+import { NOT_ITS_CERTIFICATE, revokeAnswer, revokePathOf } from "./revoke-call.js";
 import { Session, type Token } from "./session.js";
-import { parametersOf, type SignAnswer, signAnswer, signedOf } from "./sign-call.js";
+import { parametersOf, signAnswer, signedOf } from "./sign-call.js";
 
 const reason = "VaultError";
 
@@ -79,14 +81,14 @@ function classified(error: unknown): unknown {
   return isOutage ? new IssuerError(error.message, { reason }) : error;
 }
 
-async function post(
+async function post<T>(
   session: Session,
-  path: string,
-  body: object,
+  call: { readonly path: string; readonly body: object; readonly answer: ZodType<T> },
   context: IssuerContext,
-): Promise<SignAnswer> {
-  const send = ({ value }: Token): Promise<SignAnswer> =>
-    session.client.post({ path, body, token: value, signal: context.signal }, signAnswer);
+): Promise<T> {
+  const { path, body, answer } = call;
+  const send = ({ value }: Token): Promise<T> =>
+    session.client.post({ path, body, token: value, signal: context.signal }, answer);
 
   const token = await blamingIssuer(session.token(context));
   try {
@@ -138,12 +140,28 @@ export function vaultSigner(ambient: AmbientCredentials): Signer<Issuer> {
         const session = await blamingIssuer(sessionOf(issuer, context));
         const answer = await post(
           session,
-          `v1/${vaultOf(issuer).path}`,
-          parametersOf(request, parsed),
+          { path: `v1/${vaultOf(issuer).path}`, body: parametersOf(request, parsed), answer: signAnswer },
           context,
         );
         return signedOf(answer, parsed, context.clock.now());
       } catch (error) {
+        throw classified(error);
+      }
+    },
+
+    async revoke({ certificate }, issuer, context) {
+      try {
+        const session = await blamingIssuer(sessionOf(issuer, context));
+        // Given the certificate in place of its serial number, Vault checks that it signed it.
+        const call = {
+          path: revokePathOf(vaultOf(issuer).path),
+          body: { certificate },
+          answer: revokeAnswer,
+        };
+        await post(session, call, context);
+      } catch (error) {
+        if (error instanceof VaultError && NOT_ITS_CERTIFICATE.test(error.message))
+          throw new PermanentError(error.message);
         throw classified(error);
       }
     },

@@ -11,6 +11,7 @@ export const actionMethods = {
   accept_challenge: "POST",
   create_order_cert: "POST",
   fetch_cert: "POST",
+  revoke_cert: "POST",
   get_renewal_info: "GET",
 } as const;
 

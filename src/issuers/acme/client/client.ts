@@ -160,6 +160,21 @@ export class AcmeClient {
     return { ...bodyOf(reply, RenewalInfo), url: reply.url, retryAt: reply.retryAt };
   }
 
+  /** Revokes a certificate, given as DER (RFC 8555 §7.6). One that is revoked already is no error. */
+  async revoke(der: Buffer, reason: number): Promise<void> {
+    const { revokeCert } = await this.directory();
+    if (!revokeCert) throw new AcmeError(404, { detail: "The server offers no revocation" });
+    const certificate = der.toString("base64url");
+    try {
+      await this.#post("revoke_cert", revokeCert, { certificate, reason: reason || undefined });
+    } catch (error) {
+      const type = error instanceof AcmeError ? error.type : undefined;
+      // Servers take only some reasons. A revocation without one is better than none.
+      if (type === "badRevocationReason" && reason !== 0) return await this.revoke(der, 0);
+      if (type !== "alreadyRevoked") throw error;
+    }
+  }
+
   close(): Promise<void> {
     return this.#connection.close();
   }

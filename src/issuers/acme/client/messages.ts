@@ -27,6 +27,7 @@ export const Directory = z.object({
   newOrder: url,
   renewalInfo: url.optional(),
   keyChange: url.optional(),
+  revokeCert: url.optional(),
   meta: z
     .object({
       externalAccountRequired: z.boolean().optional(),

@@ -1,0 +1,129 @@
+import { Certificate } from "../../api/cert-manager/certificate.js";
+import { CERT_MANAGER_GROUP, fullIssuerRef } from "../../api/cert-manager/issuer-ref.js";
+import { CertificateRevocation } from "../../api/certloom/certificate-revocation.js";
+import {
+  answerOf,
+  isAnswered,
+  isDue,
+  REPLACED,
+  RevocationRequest,
+  revokedCondition,
+} from "../../api/certloom/revocation-request.js";
+import { alreadySays, type Condition, conditionOf, conditionPatch, isTrue } from "../../api/condition.js";
+import { keyOf, type ObjectRef } from "../../api/object.js";
+import type { Outcome } from "../../runtime/controller.js";
+import { watch } from "../../runtime/watch.js";
+import { earliest, later, SECOND } from "../../time/clock.js";
+import type { Dependencies } from "./dependencies.js";
+import { idOf, readyOf } from "./progress.js";
+import { replace } from "./replacement.js";
+
+/** An external issuer that can revoke says within moments that it has begun. */
+const ANSWER_WITHIN = 15 * SECOND;
+
+/** When the issuer was first free to revoke. */
+function dueSince(request: RevocationRequest): Date {
+  const { metadata, spec } = request;
+  const replacedAt = isTrue(request, REPLACED)
+    ? conditionOf(request, REPLACED)?.lastTransitionTime
+    : undefined;
+  return new Date((spec.immediate ? metadata.creationTimestamp : replacedAt) ?? spec.waitUntil);
+}
+
+/**
+ * Adds the operator's part of a RevocationRequest: it bars the key, has the certificate replaced, and
+ * revokes what a CA of ours recorded. Any other certificate is left to its issuer's controller.
+ */
+export function addRequestController({ runtime, revoked, requests }: Dependencies): void {
+  const { store, clock, log } = runtime;
+  const certificates = runtime.cache(Certificate);
+  const revocations = runtime.cache(CertificateRevocation, { mayBeForbidden: true });
+  const waitingFor = requests.index((request) =>
+    isTrue(request, REPLACED) ? [] : (request.spec.replace ?? []).map(keyOf),
+  );
+  const askedBy = requests.index(({ spec }) => (spec.revocation ? [spec.revocation.id] : []));
+
+  /** The revocation that asked for a request, unless it was deleted or changed. */
+  function askerOf({ spec }: RevocationRequest): CertificateRevocation | undefined {
+    const found = spec.revocation && revocations.get(spec.revocation);
+    return found && idOf(found) === spec.revocation?.id ? found : undefined;
+  }
+
+  async function record(request: RevocationRequest, condition: Condition): Promise<RevocationRequest> {
+    if (alreadySays(request, condition)) return request;
+    const patch = conditionPatch(request, condition, clock.now());
+    return await store.patch(RevocationRequest, request.metadata, patch, { subresource: "status" });
+  }
+
+  async function revokeIfDue(request: RevocationRequest): Promise<RevocationRequest> {
+    const { serial, reason, notAfter, caPublicKeySha256, pem, issuerRef } = request.spec;
+    const now = clock.now();
+    if (isAnswered(request) || !isDue(request, now)) return request;
+
+    const { kind, group, name } = fullIssuerRef(issuerRef);
+    if (caPublicKeySha256) {
+      await revoked.revocations.revoke(caPublicKeySha256, [
+        { serial, reason, revokedAt: now, notAfter: new Date(notAfter) },
+      ]);
+      log.info(
+        { serial, reason, namespace: request.spec.namespace, issuer: `${kind}/${name}` },
+        "certificate revoked",
+      );
+      return await record(request, revokedCondition("Revoked", `Revoked by ${kind} ${name}`));
+    }
+    if (!pem) {
+      const message = "A self-signed certificate cannot be revoked; take it out of the clients that trust it";
+      return await record(request, revokedCondition("Unsupported", message));
+    }
+    if (answerOf(request) || now < later(dueSince(request), ANSWER_WITHIN)) return request;
+    const message = `The controller of ${kind}.${group} has not taken it up, and may be unable to revoke; revoke it at the CA itself`;
+    return group === CERT_MANAGER_GROUP && runtime.enabled(RevocationRequest.plural)
+      ? request
+      : await record(request, revokedCondition("NotAnswered", message));
+  }
+
+  async function advanceReplacement(request: RevocationRequest): Promise<RevocationRequest> {
+    if (isTrue(request, REPLACED)) return request;
+    const users = (request.spec.replace ?? [])
+      .flatMap((ref) => certificates.get(ref) ?? [])
+      .filter(({ metadata }) => !metadata.deletionTimestamp);
+    return await record(request, await replace(runtime, request, users, isTrue(request, "Revoked")));
+  }
+
+  async function reconcile(ref: ObjectRef): Promise<Outcome> {
+    let request = requests.get(ref);
+    if (!request) return undefined;
+    const { spec, metadata } = request;
+    const asker = askerOf(request);
+    if (asker && !readyOf(asker)) return undefined;
+
+    if (spec.barsKey) await revoked.revocations.markCompromised([spec.publicKeySha256], clock.now());
+    request = await advanceReplacement(await revokeIfDue(request));
+
+    const now = clock.now();
+    const expiry = new Date(spec.notAfter);
+    const isDone = isTrue(request, "Revoked") && isTrue(request, REPLACED);
+    if (now >= expiry || (isDone && !asker)) {
+      await store.delete(RevocationRequest, ref, { uid: metadata.uid });
+      return undefined;
+    }
+    const coming = isDone ? [] : [new Date(spec.waitUntil), later(dueSince(request), ANSWER_WITHIN)];
+    const againAt = earliest([expiry, ...coming.filter((time) => time > now)]) ?? expiry;
+    // `certloom local --once` sees the wait for servers through.
+    return { againAt, busy: conditionOf(request, REPLACED)?.reason === "NotServed" };
+  }
+
+  const refs = (found: readonly RevocationRequest[]): ObjectRef[] => found.map(({ metadata }) => metadata);
+  runtime.controller({
+    name: "revocationrequests-replacement",
+    watches: [
+      watch(requests),
+      watch(certificates, ({ metadata }) => refs(waitingFor(keyOf(metadata)))),
+      watch(revocations, (revocation) => refs(askedBy(idOf(revocation))), {
+        when: (before, after) => idOf(before) !== idOf(after) || !readyOf(before),
+      }),
+      watch(revoked.cache, () => []),
+    ],
+    reconcile,
+  });
+}
