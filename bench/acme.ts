@@ -92,6 +92,7 @@ export const scenarios: Scenarios = {
       const presented = (await cluster.store.list(Challenge)).filter(({ status }) => status?.presented);
       if (presented.length !== stuck)
         throw new Error(`${presented.length} Challenges are presented, not ${stuck}`);
+      return true;
     };
     await eventually(allPresented, { timeout: 300_000 });
 

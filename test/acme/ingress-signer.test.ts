@@ -139,8 +139,15 @@ it("takes every challenge, unless acme-shared lets an Ingress have it", async ()
 
 it("renews once in each --acme-check-period what acme-expiring always finds expiring", async () => {
   await standby.configure({ ...keys, "acme-expiring": "36500" });
-  const serials = new Set<string>();
-  await eventually(async () => serials.add((await leafOf("late")).serialNumber).size >= 3);
+  const issuedAt = new Map<string, number>();
+  await eventually(async () => {
+    const { serialNumber, validFrom } = await leafOf("late");
+    return issuedAt.set(serialNumber, Date.parse(validFrom)).size >= 4;
+  });
+
+  // A slow machine can only lengthen the gaps.
+  const times = [...issuedAt.values()];
+  expect(Math.min(...times.slice(1).map((time, index) => time - times[index]))).toBeGreaterThanOrEqual(2000);
 });
 
 it("orders nothing until the terms are agreed", async () => {

@@ -100,6 +100,7 @@ export async function tenant(cluster, objects = []) {
         const lines = events.map(({ reason, message }) => `${reason}: ${message}`);
         if (!lines.some((line) => pattern.test(line)))
           throw new Error(`No Event matches ${pattern}:\n${lines.join("\n")}`);
+        return true;
       }),
 
     renew: (name) => renewByHand(cluster, { namespace, name }),

@@ -72,6 +72,7 @@ it(`loses nothing through every kind of fault, and converges (seed ${seed})`, {
   async function renew(name) {
     const { status } = await t.renew(name);
     asked.set(name, status.revision ?? 0);
+    return true;
   }
   async function stir() {
     const names = [

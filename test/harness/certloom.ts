@@ -54,6 +54,7 @@ export class Certloom extends Process {
       const response = await fetch(`${this.url}/readyz`);
       const reason = await response.text();
       if (!response.ok) throw new Error(`${this.name} is not ready: ${reason}\n${this.tail()}`);
+      return true;
     }, patience);
     return this;
   }

@@ -7,7 +7,17 @@ export interface Patience {
   interval?: number;
 }
 
-/** Tries `attempt` until it neither throws nor gives `false`, and resolves to what it gave. */
+let assertionsMade = () => 0;
+
+/** The benchmarks use this file without vitest, so vitest's set-up hands in its count. */
+export function countAssertionsWith(count: () => number): void {
+  assertionsMade = count;
+}
+
+/**
+ * Tries `attempt` until it succeeds, and resolves to what it gave. To succeed it must not throw, and must either give a
+ * value other than `false`, or give nothing after an `expect`. So a lookup that finds nothing does not end the wait.
+ */
 export async function eventually<T>(
   attempt: () => T | Promise<T>,
   { timeout = 60_000, interval = 250 }: Patience = {},
@@ -15,8 +25,10 @@ export async function eventually<T>(
   const deadline = Date.now() + timeout;
   for (let pause = 10; ; pause *= 1.5) {
     try {
+      const before = assertionsMade();
       const result = await attempt();
-      if (result === false) throw new Error(`Still false after ${timeout} ms: ${attempt}`);
+      const isAbsent = (result === undefined || result === null) && assertionsMade() === before;
+      if (result === false || isAbsent) throw new Error(`Still ${result} after ${timeout} ms: ${attempt}`);
       return result as Exclude<T, false>;
     } catch (error) {
       if (error instanceof Hopeless || Date.now() > deadline) throw error;

@@ -107,6 +107,7 @@ export class Process {
       typeof expected === "string" ? this.output.includes(expected) : expected.test(this.output);
     await this.until(() => {
       if (!printed()) throw new Error(`${this.name} has not printed ${expected}:\n${this.tail()}`);
+      return true;
     }, patience).catch((error) => {
       if (!printed()) throw error;
     });

@@ -1,6 +1,9 @@
-import { afterAll, beforeEach } from "vitest";
+import { afterAll, beforeEach, expect } from "vitest";
 import { cleanUp } from "./cleanup.js";
+import { countAssertionsWith } from "./eventually.js";
 import { recentOutput } from "./process.js";
+
+countAssertionsWith(() => expect.getState().assertionCalls);
 
 beforeEach(({ onTestFailed }) => {
   const started = Date.now();

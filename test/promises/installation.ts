@@ -57,6 +57,7 @@ export function rotationReaches(installation: Installation, name: string, expect
     const issuer = issuers.find(({ metadata }) => metadata.name === name);
     const { reason, message } = conditionOf(issuer, "Rotating") ?? {};
     assert.match(`${reason}: ${message}`, expected);
+    return true;
   });
 }
 
@@ -70,5 +71,6 @@ export function allReady(installation: Installation, including: string) {
       [],
     );
     assert.ok(certificates.some(({ metadata }) => metadata.name === including));
+    return true;
   });
 }

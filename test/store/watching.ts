@@ -22,6 +22,7 @@ export function watching(store: Store, kind: Kind, selection: Selection = {}) {
   const sees = (line: string, times = 1) =>
     eventually(() => {
       if (story.filter((told) => told === line).length < times) throw new Error(`No "${line}" in: ${story}`);
+      return true;
     });
   return { events, story, sees, stop };
 }
