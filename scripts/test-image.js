@@ -82,10 +82,12 @@ function makeBaseImage(buildah, folder, node) {
   const container = buildah("from", "scratch");
   buildah("add", "--quiet", container, base, "/");
   // npm inside does not have this machine's settings, so it takes its packages from this machine's cache.
+  // conda built this Node to look for the settings of OpenSSL outside the image.
   buildah(
     "config",
     "--env=PATH=/usr/local/bin:/usr/sbin:/usr/bin",
     "--env=npm_config_offline=true",
+    "--env=OPENSSL_CONF=/dev/null",
     container,
   );
   buildah("commit", "--quiet", "--rm", container, `docker.io/library/${name}`);

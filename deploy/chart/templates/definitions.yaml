@@ -1,4 +1,13 @@
 {{- /* Templates rather than crds/, so that an upgrade updates them. `npm run reference` writes the file. */}}
+{{- if and .Values.crds .Release.IsInstall }}
+{{- /* The install command has --take-ownership, for the CRDs of a trial. It must not take those of a running cert-manager. */}}
+{{- $present := lookup "apiextensions.k8s.io/v1" "CustomResourceDefinition" "" "certificates.cert-manager.io" }}
+{{- $name := dig "metadata" "labels" "app.kubernetes.io/name" "certloom" $present }}
+{{- $release := dig "metadata" "annotations" "meta.helm.sh/release-name" .Release.Name $present }}
+{{- if or (ne $name "certloom") (ne $release .Release.Name) }}
+{{- fail "The CRDs belong to cert-manager or to another release. Install with --set crds=false, and see docs/migration.md." }}
+{{- end }}
+{{- end }}
 {{- if or .Values.crds .Values.admissionPolicies }}
 {{- range .Files.Get "files/definitions.yaml" | fromYamlArray }}
 {{- $isCrd := eq .kind "CustomResourceDefinition" }}
