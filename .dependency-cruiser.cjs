@@ -42,9 +42,10 @@ const layerRules = layers.flatMap((layer, depth) =>
 const ingressRules = Object.entries({
   model: "(?!model/)",
   haproxy: "(?!(haproxy|model)/)",
-  inputs: "(haproxy|keys|sources|gateway|acme)/",
-  keys: "(haproxy|sources|gateway|acme)/",
-  sources: "(haproxy|gateway|acme)/",
+  inputs: "(haproxy|keys|sources|nginx|gateway|acme)/",
+  keys: "(haproxy|sources|nginx|gateway|acme)/",
+  sources: "(haproxy|nginx|gateway|acme)/",
+  nginx: "(haproxy|gateway|acme)/",
 }).map(([folder, forbidden]) => ({
   name: `ingress-${folder}-keeps-its-layer`,
   severity: "error",

@@ -5,10 +5,11 @@ import { parseDuration } from "../time/duration.js";
 import { booleanFlag } from "./boolean-flag.js";
 import { flagValue } from "./exit.js";
 import type { Mode } from "./feature.js";
+import { HAPROXY_CLASS, HAPROXY_PREFIXES, type NginxFlags, nginxFlags } from "./ingress-nginx-flags.js";
 import { listFlag } from "./value-flags.js";
 
 /** The flags that `certloom ingress` and `certloom local --serve` share. Times are in milliseconds. */
-export interface ServingFlags {
+export interface ServingFlags extends NginxFlags {
   readonly ingressClass: string;
   readonly controllerClass?: string;
   readonly ingressClassPrecedence: boolean;
@@ -79,7 +80,7 @@ function selectionFlags(mode: Mode): Option[] {
   const parseCertificate = (text: string): SourceOptions["defaultCertificate"] =>
     text.startsWith("file://") ? { file: text.slice("file://".length) } : parseRef(text);
   return [
-    new Option("--ingress-class <name>", "the kubernetes.io/ingress.class to serve").default("haproxy"),
+    new Option("--ingress-class <name>", "the kubernetes.io/ingress.class to serve").default(HAPROXY_CLASS),
     new Option(
       "--controller-class <suffix>",
       "serve IngressClasses of haproxy-ingress.github.io/controller/SUFFIX",
@@ -88,11 +89,7 @@ function selectionFlags(mode: Mode): Option[] {
     booleanFlag("watch-ingress-without-class", "also serve Ingresses that name no class", mode === "folder"),
     booleanFlag("disable-ingress-class-api", "do not read IngressClasses", false),
     booleanFlag("watch-gateway", "serve the Gateway API, where the cluster has its CRDs", true),
-    listFlag(
-      "annotations-prefix",
-      "the prefixes of keys; the first wins",
-      "haproxy-ingress.github.io,ingress.kubernetes.io",
-    ),
+    listFlag("annotations-prefix", "the prefixes of keys; the first wins", HAPROXY_PREFIXES.join()),
     objectFlag("configmap", "the ConfigMap of global keys"),
     objectFlag("tcp-services-configmap", "a ConfigMap of TCP ports to serve"),
     objectFlag("default-backend-service", "the Service for requests that match no rule"),
@@ -157,5 +154,5 @@ function processFlags(): Option[] {
 
 /** The options behind `ServingFlags`, with haproxy-ingress's names. */
 export function servingFlags(mode: Mode): Option[] {
-  return [...selectionFlags(mode), ...safetyFlags(), ...processFlags()];
+  return [...selectionFlags(mode), ...nginxFlags(), ...safetyFlags(), ...processFlags()];
 }

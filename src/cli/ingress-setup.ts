@@ -3,7 +3,10 @@ import { PublishedAddresses } from "../ingress/addresses.js";
 import { gatewayApi } from "../ingress/gateway/index.js";
 import { adminSocket, type Layout, layoutUnder } from "../ingress/haproxy/layout.js";
 import type { Source } from "../ingress/inputs/source.js";
-import type { SourceOptions } from "../ingress/options.js";
+import { adjustProxy } from "../ingress/nginx/proxy-keys.js";
+import { nginxSource } from "../ingress/nginx/source.js";
+import { knowsKey } from "../ingress/nginx/topics.js";
+import type { NginxOptions, SourceOptions } from "../ingress/options.js";
 import { serveIngresses } from "../ingress/serve.js";
 import { addIngressStatus } from "../ingress/status.js";
 import type { Runtime } from "../runtime/runtime.js";
@@ -11,6 +14,7 @@ import { SECOND } from "../time/clock.js";
 import { UsageError } from "./exit.js";
 import type { Mode } from "./feature.js";
 import type { ServingFlags } from "./ingress-flags.js";
+import { classFlagsOf } from "./ingress-nginx-flags.js";
 
 /** What `certloom ingress` and `certloom local --serve` decide each in its own way. */
 export interface ServingPlace {
@@ -48,17 +52,38 @@ export function checkedLayout(prefix: string, masterSocket?: string): Layout {
   return layout;
 }
 
-function sourceOptions(flags: ServingFlags, place: ServingPlace): SourceOptions {
-  const { sortEndpointsBy = "endpoint", controllerClass } = flags;
+function nginxOptions(flags: ServingFlags, watchedNamespace: string | undefined): NginxOptions {
+  const { ingressClass, controllerClass = "", annotationsPrefix } = classFlagsOf(flags).nginx;
   return {
-    ingressClass: flags.ingressClass,
+    ingressClass,
+    controllerName: controllerClass,
+    classByName: flags.ingressClassByName,
+    annotationPrefix: annotationsPrefix[0] ?? "",
+    passthrough: flags.enableSslPassthrough,
+    watchedNamespace,
+    knowsKey,
+    adjustProxy,
+  };
+}
+
+/** What the flags decide about the objects that are served. */
+export function sourceOptions(
+  flags: ServingFlags,
+  place: ServingPlace,
+  watchedNamespace?: string,
+): SourceOptions {
+  const { sortEndpointsBy = "endpoint" } = flags;
+  const { ingressClass, controllerClass, annotationsPrefix } = classFlagsOf(flags).haproxy;
+  return {
+    ingressClass,
+    nginx: flags.ingressNginx ? nginxOptions(flags, watchedNamespace) : undefined,
     controllerName: `haproxy-ingress.github.io/controller${controllerClass ? `/${controllerClass.replace(/^\/+/, "")}` : ""}`,
     classPrecedence: flags.ingressClassPrecedence,
     withoutClass: flags.watchIngressWithoutClass,
     classByName: place.mode === "folder",
     ingressClassApi: !flags.disableIngressClassApi,
     controllerNamespace: place.controllerNamespace,
-    annotationPrefixes: flags.annotationsPrefix,
+    annotationPrefixes: annotationsPrefix,
     configMap: flags.configmap,
     presetKeys: place.presetKeys,
     tcpServices: flags.tcpServicesConfigmap,
@@ -84,7 +109,7 @@ export function setUpServing(
   flags: ServingFlags,
   place: ServingPlace,
 ): { notReady(): string[] } {
-  const sources = sourceOptions(flags, place);
+  const sources = sourceOptions(flags, place, runtime.namespace);
   const { status } = place;
   let addresses: PublishedAddresses | undefined;
   if (status) {
@@ -104,7 +129,11 @@ export function setUpServing(
     sources,
     layout: place.layout,
     challengePort: place.challengePort,
-    moreSources: [...(gateways.moreSources ?? []), ...(place.moreSources ?? [])],
+    moreSources: [
+      ...(sources.nginx ? [nginxSource] : []),
+      ...(gateways.moreSources ?? []),
+      ...(place.moreSources ?? []),
+    ],
     updated: gateways.updated,
     process: {
       external: place.external,

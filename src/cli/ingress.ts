@@ -15,10 +15,11 @@ import { flagValue, UsageError } from "./exit.js";
 import { type AcmeServerFlags, acmeServerFlags, setUpAcmeServer } from "./ingress-acme.js";
 import { numberFlag, objectFlag, type ServingFlags, servingFlags, timeFlag } from "./ingress-flags.js";
 import { ingressHealthServer } from "./ingress-health.js";
+import { type NginxClusterFlags, nginxClusterFlags, portKeys } from "./ingress-nginx-flags.js";
 import { checkedLayout, setUpServing } from "./ingress-setup.js";
 import { listFlag } from "./value-flags.js";
 
-interface IngressFlags extends ServingFlags, AcmeServerFlags {
+interface IngressFlags extends ServingFlags, AcmeServerFlags, NginxClusterFlags {
   readonly kubeconfig?: string;
   readonly context?: string;
   readonly watchNamespace?: string;
@@ -106,7 +107,13 @@ export function ingressCommand(): Command {
   const command = new Command("ingress").description(
     "Serve Ingresses through HAProxy, in haproxy-ingress's place.",
   );
-  for (const option of [...servingFlags("cluster"), ...ownFlags(), ...acmeServerFlags(), ...needlessFlags()])
+  for (const option of [
+    ...servingFlags("cluster"),
+    ...ownFlags(),
+    ...acmeServerFlags(),
+    ...nginxClusterFlags(),
+    ...needlessFlags(),
+  ])
     command.addOption(option);
   return command.action(ingress);
 }
@@ -150,7 +157,7 @@ async function ingress(given: IngressFlags): Promise<void> {
       layout,
       external: Boolean(flags.masterSocket),
       controllerNamespace: namespace,
-      presetKeys: {},
+      presetKeys: portKeys(flags),
       challengePort: acme && (() => acme.tokens.listen()),
       moreSources: acme && [acme.tracking],
       status: flags.updateStatus ? status : undefined,
@@ -208,6 +215,9 @@ function resolveFlags(flags: IngressFlags): IngressFlags {
   }
   return {
     ...flags,
+    publishAddress: [...flags.publishAddress, ...flags.publishStatusAddress],
+    disableExternalName: flags.disableExternalName || flags.disableSvcExternalName,
+    waitBeforeShutdown: flags.waitBeforeShutdown || (flags.shutdownGracePeriod ?? 0) * SECOND,
     sortEndpointsBy: flags.sortEndpointsBy ?? (flags.sortBackends ? "name" : "endpoint"),
     haproxyGracePeriod: Math.min(flags.haproxyGracePeriod, flags.shutdownTimeout),
   };

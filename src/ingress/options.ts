@@ -1,10 +1,28 @@
 import type { ObjectRef } from "../api/object.js";
+import type { View } from "./inputs/source.js";
+import type { ProxySettings } from "./model/settings.js";
+
+/** What the dialect of ingress-nginx serves, and what it adds to the proxy's settings. */
+export interface NginxOptions {
+  readonly ingressClass: string;
+  readonly controllerName: string;
+  /** An `ingressClassName` equal to `ingressClass` is served whatever its controller. */
+  readonly classByName: boolean;
+  readonly annotationPrefix: string;
+  readonly passthrough: boolean;
+  readonly watchedNamespace?: string;
+  /** Whether the dialect reads a key of the global ConfigMap, or warns of it by itself. */
+  knowsKey(name: string): boolean;
+  adjustProxy(proxy: ProxySettings, view: View): void;
+}
 
 /** What decides which objects are served, and what they may ask for. */
 export interface SourceOptions {
   readonly ingressClass: string;
   /** The `spec.controller` of our IngressClasses. */
   readonly controllerName: string;
+  /** Missing unless that dialect is on. */
+  readonly nginx?: NginxOptions;
   readonly classPrecedence: boolean;
   readonly withoutClass: boolean;
   /** An `ingressClassName` equal to `ingressClass` needs no IngressClass. */

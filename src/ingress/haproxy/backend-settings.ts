@@ -1,5 +1,6 @@
 import type { Affinity, Backend, Balancing, Retries } from "../model/backend.js";
 import type { ProxySettings } from "../model/settings.js";
+import { addFastCgi } from "./fast-cgi.js";
 import type { BackendRules } from "./rules.js";
 import { quote } from "./text.js";
 
@@ -88,4 +89,5 @@ export function addSettings(backend: Backend, rules: BackendRules): void {
   if (healthCheck?.path) rules.add("settings", `option httpchk GET ${quote(healthCheck.path)}`);
   if (affinity) rules.add("settings", ...affinityLines(affinity));
   if (retries) addRetries(retries, rules);
+  if (backend.fastCgi) addFastCgi(backend.fastCgi, rules);
 }

@@ -81,6 +81,7 @@ export function renderConfiguration(
     return renderFrontend(listener, {
       layout,
       needs: [...needs.values()],
+      normalizesPaths: frame.settings.normalizesPaths,
       answersChallenges: Boolean(frame.challengePort),
     });
   });

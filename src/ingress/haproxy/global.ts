@@ -3,6 +3,7 @@ import { timeoutLines } from "./backend-settings.js";
 import { contentFile, type ProxyFile } from "./files.js";
 import { adminSocket, type Layout } from "./layout.js";
 import { errorFileLines, returning } from "./policies/pages.js";
+import { PATHS_SCRIPT } from "./scripts/paths.js";
 import { tlsParameterWords } from "./server-options.js";
 import { quote, section } from "./text.js";
 
@@ -46,6 +47,7 @@ function globalLines(settings: ProxySettings, layout: Layout, addFile: AddFile):
       "ssl-dh-param-file": dhParameters && addFile(dhParameters),
       log: log && `${log.endpoint} len ${log.longestLine} format ${log.envelope} local0`,
       "log-tag": log?.tag,
+      "lua-load-per-thread": settings.normalizesPaths && addFile(PATHS_SCRIPT),
     }),
     ...processLines(settings.process, layout),
     ...(settings.snippets.global ?? []),

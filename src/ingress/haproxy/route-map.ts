@@ -30,7 +30,7 @@ export type Chains = Map<string, readonly string[]>;
 
 /** What a route asks beyond its path's key, as a condition of HAProxy's. */
 export function testOf({ path, conditions }: HttpRoute): string {
-  const pathTest = path.type === "regex" ? [`{ path -m reg ${quote(`^(?:${path.value})`)} }`] : [];
+  const pathTest = path.type === "regex" ? [`{ var(txn.path) -m reg ${quote(`^(?:${path.value})`)} }`] : [];
   return [...pathTest, ...conditions.map(conditionTest)].join(" ");
 }
 
@@ -51,8 +51,8 @@ function conditionTest(condition: Condition): string {
   return `{ ${quote(fetch)} ${condition.regex ? regex : equals} }`;
 }
 
-const ignoresCase = ({ type, value }: PathMatch): boolean =>
-  type === "begin" && /[a-z]/i.test(encodePath(value));
+const ignoresCase = ({ type, value, caseSensitive }: PathMatch): boolean =>
+  type === "begin" && !caseSensitive && /[a-z]/i.test(encodePath(value));
 
 function keysOf(path: PathMatch): string[] {
   if (path.type === "regex" || ignoresCase(path)) return ["/"];

@@ -2,7 +2,9 @@
 import { INNER_PORT, type Listener } from "../model/listener.js";
 import { type Layout, routeMap } from "./layout.js";
 import { NO_ROUTE, SPLIT_RANGE } from "./route-map.js";
+import { UNUSUAL_PATH } from "./scripts/paths.js";
 import type { Level, Need } from "./site.js";
+import { quote } from "./text.js";
 
 /** A deep wildcard stands for at most this many labels. */
 const MOST_LABELS = 8;
@@ -14,6 +16,7 @@ export interface FrontendContext {
   /** What its sites need, each once. */
   readonly needs: readonly Need[];
   readonly answersChallenges: boolean;
+  readonly normalizesPaths?: boolean;
 }
 
 /** One try at finding a route: the host pattern as part of a sample expression, and what prepares it. */
@@ -72,10 +75,25 @@ function chainRules(needs: readonly Need[], level: Level): string[] {
   });
 }
 
+/**
+ * Normalizes an unusual path if the host of this attempt asks for it, as `PORT%HOST?` in the map says.
+ * It comes before the attempt, so it finds the host's parent by itself.
+ */
+function normalizingRules({ level, prefix, stripped }: Attempt, port: number, layout: Layout): string[] {
+  const host = level === "any" ? "str()" : `var(txn.host)${stripped ? `,field(${stripped + 1},.,0)` : ""}`;
+  const key = `${host},regsub(^,${port}%${prefix}),concat(?)`;
+  const applies = `{ path -m reg ${quote(UNUSUAL_PATH)} } { ${key},map_beg(${routeMap(layout)}) -m found }`;
+  return [
+    `set-var(txn.path) path,lua.normalize_path ${level === "exact" ? "if" : UNROUTED} ${applies}`,
+    "deny deny_status 400 if { var(txn.path) -m str -- - }",
+  ];
+}
+
 /** Most requests are routed by the first lookup, and leave at the `allow` that follows it. */
-export function httpRouting(port: number, { layout, needs }: FrontendContext): string[] {
+export function httpRouting(port: number, { layout, needs, normalizesPaths }: FrontendContext): string[] {
   const anyCase = `var(txn.route),concat(,txn.path),lower,map_beg(${routeMap(layout)},${NO_ROUTE})`;
   const rules = attemptsOf(needs).flatMap((attempt) => [
+    ...(normalizesPaths && attempt.level !== "deep" ? normalizingRules(attempt, port, layout) : []),
     ...lookupRules(attempt, `${port}/`, "concat(,txn.path,?)", layout),
     "allow unless { var(txn.route) -m beg ~ }",
     `set-var(txn.route) ${anyCase} if { var(txn.route) -m beg ~i }`,

@@ -4,6 +4,9 @@ import { argument } from "./text.js";
 /** A variable that is 1 for a request whose TLS a load balancer has ended. */
 export const OFFLOADED = "txn.offloaded";
 
+/** The condition that a request counts as HTTPS. */
+export const IS_HTTPS = `{ ssl_fc } || { var(${OFFLOADED}) -m found }`;
+
 const replacing = (pattern: string, replacement: string, flags = ""): string =>
   `regsub(${argument(pattern)},${replacement && argument(replacement)}${flags && `,${flags}`})`;
 

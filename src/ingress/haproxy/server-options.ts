@@ -78,6 +78,7 @@ export function serverOptionsOf(backend: Backend, dataFolder: string): Options {
   const words = [
     ...POOLING,
     ...(protocol === "h2" ? ["proto", "h2", ...(tls ? ["alpn", "h2"] : [])] : []),
+    ...(backend.fastCgi ? ["proto", "fcgi"] : []),
     ...(tls?.words ?? []),
     ...given({ maxconn: capacity?.active, maxqueue: capacity?.queued }),
     ...(proxyProtocol ? [proxyProtocol === "v1" ? "send-proxy" : `send-proxy-${proxyProtocol}`] : []),

@@ -7,7 +7,7 @@ import { type RenderedBackend, renderBackend } from "./backend.js";
 import { authorityOptions, contentFile, type ProxyFile } from "./files.js";
 import type { Layout } from "./layout.js";
 import { backendPiece, certificatePiece, type Piece, testPiece, tlsOptionsPiece } from "./pieces.js";
-import { addRouteEntries, addSplitEntries, type Chains, testOf } from "./route-map.js";
+import { addRouteEntries, addSplitEntries, type Chains, NO_ROUTE, testOf } from "./route-map.js";
 import { tlsParameterWords } from "./server-options.js";
 
 /** The kinds of host pattern, in the order in which a request tries them. */
@@ -88,6 +88,7 @@ export function renderSite(site: Site, context: SiteContext): RenderedSite | und
       if (test && !context.accepts(testPiece(test, route.owner))) return [];
       return [{ path: route.path, test, target: targetOf(route.backends, () => respondingBackend(500)) }];
     });
+    if (site.routes.some(({ normalizesPath }) => normalizesPath)) entries.set(`${port}%${host}?`, NO_ROUTE);
     const chains: Chains = new Map();
     addRouteEntries(key, candidates, entries, chains);
     for (const [id, tests] of chains) needs.push({ type: "chain", level, id, tests });

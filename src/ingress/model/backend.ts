@@ -1,7 +1,7 @@
 import type { TargetRef } from "../../api/kubernetes/services.js";
 import type { KubeObject } from "../../api/object.js";
 import { type Authority, fingerprint, type KeyPair, type TlsParameters } from "./material.js";
-import type { Policy, Snippet } from "./policies.js";
+import type { Header, Policy, Snippet } from "./policies.js";
 import type { Template } from "./template.js";
 
 /** One address that takes a backend's traffic. */
@@ -30,6 +30,13 @@ export interface BackendTls {
   verifyName?: string;
   clientCertificate?: KeyPair;
   parameters?: TlsParameters;
+}
+
+/** How a FastCGI application is called. */
+export interface FastCgi {
+  /** The script for a path that ends with a slash. */
+  readonly index?: string;
+  readonly parameters: readonly Header[];
 }
 
 /** How an endpoint is chosen. */
@@ -122,6 +129,8 @@ export interface Backend {
   /** In the place of endpoints: a DNS name, with its port, whose addresses the proxy finds by itself. */
   lookup?: { readonly target: string; readonly resolver: string; readonly slots: number };
   protocol: "h1" | "h2";
+  /** In the place of that protocol. */
+  fastCgi?: FastCgi;
   tls?: BackendTls;
   /** The PROXY protocol to speak. `v2-ssl` tells of the client's TLS too, and `v2-ssl-cn` of its name. */
   proxyProtocol?: "v1" | "v2" | "v2-ssl" | "v2-ssl-cn";

@@ -8,6 +8,9 @@ import type { Template } from "./template.js";
 /** What a user wrote in the proxy's own language. It is the one thing that the model does not understand. */
 export type Snippet = readonly string[];
 
+/** The statuses of successes and redirects. */
+export const NO_ERROR_STATUSES = [200, 201, 204, 206, 301, 302, 303, 304, 307, 308];
+
 export type Header = readonly [name: string, value: Template];
 
 /** Changes to the headers of a request or a response. Headers are removed first, then set, then added. */
@@ -15,6 +18,8 @@ export interface HeaderChanges {
   readonly remove?: readonly string[];
   readonly set?: readonly Header[];
   readonly add?: readonly Header[];
+  /** Whether a header that is set is left out if its variables are empty. */
+  readonly omitsEmpty?: boolean;
 }
 
 /** An answer that the proxy gives in its own name. */
@@ -40,6 +45,8 @@ export interface Redirect {
 /** Sends plain HTTP to the same address over HTTPS. */
 export interface HttpsRedirect {
   readonly type: "httpsRedirect";
+  /** The same address unless given. */
+  readonly location?: Template;
   readonly status: number;
   readonly exceptUnder?: readonly string[];
 }
@@ -49,6 +56,8 @@ export interface Rewrite {
   readonly type: "rewrite";
   readonly host?: Template;
   readonly path?: Template;
+  /** In the place of `path`: it replaces the query too. */
+  readonly pathAndQuery?: Template;
 }
 
 export interface RequestHeaders extends HeaderChanges {
@@ -56,12 +65,60 @@ export interface RequestHeaders extends HeaderChanges {
   /** Whether an external authentication service sees the changes too. */
   readonly beforeAuthentication?: boolean;
   readonly onlyWithClientCertificate?: boolean;
+  /** Removes every header with `_` in its name, which some applications cannot tell from one with `-`. */
+  readonly withoutUnderscores?: boolean;
 }
 
 /** It holds for the proxy's own answers too. */
 export interface ResponseHeaders extends HeaderChanges {
   readonly type: "responseHeaders";
   readonly onlyOverHttps?: boolean;
+  readonly onlyStatuses?: readonly number[];
+}
+
+/** Replaces what a regular expression matches at the start of an endpoint's header. */
+export interface ReplaceInResponse {
+  readonly type: "replaceInResponse";
+  readonly header: string;
+  readonly pattern: string;
+  /** A number stands for that group of the pattern. No text may have a backslash. */
+  readonly by: readonly (Template[number] | number)[];
+}
+
+/** Gives a request that lacks this header a random one. */
+export interface RequestId {
+  readonly type: "requestId";
+  readonly header: string;
+}
+
+/** Keeps each client with one endpoint, in the place of `Backend.affinity`. Times are in seconds. */
+export interface SessionCookie {
+  readonly type: "sessionCookie";
+  readonly name: string;
+  /** A random `key` is hashed, so new endpoints take over some sessions. */
+  readonly holds: "key" | "endpoint";
+  /** It ends the value, after a bar, so that a route's condition can tell whose session it is. */
+  readonly mark: string;
+  readonly path: string;
+  readonly domain?: string;
+  readonly maxAge?: number;
+  readonly expiresIn?: number;
+  /** Else it is `Secure` only over HTTPS. */
+  readonly alwaysSecure?: boolean;
+  readonly sameSite?: "None" | "Lax" | "Strict";
+  /** Whether browsers that misread `SameSite=None` do not get it. */
+  readonly sparesOldBrowsers?: boolean;
+}
+
+/** Answers 403 to a request with a header that one of these regular expressions matches. */
+export interface BlockedHeader {
+  readonly type: "blockedHeader";
+  readonly name: string;
+  readonly patterns: readonly string[];
+}
+
+export interface NoAccessLog {
+  readonly type: "noAccessLog";
 }
 
 /** IP addresses and ranges. */
@@ -107,6 +164,12 @@ export interface ExternalAuth {
   readonly passedHeaders: readonly (string | { readonly from: string; readonly to: string })[];
   /** The service's headers that go to a client that it refuses. */
   readonly refusalHeaders: readonly string[];
+  /** The only refusals that go to the client, without their body. Any other gives 500. */
+  readonly refusalStatuses?: readonly number[];
+  /** When the service's cookies go to the client, whether it was let in or not. */
+  readonly cookies?: "always" | "unlessError";
+  /** For how long an answer is remembered, by its status. One that sets a cookie or forbids it never is. */
+  readonly cache?: { readonly key: Template; readonly seconds: ReadonlyMap<number, number> };
   /** Where to send such a client instead: after one of these statuses, or else after any 3xx or 4xx. */
   readonly signIn?: { readonly location: Template; readonly statuses?: readonly number[] };
 }
@@ -120,7 +183,8 @@ export interface AnyOf {
 }
 
 /** What a client gets whose certificate is missing or bad. */
-export type CertificateRefusal = { readonly page: Page } | { readonly redirect: string } | "close";
+export type CertificateRefusal =
+  { readonly page: Page } | { readonly redirect: string; readonly status?: number } | "close";
 
 /**
  * Judges the certificate that the host's `clientAuthority` asked for. A client is let in unless its case
@@ -130,6 +194,8 @@ export interface ClientCertificate {
   readonly type: "clientCertificate";
   readonly ifMissing?: CertificateRefusal;
   readonly ifInvalid?: CertificateRefusal;
+  /** A regular expression for the subject as RFC 2253 writes it. All other clients get 403. */
+  readonly subjectPattern?: string;
 }
 
 /** Answers 421 to a request for another host than the TLS handshake was for. */
@@ -146,6 +212,9 @@ export interface RateLimit {
   readonly perSecond?: number;
   /** For HTTP only. */
   readonly perMinute?: number;
+  /** With it, the rates count requests in leaky buckets, which hold this many times the rate. For HTTP only. */
+  readonly burst?: number;
+  readonly atOnceStatus?: number;
   readonly exempt?: readonly string[];
   readonly status: number;
 }
@@ -183,8 +252,8 @@ export interface Cors {
   readonly credentials: boolean;
   /** In seconds. */
   readonly maxAge: number;
-  /** Which `OPTIONS` requests the proxy answers: all, or those that browsers send to ask. */
-  readonly answers: "options" | "preflights";
+  /** Which `OPTIONS` requests the proxy answers: all, those of allowed origins, or those that browsers send to ask. */
+  readonly answers: "options" | "allowedOptions" | "preflights";
 }
 
 /** The proxy's own answers, by the status that they stand for. An endpoint's answers stay as they are. */
@@ -232,6 +301,11 @@ export type Policy =
   | Rewrite
   | RequestHeaders
   | ResponseHeaders
+  | ReplaceInResponse
+  | RequestId
+  | SessionCookie
+  | BlockedHeader
+  | NoAccessLog
   | Guard
   | AnyOf
   | ClientCertificate

@@ -37,6 +37,7 @@ const merits: readonly ((route: HttpRoute) => number)[] = [
   (route) => -route.rank,
   (route) => specificity(route.path),
   (route) => (route.path.type === "regex" ? route.path.value.length : 0),
+  (route) => route.priority ?? 0,
   countOf("method"),
   countOf("header"),
   countOf("cookie"),

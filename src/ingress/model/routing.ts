@@ -17,6 +17,8 @@ export const ANY_HOST: HostPattern = "";
 /** `prefix` goes by whole segments; `begin` by characters, in any case; `regex` from the path's start. */
 export interface PathMatch {
   readonly type: "exact" | "prefix" | "begin" | "regex";
+  /** For `begin`. */
+  readonly caseSensitive?: boolean;
   readonly value: string;
 }
 
@@ -65,6 +67,13 @@ export interface HttpRoute extends Placed {
   conditions: Condition[];
   /** Goes before all other precedence within a host: the lowest first. Most routes have 0. */
   rank: number;
+  /** Decides among routes of one path, whatever their conditions: the highest first. */
+  priority?: number;
+  /**
+   * Has all routes of its host match the path decoded, with `.` and `..` resolved and slashes merged, in the
+   * spelling of `normalSpelling`. Templates read that path, and an endpoint still gets the client's.
+   */
+  normalizesPath?: boolean;
   /** It stands for what no path takes, so other namespaces' paths may go before it. */
   readonly isFallback?: boolean;
   backends: Share[];

@@ -70,6 +70,8 @@ export interface ProxySettings {
   log?: LogTarget;
   /** Whether a client whose endpoint has died gets an error, rather than another endpoint. */
   sticksToDeadEndpoints?: boolean;
+  /** Whether routes may ask for their paths to be normalized. The proxy then needs Lua. */
+  normalizesPaths?: boolean;
   errorPages?: ReadonlyMap<number, Page>;
   readonly resolvers: Resolver[];
   readonly statusPages: StatusPage[];

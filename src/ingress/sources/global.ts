@@ -35,7 +35,8 @@ export function globalSource(generatedCertificate: KeyPair): Source {
         );
       }
       for (const layer of context.settings.layers) {
-        if (layer.object) warnOfUnknownKeys(layer, view.warn);
+        const values = new Map([...layer.values].filter(([name]) => !view.options.nginx?.knowsKey(name)));
+        if (layer.object) warnOfUnknownKeys({ ...layer, values }, view.warn);
       }
       return {
         proxy: {

@@ -13,8 +13,7 @@ import { byAge } from "../model/precedence.js";
 import type { SourceOptions } from "../options.js";
 import { claimsHost } from "./host-owner.js";
 import { hostsOf } from "./ingress-rules.js";
-
-const NGINX_PREFIX = "nginx.ingress.kubernetes.io";
+import { isForNginx, NGINX_PREFIX } from "./nginx-class.js";
 
 /** An Ingress that we serve, with the keys of its annotations and of its class. */
 export interface Served {
@@ -37,8 +36,17 @@ function classOf(
   return metadata.annotations?.[CLASS_ANNOTATION] ? undefined : ours.find(isDefaultClass);
 }
 
-/** Whether an Ingress is ours to serve. */
+/** The IngressClasses that there are. */
+export function classesOf(view: View): IngressClass[] {
+  return view.options.ingressClassApi ? view.find(allClasses, "all") : [];
+}
+
+/** Whether an Ingress is ours to serve, in either dialect. */
 export function isOurs(ingress: Ingress, classes: readonly IngressClass[], options: SourceOptions): boolean {
+  return isForNginx(ingress, classes, options) || hasOurClass(ingress, classes, options);
+}
+
+function hasOurClass(ingress: Ingress, classes: readonly IngressClass[], options: SourceOptions): boolean {
   const annotated = ingress.metadata.annotations?.[CLASS_ANNOTATION];
   const named = ingress.spec?.ingressClassName;
   if (annotated && !(named && options.classPrecedence)) return annotated === options.ingressClass;
@@ -48,11 +56,13 @@ export function isOurs(ingress: Ingress, classes: readonly IngressClass[], optio
   return options.classByName && named === options.ingressClass;
 }
 
-/** Those of these Ingresses that are ours, the oldest first. */
+/** Those of these Ingresses that are served with haproxy-ingress's keys, the oldest first. */
 export function servedAmong(ingresses: readonly Ingress[], view: View): Served[] {
   const { options } = view;
-  const classes = options.ingressClassApi ? view.find(allClasses, "all") : [];
-  const ours = ingresses.filter((ingress) => isOurs(ingress, classes, options)).sort(byAge);
+  const classes = classesOf(view);
+  const ours = ingresses
+    .filter((ingress) => hasOurClass(ingress, classes, options) && !isForNginx(ingress, classes, options))
+    .sort(byAge);
 
   return ours.map((ingress) => {
     const own = annotationLayer(ingress, INGRESS_SCOPES, view);

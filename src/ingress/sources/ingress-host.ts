@@ -36,7 +36,7 @@ const SPARED_FOR_SOLVERS: readonly Policy["type"][] = [
 ];
 
 /** HAProxy reads a map 16 kB at a time, and takes the rest of a longer line for an entry. Escapes triple a byte. */
-const LONGEST_PATH = 4096;
+export const LONGEST_PATH = 4096;
 
 /** What a host's Ingresses, the oldest first, add to the model. */
 export function buildHost(name: string, members: readonly Served[], view: View): Fragment {

@@ -25,6 +25,7 @@ function build(context: Context): ProxySettings {
     }
   }
   for (const listener of proxy.listeners) withListenerKeys(listener, context);
+  context.view.options.nginx?.adjustProxy(proxy, context.view);
   return proxy;
 }
 

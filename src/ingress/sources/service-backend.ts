@@ -1,6 +1,7 @@
 import { Service } from "../../api/kubernetes/services.js";
 import { keyOf } from "../../api/object.js";
 import { listEndpoints, servicePort, servingEndpoints } from "../inputs/endpoints.js";
+import type { View } from "../inputs/source.js";
 import { type Context, Refusal, type ServiceTarget } from "../keys/key.js";
 import { annotationLayer, globalSettings, SERVICE_SCOPES } from "../keys/layers.js";
 import { topics } from "../keys/topics.js";
@@ -44,9 +45,11 @@ function build(
 }
 
 /** A Service that is missing gives a backend with no endpoints, which needs no reload once it appears. */
-function locate(target: ServiceTarget, context: Context): { backend: Backend; context: Context } {
+export function plainServiceBackend(
+  target: ServiceTarget,
+  view: View,
+): { backend: Backend; service?: Context["service"] } {
   const { service: ref, owner, mode } = target;
-  const { view, settings } = context;
   const service = ref && view.get(Service, ref);
   const wanted = target.port ?? service?.spec?.ports?.[0]?.port;
   const port = service && servicePort(service, wanted);
@@ -56,11 +59,11 @@ function locate(target: ServiceTarget, context: Context): { backend: Backend; co
     mode,
   );
 
-  if (!ref) return { backend, context };
+  if (!ref) return { backend };
   if (!service || !port) {
     const lack = service ? `has no TCP port ${wanted}` : "does not exist";
     view.warn(owner, "BackendNotFound", `the Service ${keyOf(ref)} ${lack}`);
-    return { backend, context };
+    return { backend };
   }
   if (service.spec?.type === "ExternalName" && !view.options.externalNames) {
     throw new Refusal(
@@ -69,13 +72,17 @@ function locate(target: ServiceTarget, context: Context): { backend: Backend; co
     );
   }
 
-  const layer = annotationLayer(service, SERVICE_SCOPES, view);
-  warnOfUnknownKeys(layer, view.warn);
   const listed = listEndpoints(service, port, view);
   backend.endpoints = servingEndpoints(listed);
   if (mode === "http" && port.appProtocol === "kubernetes.io/h2c") backend.protocol = "h2";
-  return {
-    backend,
-    context: { ...context, settings: settings.under(layer), service: { object: service, port, listed } },
-  };
+  return { backend, service: { object: service, port, listed } };
+}
+
+function locate(target: ServiceTarget, context: Context): { backend: Backend; context: Context } {
+  const { view, settings } = context;
+  const { backend, service } = plainServiceBackend(target, view);
+  if (!service) return { backend, context };
+  const layer = annotationLayer(service.object, SERVICE_SCOPES, view);
+  warnOfUnknownKeys(layer, view.warn);
+  return { backend, context: { ...context, settings: settings.under(layer), service } };
 }

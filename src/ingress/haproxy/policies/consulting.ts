@@ -1,10 +1,15 @@
 /** Policies that ask another service. It is reached through the inner listener, as any route's backend is. */
 import { innerName } from "../../model/backend.js";
-import type { ErrorService, ExternalAuth, Header } from "../../model/policies.js";
+import {
+  type ErrorService,
+  type ExternalAuth,
+  type Header,
+  NO_ERROR_STATUSES,
+} from "../../model/policies.js";
 import { innerSocket } from "../layout.js";
 import type { BackendPhase } from "../phases.js";
 import type { BackendRules } from "../rules.js";
-import { CONSULTING_SCRIPT } from "../scripts/consulting.js";
+import { CONSULTING_SCRIPT, MOST_COOKIES } from "../scripts/consulting.js";
 import { quote } from "../text.js";
 
 const listed = (items: readonly (string | number)[]): string => items.join(",").toLowerCase() || "-";
@@ -20,6 +25,25 @@ function prepareHeaders(
     rules.add(phase, `http-request set-var-fmt(txn.${use}_header_${index + 1}) ${rules.format(value)}`);
   });
   return listed(headers.map(([name]) => name));
+}
+
+/** The rules for what the script does only if a variable asks for it. */
+function addOptions({ refusalStatuses, cookies, cache }: ExternalAuth, rules: BackendRules): void {
+  const set = (name: string, value: string): void =>
+    rules.add("externalAuth", `http-request set-var-fmt(txn.auth_${name}) ${value}`);
+  if (refusalStatuses) set("refusals", listed(refusalStatuses));
+  if (cache) {
+    set("cache_key", rules.format(cache.key));
+    set("cache_times", listed([...cache.seconds].map((entry) => entry.join("="))));
+  }
+  const isWanted = cookies === "always" ? "" : ` { status ${NO_ERROR_STATUSES.join(" ")} }`;
+  for (let number = 1; cookies && number <= MOST_COOKIES; number++) {
+    const cookie = `var(txn.auth_cookie_${number})`;
+    rules.add(
+      "responseHeaders",
+      `http-after-response add-header Set-Cookie %[${cookie}] if { ${cookie} -m found }${isWanted}`,
+    );
+  }
 }
 
 /** With `onlyIf`, a request that fails that condition passes unasked. */
@@ -43,6 +67,7 @@ export function addExternalAuth(auth: ExternalAuth, rules: BackendRules, onlyIf?
   const refusal = signIn ? `redirect location ${rules.format(signIn.location)}` : "deny";
 
   rules.script(CONSULTING_SCRIPT);
+  addOptions(auth, rules);
   rules.add(
     "externalAuth",
     `http-request set-var-fmt(txn.auth_path) ${rules.format(auth.path)}`,

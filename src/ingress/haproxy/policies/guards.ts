@@ -4,12 +4,14 @@ import type {
   Addresses,
   AnyOf,
   BasicAuth,
+  BlockedHeader,
   CertificateRefusal,
   ClientCertificate,
   SameServerName,
   User,
 } from "../../model/policies.js";
 import type { BackendRules } from "../rules.js";
+import { fetchOf } from "../samples.js";
 import { PASSWORDS_SCRIPT } from "../scripts/passwords.js";
 import { argument, quote, section } from "../text.js";
 import { addExternalAuth } from "./consulting.js";
@@ -95,15 +97,22 @@ export function addAnyOf({ guards }: AnyOf, rules: BackendRules): void {
   else rules.add("access", `http-request deny if ${notAdmitted}`);
 }
 
-export function addClientCertificate({ ifMissing, ifInvalid }: ClientCertificate, rules: BackendRules): void {
+export function addClientCertificate(
+  { ifMissing, ifInvalid, subjectPattern }: ClientCertificate,
+  rules: BackendRules,
+): void {
   const refuse = (status: 495 | 496, refusal: CertificateRefusal): string => {
     if (refusal === "close") return "tcp-request content reject";
     if ("page" in refusal) return `http-request ${returning(status, refusal.page)}`;
-    return `http-request redirect location ${rules.format([refusal.redirect])} code 303`;
+    return `http-request redirect location ${rules.format([refusal.redirect])} code ${refusal.status ?? 303}`;
   };
   if (ifMissing) rules.add("clientCertificate", `${refuse(496, ifMissing)} unless { ssl_c_used }`);
   if (ifInvalid)
     rules.add("clientCertificate", `${refuse(495, ifInvalid)} if { ssl_c_used } !{ ssl_c_verify 0 }`);
+  if (subjectPattern) {
+    const matches = `{ ${fetchOf({ field: "clientSubjectRfc2253" })} -m reg ${quote(`(?:${subjectPattern})`)} }`;
+    rules.add("clientCertificate", `http-request deny unless ${matches}`);
+  }
 }
 
 export function addSameServerName({ allowsNone }: SameServerName, rules: BackendRules): void {
@@ -112,4 +121,9 @@ export function addSameServerName({ allowsNone }: SameServerName, rules: Backend
     "serverName",
     `http-request deny deny_status 421 if { ${allowsNone ? "ssl_fc_has_sni" : "ssl_fc"} } ${differs}`,
   );
+}
+
+export function addBlockedHeader({ name, patterns }: BlockedHeader, rules: BackendRules): void {
+  const file = rules.file(patterns.map((pattern) => `(?:${pattern})\n`).join(""));
+  rules.add("access", `http-request deny if { ${quote(`req.fhdr(${argument(name)})`)} -m reg -f ${file} }`);
 }

@@ -1,8 +1,15 @@
 import { regexText } from "../../model/patterns.js";
-import type { Cors, HeaderChanges, RequestHeaders, ResponseHeaders } from "../../model/policies.js";
+import type {
+  Cors,
+  HeaderChanges,
+  ReplaceInResponse,
+  RequestHeaders,
+  RequestId,
+  ResponseHeaders,
+} from "../../model/policies.js";
 import type { BackendRules } from "../rules.js";
-import { OFFLOADED } from "../samples.js";
-import { quote } from "../text.js";
+import { IS_HTTPS } from "../samples.js";
+import { argument, quote } from "../text.js";
 
 function actionsOf(changes: HeaderChanges, when: "request" | "response", rules: BackendRules): string[] {
   const { remove = [], set = [], add = [] } = changes;
@@ -13,8 +20,30 @@ function actionsOf(changes: HeaderChanges, when: "request" | "response", rules: 
   ];
 }
 
+/** The actions that remove the headers which were set to nothing. */
+function omissions({ set = [], omitsEmpty }: HeaderChanges, fetch: "req.fhdr" | "res.fhdr"): string[] {
+  return set
+    .filter(([, value]) => omitsEmpty && value.every((part) => typeof part !== "string"))
+    .map(([name]) => `del-header ${quote(name)} if { ${quote(`${fetch}(${argument(name)})`)} -m len 0 }`);
+}
+
+export function addRequestId({ header }: RequestId, rules: BackendRules): void {
+  const value = rules.format([{ field: "requestId", transforms: ["withoutDashes"] }]);
+  const isGiven = `{ ${quote(`req.fhdr(${argument(header)})`)} -m len gt 0 }`;
+  rules.add("prepare", `http-request set-header ${quote(header)} ${value} unless ${isGiven}`);
+}
+
+export function addReplaceInResponse({ header, pattern, by }: ReplaceInResponse, rules: BackendRules): void {
+  // HAProxy replaces the whole value, so one more group keeps the rest of it.
+  const groups = pattern.replace(/\\.|\[[^\]]*\]/g, "").match(/\((?!\?)/g)?.length ?? 0;
+  const parts = [...by, groups + 1].map((part) => (typeof part === "number" ? `\\${part}` : part));
+  const words = [quote(header), quote(`${pattern}(.*)`), rules.format(parts, "response")];
+  rules.add("responseHeaders", `http-response replace-header ${words.join(" ")}`);
+}
+
 export function addRequestHeaders(policy: RequestHeaders, rules: BackendRules): void {
-  for (const action of actionsOf(policy, "request", rules)) {
+  const first = policy.withoutUnderscores ? ["del-header _ -m sub"] : [];
+  for (const action of [...first, ...actionsOf(policy, "request", rules), ...omissions(policy, "req.fhdr")]) {
     const rule = `http-request ${action}`;
     if (policy.onlyWithClientCertificate) rules.add("certificateHeaders", `${rule} if { ssl_c_used }`);
     else rules.add(policy.beforeAuthentication ? "headersBeforeAuth" : "requestHeaders", rule);
@@ -24,10 +53,15 @@ export function addRequestHeaders(policy: RequestHeaders, rules: BackendRules): 
 export function addResponseHeaders(policy: ResponseHeaders, rules: BackendRules): void {
   for (const action of actionsOf(policy, "response", rules)) {
     const rule = `http-after-response ${action}`;
-    if (policy.onlyOverHttps)
-      rules.add("httpsHeaders", `${rule} if { ssl_fc } || { var(${OFFLOADED}) -m found }`);
+    if (policy.onlyOverHttps) rules.add("httpsHeaders", `${rule} if ${IS_HTTPS}`);
+    else if (policy.onlyStatuses)
+      rules.add("responseHeaders", `${rule} if { status ${policy.onlyStatuses.join(" ")} }`);
     else rules.add("responseHeaders", rule);
   }
+  rules.add(
+    "responseHeaders",
+    ...omissions(policy, "res.fhdr").map((action) => `http-after-response ${action}`),
+  );
 }
 
 /** The rules that put the origin to allow, if there is one, in `txn.origin`. */
@@ -47,7 +81,11 @@ export function addCors(cors: Cors, rules: BackendRules): void {
   rules.add("prepare", ...originRules(cors, rules));
 
   const asks = "{ req.fhdr(origin) -m found } { req.fhdr(access-control-request-method) -m found }";
-  const isPreflight = cors.answers === "options" ? "METH_OPTIONS" : `METH_OPTIONS ${asks}`;
+  const isPreflight = {
+    options: "METH_OPTIONS",
+    allowedOptions: "METH_OPTIONS { var(txn.origin) -m found }",
+    preflights: `METH_OPTIONS ${asks}`,
+  }[cors.answers];
   rules.add(
     "preflight",
     `http-request return status 204 hdr Access-Control-Max-Age ${cors.maxAge} if ${isPreflight}`,

@@ -3,11 +3,25 @@ import type { BackendRules } from "../rules.js";
 import { snippetPrerequisites } from "../snippets.js";
 import { quote } from "../text.js";
 import { addErrorService, addExternalAuth } from "./consulting.js";
-import { addAccess, addAnyOf, addBasicAuth, addClientCertificate, addSameServerName } from "./guards.js";
-import { addCors, addRequestHeaders, addResponseHeaders } from "./headers.js";
+import {
+  addAccess,
+  addAnyOf,
+  addBasicAuth,
+  addBlockedHeader,
+  addClientCertificate,
+  addSameServerName,
+} from "./guards.js";
+import {
+  addCors,
+  addReplaceInResponse,
+  addRequestHeaders,
+  addRequestId,
+  addResponseHeaders,
+} from "./headers.js";
 import { addBodyLimit, addRateLimit } from "./limits.js";
 import { errorFileLines } from "./pages.js";
 import { addHttpsRedirect, addRedirect, addRewrite } from "./redirects.js";
+import { addSessionCookie } from "./sessions.js";
 
 type Renderer<P> = (policy: P, rules: BackendRules) => void;
 
@@ -17,6 +31,10 @@ const renderers: { [Type in Policy["type"]]: Renderer<Extract<Policy, { type: Ty
   rewrite: addRewrite,
   requestHeaders: addRequestHeaders,
   responseHeaders: addResponseHeaders,
+  replaceInResponse: addReplaceInResponse,
+  requestId: addRequestId,
+  sessionCookie: addSessionCookie,
+  blockedHeader: addBlockedHeader,
   access: addAccess,
   basicAuth: addBasicAuth,
   externalAuth: addExternalAuth,
@@ -41,6 +59,9 @@ const renderers: { [Type in Policy["type"]]: Renderer<Extract<Policy, { type: Ty
   },
   respond({ status }, rules) {
     rules.add("respond", `http-request return status ${status} default-errorfiles`);
+  },
+  noAccessLog(_, rules) {
+    rules.add("prepare", "http-request set-log-level silent");
   },
   noTraversal(_, rules) {
     rules.add("access", "http-request deny if { path_sub -i .. %2e }");

@@ -1,9 +1,14 @@
 import type { BodyLimit, RateLimit } from "../../model/policies.js";
 import type { BackendRules } from "../rules.js";
 import { BODY_LIMIT_SCRIPT } from "../scripts/body-limit.js";
+import { addBuckets } from "./buckets.js";
 
 export function addRateLimit(limit: RateLimit, rules: BackendRules): void {
   const { atOnce, perSecond, perMinute, exempt, status } = limit;
+  if (limit.burst !== undefined) {
+    addBuckets({ ...limit, burst: limit.burst }, rules);
+    return;
+  }
   const [rule, refusal] =
     rules.mode === "http"
       ? ["http-request", `deny deny_status ${status}`]

@@ -21,15 +21,27 @@ export function addRedirect(
 }
 
 /** The frontend has put the host, with the port of HTTPS, in `txn.https_host`. */
-export function addHttpsRedirect({ status, exceptUnder }: HttpsRedirect, rules: BackendRules): void {
+export function addHttpsRedirect(
+  { status, location, exceptUnder }: HttpsRedirect,
+  rules: BackendRules,
+): void {
   const isPlain = `!{ ssl_fc } !{ var(${OFFLOADED}) -m found }`;
+  const target = location ? `location ${rules.format(location)}` : "prefix https://%[var(txn.https_host)]";
   rules.add(
     "httpsRedirect",
-    `http-request redirect prefix https://%[var(txn.https_host)] code ${status} if ${isPlain} ${outside(exceptUnder)}`,
+    `http-request redirect ${target} code ${status} if ${isPlain} ${outside(exceptUnder)}`,
   );
 }
 
-export function addRewrite({ host, path }: Rewrite, rules: BackendRules): void {
+export function addRewrite({ host, path, pathAndQuery }: Rewrite, rules: BackendRules): void {
   if (host) rules.add("rewrite", `http-request set-header Host ${rules.format(host)}`);
   if (path) rules.add("rewrite", `http-request set-path ${rules.format(path)}`);
+  if (!pathAndQuery) return;
+  // Groups can make a path that is empty or lacks its slash, which would run into the host of an absolute URL.
+  rules.add(
+    "rewrite",
+    `http-request set-var-fmt(txn.rewritten) ${rules.format(pathAndQuery)}`,
+    "http-request set-pathq %[var(txn.rewritten)] if { var(txn.rewritten) -m beg / }",
+    "http-request set-pathq /%[var(txn.rewritten)] unless { var(txn.rewritten) -m beg / }",
+  );
 }

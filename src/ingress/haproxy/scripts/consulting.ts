@@ -1,6 +1,9 @@
 /** The header by which a request to the inner listener names its backend. */
 export const CONSULTED_HEADER = "x-certloom-consulted";
 
+/** How many of a service's cookies are kept, in `txn.auth_cookie_1` and so on. */
+export const MOST_COOKIES = 4;
+
 /**
  * Two actions that ask a service. `lua.authenticate` sets `txn.auth_response_successful` to whether the
  * answer was 2xx, and leaves it unset if there was none. `lua.replace_error` answers with the service's page.
@@ -8,6 +11,7 @@ export const CONSULTED_HEADER = "x-certloom-consulted";
  */
 export const CONSULTING_SCRIPT = String.raw`
 local LONGEST_BODY = 8000
+local MOST_REMEMBERED = 10000
 
 local function set_of(names)
   local set = {}
@@ -39,9 +43,11 @@ end
 
 -- The values of the named headers are in the variables txn.USE_header_1 and so on.
 local function extra_headers(txn, use, list)
-  local headers = {}
+  local headers, number = {}, 0
   for name in (list == "-" and "" or list):gmatch("[^,]+") do
-    table.insert(headers, { name, txn:get_var("txn." .. use .. "_header_" .. (#headers + 1)) or "" })
+    number = number + 1
+    local value = txn:get_var("txn." .. use .. "_header_" .. number) or ""
+    if value ~= "" then table.insert(headers, { name, value }) end
   end
   return headers
 end
@@ -146,21 +152,58 @@ local function note_answer(txn, answer)
   end
 end
 
+local function note_cookies(txn, answer)
+  local count = 0
+  for _, header in ipairs(answer.headers) do
+    if header[1] == "set-cookie" and count < ${MOST_COOKIES} then
+      count = count + 1
+      txn:set_var("txn.auth_cookie_" .. count, header[2])
+    end
+  end
+end
+
+-- Each thread remembers for itself. The times are a list of STATUS=SECONDS.
+local remembered, remembered_count = {}, 0
+
+local function remember(key, answer, times)
+  local seconds = tonumber(times:match(answer.status .. "=(%d+)") or "0")
+  local control = answer.last["cache-control"] or ""
+  if seconds == 0 or answer.last["set-cookie"] or control:find("no%-") or control:find("private") then return end
+  if remembered_count >= MOST_REMEMBERED then remembered, remembered_count = {}, 0 end
+  remembered_count = remembered_count + 1
+  remembered[key] = { answer = answer, expiry = core.now().sec + seconds }
+end
+
+local function ask_or_recall(txn, consulted, address, text, wants_body)
+  local asked = txn:get_var("txn.auth_cache_key")
+  if not asked then return ask(address, text, wants_body) end
+  local key = consulted .. txn.c:sha2(asked)
+  local known = remembered[key]
+  if known and known.expiry > core.now().sec then return known.answer, "" end
+  local answer, body = ask(address, text, wants_body)
+  if answer then remember(key, answer, txn:get_var("txn.auth_cache_times")) end
+  return answer, body
+end
+
 core.register_action("authenticate", { "http-req" }, function(txn, address, consulted, method, host, shown, extra, passed, failed, sign_in)
   if method == "*" then method = txn.f:method() end
   local function signs_in(status) return next(names_for(tostring(status), sign_in)) ~= nil end
   local text = request_text(consulted, method, txn:get_var("txn.auth_path"), question_headers(txn, host, shown, extra))
-  local answer, body = ask(address, text, function(status)
-    return status >= 300 and method ~= "HEAD" and not signs_in(status)
+  local refusals = txn:get_var("txn.auth_refusals")
+  local answer, body = ask_or_recall(txn, consulted, address, text, function(status)
+    return status >= 300 and not refusals and method ~= "HEAD" and not signs_in(status)
   end)
   if not answer then return end
 
   note_answer(txn, answer)
+  note_cookies(txn, answer)
   if answer.status < 300 then
     pass_on(txn, answer, passed)
     txn:set_var("txn.auth_response_successful", true)
   elseif signs_in(answer.status) then
     txn:set_var("txn.auth_response_successful", false)
+  elseif refusals and not refusals:find(answer.status) then
+    txn:done(txn:reply({ status = 500 }))
   else
     txn:done(reply_of(txn, answer, body, failed))
   end

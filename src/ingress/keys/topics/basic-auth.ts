@@ -43,7 +43,8 @@ export function guardsHttp(guard: Key, { mode }: Backend, { settings, view }: Co
   return mode === "http";
 }
 
-function usersOf({ data }: Contents): User[] {
+/** The users of a Secret. It throws if a line cannot be read, or there is none. */
+export function usersOf({ data }: Contents): User[] {
   const lines = (data.get("auth") ?? data.get("content") ?? "").split("\n").map((line) => line.trim());
   const users = lines.flatMap((line, index): User[] => {
     if (line === "" || line.startsWith("#")) return [];

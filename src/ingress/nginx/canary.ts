@@ -1,0 +1,139 @@
+import { keyOf } from "../../api/object.js";
+import type { View } from "../inputs/source.js";
+import type { ServiceTarget } from "../keys/key.js";
+import { boolean, integer, oneLine, token } from "../keys/values.js";
+import type { Backend } from "../model/backend.js";
+import type { Condition, HostPattern, HttpRoute } from "../model/routing.js";
+import { targetOf } from "../sources/ingress-rules.js";
+import { annotation, type Topic } from "./annotation.js";
+import { type Location, type Member, rulesOf } from "./locations.js";
+import { affinitySettingsOf, SESSION_MARKS, sessionCookieOf } from "./topics/balancing.js";
+
+const keys = {
+  enabled: annotation(
+    "canary",
+    boolean,
+    "Takes a share of the same host and path of another Ingress in its namespace, whose annotations hold for it.",
+  ),
+  header: annotation(
+    "canary-by-header",
+    token,
+    "A header that picks the canary with `always`, and the other with `never`.",
+  ),
+  value: annotation(
+    "canary-by-header-value",
+    oneLine,
+    "The value that picks the canary, in the place of those two.",
+  ),
+  pattern: annotation("canary-by-header-pattern", oneLine, "The same as a regular expression."),
+  cookie: annotation(
+    "canary-by-cookie",
+    token,
+    "A cookie with `always` or `never`. It counts after the header.",
+  ),
+  weight: annotation("canary-weight", integer(), "The canary's share of all other requests.", {
+    default: "0",
+  }),
+  total: annotation("canary-weight-total", integer(), "What that is a share of. At least 100.", {
+    default: "100",
+  }),
+};
+
+export const canaries: Topic = { title: "Canaries", annotations: Object.values(keys) };
+
+export const isCanary = ({ settings }: Member): boolean => settings.get(keys.enabled) ?? false;
+
+/** A path of a canary Ingress. */
+export interface Canary extends Member {
+  readonly target: ServiceTarget;
+}
+
+/** Gives each path of these canaries to its main location. The oldest has it. */
+export function pairCanaries(
+  host: HostPattern,
+  members: readonly Member[],
+  locations: readonly Location[],
+  view: View,
+): Map<Location, Canary> {
+  const pairs = new Map<Location, Canary>();
+  for (const member of members) {
+    const { ingress } = member;
+    for (const { path, pathType, backend, isDefault = false } of rulesOf(ingress, host)) {
+      const main = locations.find(
+        (other) =>
+          (other.isFallback ?? false) === isDefault && other.path === path && other.pathType === pathType,
+      );
+      const rival = main && pairs.get(main);
+      const what = `the ${pathType} path ${path} of ${host || "any host"}`;
+      if (!main || main.ingress?.metadata.namespace !== ingress.metadata.namespace) {
+        if (!isDefault || host === "")
+          view.warn(ingress, "CanaryIgnored", `no main Ingress of the canary's namespace has ${what}`);
+      } else if (rival) {
+        view.warn(
+          ingress,
+          "CanaryIgnored",
+          `${what} has the canary ${keyOf(rival.ingress.metadata)} already`,
+        );
+      } else {
+        pairs.set(main, { ...member, target: targetOf(ingress, backend, "http", view.warn) });
+      }
+    }
+  }
+  return pairs;
+}
+
+type Side = keyof typeof SESSION_MARKS;
+type Choice = readonly [Condition, Side];
+
+const alwaysOrNever = (type: "header" | "cookie", name: string): Choice[] => [
+  [{ type, name, value: "always" }, "canary"],
+  [{ type, name, value: "never" }, "main"],
+];
+
+/** What decides before the weight does, in order: a session, the header, the cookie. */
+function choicesOf(main: Location, { settings }: Canary): Choice[] {
+  const sessions = { main: main.settings, canary: affinitySettingsOf(main.settings, settings) };
+  const bySession = (["main", "canary"] as const).flatMap((side): Choice[] => {
+    const name = sessionCookieOf(sessions[side]);
+    return name ? [[{ type: "cookie", name, value: `\\|${SESSION_MARKS[side]}$`, regex: true }, side]] : [];
+  });
+
+  const [header, cookie, value] = [keys.header, keys.cookie, keys.value].map((key) => settings.get(key));
+  const wanted = value ?? settings.get(keys.pattern);
+  const byHeader = (name: string): Choice[] =>
+    wanted
+      ? [[{ type: "header", name, value: wanted, regex: !value }, "canary"]]
+      : alwaysOrNever("header", name);
+  return [
+    ...bySession,
+    ...(header ? byHeader(header) : []),
+    ...(cookie ? alwaysOrNever("cookie", cookie) : []),
+  ];
+}
+
+/** The routes that share one match between a main backend and its canary's. */
+export function canaryRoutes(
+  route: HttpRoute,
+  main: Location,
+  canary: Canary,
+  backends: Readonly<Record<Side, Backend>>,
+): HttpRoute[] {
+  const total = Math.max(100, canary.settings.get(keys.total));
+  const weight = Math.min(total, canary.settings.get(keys.weight));
+  const choices = choicesOf(main, canary);
+  return [
+    ...choices.map(([condition, side], index) => ({
+      ...route,
+      conditions: [condition],
+      priority: choices.length - index,
+      backends: [{ backend: backends[side], weight: 1 }],
+    })),
+    {
+      ...route,
+      backends: [
+        { backend: backends.main, weight: total - weight },
+        { backend: backends.canary, weight },
+      ],
+    },
+  ];
+}

@@ -1,0 +1,158 @@
+import type { Ingress } from "../../api/kubernetes/networking.js";
+import { covers, usableKeyPair } from "../inputs/certificates.js";
+import type { View } from "../inputs/source.js";
+import { Refusal } from "../keys/key.js";
+import type { Layer, Settings } from "../keys/settings.js";
+import type { KeyPair } from "../model/material.js";
+import {
+  ANY_HOST,
+  catchAll,
+  type Fragment,
+  type HostPattern,
+  type HttpRoute,
+  type TlsHost,
+} from "../model/routing.js";
+import type { HostGroup } from "../sources/host-owner.js";
+import { certificateFor } from "../sources/ingress-rules.js";
+import { proxySettings } from "../sources/proxy-settings.js";
+import type { HostFacts, RouteContext } from "./annotation.js";
+import { type Canary, pairCanaries } from "./canary.js";
+import { appRootRoutes, routesOf, slashRoutes } from "./host-routes.js";
+import { settingsOf } from "./layers.js";
+import { guestLocationsOf, type Location, locationsOf, type Member } from "./locations.js";
+import { aliasesOf, wwwRedirectOf } from "./other-names.js";
+import { passthroughBackend } from "./passthrough.js";
+import { backendProtocol } from "./topics/protocols.js";
+import { clientCa, handshakeOf, passthrough } from "./topics/tls.js";
+
+/** The oldest Ingress that sets an annotation of the host decides it. Those for client certificates come from one. */
+function hostSettingsOf(own: readonly Member[], view: View): Settings {
+  const withCa = own.find(({ settings }) => settings.origin(clientCa));
+  const layers = own.flatMap((member): Layer[] => {
+    const [layer] = member.settings.layers;
+    const counts = (name: string): boolean => !withCa || member === withCa || !name.startsWith("auth-tls-");
+    return layer
+      ? [{ ...layer, scopes: ["host"], values: new Map([...layer.values].filter(([name]) => counts(name))) }]
+      : [];
+  });
+  return settingsOf(view, ...layers);
+}
+
+/** That which `tls` names for the host, else any of its Secrets that holds the name. */
+function certificateOf(name: HostPattern, ingresses: readonly Ingress[], view: View): KeyPair | undefined {
+  const named = certificateFor(name, ingresses, view);
+  if (named) return named;
+  for (const { metadata, spec } of ingresses) {
+    for (const { secretName } of spec?.tls ?? []) {
+      const pair = secretName && usableKeyPair(view.secret({ ...metadata, name: secretName })).value;
+      if (pair && covers(pair.names, name)) return pair;
+    }
+  }
+  return undefined;
+}
+
+/** A handshake that cannot be as asked is the usual one. The host's routes then refuse for the same reason. */
+function usableHandshake(host: HostFacts, view: View): ReturnType<typeof handshakeOf> {
+  try {
+    return handshakeOf(host.settings, view);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    return {};
+  }
+}
+
+function rootToPassThrough(host: HostFacts, own: readonly Location[], view: View): Location | undefined {
+  if (!host.settings.get(passthrough)) return undefined;
+  const root = own.find(({ path, target }) => path === "/" && target.service);
+  const lack = view.options.nginx?.passthrough ? "a host name and the path /" : "--enable-ssl-passthrough";
+  if (root && host.name !== ANY_HOST && view.options.nginx?.passthrough) return root;
+  view.warn(
+    host.settings.origin(passthrough)?.object,
+    "MisplacedKey",
+    `ssl-passthrough has no effect without ${lack}`,
+  );
+  return undefined;
+}
+
+function routesByScheme(
+  host: HostFacts,
+  own: readonly Location[],
+  canaries: ReadonlyMap<Location, Canary>,
+  view: View,
+): Record<RouteContext["scheme"], HttpRoute[]> {
+  const redirects = [...appRootRoutes(host, own, view), ...slashRoutes(host, host.locations)];
+  const over = (scheme: RouteContext["scheme"]): HttpRoute[] => [
+    ...redirects,
+    ...host.locations.flatMap((location) =>
+      routesOf({ view, host, location, scheme, settings: location.settings }, canaries.get(location)),
+    ),
+  ];
+  const https = over("https");
+  const differs = host.locations.some(({ settings }) =>
+    /auto/i.test(settings.origin(backendProtocol)?.values.get(backendProtocol.name) ?? ""),
+  );
+  return { https, http: differs ? over("http") : https };
+}
+
+/** What one group of a host's Ingresses adds to the model. */
+export function buildHost(
+  name: HostPattern,
+  group: HostGroup<Member>,
+  canaries: readonly Member[],
+  view: View,
+): Fragment {
+  const ingresses = [...group.own, ...group.guests].map(({ ingress }) => ingress);
+  const [owner] = ingresses;
+  if (!owner) return {};
+  const own = locationsOf(name, group.own, view);
+  const host: HostFacts = {
+    name,
+    listedForTls: name !== ANY_HOST && ingresses.some(({ spec }) => spec?.tls?.length),
+    settings: hostSettingsOf(group.own, view),
+    locations: [...own, ...guestLocationsOf(name, group.guests, view)],
+  };
+  const routes = routesByScheme(host, own, pairCanaries(name, canaries, host.locations, view), view);
+
+  const { listeners } = view.shared(proxySettings);
+  const portsOf = (scheme: string): number[] =>
+    listeners.flatMap(({ protocol, port }) => (protocol === scheme ? port : []));
+  const names = [name, ...aliasesOf(host, owner, view)];
+  const place = <T extends object>(scheme: string, things: readonly T[], hosts = names) =>
+    portsOf(scheme).flatMap((port) =>
+      hosts.flatMap((each) => things.map((thing) => ({ ...thing, port, host: each }))),
+    );
+
+  const root = rootToPassThrough(host, own, view);
+  if (root) {
+    const backend = passthroughBackend({
+      view,
+      host,
+      location: root,
+      settings: root.settings,
+      scheme: "https",
+    });
+    const stream = { owner: root.ingress, backends: [{ backend, weight: 1 }] };
+    return { routes: place("http", routes.http), streams: place("https", [stream]) };
+  }
+
+  const handshake = usableHandshake(host, view);
+  const isUsual = !host.listedForTls && !handshake.clientAuthority && !handshake.parameters;
+  const certificate = host.listedForTls ? certificateOf(name, ingresses, view) : undefined;
+  const tlsOf = (each: HostPattern, settings: typeof handshake): TlsHost[] => {
+    const served = each === name ? certificate : (certificateOf(each, ingresses, view) ?? certificate);
+    return isUsual
+      ? []
+      : place("https", [{ owner, certificates: served ? [served] : [], ...settings }], [each]);
+  };
+
+  const www = wwwRedirectOf(host, owner, view);
+  const toWww = www && !names.includes(www.from) ? www : undefined;
+  const redirect = toWww ? [catchAll({ port: 0, host: toWww.from, owner }, toWww.backend, 1)] : [];
+  return {
+    routes: (["http", "https"] as const).flatMap((scheme) => [
+      ...place(scheme, routes[scheme]),
+      ...place(scheme, redirect, toWww ? [toWww.from] : []),
+    ]),
+    tlsHosts: [...names.flatMap((each) => tlsOf(each, handshake)), ...(toWww ? tlsOf(toWww.from, {}) : [])],
+  };
+}

@@ -1,0 +1,97 @@
+/** The keys of the ConfigMap that hold for the whole proxy, and so for the other dialects too. */
+import type { View } from "../inputs/source.js";
+import { Refusal } from "../keys/key.js";
+import type { Settings } from "../keys/settings.js";
+import { boolean, integer, time, token } from "../keys/values.js";
+import type { Forwarding } from "../model/listener.js";
+import type { ProxySettings } from "../model/settings.js";
+import { annotation } from "./annotation.js";
+import { settingsOf } from "./layers.js";
+import { tlsVersions, versionRange } from "./topics/protocols.js";
+import { ranges, seconds } from "./values.js";
+
+const global = { scope: "global" } as const;
+
+const keys = {
+  trusts: annotation(
+    "use-forwarded-headers",
+    boolean,
+    "Believes the `X-Forwarded-*` headers of a proxy before this one, and takes the client's address from them.",
+    global,
+  ),
+  realIp: annotation("enable-real-ip", boolean, "The same.", {
+    ...global,
+    differs: "The scheme, the host and the port are believed too.",
+  }),
+  proxies: annotation("proxy-real-ip-cidr", ranges, "The addresses of such proxies.", {
+    ...global,
+    default: "0.0.0.0/0",
+    guards: true,
+  }),
+  header: annotation("forwarded-for-header", token, "Their header for the client's address.", {
+    ...global,
+    default: "X-Forwarded-For",
+  }),
+  appends: annotation("compute-full-forwarded-for", boolean, "Appends to their `X-Forwarded-For`.", global),
+  http2: annotation("use-http2", boolean, "Offers clients HTTP/2.", { ...global, default: "true" }),
+  versions: annotation(
+    "ssl-protocols",
+    tlsVersions,
+    "The lowest and the highest version of TLS for clients.",
+    global,
+  ),
+  keepAlive: annotation("keep-alive", seconds, "How long to wait for a connection's next request.", global),
+  headerTime: annotation("client-header-timeout", seconds, "How long a request's headers may take.", global),
+  bodyTime: annotation("client-body-timeout", seconds, "How long a client may be silent.", global),
+  connections: annotation(
+    "max-worker-connections",
+    integer(),
+    "The most connections of the whole proxy.",
+    global,
+  ),
+  stopTime: annotation(
+    "worker-shutdown-timeout",
+    time,
+    "How long a replaced process keeps its connections.",
+    global,
+  ),
+};
+
+export const proxyKeys = Object.values(keys);
+
+function trustedProxiesOf(settings: Settings, view: View): Forwarding["trustedProxies"] {
+  if (!settings.get(keys.trusts) && !settings.get(keys.realIp)) return undefined;
+  try {
+    return { ranges: settings.get(keys.proxies), addressHeader: settings.get(keys.header) };
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    view.warn(error.object, "InvalidKey", `${error.message}; no proxy is trusted`);
+    return undefined;
+  }
+}
+
+/** Applies these keys, and what the dialect needs of every port. */
+export function adjustProxy(proxy: ProxySettings, view: View): void {
+  const settings = settingsOf(view);
+  const { timeouts, process } = proxy;
+  proxy.normalizesPaths = true;
+  timeouts.keepAlive = settings.get(keys.keepAlive) || timeouts.keepAlive;
+  timeouts.requestHeaders = settings.get(keys.headerTime) || timeouts.requestHeaders;
+  timeouts.client = settings.get(keys.bodyTime) || timeouts.client;
+  process.maxConnections = settings.get(keys.connections) || process.maxConnections;
+  process.stopTimeout = settings.get(keys.stopTime) || process.stopTimeout;
+  const versions = settings.get(keys.versions);
+  if (versions) proxy.tls = { ...proxy.tls, ...versionRange(versions) };
+
+  const trustedProxies = trustedProxiesOf(settings, view);
+  for (const listener of proxy.listeners) {
+    const { forwarding } = listener;
+    if (listener.alpn && !settings.get(keys.http2)) listener.alpn = "http/1.1";
+    listener.forwarding = forwarding && {
+      ...forwarding,
+      hostHeaders: forwarding.hostHeaders === "remove" ? "set" : forwarding.hostHeaders,
+      trustedProxies: trustedProxies ?? forwarding.trustedProxies,
+      forwardedFor: trustedProxies && settings.get(keys.appends) ? "append" : forwarding.forwardedFor,
+    };
+  }
+}

@@ -1,0 +1,84 @@
+import { Refusal } from "../keys/key.js";
+import type { Layer } from "../keys/settings.js";
+import type { Warn } from "../model/routing.js";
+import type { Annotation, Topic } from "./annotation.js";
+import { canaries } from "./canary.js";
+import { crossNamespace, OLD_NAMES } from "./layers.js";
+import { proxyKeys } from "./proxy-keys.js";
+import { access } from "./topics/access.js";
+import { balancing } from "./topics/balancing.js";
+import { cors } from "./topics/cors.js";
+import { errors } from "./topics/errors.js";
+import { externalAuth, GLOBAL_AUTH_KEYS } from "./topics/external-auth.js";
+import { headers } from "./topics/headers.js";
+import { limits } from "./topics/limits.js";
+import { protocols } from "./topics/protocols.js";
+import { redirects } from "./topics/redirects.js";
+import { responses } from "./topics/responses.js";
+import { rewrites } from "./topics/rewrites.js";
+import { timeouts } from "./topics/timeouts.js";
+import { tls } from "./topics/tls.js";
+import { UNSUPPORTED_ANNOTATIONS, UNSUPPORTED_KEYS, unsupportedIn } from "./unsupported.js";
+
+/** In the order in which they are applied. `headers` sets the request's ID, which others read, and `errors` may change the Service. */
+export const topics: readonly Topic[] = [
+  headers,
+  rewrites,
+  redirects,
+  canaries,
+  access,
+  externalAuth,
+  tls,
+  cors,
+  balancing,
+  protocols,
+  limits,
+  timeouts,
+  responses,
+  errors,
+  { title: "The whole proxy", annotations: [crossNamespace, ...proxyKeys] },
+];
+
+const all = topics.flatMap(({ annotations }) => annotations);
+
+/** What an Ingress may set, by name. */
+export const ANNOTATIONS: ReadonlyMap<string, Annotation> = new Map(
+  all.filter(({ scope }) => scope !== "global").map((each) => [each.name, each]),
+);
+
+/** What the ConfigMap may set. */
+export const CONFIG_MAP_KEYS: ReadonlySet<string> = new Set([
+  ...all.filter(({ scope }) => scope === "global" || scope === "backend").map(({ name }) => name),
+  ...GLOBAL_AUTH_KEYS,
+]);
+
+function unsupported(layer: Layer, outcome: "refused" | "guard"): [name: string, reason: string][] {
+  return [...layer.values.keys()].flatMap((name) => {
+    const isKnown = (layer.trusted ? CONFIG_MAP_KEYS : ANNOTATIONS).has(name);
+    const found = isKnown ? undefined : unsupportedIn(layer, name);
+    return found?.outcome === outcome ? [[name, found.reason]] : [];
+  });
+}
+
+/** Warns of each name of a layer that has no effect. */
+export function warnOfUnsupported(layer: Layer, warn: Warn): void {
+  for (const [name, reason] of unsupported(layer, "refused"))
+    warn(layer.object, "UnsupportedKey", `${name} has no effect. ${reason}`);
+}
+
+/** Throws a `Refusal` if these layers ask for a guard that we lack. An Ingress may switch the ConfigMap's off. */
+export function refuseUnsupportedGuards(layers: readonly Layer[]): void {
+  const hasNoModSecurity = /^(false|f|0)$/i.test(layers[0]?.values.get("enable-modsecurity")?.trim() ?? "");
+  for (const layer of layers) {
+    for (const [name, reason] of unsupported(layer, "guard")) {
+      if (hasNoModSecurity && /modsecurity|owasp/.test(name)) continue;
+      throw new Refusal(layer.object, `${name} may guard access, and cannot be applied (${reason})`);
+    }
+  }
+}
+
+/** Whether this dialect reads a key of the ConfigMap, or says by itself why it does not. */
+export function knowsKey(name: string): boolean {
+  const listed = [...UNSUPPORTED_KEYS, ...UNSUPPORTED_ANNOTATIONS].some(({ names }) => names.includes(name));
+  return listed || CONFIG_MAP_KEYS.has(OLD_NAMES.get(name) ?? name);
+}

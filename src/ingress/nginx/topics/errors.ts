@@ -1,0 +1,85 @@
+import type { ServiceTarget } from "../../keys/key.js";
+import { boolean, listOf, matching } from "../../keys/values.js";
+import type { Backend } from "../../model/backend.js";
+import type { Header } from "../../model/policies.js";
+import { plainServiceBackend } from "../../sources/service-backend.js";
+import { annotation, type RouteContext, type Topic } from "../annotation.js";
+import { errorStatus } from "../values.js";
+import { ownTemplate } from "../variables.js";
+
+const keys = {
+  service: annotation(
+    "default-backend",
+    matching(/^[a-z0-9-]+$/, "the name of a Service"),
+    "A Service that answers while the path's own has no endpoint, and makes its error pages.",
+  ),
+  statuses: annotation(
+    "custom-http-errors",
+    listOf(errorStatus),
+    "Statuses whose answers that Service, or else the proxy's default backend, replaces.",
+    {
+      scope: "backend",
+      differs: "Of the proxy's own answers, only the 503 for want of an endpoint is replaced.",
+    },
+  ),
+  leavesAnswers: annotation(
+    "disable-proxy-intercept-errors",
+    boolean,
+    "Leaves the endpoints' own answers as they are.",
+    { scope: "backend" },
+  ),
+};
+
+const TOLD = {
+  "X-Format": "$http_accept",
+  "X-Original-URI": "$request_uri",
+  "X-Namespace": "$namespace",
+  "X-Ingress-Name": "$ingress_name",
+  "X-Service-Name": "$service_name",
+  "X-Service-Port": "$service_port",
+  "X-Request-ID": "$req_id",
+  "X-Forwarded-For": "$remote_addr",
+};
+
+function errorBackend({ settings, location, view }: RouteContext): Backend | undefined {
+  const { ingress } = location;
+  const name = settings.get(keys.service);
+  const service = name ? { namespace: ingress?.metadata.namespace, name } : view.options.defaultBackend;
+  const target: ServiceTarget = { service, mode: "http", owner: ingress };
+  return service && plainServiceBackend(target, view).backend;
+}
+
+/** The guards of the path stay, and its requests go to the other Service. */
+function standIn(backend: Backend, { name, endpoints }: Backend): void {
+  Object.assign(backend, { name, endpoints, protocol: "h1", tls: undefined, fastCgi: undefined });
+  backend.variant += " stands in";
+}
+
+export const errors: Topic = {
+  title: "Error pages and default backends",
+  annotations: Object.values(keys),
+
+  apply(backend, context) {
+    const { settings, view, location } = context;
+    const statuses = settings.get(keys.statuses) ?? [];
+    const hasOwnService = settings.get(keys.service) !== undefined;
+    if (statuses.length === 0 && !hasOwnService) return;
+    const service = errorBackend(context);
+    if (!service) {
+      const message = "custom-http-errors needs default-backend, or --default-backend-service; it is ignored";
+      view.warn(settings.origin(keys.statuses)?.object, "MisplacedKey", message);
+      return;
+    }
+
+    const told = Object.entries(TOLD).map(([name, text]): Header => [name, ownTemplate(text, context)]);
+    const isUnserved = location.isFallback && !location.target.service;
+    const status = isUnserved ? 404 : 503;
+    if (location.ingress && backend.endpoints.length === 0 && (hasOwnService || statuses.includes(status))) {
+      standIn(backend, service);
+      backend.policies.push({ type: "requestHeaders", set: [["X-Code", [String(status)]], ...told] });
+      if (!hasOwnService) backend.policies.push({ type: "rewrite", pathAndQuery: ["/"] });
+    } else if (statuses.length > 0 && !settings.get(keys.leavesAnswers)) {
+      backend.policies.push({ type: "errorService", statuses, service, extraHeaders: told });
+    }
+  },
+};

@@ -1,0 +1,70 @@
+import { keyOf } from "../../../api/object.js";
+import { boolean, integer } from "../../keys/values.js";
+import { annotation, type Topic } from "../annotation.js";
+import { errorStatus, ranges, size } from "../values.js";
+
+const guards = { guards: true };
+const refusal = { scope: "global", default: "503" } as const;
+const rate = integer(0, 10_000_000);
+
+const keys = {
+  perSecond: annotation(
+    "limit-rps",
+    rate,
+    "Requests a second from one address, for each Service of the Ingress.",
+    guards,
+  ),
+  perMinute: annotation("limit-rpm", rate, "The same for a minute.", guards),
+  burst: annotation("limit-burst-multiplier", integer(0, 300), "How many times that rate may come at once.", {
+    default: "5",
+  }),
+  atOnce: annotation("limit-connections", integer(), "Requests in hand from one address.", guards),
+  exempt: annotation(
+    "limit-allowlist",
+    ranges,
+    "Addresses without these limits. Its older name `limit-whitelist` works too.",
+  ),
+  rateStatus: annotation(
+    "limit-req-status-code",
+    errorStatus,
+    "The status for a rate that is too high.",
+    refusal,
+  ),
+  atOnceStatus: annotation("limit-conn-status-code", errorStatus, "That for too many at once.", refusal),
+  body: annotation("proxy-body-size", size, "A longer body gets 413. `0` is no limit.", {
+    scope: "backend",
+    default: "1m",
+  }),
+  log: annotation("enable-access-log", boolean, "With `false`, the path's requests are not logged.", {
+    default: "true",
+  }),
+};
+
+export const limits: Topic = {
+  title: "Limits and logging",
+  annotations: Object.values(keys),
+
+  apply(backend, { settings, location }) {
+    const bytes = settings.get(keys.body);
+    // A stream of gRPC is many messages, whose sum is no body.
+    if (bytes > 0) backend.policies.push({ type: "bodyLimit", bytes, counts: backend.protocol === "h1" });
+    if (!settings.get(keys.log)) backend.policies.push({ type: "noAccessLog" });
+
+    const [perSecond, perMinute, atOnce] = [keys.perSecond, keys.perMinute, keys.atOnce].map((key) =>
+      settings.get(key),
+    );
+    if (!perSecond && !perMinute && !atOnce) return;
+    // Each backend counts for itself, and two Ingresses of one Service must not share a count.
+    if (location.ingress) backend.variant += keyOf(location.ingress.metadata);
+    backend.policies.push({
+      type: "rateLimit",
+      perSecond,
+      perMinute,
+      atOnce,
+      burst: settings.get(keys.burst),
+      exempt: settings.get(keys.exempt),
+      status: settings.get(keys.rateStatus),
+      atOnceStatus: settings.get(keys.atOnceStatus),
+    });
+  },
+};

@@ -1,0 +1,96 @@
+import { boolean, integer, listOf, oneOf } from "../../keys/values.js";
+import type { Retries } from "../../model/backend.js";
+import { annotation, type RouteContext, type Topic } from "../annotation.js";
+import { seconds } from "../values.js";
+
+const STATUSES = [403, 404, 429, 500, 502, 503, 504];
+const CAUSES = [
+  "off",
+  "error",
+  "timeout",
+  "invalid_header",
+  "non_idempotent",
+  ...STATUSES.map((status) => `http_${status}`),
+];
+
+/** Stands for "as many as there are endpoints". */
+const MANY_TRIES = 10;
+
+const byDefault = (value: string) => ({ scope: "backend", default: value }) as const;
+
+const keys = {
+  connect: annotation("proxy-connect-timeout", seconds, "How long connecting may take.", byDefault("5")),
+  read: annotation(
+    "proxy-read-timeout",
+    seconds,
+    "How long an endpoint may be silent, on a WebSocket too.",
+    byDefault("60"),
+  ),
+  send: annotation("proxy-send-timeout", seconds, "How long an endpoint may take no data.", {
+    scope: "backend",
+    partial: true,
+    differs: "One timeout serves both directions: the longer of this and `proxy-read-timeout`.",
+  }),
+  causes: annotation(
+    "proxy-next-upstream",
+    listOf(oneOf(...CAUSES), /\s/),
+    "After what a request goes to another endpoint. `http_429` gets a Warning and has no effect.",
+    byDefault("error timeout"),
+  ),
+  tries: annotation(
+    "proxy-next-upstream-tries",
+    integer(0, 100),
+    "How many tries it has in all.",
+    byDefault("3"),
+  ),
+  within: annotation("proxy-next-upstream-timeout", seconds, "No try begins after this time.", {
+    ...byDefault("0"),
+    partial: true,
+    differs: "It only limits how many tries may follow a timeout.",
+  }),
+  anyMethod: annotation("retry-non-idempotent", boolean, "Sends POST and PATCH again too.", {
+    scope: "global",
+  }),
+};
+
+function retriesOf({ settings, view }: RouteContext, silence: number): Retries {
+  const causes = settings.get(keys.causes);
+  const has = (cause: string): boolean => causes.includes(cause) && !causes.includes("off");
+  if (has("http_429"))
+    view.warn(
+      settings.origin(keys.causes)?.object,
+      "UnsupportedKey",
+      "proxy-next-upstream cannot retry after a 429",
+    );
+
+  const within = settings.get(keys.within) || Infinity;
+  const retriesTimeouts = has("timeout") && silence < within;
+  const tries = settings.get(keys.tries) || MANY_TRIES;
+  return {
+    attempts: Math.min(tries, retriesTimeouts ? Math.ceil(within / silence) : tries) - 1,
+    on: [
+      ...(has("error") || has("timeout") ? ["connectFailure" as const] : []),
+      ...(has("error") || has("invalid_header") ? ["brokenResponse" as const] : []),
+      ...(retriesTimeouts ? ["timeout" as const] : []),
+    ],
+    statuses: STATUSES.filter((status) => status !== 429 && has(`http_${status}`)),
+    nonIdempotent: has("non_idempotent") || settings.get(keys.anyMethod),
+  };
+}
+
+export const timeouts: Topic = {
+  title: "Timeouts and retries",
+  annotations: Object.values(keys),
+
+  apply(backend, context) {
+    const { settings } = context;
+    // To HAProxy, 0 is no limit at all.
+    const silence = Math.max(1, settings.get(keys.read), settings.get(keys.send) ?? 0);
+    Object.assign(backend.timeouts, {
+      connect: settings.get(keys.connect) || 1,
+      response: silence,
+      tunnel: silence,
+    });
+    backend.retries = retriesOf(context, silence);
+  },
+};

@@ -1,0 +1,112 @@
+import { usableAuthority } from "../../inputs/certificates.js";
+import type { View } from "../../inputs/source.js";
+import type { Settings } from "../../keys/settings.js";
+import { boolean, location, oneLine, oneOf } from "../../keys/values.js";
+import type { CertificateRefusal, Header, Policy } from "../../model/policies.js";
+import type { TlsHost } from "../../model/routing.js";
+import { annotation, type RouteContext, type Topic } from "../annotation.js";
+import { namedBy, refuse, refuseIfOverruled } from "../layers.js";
+import { cipherList, objectName } from "../values.js";
+import { ownTemplate } from "../variables.js";
+
+const ofHost = { scope: "host", guards: true } as const;
+
+export const clientCa = annotation(
+  "auth-tls-secret",
+  objectName,
+  "A Secret with the clients' CA in `ca.crt`, and perhaps `ca.crl`. Endpoints are told in `ssl-client-*`.",
+  { ...ofHost, differs: "Plain HTTP counts as a request without a certificate." },
+);
+
+const keys = {
+  verify: annotation(
+    "auth-tls-verify-client",
+    oneOf("on", "off", "optional", "optional_no_ca"),
+    "`on` answers 400 without a good certificate, `optional` only to a bad one, and `optional_no_ca` never.",
+    { ...ofHost, default: "on" },
+  ),
+  subject: annotation(
+    "auth-tls-match-cn",
+    oneLine,
+    "A regular expression for the subject. Others get 403.",
+    ofHost,
+  ),
+  errorPage: annotation("auth-tls-error-page", location, "Where to redirect in the place of that 400.", {
+    scope: "host",
+  }),
+  passes: annotation("auth-tls-pass-certificate-to-upstream", boolean, "Sets `ssl-client-cert`.", {
+    scope: "host",
+  }),
+  ciphers: annotation("ssl-ciphers", cipherList, "The host's ciphers, up to TLS 1.2.", ofHost),
+};
+
+export const passthrough = annotation(
+  "ssl-passthrough",
+  boolean,
+  "Hands TLS unopened to the Service of the path `/`. It needs `--enable-ssl-passthrough`.",
+  { scope: "host", differs: "Allow and deny lists hold for it, and any other guard closes it." },
+);
+
+/** How a host's handshake goes, but for its certificate. */
+export function handshakeOf(settings: Settings, view: View): Pick<TlsHost, "clientAuthority" | "parameters"> {
+  const ciphers = settings.get(keys.ciphers);
+  const parameters = ciphers ? { ciphers } : undefined;
+  const secret = namedBy(clientCa, "Secret", { settings, view });
+  if (!secret || settings.get(keys.verify) === "off") return { parameters };
+
+  const { value: authority, problem } = usableAuthority(secret);
+  if (!authority) refuse(clientCa, settings, `names a Secret that cannot be used: ${problem}`);
+  return { parameters, clientAuthority: { authority, verify: "optional" } };
+}
+
+function certificateHeaders(context: RouteContext): Policy[] {
+  const whole: Header = ["ssl-client-cert", ownTemplate("$ssl_client_escaped_cert", context)];
+  const told: Header[] = [
+    ["ssl-client-verify", [{ field: "clientVerdict" }]],
+    ["ssl-client-subject-dn", [{ field: "clientSubjectRfc2253" }]],
+    ["ssl-client-issuer-dn", [{ field: "clientIssuerRfc2253" }]],
+  ];
+  const remove = [...told, whole].map(([name]) => name);
+  return [
+    { type: "requestHeaders", beforeAuthentication: true, remove, set: [["ssl-client-verify", ["NONE"]]] },
+    {
+      type: "requestHeaders",
+      onlyWithClientCertificate: true,
+      set: context.host.settings.get(keys.passes) ? [...told, whole] : told,
+    },
+  ];
+}
+
+export const tls: Topic = {
+  title: "TLS and client certificates",
+  annotations: [clientCa, ...Object.values(keys), passthrough],
+
+  apply({ policies }, context) {
+    const { settings } = context.host;
+    handshakeOf(settings, context.view);
+    refuseIfOverruled(clientCa, context);
+    if (!settings.get(clientCa)) {
+      if (
+        settings.origin(keys.subject) ||
+        (settings.origin(keys.verify) && settings.get(keys.verify) === "on")
+      )
+        refuse(settings.origin(keys.subject) ? keys.subject : keys.verify, settings, "needs auth-tls-secret");
+      return;
+    }
+
+    const verify = settings.get(keys.verify);
+    const redirect = settings.get(keys.errorPage);
+    const refusal = (body: string): CertificateRefusal =>
+      redirect ? { redirect, status: 302 } : { page: { status: 400, headers: [], body } };
+    policies.push(...certificateHeaders(context), {
+      type: "clientCertificate",
+      ifMissing: verify === "on" ? refusal("A client certificate is required.\n") : undefined,
+      ifInvalid:
+        verify === "on" || verify === "optional"
+          ? refusal("The client certificate is not valid.\n")
+          : undefined,
+      subjectPattern: settings.get(keys.subject),
+    });
+    if (verify !== "off") policies.push({ type: "sameServerName", allowsNone: false });
+  },
+};
