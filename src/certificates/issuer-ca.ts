@@ -1,15 +1,10 @@
 import type { Issuer } from "../api/cert-manager/issuer.js";
-import { isStaged } from "../api/certloom/rotation.js";
-import { type RotationRecord, readRecord, recordSecretOf } from "../api/certloom/rotation-record.js";
-import {
-  changeByRecords,
-  changedRoots,
-  retiredRootsOf,
-  type TrustChange,
-  underChange,
-} from "../api/certloom/rotation-trust.js";
+import { isStaged, signingSecretOf } from "../api/certloom/rotation.js";
+import { retiredRootsOf } from "../api/certloom/signing-secret.js";
 import { Secret } from "../api/kubernetes/core.js";
 import type { ObjectRef } from "../api/object.js";
+import { publishedTrustOf } from "../authority/trust/published-trust.js";
+import { changeBy, changedRoots, type TrustChange, underChange } from "../authority/trust/trust-change.js";
 import {
   certificateLabel,
   earliestExpiry,
@@ -23,15 +18,13 @@ import type { Cause } from "./cause.js";
 import type { IssuerState, Observed } from "./observed.js";
 import { type KeyPair, readStoredSecret } from "./stored-secret.js";
 
-type CaState = Pick<IssuerState, "caExpiry" | "signer" | "trust">;
+type CaState = Pick<IssuerState, "caExpiry" | "signer" | "trust" | "isTrustUnknown">;
 
 /** The CAs of CA issuers, as Certificates see them. */
 export class IssuerCas {
   readonly #secrets: Reader<Secret, CaState>;
-  readonly #records: Reader<Secret, RotationRecord | undefined>;
 
   constructor(runtime: Runtime) {
-    this.#records = runtime.reader(Secret, readRecord);
     this.#secrets = runtime.reader(Secret, (secret) => {
       const { pair } = readStoredSecret(secret, runtime.clock.now());
       const retired = retiredRootsOf(secret);
@@ -45,17 +38,19 @@ export class IssuerCas {
 
   async stateOf(issuer: Issuer, caSecret: ObjectRef): Promise<CaState> {
     const inSecret = (await this.#secrets.read(caSecret)) ?? {};
-    const record = isStaged(issuer)
-      ? await this.#records.read(recordSecretOf(issuer.metadata, caSecret))
-      : undefined;
-    if (!record) return inSecret;
+    const signingSecret =
+      isStaged(issuer) && this.#secrets.cache.get(signingSecretOf(issuer.metadata, caSecret));
+    if (!signingSecret) return inSecret;
+    const published = publishedTrustOf(signingSecret);
+    if (!published) return { isTrustUnknown: true };
+    if (!published.signing) return inSecret;
 
-    const isIdle = record.step === "Idle";
-    const hasNeverRotated = isIdle && record.retired.length === 0;
+    const { signing, isChanging, retired } = published;
+    const hasNeverRotated = !isChanging && retired.length === 0;
     return {
-      caExpiry: earliestExpiry(record.active),
-      signer: isIdle ? record.active[0] : undefined,
-      trust: hasNeverRotated ? inSecret.trust : underChange(changeByRecords([record]), inSecret.trust),
+      caExpiry: earliestExpiry(signing),
+      signer: isChanging ? undefined : signing[0],
+      trust: hasNeverRotated ? inSecret.trust : underChange(changeBy([published]), inSecret.trust),
     };
   }
 }

@@ -1,6 +1,6 @@
 import type { Certificate } from "../api/cert-manager/certificate.js";
-import type { TrustChange } from "../api/certloom/rotation-trust.js";
 import type { ObjectRef } from "../api/object.js";
+import type { TrustChange } from "../authority/trust/trust-change.js";
 import type { ParsedCertificate, PrivateKey } from "../pki/index.js";
 import type { Cause } from "./cause.js";
 import type { ReadRequest } from "./request.js";
@@ -22,6 +22,8 @@ export interface IssuerState {
   readonly signer?: ParsedCertificate;
   /** What a staged rotation of its CA, or of one above it, asks of `ca.crt`. */
   readonly trust?: TrustChange;
+  /** A staged issuer has not published that yet, so `ca.crt` must stay as it is. */
+  readonly isTrustUnknown?: boolean;
   /** For a CA issuer: the Secret that it signs with. */
   readonly caSecret?: ObjectRef;
 }

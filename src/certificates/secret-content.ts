@@ -1,7 +1,7 @@
 import { annotations, labels } from "../api/cert-manager/annotations.js";
 import type { Certificate, CertificateSpec } from "../api/cert-manager/certificate.js";
 import { CHAIN_EXPIRES_ANNOTATION } from "../api/certloom/issuance.js";
-import { RETIRED_ROOTS_ANNOTATION } from "../api/certloom/rotation-trust.js";
+import { RETIRED_ROOTS_ANNOTATION } from "../api/certloom/signing-secret.js";
 import { base64, type Secret, secretText } from "../api/kubernetes/core.js";
 import { appliedKeys } from "../api/object.js";
 import {

@@ -244,7 +244,7 @@ export class Steps {
     const { runtime, keys, writer } = this.#means;
     const { certificate, secret, wanted, nextKey, issuer } = this.#seen;
     if (secret?.pair) {
-      return this.#assessment.defect
+      return this.#assessment.defect || issuer.isTrustUnknown
         ? undefined
         : (await writer.tend(certificate, withTrust(secret.pair, issuer.trust), secret.object)).problem;
     }

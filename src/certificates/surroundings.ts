@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { annotations } from "../api/cert-manager/annotations.js";
 import { builtInIssuerOf, Certificate, secretOf } from "../api/cert-manager/certificate.js";
 import { CertificateRequest } from "../api/cert-manager/certificate-request.js";
-import { subjectOfRecord } from "../api/certloom/rotation-record.js";
+import { signingAnnotations, signingSecretUser } from "../api/certloom/signing-secret.js";
 import { conditionOf, isTrue } from "../api/condition.js";
 import { Secret } from "../api/kubernetes/core.js";
 import { controllerOf, type KubeObject, keyOf, type ObjectRef } from "../api/object.js";
@@ -90,6 +90,9 @@ export class Surroundings {
       conditionOf(issuer, "Ready"),
     ];
 
+    const publishedIn = ({ metadata }: KubeObject): unknown =>
+      metadata.annotations?.[signingAnnotations.trust];
+
     return [
       // Whoever revokes a key wakes the Certificates that use it.
       watch(this.revoked.cache, () => [], { optional: true }),
@@ -102,6 +105,9 @@ export class Surroundings {
         when: (before, after) => !this.#isQuietApproval(before, after),
       }),
       watch(this.secrets.cache, (secret) => this.#othersUsing(secret)),
+      watch(this.secrets.cache, (secret) => this.#toldBy(secret), {
+        when: (before, after) => publishedIn(before) !== publishedIn(after),
+      }),
       // The pass after an issuance lets go of the Secret. At the back of a long line, it would hold them all.
       watch(this.secrets.cache, (secret) => refsOf(this.#bySecret(keyOf(secret.metadata))), { urgent: true }),
       ...this.issuers.caches.map((cache) =>
@@ -130,15 +136,19 @@ export class Surroundings {
     return refsOf(this.#byIssuer(keyOf(issuer)));
   }
 
+  /** The Certificates that learn from a Secret's annotation which CAs to trust. */
+  #toldBy(secret: KubeObject): ObjectRef[] {
+    const issuer = signingSecretUser(secret)?.issuer;
+    return issuer ? this.#issuedBy(issuer) : [];
+  }
+
   /** The Certificates that need a Secret for something other than to be stored in it. */
   #othersUsing(secret: KubeObject): ObjectRef[] {
     const key = keyOf(secret.metadata);
-    const rotating = subjectOfRecord(secret)?.issuer;
     return [
       ...refsOf(this.#byPassword(key)),
       ...owningCertificate(secret),
       ...this.issuers.signingWith(secret.metadata).flatMap(({ metadata }) => this.#issuedBy(metadata)),
-      ...(rotating ? this.#issuedBy(rotating) : []),
     ];
   }
 

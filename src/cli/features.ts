@@ -7,6 +7,7 @@ import { issuersFeature } from "./features/issuers.js";
 import { policyFeature } from "./features/policy.js";
 import { revocationPublishingFeature } from "./features/revocation-publishing.js";
 import { revokeFeature } from "./features/revoke.js";
+import { rotationFeature } from "./features/rotation.js";
 import { secretSyncFeature } from "./features/secret-sync.js";
 import { serveFeature } from "./features/serve.js";
 import { trustFeature } from "./features/trust.js";
@@ -17,6 +18,7 @@ export const features: readonly Feature[] = [
   annotationsFeature,
   policyFeature,
   issuersFeature,
+  rotationFeature,
   historyFeature,
   revokeFeature,
   revocationPublishingFeature,

@@ -12,6 +12,10 @@ export const rotationAnnotations = {
   rate: "certloom.dev/rotation-rate",
   /** The SHA-256 fingerprints of CA certificates to be dropped without any wait. */
   distrust: "certloom.dev/rotation-distrust",
+  /** How long a step waits for holdouts, as a Go duration. */
+  deadline: "certloom.dev/rotation-deadline",
+  /** The objects that are not waited for: `NAMESPACE/NAME`, `NAME`, or all of a namespace. */
+  passOver: "certloom.dev/rotation-pass-over",
 } as const;
 
 /** The type of the issuer's condition. Its message gives the progress, and what is waited for. */

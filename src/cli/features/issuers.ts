@@ -5,7 +5,6 @@ import { APPROVER } from "../../api/policy/approval.js";
 import { addIssuerControllers } from "../../issuer-sdk/controllers.js";
 import { addAcmeIssuer } from "../../issuers/acme/index.js";
 import { builtInSigner } from "../../issuers/built-in.js";
-import { addRotationController } from "../../issuers/ca/rotation/controller.js";
 import { addPodCertificateSigner } from "../../issuers/pod-certificates/index.js";
 import type { Feature } from "../feature.js";
 import { type AcmeFlags, acmeFlags, acmeKinds, acmeOptions } from "./acme.js";
@@ -17,7 +16,6 @@ export const issuersFeature: Feature<AcmeFlags> = {
 
   setUp(runtime, flags, setting) {
     const { mode, authority, clusterResourceNamespace } = setting;
-    addRotationController(runtime, setting);
     if (mode === "cluster" && runtime.namespace === undefined) {
       addPodCertificateSigner(runtime, authority, clusterResourceNamespace);
     }

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { annotations } from "../../api/cert-manager/annotations.js";
-import { subjectOfRecord } from "../../api/certloom/rotation-record.js";
+import { signingSecretUser } from "../../api/certloom/signing-secret.js";
 import { ConfigMap, Secret } from "../../api/kubernetes/core.js";
 import { type KubeObject, keyOf, type ObjectRef } from "../../api/object.js";
 import type { Outcome } from "../../runtime/controller.js";
@@ -60,8 +60,8 @@ export async function addOnChange(
     const found: Change[] = [];
     for (const reader of readers) {
       for (const object of reader.cache.list()) {
-        // No program reads the record of a rotation, so its coming is no reason to reload one.
-        if (subjectOfRecord(object)) continue;
+        // No program reads the Secret that a staged issuer signs from, so its coming is no reason to reload one.
+        if (signingSecretUser(object)) continue;
         const mark = await reader.read(object.metadata);
         if (mark && mark !== told.get(idOf(object))) found.push({ object, mark });
       }

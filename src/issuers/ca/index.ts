@@ -1,12 +1,9 @@
 import type { Issuer } from "../../api/cert-manager/issuer.js";
 import { isStaged, signingSecretOf } from "../../api/certloom/rotation.js";
-import { readRecord } from "../../api/certloom/rotation-record.js";
-import { changeByRecords } from "../../api/certloom/rotation-trust.js";
-import type { ObjectRef } from "../../api/object.js";
+import type { KubeObject, ObjectRef } from "../../api/object.js";
 import type { Authority } from "../../authority/authority.js";
 import { publicKeySha256 } from "../../authority/history/entry.js";
 import { type SigningCa, signingCaOf } from "../../authority/keys/signing-ca.js";
-import { type IssuerContext, IssuerError, PermanentError, type Signer } from "../../issuer-sdk/index.js";
 import {
   certificateLabel,
   distinct,
@@ -16,6 +13,15 @@ import {
   type ParsedCertificate,
   parseCertificates,
 } from "../../pki/index.js";
+import { publishedTrustOf } from "../../authority/trust/published-trust.js";
+import { changeBy } from "../../authority/trust/trust-change.js";
+import {
+  type IssuerContext,
+  IssuerError,
+  PendingError,
+  PermanentError,
+  type Signer,
+} from "../../issuer-sdk/index.js";
 import { later } from "../../time/clock.js";
 import { signRequest } from "../sign-locally.js";
 
@@ -25,14 +31,17 @@ function secretOf({ spec }: Issuer, { namespace }: IssuerContext): ObjectRef {
   return { namespace, name };
 }
 
+const readPublished = (secret: KubeObject) => ({ published: publishedTrustOf(secret) });
+
 /** The roots that a staged rotation wants trusted. */
 async function rotatingRoots(issuer: Issuer, context: IssuerContext): Promise<readonly ParsedCertificate[]> {
   if (!isStaged(issuer)) return [];
-  const record = await context.secret(
-    signingSecretOf(issuer.metadata, secretOf(issuer, context)),
-    readRecord,
-  );
-  return record ? changeByRecords([record]).add : [];
+  const ref = signingSecretOf(issuer.metadata, secretOf(issuer, context));
+  const found = await context.secret(ref, readPublished);
+  if (!found) return [];
+  if (!found.published)
+    throw new PendingError("Waiting for the ca-rotation controller to say which CAs to trust");
+  return changeBy([found.published]).add;
 }
 
 /** `spec.ca`: certificates are signed by the CA that a Secret holds. */

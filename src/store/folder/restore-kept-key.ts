@@ -1,19 +1,18 @@
 import { annotations } from "../../api/cert-manager/annotations.js";
 import { Certificate } from "../../api/cert-manager/certificate.js";
 import { CertificateRequest } from "../../api/cert-manager/certificate-request.js";
-import { subjectOfRecord } from "../../api/certloom/rotation-record.js";
+import { ROTATION_STATE, signingSecretUser } from "../../api/certloom/signing-secret.js";
 import { base64, Secret } from "../../api/kubernetes/core.js";
 import { controllerOf, keyOf, type ObjectRef } from "../../api/object.js";
 import type { Store } from "../store.js";
 import { StoreError } from "../store-error.js";
-import { ROTATION_STATE } from "./rotation-secrets.js";
 import type { KeptKey } from "./state/kept-keys.js";
 
 /** Puts the files of a kept CA into a Secret, so that a Certificate which fills that Secret accepts them. */
 export async function restoreKeptKey(store: Store, kept: KeptKey, target: ObjectRef): Promise<void> {
   const stored = await store.get(Secret, target);
   const isOwnSecret = kept.id.startsWith(`${keyOf(target)}/`);
-  if ((isOwnSecret && kept.files.has(ROTATION_STATE)) || (stored && subjectOfRecord(stored))) {
+  if ((isOwnSecret && kept.files.has(ROTATION_STATE)) || (stored && signingSecretUser(stored))) {
     const cure = "name the Secret of the issuer's spec.ca.secretName with --secret";
     throw new StoreError("Invalid", `Secret ${keyOf(target)} belongs to a staged rotation; ${cure}`);
   }

@@ -1,11 +1,9 @@
 import type { Issuer } from "../../api/cert-manager/issuer.js";
-import { recordAnnotations, recordSecretOf, subjectOfRecord } from "../../api/certloom/rotation-record.js";
+import { signingSecretOf } from "../../api/certloom/rotation.js";
+import { ROTATION_STATE, signingAnnotations, signingSecretUser } from "../../api/certloom/signing-secret.js";
 import { Secret } from "../../api/kubernetes/core.js";
 import { keyOf } from "../../api/object.js";
 import type { StateFolder } from "./state/state-folder.js";
-
-/** The entry in which the Secret of a staged rotation keeps its step. */
-export const ROTATION_STATE = "rotation.json";
 
 /**
  * The Secrets of staged rotations that were recovered from their files, by id, each with its annotations
@@ -14,20 +12,20 @@ export const ROTATION_STATE = "rotation.json";
 export function relinkedRotationSecrets(state: StateFolder): [string, Secret][] {
   return [...state.of(Secret.plural)].flatMap(([id, record]): [string, Secret][] => {
     const secret: Secret = record.object;
-    if (!secret.data?.[ROTATION_STATE] || subjectOfRecord(secret)) return [];
+    if (!secret.data?.[ROTATION_STATE] || signingSecretUser(secret)) return [];
 
     const objects = state.all().map(([, { object }]) => object as Issuer);
     const issuer = objects.find(
       ({ metadata, spec }) =>
-        spec?.ca && recordSecretOf(metadata, secret.metadata).name === secret.metadata.name,
+        spec?.ca && signingSecretOf(metadata, secret.metadata).name === secret.metadata.name,
     );
     if (!issuer?.spec?.ca) return [];
 
     const { apiVersion, kind, metadata } = issuer;
     const annotations = {
       ...secret.metadata.annotations,
-      [recordAnnotations.issuer]: keyOf(metadata),
-      [recordAnnotations.caSecret]: issuer.spec.ca.secretName,
+      [signingAnnotations.issuer]: keyOf(metadata),
+      [signingAnnotations.caSecret]: issuer.spec.ca.secretName,
     };
     const ownerReferences = [{ apiVersion, kind, name: metadata.name, uid: metadata.uid ?? "" }];
     return [[id, { ...secret, metadata: { ...secret.metadata, annotations, ownerReferences } }]];

@@ -1,7 +1,7 @@
-import { subjectOfRecord } from "../../api/certloom/rotation-record.js";
-import { changedRoots } from "../../api/certloom/rotation-trust.js";
+import { signingSecretUser } from "../../api/certloom/signing-secret.js";
 import { ConfigMap, Secret } from "../../api/kubernetes/core.js";
 import { type KubeObject, keyOf, type ObjectRef } from "../../api/object.js";
+import { changedRoots } from "../../authority/trust/trust-change.js";
 import { PkiError, splitChain } from "../../pki/index.js";
 import type { Cache } from "../../runtime/cache.js";
 import type { Reader } from "../../runtime/reader.js";
@@ -82,23 +82,23 @@ export class StoredRoots {
     return this.#readers[holder].cache;
   }
 
-  /** The object whose roots change with this one: itself, or for the record of a rotation the CA's Secret. */
+  /** The object whose roots change with this one: itself, or for the Secret that a staged issuer signs from the CA's Secret. */
   sourceOf(object: KubeObject): KubeObject {
-    const caSecret = object.kind === Secret.kind ? subjectOfRecord(object)?.caSecret : undefined;
+    const caSecret = object.kind === Secret.kind ? signingSecretUser(object)?.caSecret : undefined;
     return (caSecret && this.cache("secret").get(caSecret)) ?? object;
   }
 
   /** The fingerprints of the roots that rotations have taken out of a Secret's `ca.crt`. */
   async retiredFrom(ref: ObjectRef): Promise<readonly string[]> {
-    return (await this.#rotations.ofAnchors(ref, await this.#asStored("secret", ref, "ca.crt"))).retired;
+    return this.#rotations.ofAnchors(ref, await this.#asStored("secret", ref, "ca.crt")).retired;
   }
 
   /** The certificates under one key. The Secret of a rotating CA gives the old CA beside the new one. */
   async atKey(holder: Holder, ref: ObjectRef, key: string): Promise<Roots> {
     const roots = await this.#asStored(holder, ref, key);
     if (holder === "configMap") return roots;
-    if (key === "ca.crt") return changedRoots(roots, await this.#rotations.ofAnchors(ref, roots));
-    return key === "tls.crt" ? changedRoots(roots, await this.#rotations.ofChain(ref, roots)) : roots;
+    if (key === "ca.crt") return changedRoots(roots, this.#rotations.ofAnchors(ref, roots));
+    return key === "tls.crt" ? changedRoots(roots, this.#rotations.ofChain(ref, roots)) : roots;
   }
 
   async #asStored(holder: Holder, ref: ObjectRef, key: string): Promise<Roots> {
@@ -127,7 +127,7 @@ export class StoredRoots {
     const above = (await this.#contents("secret", ref)).entries.get("ca.crt");
     const cas = above?.isPem ? rootsIn(above) : [];
     const certificates = [...own, ...cas];
-    const change = await this.#rotations.ofAnchors(ref, cas);
+    const change = this.#rotations.ofAnchors(ref, cas);
     try {
       const { chain, ca } = splitChain(certificates, { spki: own[0]?.spki, now: this.#runtime.clock.now() });
       return changedRoots(ca.length > 0 ? ca : chain, change);

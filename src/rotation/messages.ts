@@ -1,19 +1,17 @@
-import type { RotatingReason } from "../../../api/certloom/rotation.js";
-import type { CaPath, RotationRecord } from "../../../api/certloom/rotation-record.js";
-import { certificateLabel } from "../../../pki/index.js";
-import { later, timestamp } from "../../../time/clock.js";
+import type { RotatingReason } from "../api/certloom/rotation.js";
+import type { CaPath } from "../authority/trust/published-trust.js";
+import { certificateLabel } from "../pki/index.js";
+import { later, timestamp } from "../time/clock.js";
 import { trustDeadline } from "./advance.js";
+import type { Count, Survey } from "./progress/survey.js";
+import type { RotationRecord } from "./record.js";
 import type { Settings } from "./settings.js";
-import type { Survey } from "./survey.js";
 
 /** What `Rotating`, or an Event, says. */
 export interface Verdict {
   readonly reason: RotatingReason;
   readonly message: string;
 }
-
-/** How the message ends while the issuer's Secret still holds a stolen CA. */
-export const DISTRUSTED = "is distrusted; put a new key pair there";
 
 /** An old and a new CA often have one name, so the start of the fingerprint goes with it. */
 export function caLabel([signer]: CaPath): string {
@@ -36,17 +34,25 @@ export function aimOf({ step, active, next = active }: RotationRecord): Verdict 
   }
 }
 
-/** The aim of a step, how far it has come, and what it waits for. */
+/** The first of some objects that are behind, and how many more there are. */
+export function firstOf({ first, count }: Count): string {
+  return `${first?.text}${count > 1 ? ` and ${count - 1} more` : ""}`;
+}
+
+/** The aim of a step, how far it has come, and what it waits for. `deadline` is when it passes over holdouts. */
 export function progressOf(
   record: RotationRecord,
-  { total, waitingFor }: Survey,
+  { total, awaited, passedOver }: Survey,
   { soak }: Settings,
+  deadline: Date | undefined,
 ): Verdict {
   const { reason, message } = aimOf(record);
-  const parts = [`${message}: ${Math.max(0, total - waitingFor.length)} of ${total} done`];
+  if (record.step === "Idle") return { reason, message: `${message}; left behind: ${firstOf(passedOver)}` };
 
-  const [first, ...others] = waitingFor;
-  if (first) parts.push(`waiting for ${first}${others.length > 0 ? ` and ${others.length} more` : ""}`);
+  const parts = [`${message}: ${Math.max(0, total - awaited.count - passedOver.count)} of ${total} done`];
+  if (awaited.first)
+    parts.push(`waiting for ${firstOf(awaited)}${deadline ? `, until ${timestamp(deadline)}` : ""}`);
+  if (passedOver.first) parts.push(`passing over ${firstOf(passedOver)}`);
   if (record.soakingSince) {
     const end = later(record.soakingSince, soak);
     const isCutShort = record.next && trustDeadline(record) < end;

@@ -1,6 +1,7 @@
-import type { CaPath, RotationRecord } from "../../../api/certloom/rotation-record.js";
-import { earliestExpiry } from "../../../pki/index.js";
-import { earliest, later, MINUTE } from "../../../time/clock.js";
+import type { CaPath } from "../authority/trust/published-trust.js";
+import { earliestExpiry } from "../pki/index.js";
+import { earliest, later } from "../time/clock.js";
+import type { RotationRecord } from "./record.js";
 import type { Settings } from "./settings.js";
 
 /** How the work of a step stands. */
@@ -9,10 +10,9 @@ export interface Standing {
   readonly isWaiting: boolean;
   /** A Certificate's Secret holds a certificate of a CA that signs no more. */
   readonly hasOldLeaves: boolean;
+  /** Something is behind, whether it is waited for or passed over. */
+  readonly isAnyBehind: boolean;
 }
-
-/** Whoever holds an old root for longer has it from a source of its own. */
-const LONGEST_REMOVAL = 5 * MINUTE;
 
 /** The fingerprints go on every leaf's Secret, so only those of the last few rotations are kept. */
 const MOST_RETIRED = 12;
@@ -59,9 +59,26 @@ export function react(
   // A CA that was only on its way in has signed nothing, so it can go at once.
   const withoutNext = next ? { ...retire(record, [next]), next: undefined } : record;
   if (isSameCa(candidate, active)) return next && enter(withoutNext, "Reissue", now);
-  if (!isSameCa(candidate, next)) return enter({ ...withoutNext, next: candidate }, "Trust", now);
+  if (!isSameCa(candidate, next)) {
+    return enter(
+      { ...withoutNext, next: candidate, overdue: undefined, hasHoldouts: undefined },
+      "Trust",
+      now,
+    );
+  }
 
   return isDistrusted(active, settings) || now >= trustDeadline(record) ? promote(record, now) : undefined;
+}
+
+/** The record after `react` has nothing more to do. It is the same object if nothing has changed. */
+export function reactFully(
+  record: RotationRecord,
+  candidate: CaPath | undefined,
+  settings: Settings,
+  now: Date,
+): RotationRecord {
+  const changed = react(record, candidate, settings, now);
+  return changed ? reactFully(changed, candidate, settings, now) : record;
 }
 
 /** Trust may take half of the time that the old CA had left. The other half is for re-issuing. */
@@ -84,7 +101,7 @@ export function advance(
 ): RotationRecord | undefined {
   switch (record.step) {
     case "Idle":
-      return undefined;
+      return standing.isAnyBehind ? undefined : { ...record, overdue: undefined, hasHoldouts: undefined };
     case "Trust":
       return afterSoak(record, standing, settings, now, promote(record, now));
     case "Reissue":
@@ -95,10 +112,13 @@ export function advance(
       return record.former.length === 0 ? removing : afterSoak(record, standing, settings, now, removing);
     }
     case "Remove":
-      return standing.isWaiting && now < later(record.since, LONGEST_REMOVAL)
-        ? undefined
-        : enter(record, "Idle", now);
+      return standing.isWaiting ? undefined : finish(record, standing.isAnyBehind, now);
   }
+}
+
+/** The record at the end of a rotation. Holdouts are followed until they catch up. */
+export function finish(record: RotationRecord, hasHoldouts: boolean, now: Date): RotationRecord {
+  return enter(hasHoldouts ? { ...record, hasHoldouts } : { ...record, overdue: undefined }, "Idle", now);
 }
 
 /** The soak starts when nothing is waited for, and starts again if something falls behind. */

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { issueCA } from "../../../test/pki/issue.js";
-import { readRecord, recordData } from "./rotation-record.js";
+import { issueCA } from "../../test/pki/issue.js";
+import { readRecord, recordData } from "./record.js";
 
 const root = await issueCA("root");
 const middle = await issueCA("middle", { by: root });
@@ -17,6 +17,8 @@ it("reads back any record that it wrote", () => {
       active: path,
       next: path,
       former: fc.array(path, { maxLength: 2 }),
+      overdue: fc.array(fc.string()),
+      hasHoldouts: fc.boolean(),
       retired: fc.subarray([root.certificate.fingerprint, middle.certificate.fingerprint]),
     },
     { requiredKeys: ["step", "since", "active", "former", "retired"] },

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
-import { Certificate } from "../../../api/cert-manager/certificate.js";
-import { ClusterIssuer, Issuer } from "../../../api/cert-manager/issuer.js";
-import { CA_ROTATED, ROTATING, rotatingReasons } from "../../../api/certloom/rotation.js";
-import { type Condition, conditionOf, conditionPatch, transition } from "../../../api/condition.js";
-import type { Runtime } from "../../../runtime/runtime.js";
-import { failedWith } from "../../../store/store-error.js";
+import { Certificate } from "../api/cert-manager/certificate.js";
+import { ClusterIssuer, Issuer } from "../api/cert-manager/issuer.js";
+import { CA_ROTATED, ROTATING, rotatingReasons } from "../api/certloom/rotation.js";
+import { type Condition, conditionOf, conditionPatch, transition } from "../api/condition.js";
+import type { Runtime } from "../runtime/runtime.js";
+import { failedWith } from "../store/store-error.js";
 import type { Verdict } from "./messages.js";
 
 /** Makes an issuer's `Rotating` say this, or without a verdict takes it away. */
@@ -35,7 +35,7 @@ export async function showRotation(
   if (verdict?.reason === "Blocked") events.warning(issuer, "RotationBlocked", verdict.message);
 }
 
-/** Asks for a Certificate to be re-issued. One that has changed since it was read is left to the next look. */
+/** Asks for a Certificate to be re-issued. One that has changed since it was read is judged again. */
 export async function askForReissue({ store, clock }: Runtime, certificate: Certificate): Promise<void> {
   const { metadata } = certificate;
   const issuing: Condition = {

@@ -1,12 +1,5 @@
 import { distinct, type ParsedCertificate } from "../../pki/index.js";
-import type { KubeObject } from "../object.js";
-import { type CaPath, type RotationRecord, trustedCas } from "./rotation-record.js";
-
-/**
- * On a Certificate's Secret whose `ca.crt` a rotation governs: the fingerprints of the roots taken out.
- * It carries the rotation on to what the Secret feeds: `caBundle` fields, and an intermediate's own leaves.
- */
-export const RETIRED_ROOTS_ANNOTATION = "certloom.dev/retired-roots";
+import type { CaPath, PublishedTrust } from "./published-trust.js";
 
 /** What rotations ask of a set of trusted certificates. */
 export interface TrustChange {
@@ -20,18 +13,13 @@ export function anchorOf(path: CaPath): ParsedCertificate {
   return path.at(-1) ?? path[0];
 }
 
-/** The roots that a rotation has taken out of a Secret's `ca.crt`; nothing if no rotation governs it. */
-export function retiredRootsOf(secret: KubeObject | undefined): string[] | undefined {
-  return secret?.metadata.annotations?.[RETIRED_ROOTS_ANNOTATION]?.split(",").filter(Boolean);
-}
-
-/** What the records of one CA Secret ask for. `pick` names the certificate by which a CA is trusted. */
-export function changeByRecords(records: readonly RotationRecord[], pick = anchorOf): TrustChange {
-  const trusted = records.flatMap(trustedCas);
+/** What the staged issuers of one CA Secret ask for. `pick` names the certificate by which a CA is trusted. */
+export function changeBy(published: readonly PublishedTrust[], pick = anchorOf): TrustChange {
+  const trusted = published.flatMap((each) => each.trusted);
   const inUse = new Set(trusted.flat().map(({ fingerprint }) => fingerprint));
   return {
     add: distinct(trusted.map(pick)),
-    retired: records.flatMap(({ retired }) => retired).filter((fingerprint) => !inUse.has(fingerprint)),
+    retired: published.flatMap(({ retired }) => retired).filter((fingerprint) => !inUse.has(fingerprint)),
   };
 }
 

@@ -1,7 +1,8 @@
 import { describe, expect, it } from "vitest";
-import type { CaPath, RotationRecord } from "../../../api/certloom/rotation-record.js";
-import { changeByRecords } from "../../../api/certloom/rotation-trust.js";
+import type { CaPath } from "../authority/trust/published-trust.js";
+import { changeBy } from "../authority/trust/trust-change.js";
 import { advance, react } from "./advance.js";
+import { type RotationRecord, trustOf } from "./record.js";
 import { settingsOf } from "./settings.js";
 
 const at = (seconds: number) => new Date(seconds * 1000);
@@ -20,7 +21,7 @@ const record = (fields: Partial<RotationRecord>): RotationRecord => ({
   ...fields,
 });
 const trusted = (each: RotationRecord) =>
-  changeByRecords([each])
+  changeBy([trustOf(each)])
     .add.map(({ fingerprint }) => fingerprint)
     .join("");
 
@@ -41,7 +42,7 @@ describe("a change of the CA's Secret", () => {
   ])("%s", (_, before, candidate, step, active, roots) => {
     const after = react(record(before), candidate, settings, at(1));
     expect([after.step, after.active, trusted(after)]).toEqual([step, active, roots]);
-    expect(changeByRecords([after]).retired.filter((each) => roots.includes(each))).toEqual([]);
+    expect(changeBy([trustOf(after)]).retired.filter((each) => roots.includes(each))).toEqual([]);
   });
 });
 
@@ -81,6 +82,8 @@ describe("waiting", () => {
 it.each([
   ["certloom.dev/rotation-soak", "2d", "write 48h"],
   ["certloom.dev/rotation-soak", "-1s", "negative"],
+  ["certloom.dev/rotation-deadline", "3d", "write 72h"],
+  ["certloom.dev/rotation-pass-over", "Secret shop/web", "NAMESPACE/NAME"],
   ["certloom.dev/rotation-rate", "0", "whole number"],
   ["certloom.dev/rotation-distrust", "yes", "SHA-256"],
 ])("%s: %s is refused with the cure", (name, value, cure) => {

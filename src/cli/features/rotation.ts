@@ -1,0 +1,10 @@
+import { Certificate } from "../../api/cert-manager/certificate.js";
+import { ClusterIssuer, Issuer } from "../../api/cert-manager/issuer.js";
+import { addRotationController, HOLDER_KINDS } from "../../rotation/index.js";
+import type { Feature } from "../feature.js";
+
+/** The staged rotation of CA issuers. */
+export const rotationFeature: Feature = {
+  kinds: [Issuer, ClusterIssuer, Certificate, ...HOLDER_KINDS],
+  setUp: (runtime, _flags, setting) => addRotationController(runtime, setting.authority.cas, setting),
+};

@@ -1,0 +1,33 @@
+import { keyOf, type ObjectRef } from "../api/object.js";
+import type { Ca, Unusable } from "../authority/keys/ca.js";
+import { validAt } from "../authority/keys/signing-ca.js";
+import type { CaPath } from "../authority/trust/published-trust.js";
+import { isDistrusted } from "./advance.js";
+import { caLabel } from "./messages.js";
+import type { Settings } from "./settings.js";
+
+/** The CA in an issuer's own Secret, or why it is unfit to sign. */
+export type Candidate =
+  | { readonly ca: Ca; readonly path: CaPath; readonly problem?: undefined }
+  | { readonly ca?: undefined; readonly path?: undefined; readonly problem: string };
+
+/** Judges what an issuer's own Secret holds. */
+export function candidateIn(
+  caSecret: ObjectRef,
+  ca: Ca | Unusable | undefined,
+  settings: Settings,
+  now: Date,
+): Candidate {
+  const unfit = (why: string): Candidate => ({
+    problem: `Secret ${keyOf(caSecret)} holds no CA to rotate to: ${why}`,
+  });
+  if (!ca) return unfit("it does not exist");
+  if ("problem" in ca) return unfit(ca.problem);
+
+  const valid = validAt(ca, now);
+  if ("problem" in valid) return unfit(valid.problem);
+  const { path } = valid;
+  return isDistrusted(path, settings)
+    ? unfit(`${caLabel(path)} is distrusted; put a new key pair there`)
+    : { ca, path };
+}

@@ -1,0 +1,97 @@
+import { beforeAll, describe, expect, it } from "vitest";
+import { Issuer } from "../../src/api/cert-manager/issuer.js";
+import { conditionOf } from "../../src/api/condition.js";
+import { ConfigMap, Secret } from "../../src/api/kubernetes/core.js";
+import { tenant } from "../certificates/objects.js";
+import { certloom, eventually, startCluster, startOperator, verifyChain } from "../harness/index.js";
+import { bundle, targetIn } from "../trust/objects.js";
+import { caIssuer, fingerprints, leaf, root, staged } from "./objects.js";
+
+let cluster;
+let operator;
+
+/** A namespace with a staged root and the leaves `web` and `frozen`. */
+async function hierarchy(annotations) {
+  const team = await tenant(cluster);
+  const ca = { name: "ca" };
+  await team.apply([...root(team.namespace), caIssuer("Issuer", "ca", "root", annotations), leaf("web", ca), leaf("frozen", ca)]);
+  await Promise.all([team.ready("web"), team.ready("frozen")]);
+
+  const rotating = async () => {
+    const { reason, message } = conditionOf(await cluster.store.get(Issuer, { namespace: team.namespace, name: "ca" }), "Rotating") ?? {};
+    return `${reason}: ${message}`;
+  };
+  const reaches = (state) => eventually(async () => expect(await rotating()).toMatch(state));
+  await reaches(/^Idle/);
+  const files = async (name) => (await team.secret(name)).text;
+  return {
+    ...team,
+    reaches,
+    files,
+    rotate: (...flags) => certloom(["rotate", "ca", "-n", team.namespace, "--timeout=1m", "--kubeconfig", cluster.kubeconfig, ...flags]),
+    isUnderRoot: async (name) => verifyChain((await files(name))["tls.crt"], (await files("root"))["tls.crt"]),
+  };
+}
+
+async function withImmutableSecret(annotations) {
+  const team = await hierarchy(annotations);
+  await team.patch(Secret, "frozen", { immutable: true });
+  return team;
+}
+
+beforeAll(async () => {
+  cluster = await startCluster();
+  operator = await startOperator(cluster);
+});
+
+describe.concurrent("an immutable Secret", () => {
+  it("holds a rotation until its deadline, and is followed until it is mended", async () => {
+    const team = await withImmutableSecret(staged("0s", { "certloom.dev/rotation-deadline": "1h" }));
+    await team.rotate("--no-wait");
+    await team.reaches(/^Trust: .*1 of 2 done; waiting for Secret \S+\/frozen \(Secret frozen is immutable\)/);
+
+    // Long enough for `web`, which must not be passed over, on a busy machine.
+    await team.apply(caIssuer("Issuer", "ca", "root", staged("0s", { "certloom.dev/rotation-deadline": "8s" })));
+    const { status, stdout } = await team.rotate();
+    expect([status, stdout]).toEqual([1, expect.stringMatching(/^Ended: .*left behind: Certificate \S+\/frozen/m)]);
+    await team.event("ca", /^HoldoutsPassedOver: .*frozen/);
+    expect(await team.isUnderRoot("web")).toBe("OK");
+
+    await team.remove(Secret, "frozen");
+    await team.reaches(/^Idle: Signing with [^;]*$/);
+  });
+
+  it("is passed over by name", async () => {
+    const team = await withImmutableSecret(staged("0s"));
+    expect((await team.rotate("--pass-over", "Secret frozen")).status).toBe(2);
+    const { status, stdout } = await team.rotate("--pass-over", `${team.namespace}/frozen`);
+    expect([status, stdout]).toEqual([0, expect.stringMatching(/^Done: .*left behind: Certificate \S+\/frozen/m)]);
+    expect((await team.files("web"))["ca.crt"]).toBe((await team.files("root"))["tls.crt"]);
+  });
+
+  it("does not hold up an emergency", async () => {
+    const team = await withImmutableSecret(staged("1h"));
+    const { status, stdout } = await team.rotate("--now");
+    expect([status, stdout]).toEqual([1, expect.stringMatching(/^Ended: .*frozen is immutable/m)]);
+    expect(await team.isUnderRoot("web")).toBe("OK");
+  });
+});
+
+it("waits for a Bundle whose controller runs in another process", async () => {
+  const team = await hierarchy(staged("0s"));
+  const { namespace } = team;
+  await operator.stop();
+  const start = (controllers) => startOperator(cluster, [`--controllers=${controllers}`, `--trust-namespace=${namespace}`]);
+  const held = async () => fingerprints((await cluster.store.get(ConfigMap, { namespace, name: "roots" }))?.data["ca.crt"]);
+
+  await cluster.apply(bundle("roots", [{ secret: { name: "root", key: "ca.crt" } }], targetIn(namespace)));
+  const [, bundles] = await Promise.all([start("*,-bundles,-clustertrustbundles"), start("bundles")]);
+  await eventually(async () => expect(await held()).toHaveLength(1));
+  bundles.signal("SIGSTOP");
+
+  await team.rotate("--no-wait");
+  await team.reaches(/^Trust: .*2 of 3 done; waiting for ConfigMap \S+ of Bundle roots$/);
+  bundles.signal("SIGCONT");
+  await team.reaches(/^Idle/);
+  expect(await held()).toEqual(fingerprints((await team.files("root"))["tls.crt"]));
+});
