@@ -14,11 +14,18 @@ let operator;
 async function hierarchy(annotations) {
   const team = await tenant(cluster);
   const ca = { name: "ca" };
-  await team.apply([...root(team.namespace), caIssuer("Issuer", "ca", "root", annotations), leaf("web", ca), leaf("frozen", ca)]);
+  await team.apply([
+    ...root(team.namespace),
+    caIssuer("Issuer", "ca", "root", annotations),
+    leaf("web", ca),
+    leaf("frozen", ca),
+  ]);
   await Promise.all([team.ready("web"), team.ready("frozen")]);
 
   const rotating = async () => {
-    const { reason, message } = conditionOf(await cluster.store.get(Issuer, { namespace: team.namespace, name: "ca" }), "Rotating") ?? {};
+    const { reason, message } =
+      conditionOf(await cluster.store.get(Issuer, { namespace: team.namespace, name: "ca" }), "Rotating") ??
+      {};
     return `${reason}: ${message}`;
   };
   const reaches = (state) => eventually(async () => expect(await rotating()).toMatch(state));
@@ -28,8 +35,19 @@ async function hierarchy(annotations) {
     ...team,
     reaches,
     files,
-    rotate: (...flags) => certloom(["rotate", "ca", "-n", team.namespace, "--timeout=1m", "--kubeconfig", cluster.kubeconfig, ...flags]),
-    isUnderRoot: async (name) => verifyChain((await files(name))["tls.crt"], (await files("root"))["tls.crt"]),
+    rotate: (...flags) =>
+      certloom([
+        "rotate",
+        "ca",
+        "-n",
+        team.namespace,
+        "--timeout=1m",
+        "--kubeconfig",
+        cluster.kubeconfig,
+        ...flags,
+      ]),
+    isUnderRoot: async (name) =>
+      verifyChain((await files(name))["tls.crt"], (await files("root"))["tls.crt"]),
   };
 }
 
@@ -48,12 +66,19 @@ describe.concurrent("an immutable Secret", () => {
   it("holds a rotation until its deadline, and is followed until it is mended", async () => {
     const team = await withImmutableSecret(staged("0s", { "certloom.dev/rotation-deadline": "1h" }));
     await team.rotate("--no-wait");
-    await team.reaches(/^Trust: .*1 of 2 done; waiting for Secret \S+\/frozen \(Secret frozen is immutable\)/);
+    await team.reaches(
+      /^Trust: .*1 of 2 done; waiting for Secret \S+\/frozen \(Secret frozen is immutable\)/,
+    );
 
     // Long enough for `web`, which must not be passed over, on a busy machine.
-    await team.apply(caIssuer("Issuer", "ca", "root", staged("0s", { "certloom.dev/rotation-deadline": "8s" })));
+    await team.apply(
+      caIssuer("Issuer", "ca", "root", staged("0s", { "certloom.dev/rotation-deadline": "8s" })),
+    );
     const { status, stdout } = await team.rotate();
-    expect([status, stdout]).toEqual([1, expect.stringMatching(/^Ended: .*left behind: Certificate \S+\/frozen/m)]);
+    expect([status, stdout]).toEqual([
+      1,
+      expect.stringMatching(/^Ended: .*left behind: Certificate \S+\/frozen/m),
+    ]);
     await team.event("ca", /^HoldoutsPassedOver: .*frozen/);
     expect(await team.isUnderRoot("web")).toBe("OK");
 
@@ -65,7 +90,10 @@ describe.concurrent("an immutable Secret", () => {
     const team = await withImmutableSecret(staged("0s"));
     expect((await team.rotate("--pass-over", "Secret frozen")).status).toBe(2);
     const { status, stdout } = await team.rotate("--pass-over", `${team.namespace}/frozen`);
-    expect([status, stdout]).toEqual([0, expect.stringMatching(/^Done: .*left behind: Certificate \S+\/frozen/m)]);
+    expect([status, stdout]).toEqual([
+      0,
+      expect.stringMatching(/^Done: .*left behind: Certificate \S+\/frozen/m),
+    ]);
     expect((await team.files("web"))["ca.crt"]).toBe((await team.files("root"))["tls.crt"]);
   });
 
@@ -81,8 +109,10 @@ it("waits for a Bundle whose controller runs in another process", async () => {
   const team = await hierarchy(staged("0s"));
   const { namespace } = team;
   await operator.stop();
-  const start = (controllers) => startOperator(cluster, [`--controllers=${controllers}`, `--trust-namespace=${namespace}`]);
-  const held = async () => fingerprints((await cluster.store.get(ConfigMap, { namespace, name: "roots" }))?.data["ca.crt"]);
+  const start = (controllers) =>
+    startOperator(cluster, [`--controllers=${controllers}`, `--trust-namespace=${namespace}`]);
+  const held = async () =>
+    fingerprints((await cluster.store.get(ConfigMap, { namespace, name: "roots" }))?.data["ca.crt"]);
 
   await cluster.apply(bundle("roots", [{ secret: { name: "root", key: "ca.crt" } }], targetIn(namespace)));
   const [, bundles] = await Promise.all([start("*,-bundles,-clustertrustbundles"), start("bundles")]);

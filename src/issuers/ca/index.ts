@@ -4,15 +4,6 @@ import type { KubeObject, ObjectRef } from "../../api/object.js";
 import type { Authority } from "../../authority/authority.js";
 import { publicKeySha256 } from "../../authority/history/entry.js";
 import { type SigningCa, signingCaOf } from "../../authority/keys/signing-ca.js";
-import {
-  certificateLabel,
-  distinct,
-  earliestExpiry,
-  encodeCertificates,
-  isIssuedBy,
-  type ParsedCertificate,
-  parseCertificates,
-} from "../../pki/index.js";
 import { publishedTrustOf } from "../../authority/trust/published-trust.js";
 import { changeBy } from "../../authority/trust/trust-change.js";
 import {
@@ -22,6 +13,15 @@ import {
   PermanentError,
   type Signer,
 } from "../../issuer-sdk/index.js";
+import {
+  certificateLabel,
+  distinct,
+  earliestExpiry,
+  encodeCertificates,
+  isIssuedBy,
+  type ParsedCertificate,
+  parseCertificates,
+} from "../../pki/index.js";
 import { later } from "../../time/clock.js";
 import { signRequest } from "../sign-locally.js";
 
