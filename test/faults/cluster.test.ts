@@ -11,7 +11,7 @@ import { startFaultProxy } from "../harness/fault-proxy.js";
 import { serveCluster, startEcho } from "../harness/haproxy.js";
 import { eventually, freeAddress, makeCA, startCluster } from "../harness/index.js";
 import { Chance, isLong, seed } from "./chance.js";
-import { disturbances } from "./disturbances.js";
+import { disturbances, pastTheLease } from "./disturbances.js";
 import {
   briefCertificates,
   briefNames,
@@ -25,14 +25,15 @@ import {
   readerNames,
   sharing,
 } from "./objects.js";
-import { Replicas } from "./replicas.js";
+import { Progress } from "./progress.js";
+import { LEASE_SECONDS, Replicas } from "./replicas.js";
 import { Witness } from "./witness.js";
 
 const stirred = isLong ? 100 : 6;
 const patience = { timeout: isLong ? 900_000 : 180_000, interval: 1000 };
 
 it(`loses nothing through every kind of fault, and converges (seed ${seed})`, {
-  timeout: 4 * patience.timeout,
+  timeout: 8 * patience.timeout,
 }, async () => {
   const chance = new Chance();
   const [cluster, setting, ca] = await Promise.all([
@@ -54,7 +55,11 @@ it(`loses nothing through every kind of fault, and converges (seed ${seed})`, {
   witness.watch(cluster.store, "roots");
   const replicas = new Replicas(
     cluster,
-    [...setting.flags, `--trust-namespace=${namespace}`, "--leader-election-lease-duration=6s"],
+    [
+      ...setting.flags,
+      `--trust-namespace=${namespace}`,
+      `--leader-election-lease-duration=${LEASE_SECONDS}s`,
+    ],
     proxy.kubeconfig,
   );
   const [served] = await Promise.all([
@@ -88,10 +93,31 @@ it(`loses nothing through every kind of fault, and converges (seed ${seed})`, {
     stirring.push(stir());
     await eventually(() => witness.judged > before, { ...patience, interval: 5 });
   }
-  for (const disturb of chance.shuffled(Object.values(disturbances))) {
-    await disturb({ cluster, proxy, replicas, chance, stir, amidWork });
+  const progress = await Progress.start(cluster, ca, patience);
+
+  // The long run has each disturbance strike a leader with a standby, and a leader that is alone.
+  const names = Object.keys(disturbances);
+  const plan = [
+    ...names.filter((name) => isLong || !pastTheLease.includes(name)).map((name) => ({ name, alone: false })),
+    ...(isLong ? names : pastTheLease).map((name) => ({ name, alone: true })),
+  ];
+  for (const { name, alone } of chance.shuffled(plan)) {
+    const struck = await replicas.leader();
+    if (alone) await replicas.keepOnly(struck);
+    await disturbances[name]({ cluster, proxy, replicas, chance, stir, amidWork, progress });
     await Promise.all(stirring);
+
+    if (!alone) {
+      await progress.goesOn(`after "${name}", with a standby`);
+      // A standby that has taken over would hide it if the replica that was struck can work no more.
+      await replicas.keepOnly(replicas.running.includes(struck) ? struck : replicas.running.at(-1));
+    }
+    await progress.goesOn(`after "${name}", without a standby`);
+    expect((await fetch(`${replicas.running[0].url}/healthz`)).status).toBe(200);
+    await progress.endFlood();
+    await replicas.add();
   }
+  await progress.end();
 
   const settled = await eventually(async () => {
     const all = await cluster.store.list(Certificate, { namespace });

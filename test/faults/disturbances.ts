@@ -1,7 +1,31 @@
+import { Lease } from "../../src/api/kubernetes/core.js";
 import { eventually } from "../harness/index.js";
+import { LEASE_SECONDS } from "./replicas.js";
 
 /** How often each kind of network fault strikes. */
 const STRIKES = 5;
+
+const patience = { timeout: 180_000 };
+
+/** The disturbances after which a leader that is alone must win its Lease again. */
+export const pastTheLease = [
+  "kill etcd for as long as the Lease lasts",
+  "freeze the leader while it makes RSA-8192 keys",
+];
+
+/** Freezes a leader until its Lease has run out, or a standby has taken it. */
+async function freeze(cluster, leader) {
+  const lease = async () =>
+    (await cluster.store.list(Lease, { fields: { "metadata.name": "certloom" } }))[0].spec;
+  const { holderIdentity } = await lease();
+  leader.signal("SIGSTOP");
+  await eventually(async () => {
+    const now = await lease();
+    const hasRunOut = Date.now() - Date.parse(now.renewTime) > (LEASE_SECONDS + 1) * 1000;
+    return now.holderIdentity !== holderIdentity || hasRunOut;
+  }, patience);
+  leader.signal("SIGCONT");
+}
 
 /**
  * Each is given `stir`, which asks for renewals, and `amidWork`, which does so too and resolves when
@@ -15,12 +39,32 @@ export const disturbances = {
     await replicas.add();
   },
 
-  async "freeze the leader past its Lease"({ replicas, amidWork }) {
+  async "freeze the leader past its Lease"({ cluster, replicas, amidWork }) {
     const leader = await replicas.leader();
     await amidWork();
-    leader.signal("SIGSTOP");
-    await replicas.leader(leader);
-    leader.signal("SIGCONT");
+    await freeze(cluster, leader);
+  },
+
+  async "freeze the leader while it makes RSA-8192 keys"({ cluster, replicas, amidWork, progress }) {
+    await progress.startFlood();
+    const leader = await eventually(async () => {
+      const found = await replicas.leader();
+      return /^certloom_keys_pending \d\d/m.test(await found.metrics()) && found;
+    }, patience);
+    await amidWork();
+    await freeze(cluster, leader);
+  },
+
+  async "kill etcd for as long as the Lease lasts"({ cluster, replicas, amidWork }) {
+    const leader = await replicas.leader();
+    await amidWork();
+    await cluster.etcd.kill();
+    const killedAt = Date.now();
+    await eventually(async () => {
+      const hasLost = /^certloom_leader 0$/m.test(await leader.metrics());
+      return hasLost && Date.now() - killedAt > LEASE_SECONDS * 1000;
+    }, patience);
+    await cluster.startEtcd();
   },
 
   async "restart the API server"({ cluster, amidWork }) {

@@ -1,4 +1,8 @@
 import { eventually, startOperator } from "../harness/index.js";
+import { isLong } from "./chance.js";
+
+/** The long run has the default. */
+export const LEASE_SECONDS = isLong ? 15 : 6;
 
 /** Replicas of the operator. */
 export class Replicas {
@@ -20,6 +24,11 @@ export class Replicas {
   async remove(replica, how: "kill" | "stop"): Promise<void> {
     this.running = this.running.filter((each) => each !== replica);
     await replica[how]();
+  }
+
+  /** Stops every replica but this one. */
+  async keepOnly(replica): Promise<void> {
+    for (const other of this.running.filter((each) => each !== replica)) await this.remove(other, "stop");
   }
 
   /** Waits for a replica other than `except` to lead. */
