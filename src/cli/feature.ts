@@ -1,5 +1,6 @@
 import type { Option, OptionValues } from "commander";
 import type { Kind } from "../api/kind.js";
+import type { JointApprovals } from "../issuer-sdk/joint-approvals.js";
 import type { Runtime } from "../runtime/runtime.js";
 import type { ManifestProblem } from "../store/folder/manifests/problem.js";
 import type { OperatorAuthority } from "./features/authority.js";
@@ -12,6 +13,8 @@ export interface Setting {
   readonly mode: Mode;
   /** The keys of our CAs, and the history. */
   readonly authority: OperatorAuthority;
+  /** Where the approver stores its decisions, so that our own CAs can answer in the same write. */
+  readonly approvals: JointApprovals;
   /** Where the Secrets of ClusterIssuers are. */
   readonly clusterResourceNamespace: string;
   /** Where the sources of Bundles are. */

@@ -1,5 +1,6 @@
 import { type Command, Option, type OptionValues } from "commander";
 import { collectDefaultMetrics } from "prom-client";
+import { JointApprovals } from "../issuer-sdk/joint-approvals.js";
 import { type ListenAddress, parseListenAddress, serveHealth } from "../runtime/health-server.js";
 import { tendHeap } from "../runtime/heap.js";
 import { LOG_LEVELS, type LogLevel } from "../runtime/log.js";
@@ -52,7 +53,7 @@ const RUSH = 100;
 export async function setUpOperator(
   options: Pick<RuntimeOptions, "store" | "log" | "election" | "predecessor">,
   flags: OperatorFlags,
-  place: Omit<Setting, "authority" | "clusterResourceNamespace" | "trustNamespace">,
+  place: Omit<Setting, "approvals" | "authority" | "clusterResourceNamespace" | "trustNamespace">,
 ): Promise<Runtime> {
   const { namespace, clusterResourceNamespace, trustNamespace, controllers } = flags;
   const runtime = new Runtime({
@@ -62,6 +63,7 @@ export async function setUpOperator(
   });
   const setting = {
     ...place,
+    approvals: new JointApprovals(runtime),
     clusterResourceNamespace,
     trustNamespace,
     authority: createAuthority(runtime, flags),

@@ -21,6 +21,7 @@ import {
   runIssuer,
   z,
 } from "./index.js";
+import { JointApprovals } from "./joint-approvals.js";
 
 const group = "ca.example.test";
 const kinds = defineIssuerKinds({
@@ -68,7 +69,9 @@ async function start(options = {}) {
   const check = vi.fn(options.check ?? (async () => {}));
   const sign = vi.fn(options.sign ?? (async () => signed));
   const runtime = new Runtime({ store, log, clock });
-  addIssuerControllers(runtime, { kinds, events, ...options, check, sign }, { cluster: false });
+  const approvals = new JointApprovals(runtime);
+  const joint = { offers: approvals, signsInMemory: async () => options.inMemory };
+  addIssuerControllers(runtime, { kinds, events, ...options, check, sign }, { cluster: false, joint });
 
   const stop = new AbortController();
   const running = runtime.run(stop.signal);
@@ -88,7 +91,7 @@ async function start(options = {}) {
       { fieldOwner: "test", subresource: "status" },
     );
   return {
-    ...{ store, clock, events, check, sign, settled, setCondition },
+    ...{ store, approvals, clock, events, check, sign, settled, setCondition },
     addIssuer: (name = "ca") => store.create(TestIssuer, { metadata: at(name), spec: {} }),
     async addRequest(name = "web", { decision = "Approved", issuerRef = {} } = {}) {
       const spec = {
@@ -418,5 +421,79 @@ describe("the set-up", () => {
   it("refuses a kind whose name hides its scope", () => {
     const definition = { group, clusterKind: "GlobalIssuer", spec: z.object({}) };
     expect(() => defineIssuerKinds(definition)).toThrow(/must have "Cluster"/);
+  });
+});
+
+describe("an approval of this process", () => {
+  const approval = { type: "Approved", reason: "Test", message: "Fine" };
+
+  /** An issuer that has had one request approved, and the condition types that each later status write has. */
+  async function afterFirstApproval(options) {
+    const world = await start(options);
+    const approve = async (name) => {
+      await world.addRequest(name, { decision: null });
+      await world.settled();
+      await world.approvals.record(await world.store.get(CertificateRequest, at(name)), approval);
+    };
+    const patch = vi.spyOn(world.store, "patch");
+    const written = () =>
+      patch.mock.calls.map(([, , { status }]) => status.conditions.map(({ type }) => type).sort());
+    await world.addIssuer();
+    await approve("first");
+    await world.reaches(CertificateRequest, "first", { reason: "Issued" });
+    expect(patch.mock.calls[0][2].status.certificate).toBeUndefined();
+    patch.mockClear();
+    world.sign.mockClear();
+    return { ...world, approve, patch, written };
+  }
+
+  it("is written with the answer, once the store has taken one for that issuer", async () => {
+    const { approve, written, reaches, sign, patch } = await afterFirstApproval({ inMemory: true });
+    await approve("web");
+    await reaches(CertificateRequest, "web", { reason: "Issued" });
+    expect(written()).toEqual([["Approved", "Ready"]]);
+    expect(patch.mock.calls[0][2].status.certificate).toBe(base64(signed.chain));
+    expect(conditionOf(sign.mock.calls[0][0].object, "Approved")).toMatchObject({ reason: "Test" });
+  });
+
+  it("is stored before an issuer with a key elsewhere is asked", async () => {
+    const { approve, reaches, sign, store } = await afterFirstApproval({ inMemory: false });
+    sign.mockImplementation(async () => {
+      expect(conditionOf(await store.get(CertificateRequest, at("web")), "Approved")).toBeDefined();
+      return signed;
+    });
+    await approve("web");
+    await reaches(CertificateRequest, "web", { reason: "Issued" });
+    expect(sign).toHaveBeenCalledOnce();
+  });
+
+  it("loses to a denial that comes while the request is signed, and the signature is not stored", async () => {
+    const { approve, reaches, sign, setCondition } = await afterFirstApproval({ inMemory: true });
+    sign.mockImplementation(() => setCondition(CertificateRequest, "web", "Denied").then(() => signed));
+    await expect(approve("web")).rejects.toMatchObject({ reason: "Conflict" });
+    const { status } = await reaches(CertificateRequest, "web", { reason: "Denied" });
+    expect(status.certificate).toBeUndefined();
+  });
+
+  it("is not signed for again once the store refuses it, and a later approval gets a new signature", async () => {
+    const { approve, reaches, sign, patch, setCondition } = await afterFirstApproval({ inMemory: true });
+    sign.mockResolvedValueOnce({ chain: `${signed.chain}refused` });
+    patch.mockRejectedValue(new StoreError("Forbidden", "may not approve"));
+    await expect(approve("web")).rejects.toThrow("may not approve");
+    await expect(approve("next")).rejects.toThrow("may not approve");
+    expect(sign).toHaveBeenCalledOnce();
+
+    await setCondition(CertificateRequest, "web", "Approved");
+    const { status } = await reaches(CertificateRequest, "web", { reason: "Issued" });
+    expect(status.certificate).toBe(base64(signed.chain));
+  });
+
+  it("is stored alone when signing fails", async () => {
+    const { approve, reaches, sign } = await afterFirstApproval({ inMemory: true });
+    sign.mockImplementation(failing(new PermanentError("no such profile")));
+    await approve("web");
+    expect(
+      conditionOf(await reaches(CertificateRequest, "web", { reason: "Failed" }), "Approved"),
+    ).toBeDefined();
   });
 });

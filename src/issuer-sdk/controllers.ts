@@ -1,3 +1,4 @@
+import type { CertificateRequest } from "../api/cert-manager/certificate-request.js";
 import type { Kind } from "../api/kind.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { MINUTE, SECOND } from "../time/clock.js";
@@ -5,7 +6,7 @@ import { certificateRequests } from "./certificate-requests.js";
 import { certificateSigningRequests } from "./certificate-signing-requests.js";
 import { IssuerController } from "./issuer-controller.js";
 import type { IssuerOptions } from "./options.js";
-import { RequestController } from "./request-controller.js";
+import { type JointWrites, RequestController } from "./request-controller.js";
 import { addRevocationController } from "./revocation-controller.js";
 import { secretReader } from "./secret-reads.js";
 import type { Setup } from "./setup.js";
@@ -17,6 +18,8 @@ export interface Surroundings {
   readonly cluster: boolean;
   /** How many milliseconds a new CertificateRequest may wait for approval before its status says so. */
   readonly approvalGrace?: number;
+  /** The approvals of this process, if it has an approver. */
+  readonly joint?: JointWrites<CertificateRequest>;
 }
 
 /** Throws unless the options leave something to do. Gives the first kind. */
@@ -35,7 +38,7 @@ export function requireWork(options: IssuerOptions): Kind {
 export function addIssuerControllers<Issuer extends IssuerObject>(
   runtime: Runtime,
   typedOptions: IssuerOptions<Issuer>,
-  { cluster, approvalGrace = 10 * SECOND }: Surroundings,
+  { cluster, approvalGrace = 10 * SECOND, joint }: Surroundings,
 ): void {
   const options: IssuerOptions = typedOptions;
   const firstKind = requireWork(options);
@@ -57,7 +60,7 @@ export function addIssuerControllers<Issuer extends IssuerObject>(
     .map((kind) => new IssuerController(setup, kind));
 
   if (options.certificateRequests ?? true) {
-    new RequestController(setup, certificateRequests({ setCA, approvalGrace }), issuers);
+    new RequestController(setup, certificateRequests({ setCA, approvalGrace }), issuers, joint);
   }
   if ((options.certificateSigningRequests ?? true) && cluster && clusterWide) {
     new RequestController(setup, certificateSigningRequests(runtime.store), issuers);

@@ -1,26 +1,37 @@
-import { conditionOf, isTrue } from "../api/condition.js";
+import { conditionOf, isTrue, withCondition } from "../api/condition.js";
 import { resourceName } from "../api/kind.js";
 import { controllerOf, keyOf, type ObjectRef } from "../api/object.js";
 import type { Cache } from "../runtime/cache.js";
 import type { Outcome } from "../runtime/controller.js";
 import { perTerm } from "../runtime/term.js";
 import { watch } from "../runtime/watch.js";
+import type { MergePatch } from "../store/store.js";
 import { later, MINUTE } from "../time/clock.js";
 import { Calls, type Result } from "./calls.js";
 import { IssuerError, PendingError, PermanentError } from "./errors.js";
 import { type IssuerController, subjectOf } from "./issuer-controller.js";
 import { checkedSpec } from "./issuer-kinds.js";
+import type { Offer, Offers } from "./joint-approvals.js";
 import { inputsChanged } from "./options.js";
 import type { IssuerAddress, RequestObject, RequestResource, Verdict } from "./request-resource.js";
 import { type Attempts, afterError } from "./retries.js";
 import { SecretReads } from "./secret-reads.js";
 import { addController, type Setup } from "./setup.js";
-import type { IssuerObject, Signed } from "./signer.js";
+import type { IssuerContext, IssuerObject, Signed } from "./signer.js";
 
 const DEFAULT_MAX_RETRY_DURATION = 5 * MINUTE;
 
+const ISSUED = "The certificate was issued";
+
 const fileUnder = ({ kind, ref }: IssuerAddress): string => `${resourceName(kind)}/${keyOf(ref)}`;
 const describe = ({ kind, ref }: IssuerAddress): string => `${kind.kind} "${ref.name}"`;
+
+/** Lets a controller write an approval of this process together with its answer. */
+export interface JointWrites<T> {
+  readonly offers: Offers<T>;
+  /** Only such an issuer may sign before the approval is stored: a signature can then still be thrown away. */
+  signsInMemory(issuer: IssuerObject, context: IssuerContext): Promise<boolean>;
+}
 
 /** Takes the requests of one resource from approval to a certificate. */
 export class RequestController<T extends RequestObject> {
@@ -30,13 +41,20 @@ export class RequestController<T extends RequestObject> {
   readonly #cache: Cache<T>;
   readonly #calls: Calls<Signed>;
   readonly #secrets: SecretReads;
+  readonly #joint: JointWrites<T> | undefined;
   readonly #attemptsOf = perTerm(() => new Map<string, Attempts>());
 
-  constructor(setup: Setup, resource: RequestResource<T>, issuers: readonly IssuerController[]) {
+  constructor(
+    setup: Setup,
+    resource: RequestResource<T>,
+    issuers: readonly IssuerController[],
+    joint?: JointWrites<T>,
+  ) {
     const { runtime } = setup;
     this.#setup = setup;
     this.#resource = resource;
     this.#issuers = issuers;
+    this.#joint = joint;
     this.#cache = runtime.cache(resource.kind);
     this.#calls = new Calls(runtime.clock, setup.timeout);
     this.#secrets = new SecretReads(runtime, setup.secrets);
@@ -57,8 +75,14 @@ export class RequestController<T extends RequestObject> {
     const open = (request: T): ObjectRef[] => (this.#openAddress(request) ? [request.metadata] : []);
 
     addController(setup, resource.kind, this.#calls, {
-      watches: [this.#secrets.watch, watch(this.#cache, open, { when }), ...issuerWatches],
-      reconcile: (ref, signal) => this.#reconcile(ref, this.#attemptsOf(signal)),
+      watches: [
+        this.#secrets.watch,
+        watch(this.#cache, open, { when }),
+        ...issuerWatches,
+        ...(joint ? [joint.offers] : []),
+      ],
+      reconcile: async (ref, signal) =>
+        (await this.#takeOffer(ref, signal)) ?? (await this.#reconcile(ref, this.#attemptsOf(signal))),
     });
   }
 
@@ -66,6 +90,59 @@ export class RequestController<T extends RequestObject> {
   #openAddress(request: T): IssuerAddress | undefined {
     if (this.#resource.isFinished(request)) return undefined;
     return this.#resource.issuerOf(request, this.#setup.options.kinds);
+  }
+
+  /** Resolves to nothing unless a signature is under way for an approval that is not stored yet. */
+  async #takeOffer(ref: ObjectRef, signal: AbortSignal): Promise<Outcome> {
+    const offer = this.#joint?.offers.of(ref);
+    if (!offer) return undefined;
+    const state = await this.#answerWithApproval(offer, signal).catch((err: unknown) => {
+      this.#setup.runtime.log.debug({ object: keyOf(ref), err }, "the approval is left to the approver");
+      return "declined" as const;
+    });
+    if (state === "running") return this.#calls.underWay;
+
+    // A signature whose write was refused is thrown away here.
+    this.#calls.drop(ref);
+    offer.end(state);
+    return undefined;
+  }
+
+  async #answerWithApproval(
+    { approved: request }: Offer<T>,
+    signal: AbortSignal,
+  ): Promise<"running" | "written" | "declined"> {
+    const { runtime, events } = this.#setup;
+    const { resourceVersion } = request.metadata;
+    const isUnchanged = this.#cache.get(request.metadata)?.metadata.resourceVersion === resourceVersion;
+    const address = isUnchanged ? this.#openAddress(request) : undefined;
+    const issuers = this.#issuers.find(({ kind }) => kind === address?.kind);
+    const issuer = address && issuers?.cache.get(address.ref);
+    if (!address || !issuers || !issuer || issuers.obstacle(issuer)) return "declined";
+
+    const subject = `${request.metadata.uid}@${resourceVersion}/${subjectOf(issuer)}`;
+    const progress = this.#calls.progress(request.metadata, subject);
+    if (!progress) {
+      const context = this.#secrets.context(request.metadata, this.#setup.namespaceOf(issuer), signal);
+      if (!(await this.#joint?.signsInMemory(issuer, context))) return "declined";
+      const run = (call: AbortSignal): Promise<Signed> => this.#sign(request, address, issuer, call);
+      this.#calls.start(request.metadata, { subject, lane: fileUnder(address), run });
+    }
+    if (!progress || progress === "running") return "running";
+    if ("error" in progress) return "declined";
+
+    issuers.signed(issuer);
+    const answer = this.#resource.record(
+      request,
+      { state: "Issued", signed: progress.value },
+      runtime.clock.now(),
+    );
+    const { status } = (answer ?? {}) as RequestObject;
+    const conditions = (status?.conditions ?? []).reduce(withCondition, request.status?.conditions);
+    const patch = { metadata: { resourceVersion }, status: { ...status, conditions } } as MergePatch<T>;
+    await runtime.store.patch(this.#resource.kind, request.metadata, patch, { subresource: "status" });
+    if (!controllerOf(request)) events.normal(request, "Issued", ISSUED);
+    return "written";
   }
 
   async #reconcile(ref: ObjectRef, attempts: Map<string, Attempts>): Promise<Outcome> {
@@ -176,7 +253,7 @@ export class RequestController<T extends RequestObject> {
       await runtime.store.apply(kind, request.metadata, { ...fields, metadata }, write);
     }
 
-    const message = verdict.state === "Issued" ? "The certificate was issued" : verdict.message;
+    const message = verdict.state === "Issued" ? ISSUED : verdict.message;
     if (level) events.warning(request, verdict.state, message);
     else if (!controllerOf(request)) events.normal(request, verdict.state, message);
   }

@@ -10,12 +10,12 @@ import {
   BUILT_IN_REASON,
   type Decision,
   decisionOn,
-  decisionPatch,
   POLICY_REASON,
   type PolicyWait,
   policyWaitOf,
 } from "../api/policy/approval.js";
 import { COMPROMISED_KEY } from "../authority/issue.js";
+import type { JointApprovals } from "../issuer-sdk/joint-approvals.js";
 import { PkiError, parseRequest } from "../pki/index.js";
 import type { Cache } from "../runtime/cache.js";
 import type { Outcome } from "../runtime/controller.js";
@@ -80,6 +80,7 @@ function isLeftOver(request: CertificateRequest, certificates: Cache<Certificate
 export function addApprover(
   runtime: Runtime,
   reviewer: Reviewer,
+  approvals: JointApprovals,
   { isCompromised, reportOnly }: PolicyOptions,
 ): void {
   const { store, clock, events } = runtime;
@@ -100,8 +101,7 @@ export function addApprover(
   );
 
   async function record(request: CertificateRequest, decision: Decision): Promise<undefined> {
-    const patch = decisionPatch(request, decision, clock.now());
-    await store.patch(CertificateRequest, request.metadata, patch, { subresource: "status" });
+    await approvals.record(request, decision);
   }
 
   async function recordWait(request: CertificateRequest, { reason, message }: PolicyWait): Promise<void> {
@@ -160,7 +160,8 @@ export function addApprover(
       reviewer.watch(() => undecided("").map(({ metadata }) => metadata)),
     ],
     reconcile,
-    concurrency: 32,
+    // Most workers wait for an answer to be written with their approval, which waits for a batch of the history.
+    concurrency: 128,
   });
 }
 

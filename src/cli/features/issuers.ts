@@ -6,6 +6,7 @@ import { addIssuerControllers } from "../../issuer-sdk/controllers.js";
 import { addAcmeIssuer } from "../../issuers/acme/index.js";
 import { builtInSigner } from "../../issuers/built-in.js";
 import { addPodCertificateSigner } from "../../issuers/pod-certificates/index.js";
+import { signsInMemory } from "../../issuers/signs-in-memory.js";
 import type { Feature } from "../feature.js";
 import { type AcmeFlags, acmeFlags, acmeKinds, acmeOptions } from "./acme.js";
 
@@ -32,6 +33,7 @@ export const issuersFeature: Feature<AcmeFlags> = {
       {
         cluster: mode === "cluster",
         approvalGrace: runtime.enabled(APPROVER) ? Number.POSITIVE_INFINITY : 0,
+        joint: { offers: setting.approvals, signsInMemory },
       },
     );
   },

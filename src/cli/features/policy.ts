@@ -24,8 +24,8 @@ export const policyFeature: Feature<Flags> = {
     ),
   ],
 
-  setUp(runtime, { requirePolicy, policyReportOnly }, { mode, authority, manifestProblems }) {
-    addPolicyControllers(runtime, {
+  setUp(runtime, { requirePolicy, policyReportOnly }, { mode, authority, approvals, manifestProblems }) {
+    addPolicyControllers(runtime, approvals, {
       checkRights: mode === "cluster",
       requirePolicy,
       isCompromised: authority.revocations.isCompromised,
