@@ -228,7 +228,7 @@ export class Steps {
     const { cause } = this.#assessment;
     allowances.remember(certificate.metadata, request.allowanceUsedUntil);
     const why = cause ? ` (${cause.reason}): ${cause.message}` : "";
-    runtime.events.normal(certificate, "Issuing", `Issued revision ${revision}${why}`);
+    runtime.events.routine(certificate, "Issuing", `Issued revision ${revision}${why}`);
 
     const { missing } = namesGranted(this.#seen.wanted.profile.names, pair.leaf);
     if (missing.length > 0)

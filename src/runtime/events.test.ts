@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { expect, it } from "vitest";
+import { expect, it, vi } from "vitest";
 import { systemClock } from "../time/clock.js";
 import { StoredEvents } from "./events.js";
 import { createLog } from "./log.js";
@@ -30,4 +30,32 @@ it("writes several at a time before so many wait that some would be dropped", as
   for (let index = 0; index < 2000; index++) events.normal(certificate(index), "Issuing", "issued");
   await setImmediate();
   expect(begun.length).toBeGreaterThan(10);
+});
+
+it("tells of a burst in few Events that name every object, and of a lone object and each warning alone", async () => {
+  const written = [];
+  const events = new StoredEvents(
+    { create: async (_, event) => written.push(event) },
+    systemClock,
+    createLog("silent"),
+  );
+  const lone = { kind: "Certificate", metadata: { namespace: "bank", name: "lone" } };
+  for (let index = 0; index < 5000; index++) {
+    events.routine(certificate(index), "Issuing", "Issued");
+    if (index === 500) events.routine(lone, "Issuing", "Issued");
+  }
+  events.flush();
+  for (let index = 0; index < 5000; index++) events.warning(certificate(index), "Failed", "refused");
+  await vi.waitFor(() => expect(events.settled).toBe(true), { timeout: 60_000 });
+
+  const of = (type, namespace) =>
+    written.filter((event) => event.type === type && event.metadata.namespace === namespace);
+  const named = of("Normal", "shop").flatMap(({ involvedObject, message }) => [
+    involvedObject.name,
+    ...(message.match(/web-\d+/g) ?? []),
+  ]);
+  expect(named).toEqual(Array.from({ length: 5000 }, (_, index) => `web-${index}`));
+  expect(of("Normal", "shop").length).toBeLessThan(100);
+  expect(of("Normal", "bank")).toMatchObject([{ involvedObject: { name: "lone" }, message: "Issued" }]);
+  expect(of("Warning", "shop")).toHaveLength(5000);
 });

@@ -4,6 +4,7 @@ import { type KubeObject, keyOf } from "../api/object.js";
 import type { Draft, Store } from "../store/store.js";
 import { failedWith } from "../store/store-error.js";
 import { type Clock, later, MINUTE, SECOND, timestamp } from "../time/clock.js";
+import { EventGroups } from "./event-groups.js";
 import type { Logger } from "./log.js";
 import { WorkQueue } from "./work-queue.js";
 
@@ -11,6 +12,12 @@ import { WorkQueue } from "./work-queue.js";
 export interface EventRecorder {
   normal(object: KubeObject, reason: string, message: string): void;
   warning(object: KubeObject, reason: string, message: string): void;
+}
+
+/** The recorder of a runtime. */
+export interface RuntimeEvents extends EventRecorder {
+  /** Like `normal`, for news that thousands of objects may have at once. In a burst, one Event tells of many. */
+  routine(object: KubeObject, reason: string, message: string): void;
 }
 
 /** The same Event is not recorded again for this long. The API server keeps one for an hour. */
@@ -23,7 +30,7 @@ const MOST_WAITING = 1000;
 const LONGEST_MESSAGE = 1024;
 
 /** Logs Events, and writes them to the store behind the controllers' backs. */
-export class StoredEvents implements EventRecorder {
+export class StoredEvents implements RuntimeEvents {
   readonly #store: Store;
   readonly #clock: Clock;
   readonly #log: Logger;
@@ -31,6 +38,7 @@ export class StoredEvents implements EventRecorder {
   readonly #trickle: WorkQueue;
   /** For warnings, and for what would otherwise pile up and be dropped. */
   readonly #express: WorkQueue;
+  readonly #groups: EventGroups;
   readonly #unwritten = new Map<string, Draft<Event>>();
   /** When each Event was last recorded, oldest first. */
   readonly #recorded = new Map<string, number>();
@@ -41,34 +49,51 @@ export class StoredEvents implements EventRecorder {
     this.#log = log;
     this.#trickle = new WorkQueue(clock, 1, (identity) => this.#write(identity));
     this.#express = new WorkQueue(clock, 16, (identity) => this.#write(identity));
+    this.#groups = new EventGroups(clock, ({ object, reason, message }) =>
+      this.#enqueue(object, "Normal", reason, message),
+    );
   }
 
-  /** Whether no Event is on its way. */
+  /** Whether no Event is on its way. Those that wait for others to join them count only after `flush`. */
   get settled(): boolean {
     return this.#trickle.depth + this.#express.depth === 0;
   }
 
   normal(object: KubeObject, reason: string, message: string): void {
-    this.#record(object, "Normal", reason, message);
+    if (this.#logIfNews(object, "info", reason, message)) this.#enqueue(object, "Normal", reason, message);
   }
 
   warning(object: KubeObject, reason: string, message: string): void {
-    this.#record(object, "Warning", reason, message);
+    if (this.#logIfNews(object, "warn", reason, message)) this.#enqueue(object, "Warning", reason, message);
+  }
+
+  routine(object: KubeObject, reason: string, message: string): void {
+    if (this.#logIfNews(object, "info", reason, message)) this.#groups.add({ object, reason, message });
+  }
+
+  /** Sends the Events that wait for others to join them. */
+  flush(): void {
+    this.#groups.flush();
   }
 
   async stop(): Promise<void> {
+    this.flush();
     await Promise.all([this.#trickle.stop(), this.#express.stop()]);
   }
 
-  #record(object: KubeObject, type: Event["type"], reason: string, message: string): void {
-    const { apiVersion, kind, metadata } = object;
-    const { name, namespace, uid, generation = 0 } = metadata;
-    const now = this.#clock.now();
-    const identity = generatedName(kind, [uid ?? keyOf(metadata), generation, reason, message]);
-    if (!this.#isNews(identity, now)) return;
+  #logIfNews(object: KubeObject, level: "info" | "warn", reason: string, message: string): boolean {
+    if (!this.#isNews(identityOf(object, reason, message), this.#clock.now())) return false;
+    this.#log[level]({ kind: object.kind, object: keyOf(object.metadata), reason }, message);
+    return true;
+  }
 
-    this.#log[type === "Normal" ? "info" : "warn"]({ kind, object: keyOf(metadata), reason }, message);
-    if (this.#unwritten.size >= MOST_REMEMBERED) return;
+  #enqueue(object: KubeObject, type: Event["type"], reason: string, message: string): void {
+    // Warnings are never dropped for their number.
+    if (type === "Normal" && this.#unwritten.size >= MOST_REMEMBERED) return;
+    const { apiVersion, kind, metadata } = object;
+    const { name, namespace, uid } = metadata;
+    const now = this.#clock.now();
+    const identity = identityOf(object, reason, message);
     this.#unwritten.set(identity, {
       metadata: {
         name: generatedName(name.toLowerCase().replace(/[^a-z0-9]+/g, "-"), [identity, now.getTime()]),
@@ -114,4 +139,8 @@ export class StoredEvents implements EventRecorder {
     }
     this.#unwritten.delete(identity);
   }
+}
+
+function identityOf({ kind, metadata }: KubeObject, reason: string, message: string): string {
+  return generatedName(kind, [metadata.uid ?? keyOf(metadata), metadata.generation ?? 0, reason, message]);
 }

@@ -9,7 +9,7 @@ import { sharedAbortController, unlessAborted } from "./abort.js";
 import type { Cache } from "./cache.js";
 import { Caches } from "./caches.js";
 import { Controller, type ControllerSpec } from "./controller.js";
-import { type EventRecorder, StoredEvents } from "./events.js";
+import { type RuntimeEvents, StoredEvents } from "./events.js";
 import { guardedStore } from "./guarded-store.js";
 import { type ElectionOptions, LeaderElection } from "./leader-election.js";
 import type { Logger } from "./log.js";
@@ -109,7 +109,7 @@ export class Runtime {
     return this.#stalled;
   }
 
-  get events(): EventRecorder {
+  get events(): RuntimeEvents {
     return this.#events;
   }
 
@@ -169,8 +169,9 @@ export class Runtime {
   async settled(signal: AbortSignal): Promise<void> {
     for (let calm = 0; calm < 3 && !signal.aborted && !this.#stopping.signal.aborted; ) {
       await sleep(systemClock, SETTLE_POLL, signal);
-      const idle = this.#events.settled && this.#controllers.every((controller) => controller.settled);
-      calm = idle ? calm + 1 : 0;
+      const idle = this.#controllers.every((controller) => controller.settled);
+      if (idle) this.#events.flush();
+      calm = idle && this.#events.settled ? calm + 1 : 0;
     }
   }
 
@@ -185,6 +186,7 @@ export class Runtime {
       await unlessAborted(term);
       const grace = AbortSignal.timeout(STOP_GRACE);
       await unlessAborted(grace, working);
+      this.#events.flush();
       while (this.leading && !this.#events.settled && !grace.aborted) await sleep(systemClock, SETTLE_POLL);
     };
     const stand = (signal: AbortSignal): Promise<void> => this.#election?.run(signal, lead) ?? lead(signal);
