@@ -9,6 +9,7 @@ import type { Runtime } from "../runtime/runtime.js";
 import type { Backoff } from "../time/backoff.js";
 import { earliest } from "../time/clock.js";
 import { assess } from "./assessment.js";
+import { FirstPass } from "./first-pass.js";
 import { certificateMetrics } from "./metrics.js";
 import { NextKeys } from "./next-keys.js";
 import { nextStep } from "./next-step.js";
@@ -46,15 +47,17 @@ export function addCertificateController(runtime: Runtime, options: CertificateO
     copiedAnnotationPrefixes: options.copiedAnnotationPrefixes,
   };
 
+  const firstPass = new FirstPass(runtime, around);
+
   runtime.controller({
     name: "certificates",
     concurrency: 32,
-    watches: [means.keys.jobs, ...around.watches()],
+    watches: [means.keys.jobs, firstPass, ...around.watches()],
     isExpiring(ref) {
       const certificate = around.certificates.get(ref);
       return certificate !== undefined && isCloseToExpiry(certificate, runtime.clock.now());
     },
-    reconcile: (ref, signal) => reconcile(means, options.backoff, ref, signal),
+    reconcile: (ref, signal) => firstPass.admit(ref, () => reconcile(means, options.backoff, ref, signal)),
   });
   sampledGauge(runtime.metrics, "certloom_keys_pending", "RSA keys that wait or are being made.", () => [
     { labels: {}, value: means.keys.jobs.size },

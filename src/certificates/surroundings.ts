@@ -65,6 +65,11 @@ export class Surroundings {
     };
   }
 
+  /** The Certificates that name a Secret as theirs. */
+  claimantsOf(secret: ObjectRef): ObjectRef[] {
+    return refsOf(this.#bySecret(keyOf(secret)));
+  }
+
   /** The requests that this very Certificate made, and not an earlier one of its name. */
   requestsOf({ metadata }: Certificate): CertificateRequest[] {
     return this.#requestsByOwner(keyOf(metadata)).filter(
@@ -83,8 +88,7 @@ export class Surroundings {
   }
 
   watches(): Watch[] {
-    const claimants = (certificate: Certificate): ObjectRef[] =>
-      refsOf(this.#bySecret(keyOf(secretOf(certificate))));
+    const claimants = (certificate: Certificate): ObjectRef[] => this.claimantsOf(secretOf(certificate));
     const readiness = (issuer: BuiltInIssuer): unknown => [
       issuer.metadata.generation,
       conditionOf(issuer, "Ready"),
@@ -109,7 +113,7 @@ export class Surroundings {
         when: (before, after) => publishedIn(before) !== publishedIn(after),
       }),
       // The pass after an issuance lets go of the Secret. At the back of a long line, it would hold them all.
-      watch(this.secrets.cache, (secret) => refsOf(this.#bySecret(keyOf(secret.metadata))), { urgent: true }),
+      watch(this.secrets.cache, (secret) => this.claimantsOf(secret.metadata), { urgent: true }),
       ...this.issuers.caches.map((cache) =>
         watch(cache, (issuer) => this.#waitingFor(issuer), {
           when: (before, after) => !isDeepStrictEqual(readiness(before), readiness(after)),

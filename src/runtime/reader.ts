@@ -24,6 +24,8 @@ export class Reader<T extends KubeObject, D> {
   readonly #digest: (object: T) => D;
   readonly #digests = new Map<string, Digested<D>>();
   readonly #fetches = new Map<string, Promise<D | undefined>>();
+  /** The objects of the page in hand, which need not be fetched. */
+  #page = new Map<string, T>();
 
   constructor(kind: Kind<T>, store: Store, cache: Cache<KubeObject>, digest: (object: T) => D) {
     this.#kind = kind;
@@ -54,6 +56,25 @@ export class Reader<T extends KubeObject, D> {
     return await fetch;
   }
 
+  /** Whether `pages` can be used. */
+  get hasPages(): boolean {
+    return this.#store.pages !== undefined;
+  }
+
+  /** Goes through the objects that have these labels. Until the next page is asked for, reading one of a page costs no request. */
+  async *pages(labels: Record<string, string>): AsyncIterable<ObjectRef[]> {
+    const selection = { ...this.cache.selection, labels, metadataOnly: false };
+    for await (const objects of this.#store.pages?.(this.#kind, selection) ?? []) {
+      const page = new Map(objects.map((object) => [keyOf(object.metadata), object]));
+      this.#page = page;
+      try {
+        yield objects.map(({ metadata }) => metadata);
+      } finally {
+        page.clear();
+      }
+    }
+  }
+
   /** Drops the digest of an object that is of no more interest. */
   forget(ref: ObjectRef): void {
     this.#digests.delete(keyOf(ref));
@@ -77,9 +98,11 @@ export class Reader<T extends KubeObject, D> {
   }
 
   async #fetch(ref: ObjectRef): Promise<D | undefined> {
-    const object = await this.#store.get(this.#kind, ref);
-    if (!object) return undefined;
     const key = keyOf(ref);
+    const listed = this.#page.get(key);
+    const isCurrent = listed?.metadata.resourceVersion === this.cache.get(ref)?.metadata.resourceVersion;
+    const object = listed && isCurrent ? listed : await this.#store.get(this.#kind, ref);
+    if (!object) return undefined;
     const known = this.#digests.get(key);
     if (known && known.version >= versionOf(object)) return known.digest;
 

@@ -74,6 +74,9 @@ export interface Store {
 
   list<T extends KubeObject>(kind: Kind<T>, selection?: Selection): Promise<T[]>;
 
+  /** Like `list`, a few hundred objects at a time. A store in which `get` costs next to nothing has no pages. */
+  pages?<T extends KubeObject>(kind: Kind<T>, selection: Selection): AsyncIterable<T[]>;
+
   /** Reports until `signal` aborts, through any outage. It never rejects. */
   watch<T extends KubeObject>(
     kind: Kind<T>,

@@ -199,14 +199,21 @@ export class Cluster extends ControlPlane {
    * `resource/subresource`. Leases, reviews and the server's own upkeep are left out.
    */
   async writeCounts(): Promise<Record<string, number>> {
+    const counts = Object.entries(await this.requestCounts(WRITE_VERBS));
+    const isUpkeep = (resource: string) =>
+      BACKGROUND_RESOURCES.includes(resource) || resource.endsWith("reviews");
+    return Object.fromEntries(counts.filter(([key]) => !isUpkeep(key.split("/")[0])));
+  }
+
+  /** The requests with these verbs, such as `GET` and `LIST`, by `resource` or `resource/subresource`. */
+  async requestCounts(verbs: readonly string[]): Promise<Record<string, number>> {
     const metrics: string = await this.send("GET", "/metrics");
     const counts: Record<string, number> = {};
     for (const [, labels, value] of metrics.matchAll(/^apiserver_request_total\{(.*)\} (\S+)$/gm)) {
       const { verb, resource, subresource } = Object.fromEntries(
         [...labels.matchAll(/(\w+)="([^"]*)"/g)].map(([, label, text]) => [label, text]),
       );
-      if (!WRITE_VERBS.includes(verb) || BACKGROUND_RESOURCES.includes(resource)) continue;
-      if (resource.endsWith("reviews")) continue;
+      if (!verbs.includes(verb)) continue;
       const key = subresource ? `${resource}/${subresource}` : resource;
       counts[key] = (counts[key] ?? 0) + Number(value);
     }

@@ -11,7 +11,7 @@ import { tempDir } from "./scratch.js";
 export interface ControlPlaneOptions {
   /** More flags for kube-apiserver. A later flag overrides an earlier one. */
   apiServerFlags?: string[];
-  /** Keeps fsync, flow control and Go's usual garbage collection, which tests do without to save CPU. */
+  /** Keeps fsync, flow control and Go's usual garbage collection, which tests do without to save CPU. etcd may grow to 8 GiB. */
   realistic?: boolean;
 }
 
@@ -77,7 +77,7 @@ export class ControlPlane {
       `--initial-cluster=default=${this.#peerUrl}`,
       // A lone member waits out an election before it serves.
       ...(this.#options.realistic
-        ? []
+        ? [`--quota-backend-bytes=${8 * 2 ** 30}`]
         : ["--unsafe-no-fsync", "--heartbeat-interval=50", "--election-timeout=250"]),
     ];
     this.etcd = startProcess("etcd", flags, { quiet: true });

@@ -4,6 +4,9 @@ import { basename } from "node:path";
 import { onCleanup } from "./cleanup.js";
 import { eventually, Hopeless, type Patience } from "./eventually.js";
 
+/** The unit of the times in /proc, on every Linux. */
+const TICKS_PER_SECOND = 100;
+
 export interface ProcessOptions {
   cwd?: string;
   /** Added to the environment. `undefined` removes a variable. */
@@ -118,6 +121,12 @@ export class Process {
     const status = readFileSync(`/proc/${this.pid}/status`, "utf8");
     const mebibytes = (field: string) => Number(status.match(`${field}:\\s+(\\d+)`)?.[1]) / 1024;
     return { rss: mebibytes("VmRSS"), peak: mebibytes("VmHWM") };
+  }
+
+  /** The CPU time that it has used so far, its own and the kernel's for it, in seconds. */
+  cpuSeconds(): number {
+    const fields = readFileSync(`/proc/${this.pid}/stat`, "utf8").split(") ").at(-1).split(" ");
+    return (Number(fields[11]) + Number(fields[12])) / TICKS_PER_SECOND;
   }
 
   tail(lines = 25): string {

@@ -28,6 +28,8 @@ interface Page {
 
 /** We read a page one object at a time, so this bounds the API server's memory and not ours. */
 const PAGE_SIZE = 250;
+/** A page that is held whole. Of Secrets with a key and a chain, it takes a few megabytes. */
+const HELD_PAGE_SIZE = 500;
 
 /** Gives `take` every object, as of one moment. Resolves to that moment's `resourceVersion`. */
 export async function listAll<T extends KubeObject>(
@@ -38,12 +40,35 @@ export async function listAll<T extends KubeObject>(
   query.set("limit", String(PAGE_SIZE));
 
   for (;;) {
-    const { metadata } = await collection.client.stream(requestFor(collection, "list", query), (body) =>
-      readList<T, Page>(body, (object) => take(typed(collection, object))),
-    );
+    const metadata = await readPage(collection, query, take);
     if (!metadata.continue) return metadata.resourceVersion;
     query.set("continue", metadata.continue);
   }
+}
+
+/** The objects as of one moment, a page at a time. Each page is fetched only when it is asked for. */
+export async function* listPages<T extends KubeObject>(collection: Collection<T>): AsyncIterable<T[]> {
+  const query = selectorQuery(collection.selection);
+  query.set("limit", String(HELD_PAGE_SIZE));
+
+  for (;;) {
+    const objects: T[] = [];
+    const next = await readPage(collection, query, (object) => objects.push(object));
+    yield objects;
+    if (!next.continue) return;
+    query.set("continue", next.continue);
+  }
+}
+
+async function readPage<T extends KubeObject>(
+  collection: Collection<T>,
+  query: URLSearchParams,
+  take: (object: T) => void,
+): Promise<Page["metadata"]> {
+  const { metadata } = await collection.client.stream(requestFor(collection, "list", query), (body) =>
+    readList<T, Page>(body, (object) => take(typed(collection, object))),
+  );
+  return metadata;
 }
 
 /**

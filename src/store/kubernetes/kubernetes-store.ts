@@ -16,7 +16,7 @@ import type {
 } from "../store.js";
 import { failedWith, StoreError } from "../store-error.js";
 import { ApiClient, type ApiRequest } from "./client.js";
-import { listAll } from "./collection.js";
+import { listAll, listPages } from "./collection.js";
 import { type ConnectionPool, openConnectionPool } from "./connection-pool.js";
 import { Discovery } from "./discovery.js";
 import { type Access, type AccessOptions, findAccess, inlineOrFile } from "./kubeconfig.js";
@@ -112,6 +112,11 @@ export class KubernetesStore implements Store {
         if (!(error instanceof Refusal && error.lostTrack) || attempt === MOST_LIST_ATTEMPTS) throw error;
       }
     }
+  }
+
+  async *pages<T extends KubeObject>(kind: Kind<T>, selection: Selection): AsyncIterable<T[]> {
+    const { client, discovery } = this.#parts;
+    yield* listPages({ client, kind, apiVersion: await discovery.versionToUse(kind), selection });
   }
 
   watch<T extends KubeObject>(
