@@ -1,60 +1,55 @@
-import { isIPv4, isIPv6, SocketAddress } from "node:net";
+import { isIP } from "node:net";
+import ipaddr from "ipaddr.js";
 import { malformed } from "./der.js";
 import { PkiError } from "./pki-error.js";
 
-const ipv4MappedPrefix = Buffer.from("00000000000000000000ffff", "hex");
+type Address = ipaddr.IPv4 | ipaddr.IPv6;
 
-function groupBytes(groups: string): number[] {
-  if (groups === "") return [];
-  return groups.split(":").flatMap((group) => {
-    if (group.includes(".")) return group.split(".").map(Number);
-    const value = Number.parseInt(group, 16);
-    return [value >> 8, value & 0xff];
-  });
+function unmapped(address: Address): Address {
+  return address instanceof ipaddr.IPv6 && address.isIPv4MappedAddress() ? address.toIPv4Address() : address;
 }
 
-function unmapped(bytes: Buffer): Buffer {
-  return bytes.length === 16 && bytes.subarray(0, 12).equals(ipv4MappedPrefix) ? bytes.subarray(12) : bytes;
+/** The library also takes zones and short or octal IPv4 forms, which a certificate cannot mean. */
+function parse(text: string): Address {
+  if (!isIP(text) || text.includes("%")) throw new PkiError(`${JSON.stringify(text)} is not an IP address`);
+  // The library reads ::1.2.3.4 as ::ffff:1.2.3.4, which is another address.
+  return unmapped(ipaddr.parse(text.replace(/^::(?=\d+\.)/, "0::")));
 }
 
 /** The 4 or 16 bytes of an address. `::ffff:1.2.3.4` is the IPv4 address. */
 export function ipBytes(address: string): Buffer {
-  if (isIPv4(address)) return Buffer.from(groupBytes(address));
-  if (!isIPv6(address) || address.includes("%"))
-    throw new PkiError(`${JSON.stringify(address)} is not an IP address`);
-
-  const [head = [], tail = []] = address.split("::").map(groupBytes);
-  const bytes = Buffer.alloc(16);
-  bytes.set(head);
-  bytes.set(tail, 16 - tail.length);
-  return unmapped(bytes);
+  return Buffer.from(parse(address).toByteArray());
 }
 
 /** The canonical text of an address (RFC 5952). */
 export function ipText(bytes: Buffer): string {
-  const address = unmapped(bytes);
-  if (address.length === 4) return address.join(".");
-  if (address.length !== 16) throw malformed();
-
-  const groups = address.toString("hex").replace(/.{4}(?!$)/g, "$&:");
-  return new SocketAddress({ address: groups, family: "ipv6" }).address;
+  if (bytes.length !== 4 && bytes.length !== 16) throw malformed();
+  return unmapped(ipaddr.fromByteArray([...bytes])).toString();
 }
 
 /** One spelling for each address, so that equal texts mean equal bytes. */
 export function normaliseIp(address: string): string {
-  return ipText(ipBytes(address));
+  return parse(address).toString();
+}
+
+function parseRange(cidr: string): [Address, number] {
+  const [, text = "", prefix] = /^(.+)\/(\d{1,3})$/.exec(cidr) ?? [];
+  const address = prefix === undefined ? undefined : parse(text);
+  if (!address || Number(prefix) > address.toByteArray().length * 8) {
+    throw new PkiError(`${JSON.stringify(cidr)} is not an IP range such as 10.0.0.0/8`);
+  }
+  return [address, Number(prefix)];
 }
 
 /** A CIDR range as a name constraint holds it: the network, then the mask. */
 export function rangeBytes(cidr: string): Buffer {
-  const [, address = "", prefix] = /^(.+)\/(\d{1,3})$/.exec(cidr) ?? [];
-  const bytes = prefix === undefined ? undefined : ipBytes(address);
-  if (!bytes || Number(prefix) > bytes.length * 8) {
-    throw new PkiError(`${JSON.stringify(cidr)} is not an IP range such as 10.0.0.0/8`);
-  }
-
-  const mask = bytes.map((_, index) => 0xff00 >> Math.min(8, Math.max(0, Number(prefix) - index * 8)));
-  return Buffer.concat([bytes.map((byte, index) => byte & (mask[index] ?? 0)), mask]);
+  const [address, prefix] = parseRange(cidr);
+  const family = address.kind() === "ipv4" ? ipaddr.IPv4 : ipaddr.IPv6;
+  const parts = [
+    family.networkAddressFromCIDR(`${address}/${prefix}`),
+    family.subnetMaskFromPrefixLength(prefix),
+  ];
+  return Buffer.from(parts.flatMap((part) => part.toByteArray()));
 }
 
 /** The reverse of `rangeBytes`. */
@@ -66,10 +61,6 @@ export function rangeText(bytes: Buffer): string {
 
 /** Whether an address lies in a CIDR range. */
 export function isInRange(address: string, cidr: string): boolean {
-  const bytes = ipBytes(address);
-  const range = rangeBytes(cidr);
-  return (
-    range.length === bytes.length * 2 &&
-    bytes.every((byte, index) => (byte & range.readUInt8(bytes.length + index)) === range[index])
-  );
+  const [candidate, [network, prefix]] = [parse(address), parseRange(cidr)];
+  return candidate.kind() === network.kind() && candidate.match(network, prefix);
 }
