@@ -1,31 +1,97 @@
 import type { Command } from "commander";
-import { keepHeapSmall } from "../runtime/heap.js";
+
+/** A command's line on the help page, and the way to its code. */
+export interface CommandEntry {
+  readonly summary: string;
+  load(): Promise<Command>;
+}
 
 /** Every command, in the order of the help page. */
-export const commands: Record<string, () => Promise<Command>> = {
-  run: async () => {
-    keepHeapSmall();
-    return (await import("./run.js")).runCommand();
+export const commands: Readonly<Record<string, CommandEntry>> = {
+  run: {
+    summary: "Run the operator on a cluster",
+    load: async () => {
+      (await import("../runtime/heap.js")).keepHeapSmall();
+      return (await import("./run.js")).runCommand();
+    },
   },
-  local: async () => {
-    keepHeapSmall();
-    return (await import("./local.js")).localCommand();
+  local: {
+    summary: "Run the same controllers on a folder of manifests",
+    load: async () => {
+      (await import("../runtime/heap.js")).keepHeapSmall();
+      return (await import("./local.js")).localCommand();
+    },
   },
-  ingress: async () => (await import("./ingress.js")).ingressCommand(),
-  status: async () => (await import("./status.js")).statusCommand(),
-  explain: async () => (await import("./explain.js")).explainCommand(),
-  inventory: async () => (await import("./inventory.js")).inventoryCommand(),
-  dashboard: async () => (await import("./dashboard.js")).dashboardCommand(),
-  renew: async () => (await import("./renew.js")).renewCommand(),
-  revoke: async () => (await import("./revoke.js")).revokeCommand(),
-  rotate: async () => (await import("./rotate.js")).rotateCommand(),
-  crl: async () => (await import("./crl.js")).crlCommand(),
-  "ca-keys": async () => (await import("./ca-keys.js")).caKeysCommand(),
-  history: async () => (await import("./history.js")).historyCommand(),
-  inspect: async () => (await import("./inspect/command.js")).inspectCommand(),
-  check: async () => (await import("./check.js")).checkCommand(),
-  migrate: async () => (await import("./migrate.js")).migrateCommand(),
-  crds: async () => (await import("./crds.js")).crdsCommand(),
-  approve: async () => (await import("./approve.js")).decisionCommand("Approved"),
-  deny: async () => (await import("./approve.js")).decisionCommand("Denied"),
+  ingress: {
+    summary: "Serve Ingresses and Gateways through HAProxy",
+    load: async () => (await import("./ingress.js")).ingressCommand(),
+  },
+  status: {
+    summary: "List Certificates and their health",
+    load: async () => (await import("./status.js")).statusCommand(),
+  },
+  explain: {
+    summary: "Show a certificate's chain and its first broken link",
+    load: async () => (await import("./explain.js")).explainCommand(),
+  },
+  inventory: {
+    summary: "List every certificate, managed or not",
+    load: async () => (await import("./inventory.js")).inventoryCommand(),
+  },
+  dashboard: {
+    summary: "Serve a read-only status page",
+    load: async () => (await import("./dashboard.js")).dashboardCommand(),
+  },
+  renew: {
+    summary: "Renew Certificates now",
+    load: async () => (await import("./renew.js")).renewCommand(),
+  },
+  revoke: {
+    summary: "Replace a certificate, and revoke it",
+    load: async () => (await import("./revoke.js")).revokeCommand(),
+  },
+  rotate: {
+    summary: "Replace an issuer's CA in stages",
+    load: async () => (await import("./rotate.js")).rotateCommand(),
+  },
+  crl: {
+    summary: "Print a CA issuer's revocation list",
+    load: async () => (await import("./crl.js")).crlCommand(),
+  },
+  "ca-keys": {
+    summary: "List, restore or purge the old CA keys of a state folder",
+    load: async () => (await import("./ca-keys.js")).caKeysCommand(),
+  },
+  history: {
+    summary: "Show which certificate went to whom, and when",
+    load: async () => (await import("./history.js")).historyCommand(),
+  },
+  inspect: {
+    summary: "Check a Secret, a request, a file or a server",
+    load: async () => (await import("./inspect/command.js")).inspectCommand(),
+  },
+  check: {
+    summary: "Validate manifests offline",
+    load: async () => (await import("./check.js")).checkCommand(),
+  },
+  migrate: {
+    summary: "Report what a move to Certloom would change",
+    load: async () => (await import("./migrate.js")).migrateCommand(),
+  },
+  crds: {
+    summary: "Print the CRDs and admission policies",
+    load: async () => (await import("./crds.js")).crdsCommand(),
+  },
+  approve: {
+    summary: "Approve CertificateRequests",
+    load: async () => (await import("./approve.js")).decisionCommand("Approved"),
+  },
+  deny: {
+    summary: "Deny CertificateRequests",
+    load: async () => (await import("./approve.js")).decisionCommand("Denied"),
+  },
+  completion: {
+    summary: "Print a completion script for bash, zsh or fish",
+    load: async () => (await import("./completion.js")).completionCommand(commands),
+  },
 };

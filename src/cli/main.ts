@@ -10,10 +10,11 @@ const program = new Command("certloom")
   .enablePositionalOptions()
   .exitOverride();
 
-// Only the command that was asked for is loaded; help and mistakes need them all.
-const asked = Object.entries(commands).filter(([name]) => name === process.argv[2]);
-for (const [, load] of asked.length > 0 ? asked : Object.entries(commands)) {
-  program.addCommand((await load()).exitOverride());
+// Only the command that was asked for is loaded. For the help page and for mistakes, names and summaries are enough.
+const asked = process.argv.slice(2).find((word) => word !== "help" && !word.startsWith("-"));
+for (const [name, { summary, load }] of Object.entries(commands)) {
+  const command = name === asked ? await load() : new Command(name);
+  program.addCommand(command.summary(summary).exitOverride());
 }
 
 // The reader of a pipe, such as `head`, may stop reading.

@@ -16,7 +16,7 @@ const PRINT_COMMANDS = `
     arguments: command.registeredArguments,
     commands: command.commands.map(describe),
   });
-  const loaded = await Promise.all(Object.values(commands).map((load) => load()));
+  const loaded = await Promise.all(Object.values(commands).map(({ load }) => load()));
   console.log(JSON.stringify(loaded.map(describe)));
 `;
 
