@@ -76,8 +76,8 @@ const environment = celEnv({ funcs: [...functions, ...meter.functions] });
 
 /** Compiles a rule. Throws if it is not CEL, names something unknown, or gives no boolean. */
 export function compileRule(text: string, costLimit: number): CompiledRule {
-  const { expr } = parse(text);
-  if (!expr) throw new Error("it is empty");
+  const expr = text.trim() ? parse(text).expr : undefined;
+  if (!expr) throw new Error("it is empty; in YAML, a rule that starts with ! must be in quotes");
   resolveNames(expr, ["self", "cr", ...TYPE_NAMES]);
   meter.instrument(expr);
   const program = plan(environment, expr);

@@ -121,6 +121,7 @@ describe("a policy", () => {
     [{ allowed: { uris: { required: true } } }, "or validations must be given"],
     [{ allowed: { subject: { otherAttributes: [{ oid: "2.5.4.3" }] } } }, "has a field of its own"],
     [ruled("self.endsWith("), "spec.allowed.dnsNames.validations[0].rule is not valid"],
+    [ruled(""), "starts with ! must be in quotes"],
     [ruled("self"), "must give true or false"],
     [ruled("self > 1"), "no matching overload"],
     [ruled("true || cr.namspace == 'a'"), "cr has no field namspace"],
