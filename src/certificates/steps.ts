@@ -175,11 +175,12 @@ export class Steps {
   async #await(request: ReadRequest, message: string): Promise<Outcome> {
     const { runtime, keys } = this.#means;
     const { certificate, issuer, nextKey } = this.#seen;
+    const obstacle =
+      issuer.obstacle ?? (policyWaitOf(request.object) && { reason: "AwaitingPolicy", message });
     const isOnlyQueued =
       (issuer.localType || issuer.isAcme) &&
-      !issuer.obstacle &&
+      !obstacle &&
       runtime.enabled(APPROVER) &&
-      !policyWaitOf(request.object) &&
       !conditionOf(request.object, "Ready");
     const since = isOnlyQueued ? keys.heldSince(certificate) : undefined;
     const quietUntil = since && later(since, QUIET_PERIOD);
@@ -187,7 +188,6 @@ export class Steps {
 
     const keySecretName = request.object.metadata.annotations?.[annotations.privateKeySecretName];
     if (nextKey && keySecretName) await keys.store(certificate, nextKey, keySecretName);
-    const { obstacle } = issuer;
     await this.#report({ kind: "requested", keySecretName, obstacle, message: obstacle?.message ?? message });
     return undefined;
   }

@@ -62,7 +62,7 @@ export const cases: Case[] = [
   ...each(["Revoked", "KeyCompromised"], (reason) => notReady(reason, condition("Issuing", "True"))),
   ...each(["Denied", "Failed"], (reason) => besideReady(condition("Issuing", "False", reason))),
   ...each(["CannotRegenerateKey", "SecretImmutable", "SecretHoldsCA", "SecretRefused"], blocked),
-  ...each(["RequestRefused", "RateLimited", "NotYetValid"], blocked),
+  ...each(["RequestRefused", "RateLimited", "NotYetValid", "AwaitingPolicy"], blocked),
   { reason: "NotReady", ...notReady("OfAnotherProgram") },
   { reason: "Pending", status: { conditions: [] } },
   { reason: "SecretMissing", secret: false },

@@ -40,6 +40,7 @@ const operatorReasons = {
   KeyCompromised: problem(
     "It is replaced by itself, with a new key. If this lasts, look at the request and its issuer.",
   ),
+  AwaitingPolicy: problem("Have the policies mended. The request then goes on by itself."),
   Denied: problem("Change the Certificate so that it is allowed, or have the policy changed."),
   Failed: problem("Remove the cause. It is tried again by itself, or at once with `certloom renew`."),
 } as const;
@@ -49,7 +50,9 @@ export const reasons = {
   ...operatorReasons,
   NotReady: problem("Remove the cause, then run `certloom renew`."),
   SecretMissing: problem("Check that Certloom is running. It writes the Secret anew."),
-  OperatorNotRunning: problem("Start Certloom, or look at its Pods and their logs."),
+  OperatorNotRunning: problem(
+    "Start Certloom, or look at its Pods and their logs. If it runs with --leader-elect=false, delete the old Lease.",
+  ),
   RenewalOverdue: problem("Check that Certloom is running and watches this namespace."),
   RenewalDisabled: problem(
     "Run `certloom renew`, or take spec.renewal.policy: Disabled out of the Certificate.",
