@@ -124,15 +124,8 @@ groups:
 
   - name: certloom-trust
     rules:
-      # Under a third of the lifetime is left, and under three weeks.
       - alert: CANeedsRenewal
-        expr: |
-          min by (namespace, name) (
-            certloom_ca_expiration_timestamp_seconds{renewal!="automatic"} - time() < clamp_max(
-              (certloom_ca_expiration_timestamp_seconds - certloom_ca_not_before_timestamp_seconds) / 3,
-              21 * 86400
-            )
-          )
+        expr: min by (namespace, name) (certloom_ca_expiration_timestamp_seconds{renewal!="automatic"}) - time() < 21 * 86400
         for: 15m
         labels:
           severity: warning
@@ -193,13 +186,7 @@ groups:
   - name: certloom-inventory
     rules:
       - alert: UnmanagedCertificateNeedsRenewal
-        expr: |
-          min by (kind, namespace, name) (
-            certloom_inventory_expiration_timestamp_seconds - time() < clamp_max(
-              (certloom_inventory_expiration_timestamp_seconds - certloom_inventory_not_before_timestamp_seconds) / 3,
-              21 * 86400
-            )
-          )
+        expr: min by (kind, namespace, name) (certloom_inventory_expiration_timestamp_seconds) - time() < 21 * 86400
         for: 15m
         labels:
           severity: warning
@@ -246,6 +233,15 @@ groups:
         annotations:
           summary: CertificateRequests in {{ $labels.namespace }} wait for a policy.
           description: Run `certloom status -n {{ $labels.namespace }}`.
+
+      - alert: RevocationFailed
+        expr: max(certloom_revocation_requests) > 0
+        for: 15m
+        labels:
+          severity: critical
+        annotations:
+          summary: A certificate that is to be revoked is still valid.
+          description: Run `kubectl get certificaterevocations -A`.
 
       - alert: HistoryFailing
         expr: max(certloom_history_failing) == 1

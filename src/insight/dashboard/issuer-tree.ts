@@ -5,7 +5,7 @@ import { timestamp } from "../../time/clock.js";
 import { issuerStatus } from "../explain/issuer.js";
 import type { LinkStatus } from "../explain/link.js";
 import { groupBy } from "../group-by.js";
-import { isNearItsEnd } from "../health/expiry.js";
+import { isNear } from "../health/expiry.js";
 import type { SigningCa } from "../health/facts.js";
 import type { Overview } from "../health/overview.js";
 import { type Rotation, rotationOf } from "../rotations.js";
@@ -70,7 +70,7 @@ function caOf(overview: Overview, issuer: Issuer, now: Date): IssuerNode["ca"] {
   const ca = overview.caOf(issuer, now);
   if (!ca) return undefined;
   const { leaf, secret, firstToExpire, renewal } = ca;
-  const isEnding = renewal !== "automatic" && isNearItsEnd(firstToExpire, now);
+  const isEnding = renewal !== "automatic" && isNear(firstToExpire.notAfter, now);
   return {
     subject: leaf.subject,
     secret: keyOf(secret),

@@ -6,15 +6,11 @@ import { DAY, earliest } from "../../time/clock.js";
 import type { Facts } from "./facts.js";
 
 /** How long before its end a certificate that nothing renews becomes a problem. */
-export const EXPIRY_WARNING = 21 * DAY;
+const EXPIRY_WARNING = 21 * DAY;
 
-/** Whether a certificate is near its end. A short-lived one is so only in the last third of its life. */
-export function isNearItsEnd(
-  { notBefore, notAfter }: { notBefore: Date; notAfter: Date },
-  now: Date,
-): boolean {
-  const lifetime = notAfter.getTime() - notBefore.getTime();
-  return notAfter.getTime() - now.getTime() < Math.min(EXPIRY_WARNING, lifetime / 3);
+/** Whether an end is near enough to warn of, or has passed. */
+export function isNear(end: Date, now: Date): boolean {
+  return end.getTime() - now.getTime() < EXPIRY_WARNING;
 }
 
 /** When the certificate itself ends, if there is one. */

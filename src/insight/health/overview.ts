@@ -84,6 +84,10 @@ export class Overview {
     return this.#tables.get(this.options.namespace)?.certificates?.list() ?? [];
   }
 
+  certificate(ref: ObjectRef): Certificate | undefined {
+    return this.#tablesOf(ref.namespace).certificates?.get(ref);
+  }
+
   verdictOf(certificate: Certificate, now: Date): Verdict {
     return judge(this.#factsOf(certificate, now), now);
   }

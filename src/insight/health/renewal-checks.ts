@@ -5,7 +5,7 @@ import { type Condition, conditionOf, isTrue } from "../../api/condition.js";
 import { keyOf } from "../../api/object.js";
 import { RENEWAL_DENIED } from "../../api/policy/approval.js";
 import { MINUTE, timestamp } from "../../time/clock.js";
-import { chainExpiry, EXPIRY_WARNING, isNearItsEnd, ownExpiry } from "./expiry.js";
+import { chainExpiry, isNear, ownExpiry } from "./expiry.js";
 import type { Cause, Facts, HealthCheck } from "./facts.js";
 import { operatorReason } from "./reasons.js";
 
@@ -130,7 +130,7 @@ function renewalIsDenied({ certificate }: Facts): Cause | undefined {
 function caIsEnding(facts: Facts, now: Date): Cause | undefined {
   const { ca } = facts;
   const byChain = chainExpiry(facts);
-  const isSoon = (time: Date): boolean => time > now && time.getTime() - now.getTime() < EXPIRY_WARNING;
+  const isSoon = (time: Date): boolean => time > now && isNear(time, now);
   if (!ca) {
     if (!byChain || !isSoon(byChain)) return undefined;
     return {
@@ -141,9 +141,11 @@ function caIsEnding(facts: Facts, now: Date): Cause | undefined {
 
   const { firstToExpire: first, renewal, secret } = ca;
   const own = ownExpiry(facts);
+  // Another program may keep a short-lived CA fresh. It is a fault only once that is late, or cuts a leaf short.
+  const isInLastThird =
+    3 * (Number(first.notAfter) - Number(now)) < Number(first.notAfter) - Number(first.notBefore);
   const endsFirst = own !== undefined && first.notAfter < own;
-  if (renewal === "automatic" || !isSoon(first.notAfter) || !(endsFirst || isNearItsEnd(first, now)))
-    return undefined;
+  if (renewal === "automatic" || !isSoon(first.notAfter) || !(endsFirst || isInLastThird)) return undefined;
   const why = renewal === "manual" ? "no Certificate renews it" : "its Certificate has a problem";
   return {
     reason: "CAExpiring",
@@ -154,7 +156,7 @@ function caIsEnding(facts: Facts, now: Date): Cause | undefined {
 function renewalIsDisabled(facts: Facts, now: Date): Cause | undefined {
   const end = chainExpiry(facts) ?? ownExpiry(facts);
   if (facts.certificate.spec?.renewal?.policy !== "Disabled" || !end) return undefined;
-  if (end.getTime() - now.getTime() >= EXPIRY_WARNING) return undefined;
+  if (!isNear(end, now)) return undefined;
   return {
     reason: "RenewalDisabled",
     message: `spec.renewal.policy is Disabled, and the certificate ends at ${timestamp(end)}`,

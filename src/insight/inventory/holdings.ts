@@ -56,7 +56,7 @@ export async function findHoldings(
   ];
   for (const bundle of isWhole ? overview.bundles : [])
     found.push(await holdingsOfBundle(source, overview, bundle));
-  for (const kind of isWhole ? rootHolderKinds : []) found.push(await inKind(source, kind));
+  for (const kind of isWhole ? rootHolderKinds : []) found.push(await inKind(source, overview, kind));
   return found.flat().filter(({ managedBy }) => !unmanagedOnly || !managedBy);
 }
 
@@ -134,15 +134,22 @@ export async function holdingsOfBundle(
   return holdings;
 }
 
-async function inKind(source: Source, kind: Kind): Promise<Holding[]> {
+async function inKind(source: Source, overview: Overview, kind: Kind): Promise<Holding[]> {
   const holdings: Holding[] = [];
   await inParallel((await source.metadata(kind))?.list() ?? [], READS_AT_ONCE, async (object) => {
-    const injection = injectionOf(object);
-    const managedBy = injection?.from === "certificate" ? `Certificate ${keyOf(injection.ref)}` : undefined;
+    const keeper = injectedCertificate(overview, object);
+    const managedBy = keeper && `Certificate ${keyOf(keeper.metadata)}`;
     const held = await source.certificatesIn(kind, object.metadata);
     holdings.push(...inFields(object, held).map((holding) => ({ ...holding, managedBy })));
   });
   return holdings;
+}
+
+/** The Certificate whose CA is injected into an object. An annotation may name one that is gone. */
+function injectedCertificate(overview: Overview, object: KubeObject): KubeObject | undefined {
+  const injection = injectionOf(object);
+  if (injection?.from === "certificate") return overview.certificate(injection.ref);
+  return injection?.from === "secret" ? overview.keeperOf(injection.ref) : undefined;
 }
 
 function inFields(object: KubeObject, held: HeldCertificates | undefined): Holding[] {

@@ -1,6 +1,6 @@
 import { describeKey } from "../../pki/index.js";
 import { DAY, timestamp } from "../../time/clock.js";
-import { isNearItsEnd } from "../health/expiry.js";
+import { isNear } from "../health/expiry.js";
 import type { CertificateDetails } from "../objects/certificate-details.js";
 import type { Holding } from "./holdings.js";
 
@@ -15,11 +15,11 @@ const LONGEST_LEAF = 825 * DAY;
 const checks = {
   Expired: ({ notAfter }, now) => notAfter <= now && `expired at ${timestamp(notAfter)}`,
   NotYetValid: ({ notBefore }, now) => notBefore > now && `is not valid until ${timestamp(notBefore)}`,
-  ExpiresSoon: (certificate, now, { managedBy }) =>
+  ExpiresSoon: ({ notAfter }, now, { managedBy }) =>
     !managedBy &&
-    certificate.notAfter > now &&
-    isNearItsEnd(certificate, now) &&
-    `expires at ${timestamp(certificate.notAfter)}, and nothing here renews it`,
+    notAfter > now &&
+    isNear(notAfter, now) &&
+    `expires at ${timestamp(notAfter)}, and nothing here renews it`,
   WeakKey: ({ key }) =>
     key.size < (SMALLEST_KEYS[key.algorithm] ?? 0) && `has a key that is too small: ${describeKey(key)}`,
   // Nobody checks the signature of a root.
