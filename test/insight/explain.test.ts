@@ -134,7 +134,12 @@ describe("status, explain, the page and the metrics", () => {
     await eventually(
       async () =>
         expect(
-          await agreedVerdicts({ folder, store, pageUrl, metrics: () => local.metrics() }),
+          await agreedVerdicts({
+            command: folder.command.bind(folder),
+            store,
+            pageUrl,
+            metrics: () => local.metrics(),
+          }),
         ).toMatchObject({
           ...Object.fromEntries(expected),
           ending: { health: "problem", reason: "CAExpiring", expires: caEnd },

@@ -26,8 +26,13 @@ export function seriesIn(metrics: string, name: string): Manifest[] {
  * Asks `status`, `explain`, the page and the metrics about the Certificate `web` of each namespace, and expects
  * one answer from all four. It resolves to that answer, by namespace.
  */
-export async function agreedVerdicts({ folder, store, pageUrl, metrics }): Promise<Record<string, Manifest>> {
-  const { certificates } = JSON.parse((await folder.command("status", "-A", "-o", "json")).stdout);
+export async function agreedVerdicts({
+  command,
+  store,
+  pageUrl,
+  metrics,
+}): Promise<Record<string, Manifest>> {
+  const { certificates } = JSON.parse((await command("status", "-A", "-o", "json")).stdout);
   const [{ changed: rows }, text] = await Promise.all([firstUpdate(pageUrl), metrics()]);
   const healths = seriesIn(text, "certloom_certificate_health");
   const ends = seriesIn(text, "certloom_certificate_expires_timestamp_seconds");

@@ -1,6 +1,8 @@
+import { ClusterIssuer, Issuer } from "../../api/cert-manager/issuer.js";
 import { HistoryBatch } from "../../api/certloom/history-batch.js";
 import type { Kind } from "../../api/kind.js";
 import type { ObjectRef } from "../../api/object.js";
+import { Bundle } from "../../api/trust/bundle.js";
 import { readHistory } from "../../authority/history/read.js";
 import { failedWith } from "../../store/store-error.js";
 import { systemClock } from "../../time/clock.js";
@@ -9,7 +11,7 @@ import { explainedKinds } from "../explain/kinds.js";
 import { bundleStatus } from "../explain/secret.js";
 import { holdingsOfBundle } from "../inventory/holdings.js";
 import { describeHolding, inventoryKinds, takeInventory } from "../inventory/inventory.js";
-import { Lookup } from "../objects/lookup.js";
+import { Lookup, NO_OBJECT } from "../objects/lookup.js";
 import { issuerTree } from "./issuer-tree.js";
 import type { Session } from "./session.js";
 
@@ -25,10 +27,7 @@ const MOST_HISTORY_ENTRIES = 50;
 
 /** The views at `/NAME`. */
 export const views: ReadonlyMap<string, View<[]>> = new Map<string, View<[]>>([
-  [
-    "issuers",
-    async (session) => ({ issuers: await issuerTree(await session.overview(), systemClock.now()) }),
-  ],
+  ["issuers", issuers],
   ["bundles", bundles],
   ["inventory", ({ store, options }) => takeInventory(new Lookup(store), options, systemClock.now())],
 ]);
@@ -38,6 +37,11 @@ export const certificateViews: ReadonlyMap<string, View<[Required<ObjectRef>]>> 
   ["chain", chain],
   ["history", history],
 ]);
+
+async function issuers(session: Session): Promise<object> {
+  const tree = await issuerTree(await session.overview(), systemClock.now());
+  return { issuers: tree, unseen: await unseenOf(session, [Issuer, ClusterIssuer]) };
+}
 
 async function bundles(session: Session): Promise<object> {
   const overview = await session.overview();
@@ -54,7 +58,14 @@ async function bundles(session: Session): Promise<object> {
       roots: holdings.map((holding) => describeHolding(holding, now)),
     };
   });
-  return { bundles: await Promise.all(described) };
+  return { bundles: await Promise.all(described), unseen: await unseenOf(session, [Bundle]) };
+}
+
+/** Those of `kinds` that the user may not list, so that a view does not claim that there are none. */
+async function unseenOf({ store, options }: Session, kinds: readonly Kind[]): Promise<string[]> {
+  const lookup = new Lookup(store);
+  await Promise.all(kinds.map((kind) => lookup.list(kind, { namespace: options.namespace, ...NO_OBJECT })));
+  return [...lookup.unseen].sort();
 }
 
 function chain({ store, options, operator }: Session, ref: Required<ObjectRef>): Promise<object> {

@@ -17,8 +17,9 @@ function ending(time) {
   return `${Date.parse(time) > Date.now() ? "expires" : "expired"} ${fromNow(time, Date.now())} (${time.slice(0, 10)})`;
 }
 
-function orElse(items, nodes, text) {
-  return items.length > 0 ? nodes : [element("p", "quiet", text)];
+/** The nodes for some items, or `text` if there are none; then what the user may not read. */
+function orElse(items, nodes, text, { unseen }) {
+  return [...(items.length > 0 ? nodes : [element("p", "quiet", text)]), leftOut(unseen)];
 }
 
 function matching(items, query, searchOf) {
@@ -36,7 +37,7 @@ function issuers(answer, query) {
     ...children.flatMap(wordsOf),
   ];
   const found = matching(answer.issuers, query, (top) => searchable([], wordsOf(top)));
-  return orElse(found, [tree(found, issuer)], "No issuer is found.");
+  return orElse(found, [tree(found, issuer)], "No issuer is found.", answer);
 }
 
 function issuer({ kind, key, state, summary, cause, ca, rotation, certificates, problems }) {
@@ -75,6 +76,7 @@ function bundles(answer, query) {
     found,
     [tree(nodes, (node) => (node.roots ? bundle(node) : held(node, node.subject, node.field)))],
     "No Bundle is found.",
+    answer,
   );
 }
 
@@ -102,8 +104,8 @@ function held({ expires, key, managedBy, usedBy = [], weaknesses }, title, detai
   );
 }
 
-function inventory({ certificates, unseen }, query) {
-  const weakFirst = certificates.toSorted(
+function inventory(answer, query) {
+  const weakFirst = answer.certificates.toSorted(
     (a, b) => Math.sign(b.weaknesses.length) - Math.sign(a.weaknesses.length),
   );
   const found = matching(weakFirst, query, (entry) =>
@@ -133,5 +135,5 @@ function inventory({ certificates, unseen }, query) {
       "quiet",
       `These are the first ${MOST_ENTRIES} of ${counted(found.length, "certificate")}. Search for others.`,
     );
-  return [...orElse(found, [lines, more], "No certificate is found."), leftOut(unseen)];
+  return orElse(found, [lines, more], "No certificate is found.", answer);
 }
