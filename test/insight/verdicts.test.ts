@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { beforeAll, describe, expect, it } from "vitest";
 import { Secret } from "../../src/api/kubernetes/core.js";
 import { judgedKinds } from "../../src/insight/health/overview.js";
@@ -39,7 +40,12 @@ beforeAll(async () => {
   );
 
   const { url } = await startDashboard(held);
-  verdicts = await agreedVerdicts({ ...held, pageUrl: url, metrics: () => runtime.metrics.metrics() });
+  verdicts = await agreedVerdicts({
+    command: folder.command.bind(folder),
+    store: held.store,
+    pageUrl: url,
+    metrics: () => runtime.metrics.metrics(),
+  });
 });
 
 describe("status, explain, the page and the metrics", () => {
@@ -51,10 +57,12 @@ describe("status, explain, the page and the metrics", () => {
     });
   });
 
-  // An operator that does not run has no metrics. dashboard.test.ts has that case for the other three.
-  it("are tried with every reason", () => {
+  // An operator that does not run has no metrics. page-state.test.ts has that case for the other three.
+  it("are tried with every reason, which the manual lists too", () => {
     const tried = cases.flatMap(({ reason }) => reason ?? []);
     expect(new Set([...tried, "OperatorNotRunning"])).toEqual(new Set(Object.keys(reasons)));
+    const manual = readFileSync("docs/health.md", "utf8");
+    expect(Object.keys(reasons).filter((reason) => !manual.includes(`\`${reason}\``))).toEqual([]);
   });
 });
 

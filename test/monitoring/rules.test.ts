@@ -108,7 +108,9 @@ const cases: [string, Record<string, number | string>, string[]][] = [
     { 'certloom_secretsync_ready_status{name="spread",condition="False"}': 1 },
     ["SecretSyncNotReady"],
   ],
-  ["another tool keeps a certificate of one day fresh", unmanaged(DAY, 12 * HOUR), []],
+  ["a Secret has a month left", unmanaged(365 * DAY, 30 * DAY), []],
+  ["a Secret of one day is half over", unmanaged(DAY, 12 * HOUR), ["UnmanagedCertificateNeedsRenewal"]],
+  ["a revocation fails", { 'certloom_revocation_requests{state="failed"}': 1 }, ["RevocationFailed"]],
   ["a Secret has 20 days left", unmanaged(365 * DAY, 20 * DAY), ["UnmanagedCertificateNeedsRenewal"]],
   [
     "a Secret has two days left",
@@ -162,9 +164,11 @@ describe("the alert rules", () => {
     expect(status, stdout + stderr).toBe(0);
   });
 
-  it("each have a case above", () => {
+  it("each have a case above, and a line in the manual", () => {
     const [{ groups }] = objectsIn(readFileSync(RULES, "utf8"));
     const names = groups.flatMap(({ rules }) => rules.map(({ alert }) => alert));
     expect(new Set(cases.flatMap(([, , alerts]) => alerts))).toEqual(new Set(names));
+    const manual = readFileSync("docs/monitoring.md", "utf8");
+    expect(names.filter((name) => !manual.includes(`\`${name}\``))).toEqual([]);
   });
 });
