@@ -4,6 +4,7 @@ import { SECOND, sleep, systemClock } from "../time/clock.js";
 import type { Layout } from "./haproxy/layout.js";
 import { type ProxyMetrics, proxyMetrics } from "./haproxy/metrics.js";
 import { HAProxy, type ProcessOptions } from "./haproxy/proxy.js";
+import { registerTrafficMetrics } from "./haproxy/traffic-metrics.js";
 import { generateFallbackCertificate } from "./inputs/certificates.js";
 import type { Source } from "./inputs/source.js";
 import type { Ports, Warn } from "./model/routing.js";
@@ -38,6 +39,7 @@ export function serveIngresses(runtime: Runtime, options: ServeOptions): { notRe
   const { log, events } = runtime;
   const metrics = proxyMetrics(runtime.metrics, options.responseTimeBuckets);
   let proxy: HAProxy | undefined;
+  registerTrafficMetrics(runtime.metrics, async () => proxy?.reportTraffic());
   let changed = new AbortController();
   const wake = (): void => changed.abort(null);
 

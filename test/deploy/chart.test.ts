@@ -270,6 +270,11 @@ describe("the chart's values", () => {
       named("ServiceMonitor").spec.selector.matchLabels,
     );
     expect(JSON.parse(named("ConfigMap").data["certloom.json"]).title).toBe("Certloom");
+    expect(JSON.parse(named("ConfigMap").data["certloom-traffic.json"]).title).toBe("Certloom traffic");
+    expect(named("PrometheusRule", "certloom-ingress").spec.groups[0].name).toBe("certloom-proxy");
+    expect(named("Service", "certloom-ingress-metrics").metadata.labels).toMatchObject(
+      named("ServiceMonitor").spec.selector.matchLabels,
+    );
     expect(named("ConfigMap", "certloom-ingress").data).toEqual({
       big: "10485760",
       "bind-ip-addr-stats": "127.0.0.1",

@@ -79,6 +79,16 @@ metadata:
     ingressclass.kubernetes.io/is-default-class: {{ quote $ingress.defaultClass }}
 spec:
   controller: {{ $controller }}
+{{- if .Values.monitoring.alerts }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  {{- include "certloom.metadata" $part | nindent 2 }}
+    {{- with .Values.monitoring.labels }}{{ toYaml . | nindent 4 }}{{ end }}
+spec:
+  {{- .Files.Get "files/proxy-alerts.yaml" | nindent 2 }}
+{{- end }}
 {{- if $ingress.gatewayClass }}
 ---
 apiVersion: gateway.networking.k8s.io/v1

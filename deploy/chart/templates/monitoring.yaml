@@ -35,4 +35,7 @@ metadata:
     grafana_dashboard: "1"
 data:
   certloom.json: {{ .Files.Get "files/dashboard.json" | quote }}
+  {{- if .Values.ingress.enabled }}
+  certloom-traffic.json: {{ .Files.Get "files/proxy-dashboard.json" | quote }}
+  {{- end }}
 {{- end }}

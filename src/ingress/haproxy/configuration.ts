@@ -4,9 +4,10 @@ import type { ProxySettings } from "../model/settings.js";
 import { backendSection, type RenderedBackend, type Shape } from "./backend.js";
 import { CHALLENGE_BACKEND, NOT_FOUND_BACKEND, renderFrontend, VERIFIED_CLIENTS } from "./frontend.js";
 import { renderSettings } from "./global.js";
-import { certificateList, type Layout, routeMap } from "./layout.js";
+import { certificateList, type Layout, namesMap, routeMap } from "./layout.js";
 import type { Need, RenderedSite } from "./site.js";
 import { section } from "./text.js";
+import { namesEntry, namesOf, type TrafficNames, usesByBackend } from "./traffic-names.js";
 
 /** All that is not a site. A change to it takes a reload. */
 export interface Frame {
@@ -26,6 +27,8 @@ export interface Configuration {
   readonly sites: readonly RenderedSite[];
   /** By ID. */
   readonly backends: ReadonlyMap<string, { readonly name: string; readonly backend: RenderedBackend }>;
+  /** Whose traffic each of them takes, by its name. */
+  readonly names: ReadonlyMap<string, TrafficNames>;
   /** The names of empty backends, by the ID of their shape. */
   readonly spares: ReadonlyMap<string, readonly string[]>;
   /** The lines of each port's certificate list. */
@@ -114,8 +117,12 @@ export function renderConfiguration(
     routeMap(layout),
     entries.map(([key, value]) => `${key} ${withNames(value, (id) => backends.get(id)?.name)}\n`).join(""),
   );
+  const uses = usesByBackend(ordered);
+  const names = new Map([...backends].map(([id, { name }]) => [name, namesOf(uses.get(id) ?? [])]));
+  if (frame.settings.log)
+    files.set(namesMap(layout), [...names].map(([name, own]) => `${name} ${namesEntry(name, own)}\n`).join(""));
   files.set(layout.configFile, sections.join("\n"));
-  return { files, frame, sites, backends, spares, certificateLists, met };
+  return { files, frame, sites, backends, names, spares, certificateLists, met };
 }
 
 function nameBackends(sites: readonly RenderedSite[]): Configuration["backends"] {

@@ -1,5 +1,6 @@
-import { type AccessLog, INNER_PORT, type Listener } from "../model/listener.js";
+import { INNER_PORT, type Listener } from "../model/listener.js";
 import { CHALLENGE_PATH } from "../model/routing.js";
+import { logLines } from "./access-log.js";
 import { addForwarding } from "./forwarding.js";
 import { ALLOW_QUIC, http3Lines } from "./http3.js";
 import { certificateList, innerSocket, type Layout } from "./layout.js";
@@ -35,12 +36,6 @@ const NOTE_TARGET = [
 ];
 const USE_ROUTE = ["use_backend %[var(txn.route)]", `default_backend ${NOT_FOUND_BACKEND}`];
 
-function logLines(log: AccessLog | undefined, usual: "httplog" | "tcplog"): string[] {
-  if (!log) return [];
-  if (log === "none") return ["no log"];
-  return [log === "usual" ? `option ${usual}` : `log-format ${quote(log.snippet)}`];
-}
-
 const bindLine = (words: readonly string[]): string => `bind ${words.map(quote).join(" ")}`;
 
 function bindLines(listener: Listener, options: readonly string[]): string[] {
@@ -59,10 +54,10 @@ function tlsOptions({ protocol, port, alpn, routesJudgeCertificates }: Listener,
 }
 
 /** What frontends for requests and for connections share. */
-function commonRules(listener: Listener, usualLog: "httplog" | "tcplog"): PhasedLines<FrontendPhase> {
+function commonRules(listener: Listener, mode: "http" | "tcp", layout: Layout): PhasedLines<FrontendPhase> {
   const { protocol, snippets } = listener;
   const rules = new PhasedLines(FRONTEND_PHASES);
-  rules.add("settings", ...logLines(listener.log, usualLog));
+  rules.add("settings", ...logLines(listener.log, mode, layout));
   if (protocol === "https" || protocol === "tls") rules.add("connection", ...RESUMPTION_RULES);
   if (listener.isClosed) rules.add("connection", "tcp-request content reject");
   rules.add("earlySnippet", ...(snippets.early ?? []));
@@ -72,7 +67,7 @@ function commonRules(listener: Listener, usualLog: "httplog" | "tcplog"): Phased
 
 function requestRules(listener: Listener, context: FrontendContext): string[] {
   const { port, protocol, httpsPort, sharesChallenges, snippets } = listener;
-  const rules = commonRules(listener, "httplog");
+  const rules = commonRules(listener, "http", context.layout);
   addForwarding(listener, rules);
 
   rules.add("prepare", ...NOTE_TARGET, ...snippetPrerequisites(snippets.late ?? []));
@@ -97,7 +92,7 @@ function requestRules(listener: Listener, context: FrontendContext): string[] {
 function innerFrontend({ log }: Listener, { layout }: FrontendContext): string {
   return section("frontend _front_inner", [
     bindLine([innerSocket(layout)]),
-    ...logLines(log, "httplog"),
+    ...logLines(log, "http", layout),
     ...NOTE_TARGET,
     `http-request set-var(txn.consulted) req.fhdr(${CONSULTED_HEADER})`,
     `http-request del-header ${CONSULTED_HEADER}`,
@@ -115,7 +110,7 @@ export function renderFrontend(listener: Listener, context: FrontendContext): st
   const name = `_front_${protocol}_${port}`;
   const options = tlsOptions(listener, layout);
   if (protocol === "tcp" || protocol === "tls") {
-    const rules = commonRules(listener, "tcplog");
+    const rules = commonRules(listener, "tcp", layout);
     rules.add("routing", ...streamRouting(listener, context));
     return [section(`frontend ${name}`, ["mode tcp", ...bindLines(listener, options), ...rules.lines])];
   }
@@ -132,7 +127,7 @@ export function renderFrontend(listener: Listener, context: FrontendContext): st
     section(`frontend ${name}_passthrough`, [
       "mode tcp",
       ...bindLines(listener, []),
-      ...logLines(listener.passthroughLog, "tcplog"),
+      ...logLines(listener.passthroughLog, "tcp", layout),
       ...(listener.snippets.passthrough ?? []),
       ...streamRouting(listener, context),
       `default_backend ${terminatingBackend(port)}`,

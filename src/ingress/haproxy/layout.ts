@@ -29,6 +29,9 @@ export const innerSocket = ({ runFolder }: Layout): string => `unix@${runFolder}
 /** The one map through which all routing goes. */
 export const routeMap = ({ dataFolder }: Layout): string => `${dataFolder}/routes.map`;
 
+/** The map from which logs take the names of a backend's routes. */
+export const namesMap = ({ dataFolder }: Layout): string => `${dataFolder}/names.map`;
+
 /** The list of the certificates that a port serves. */
 export const certificateList = ({ dataFolder }: Layout, port: number): string =>
   `${dataFolder}/port-${port}.list`;

@@ -60,6 +60,11 @@ export class LiveBackends {
     return this.#slots.get(id)?.name;
   }
 
+  /** The keys of the sites that route to a backend. */
+  usersOf(id: string): ReadonlySet<string> {
+    return this.#slots.get(id)?.users ?? new Set();
+  }
+
   /** Whether there are spares for those of these backends that do not run yet. */
   haveRoomFor(backends: Iterable<RenderedBackend>): boolean {
     const shapes = [...backends].filter(({ id }) => !this.#slots.has(id)).map(({ shape }) => shape.id);

@@ -9,10 +9,12 @@ import { checkFile } from "./check.js";
 import { Disk } from "./disk.js";
 import type { FramingOptions } from "./framing.js";
 import { adminSocket } from "./layout.js";
+import type { Total } from "./live-traffic.js";
 import { Master } from "./master.js";
 import type { ProxyMetrics } from "./metrics.js";
 import { closeSessionsGradually } from "./old-workers.js";
 import { Plan } from "./plan.js";
+import type { TrafficReport } from "./traffic-metrics.js";
 import { Worker } from "./worker.js";
 
 /** How HAProxy is run. Times are in milliseconds. */
@@ -45,6 +47,7 @@ export class HAProxy {
   readonly #plan: Plan;
   readonly #disk: Disk;
   readonly #master: Master;
+  readonly #totals = new Map<string, Total>();
 
   #worker: Worker | undefined;
   #frameId = "";
@@ -80,6 +83,11 @@ export class HAProxy {
   /** Its ports, unless some of the model still waits for a reload. */
   get portsOnceCurrent(): Ports | undefined {
     return this.#needsReload() ? undefined : this.#plan.ports;
+  }
+
+  /** The traffic so far, if a worker answers. */
+  async reportTraffic(): Promise<TrafficReport | undefined> {
+    return this.#worker?.reportTraffic().catch(() => undefined);
   }
 
   /** Does what is due, and says in how many milliseconds more will be. It throws if HAProxy cannot start. */
@@ -181,11 +189,13 @@ export class HAProxy {
     const admin = await this.#connect(pid);
 
     const old = this.#worker;
+    // What the old worker still finishes after this reading is not counted.
+    await old?.reportTraffic().catch(() => undefined);
     old?.admin.close();
     const closing = trackOldWorkers && old?.frame.settings.closeSessions;
     if (closing) void closeSessionsGradually(this.#master, old.pid, closing, signal);
 
-    this.#worker = new Worker(pid, admin, layout, configuration);
+    this.#worker = new Worker(pid, admin, layout, configuration, this.#totals);
     this.#frameId = this.#plan.frameId;
     this.#diverged = false;
     this.#plan.pending.clear();

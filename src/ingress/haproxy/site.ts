@@ -1,14 +1,15 @@
 import { type Backend, closedBackend, respondingBackend } from "../model/backend.js";
-import type { Listener } from "../model/listener.js";
+import { INNER_PORT, type Listener } from "../model/listener.js";
 import { fingerprint, type KeyPair } from "../model/material.js";
 import { type Site, siteKey } from "../model/model.js";
-import { ANY_HOST, type HostPattern, type Share, type TlsHost } from "../model/routing.js";
+import { ANY_HOST, type HostPattern, type HttpRoute, type Placed, type StreamRoute, type TlsHost } from "../model/routing.js";
 import { type RenderedBackend, renderBackend } from "./backend.js";
 import { authorityOptions, contentFile, type ProxyFile } from "./files.js";
 import type { Layout } from "./layout.js";
 import { backendPiece, certificatePiece, type Piece, testPiece, tlsOptionsPiece } from "./pieces.js";
 import { addRouteEntries, addSplitEntries, type Chains, NO_ROUTE, testOf } from "./route-map.js";
 import { tlsParameterWords } from "./server-options.js";
+import { type BackendUse, useOf } from "./traffic-names.js";
 
 /** The kinds of host pattern, in the order in which a request tries them. */
 export type Level = "exact" | "wildcard" | "deep" | "any";
@@ -28,6 +29,8 @@ export interface RenderedSite {
   /** Entries of the route map, each after those that it points to. Backends are named by their IDs. */
   readonly entries: ReadonlyMap<string, string>;
   readonly backends: ReadonlyMap<string, RenderedBackend>;
+  /** Who sends traffic to each of them. */
+  readonly uses: readonly BackendUse[];
   /** Lines of the port's certificate list. */
   readonly certificateLines: readonly string[];
   /** The files that those lines name. */
@@ -65,20 +68,23 @@ export function renderSite(site: Site, context: SiteContext): RenderedSite | und
   const level = levelOf(host);
   const entries = new Map<string, string>();
   const backends = new Map<string, RenderedBackend>();
+  const uses: BackendUse[] = [];
   const needs: Need[] = [{ type: "listener", protocol }];
 
-  function backendId(backend: Backend): string {
+  function backendId(backend: Backend, { owner }: Placed): string {
     const wanted = renderBackend(backend, context.layout);
     const accepted = context.accepts(backendPiece(wanted));
     const rendered = accepted ? wanted : renderBackend(closedBackend(backend.mode), context.layout);
     backends.set(rendered.id, rendered);
+    const isReported = port !== INNER_PORT && (owner || backend.service);
+    if (isReported) uses.push(useOf(rendered.id, backend, owner));
     return rendered.id;
   }
 
-  function targetOf(shares: readonly Share[], otherwise: () => Backend): string {
-    const taking = shares.filter(({ weight }) => weight > 0);
-    if (taking.length === 0) return backendId(otherwise());
-    const targets = taking.map(({ backend, weight }) => ({ target: backendId(backend), weight }));
+  function targetOf(route: StreamRoute | HttpRoute, otherwise: () => Backend): string {
+    const taking = route.backends.filter(({ weight }) => weight > 0);
+    if (taking.length === 0) return backendId(otherwise(), route);
+    const targets = taking.map(({ backend, weight }) => ({ target: backendId(backend, route), weight }));
     return addSplitEntries(key, targets, entries);
   }
 
@@ -86,7 +92,7 @@ export function renderSite(site: Site, context: SiteContext): RenderedSite | und
     const candidates = site.routes.flatMap((route) => {
       const test = testOf(route);
       if (test && !context.accepts(testPiece(test, route.owner))) return [];
-      return [{ path: route.path, test, target: targetOf(route.backends, () => respondingBackend(500)) }];
+      return [{ path: route.path, test, target: targetOf(route, () => respondingBackend(500)) }];
     });
     if (site.routes.some(({ normalizesPath }) => normalizesPath)) entries.set(`${port}%${host}?`, NO_ROUTE);
     const chains: Chains = new Map();
@@ -98,7 +104,7 @@ export function renderSite(site: Site, context: SiteContext): RenderedSite | und
   if (site.stream && protocol !== "http") {
     entries.set(
       streamKey,
-      targetOf(site.stream.backends, () => closedBackend("tcp")),
+      targetOf(site.stream, () => closedBackend("tcp")),
     );
     if (protocol === "https" || (protocol === "tcp" && level !== "any")) needs.push({ type: "serverName" });
   } else if (site.tls && protocol === "https" && level !== "any") {
@@ -113,7 +119,7 @@ export function renderSite(site: Site, context: SiteContext): RenderedSite | und
   if (defaultLine) needs.push({ type: "defaultLine", line: defaultLine });
 
   if (entries.size === 0 && lines.length === 0 && files.length === 0) return undefined;
-  return { key, port, entries, backends, certificateLines: lines, files, needs };
+  return { key, port, entries, backends, uses, certificateLines: lines, files, needs };
 }
 
 /** A site's lines of the certificate list. For `ANY_HOST`, the first is the port's default. */

@@ -3,8 +3,11 @@ import { type Configuration, type Frame, needKey, renderConfiguration, withNames
 import { type Layout, routeMap } from "./layout.js";
 import { LiveBackends } from "./live-backends.js";
 import { LiveCertificates } from "./live-certificates.js";
+import { LiveTraffic, type Total } from "./live-traffic.js";
 import { boundAddresses } from "./ports.js";
 import type { RenderedSite } from "./site.js";
+import type { TrafficReport } from "./traffic-metrics.js";
+import { type BackendUse, namesKey, namesOf, usesByBackend } from "./traffic-names.js";
 
 /** One HAProxy worker process: what it serves, and the commands that change that without a reload. */
 export class Worker {
@@ -12,6 +15,7 @@ export class Worker {
   readonly ports: ReadonlySet<number>;
   readonly backends: LiveBackends;
   readonly certificates: LiveCertificates;
+  readonly traffic: LiveTraffic;
 
   readonly #sites: Map<string, RenderedSite>;
   readonly #met: ReadonlySet<string>;
@@ -21,6 +25,7 @@ export class Worker {
     readonly admin: Admin,
     private readonly layout: Layout,
     configuration: Configuration,
+    totals: Map<string, Total>,
   ) {
     this.frame = configuration.frame;
     this.ports = new Set(
@@ -28,6 +33,7 @@ export class Worker {
     );
     this.backends = new LiveBackends(admin, configuration);
     this.certificates = new LiveCertificates(admin, layout, configuration);
+    this.traffic = new LiveTraffic(admin, layout, configuration, totals);
     this.#sites = new Map(configuration.sites.map((site) => [site.key, site]));
     this.#met = configuration.met;
   }
@@ -50,6 +56,7 @@ export class Worker {
       for (const file of [...site.files, ...backends.flatMap(({ files }) => files)])
         await this.certificates.load(file);
       for (const backend of backends) await this.backends.use(backend, key);
+      await this.#renameBackends(site, key, site);
       await this.certificates.addLines(site);
     }
     await this.#changeEntries(before?.entries ?? new Map(), site?.entries ?? new Map());
@@ -61,11 +68,42 @@ export class Worker {
     for (const id of before.backends.keys()) {
       if (!site?.backends.has(id)) await this.backends.release(id, key);
     }
+    await this.#renameBackends(before, key, site);
+  }
+
+  /** Reads HAProxy's counts, and forgets the totals of routes that have gone. */
+  async reportTraffic(): Promise<TrafficReport> {
+    const rows = await this.traffic.read();
+    const backends = [...usesByBackend(this.#sites.values())].flatMap(([id, uses]) => {
+      const section = this.backends.nameOf(id) ?? "";
+      const [names, row] = [this.traffic.namesOf(section), rows.get(section)];
+      return names && row ? [{ names, uses, row }] : [];
+    });
+    const { totals } = this.traffic;
+    const inUse = new Set(backends.map(({ names }) => namesKey(names)));
+    for (const key of totals.keys()) if (!inUse.has(key)) totals.delete(key);
+    return { totals: [...totals.values()], backends };
   }
 
   /** The files from which a new HAProxy would serve what this one does. */
   files(): ReadonlyMap<string, string> {
     return renderConfiguration(this.frame, [...this.#sites.values()], this.layout).files;
+  }
+
+  /** Names some backends after their routes, with `site` as the state of the site `key`. */
+  async #renameBackends({ backends }: RenderedSite, key: string, site: RenderedSite | undefined): Promise<void> {
+    for (const [id, { name }] of backends) {
+      const section = this.backends.nameOf(id);
+      if (section && this.backends.usersOf(id).size > 0)
+        await this.traffic.rename(section, name, namesOf(this.#usesOf(id, key, site)));
+    }
+  }
+
+  *#usesOf(id: string, key: string, site: RenderedSite | undefined): Iterable<BackendUse> {
+    for (const user of this.backends.usersOf(id)) {
+      const uses = (user === key ? site : this.#sites.get(user))?.uses ?? [];
+      yield* uses.filter(({ backendId }) => backendId === id);
+    }
   }
 
   async #changeEntries(

@@ -1,5 +1,5 @@
 import type { TargetRef } from "../../api/kubernetes/services.js";
-import type { KubeObject } from "../../api/object.js";
+import type { KubeObject, ObjectRef } from "../../api/object.js";
 import { type Authority, fingerprint, type KeyPair, type TlsParameters } from "./material.js";
 import type { Header, Policy, Snippet } from "./policies.js";
 import type { Template } from "./template.js";
@@ -124,6 +124,8 @@ export interface Backend {
   variant: string;
   /** The object that hears of it if the proxy refuses the backend. */
   readonly owner: KubeObject | undefined;
+  /** The Service that it stands for, for metrics and logs. */
+  service?: ObjectRef;
   readonly mode: "http" | "tcp";
   endpoints: Endpoint[];
   /** In the place of endpoints: a DNS name, with its port, whose addresses the proxy finds by itself. */

@@ -5,7 +5,7 @@ import type { Snippet } from "./policies.js";
 export const INNER_PORT = 0;
 
 /** What is logged of each request or connection. */
-export type AccessLog = "none" | "usual" | { readonly snippet: string };
+export type AccessLog = "none" | "usual" | "json" | { readonly snippet: string };
 
 /** The headers that tell endpoints of the client. */
 export interface Forwarding {

@@ -59,6 +59,7 @@ export function plainServiceBackend(
     mode,
   );
 
+  backend.service = ref;
   if (!ref) return { backend };
   if (!service || !port) {
     const lack = service ? `has no TCP port ${wanted}` : "does not exist";

@@ -1,5 +1,6 @@
 import { isIP } from "node:net";
 import { networkInterfaces } from "node:os";
+import { keyOf } from "../../../api/object.js";
 import type { Backend, Endpoint } from "../../model/backend.js";
 import { fingerprint } from "../../model/material.js";
 import { type Context, type Key, key, type Topic } from "../key.js";
@@ -65,6 +66,14 @@ const keys = {
     scope: "backend",
     type: listOf(token),
     meaning: "Network interfaces whose IPv4 addresses to connect from, spread over the endpoints.",
+  }),
+  separate: key({
+    name: "separate-backend",
+    scope: "backend",
+    type: boolean,
+    default: "false",
+    meaning:
+      "Gives the Ingress or route a backend that no other shares, with metrics, limits and health checks of its own.",
   }),
   scaling: aboutSlots("dynamic-scaling"),
   increment: aboutSlots("backend-server-slots-increment"),
@@ -134,6 +143,8 @@ export const endpoints: Topic = {
     const { settings } = context;
     backend.endpoints = chosen(backend, context);
     describe(backend.endpoints, context);
+    const { owner } = backend;
+    if (owner && settings.get(keys.separate)) backend.variant += ` ${owner.kind} ${keyOf(owner.metadata)}`;
     for (const local of shaping.filter((shapingKey) => settings.origin(shapingKey)))
       backend.variant += ` ${local.name}=${settings.get(local)}`;
   },

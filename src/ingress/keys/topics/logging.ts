@@ -8,6 +8,9 @@ function format(name: string, scope: Scope, meaning: string): Key<string> {
   return key({ name: `${name}-log-format`, scope, type: oneLine, meaning });
 }
 
+/** A line of JSON must not be cut, and none is longer. */
+const LONGEST_JSON = 16_384;
+
 const keys = {
   endpoint: key({
     name: "syslog-endpoint",
@@ -28,7 +31,7 @@ const keys = {
     scope: "global",
     type: integer(80, 65535),
     default: "1024",
-    meaning: "Where a line is cut off.",
+    meaning: "Where a line is cut off. With a `json` format, none is unless this is set.",
   }),
   tag: key({
     name: "syslog-tag",
@@ -37,7 +40,7 @@ const keys = {
     default: "ingress",
     meaning: "The name of the program in each line.",
   }),
-  http: format("http", "global", "HAProxy's log format for requests. Its usual one unless set."),
+  http: format("http", "global", "HAProxy's log format for requests, or `json`. Its usual one unless set."),
   https: format(
     "https",
     "global",
@@ -65,6 +68,7 @@ function logOf(
   const text = settings.get(formatKey);
   if (!text) return unlessSet;
   if (text === "default") return "usual";
+  if (text === "json") return "json";
 
   const origin = settings.origin(formatKey);
   if (origin?.trusted || isHarmless(text)) return { snippet: unescaped(text) };
@@ -88,10 +92,11 @@ export const logging: Topic = {
   proxy(proxy, { settings }) {
     const endpoint = settings.get(keys.endpoint);
     if (!endpoint) return;
+    const hasJson = [keys.http, keys.https, keys.auth, keys.tcp, keys.tcpService].some((format) => settings.get(format) === "json");
     proxy.log = {
       endpoint,
       envelope: settings.get(keys.envelope),
-      longestLine: settings.get(keys.length),
+      longestLine: hasJson && !settings.origin(keys.length) ? LONGEST_JSON : settings.get(keys.length),
       tag: settings.get(keys.tag),
     };
   },
