@@ -41,7 +41,7 @@ function topicSection(title: string, keys: readonly Key[]): string[] {
     `\`${nameOf(key)}\``,
     key.listedAs ? "varies" : key.scope,
     isLong(key) ? "below" : key.default ? `\`${key.default}\`` : "",
-    key.meaning,
+    key.formerNames ? `${key.meaning} Older names: \`${key.formerNames.join("`, `")}\`.` : key.meaning,
   ]);
   const defaults = keys.filter(isLong).map((key) => `\`${key.name}\` is \`${key.default}\` unless set.`);
   return [`## ${title}`, table(["Key", "Scope", "Default", "Meaning"], rows), ...defaults];

@@ -9,7 +9,7 @@ import { NO_ROUTE } from "./route-map.js";
 import { type FrontendContext, httpRouting, innerRouting, streamRouting } from "./routing-rules.js";
 import { CONSULTED_HEADER } from "./scripts/consulting.js";
 import { terminatingBackend } from "./site.js";
-import { snippetPrerequisites } from "./snippets.js";
+import { choicePrerequisites, endsRules, snippetPrerequisites } from "./snippets.js";
 import { quote, section } from "./text.js";
 
 export const NOT_FOUND_BACKEND = "_not_found";
@@ -79,9 +79,16 @@ function requestRules(listener: Listener, context: FrontendContext): string[] {
 
   const unclaimed = sharesChallenges ? ` { var(txn.route) -m str ${NO_ROUTE} ${NOT_FOUND_BACKEND} }` : "";
   const challenges = `use_backend ${CHALLENGE_BACKEND} if { path_beg ${CHALLENGE_PATH} }${unclaimed}`;
+  const lookups = httpRouting(port, context);
+  const choices = choicePrerequisites(snippets.late ?? [], context.layout);
+  if (choices.length > 0 || endsRules(snippets.late ?? [])) {
+    // The shortcuts would take a routed request past the snippet.
+    rules.add("earlyRouting", ...lookups.filter((line) => !endsRules([line])), ...choices);
+  } else {
+    rules.add("routing", ...lookups);
+  }
   rules.add(
     "routing",
-    ...httpRouting(port, context),
     ...(context.answersChallenges ? [challenges] : []),
     ...USE_ROUTE,
   );

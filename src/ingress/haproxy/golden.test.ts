@@ -27,7 +27,7 @@ const external: ExternalAuth = {
 const policies: Policy[] = [
   { type: "label", name: "namespace", value: "shop" },
   { type: "compression", mediaTypes: ["text/html"] },
-  { type: "snippet", place: "early", lines: ["http-request deny if { var(req.path) /early }"] },
+  { type: "snippet", place: "early", lines: ["http-request deny if { var(req.path) -m str /early }"] },
   { type: "httpsRedirect", status: 308, exceptUnder: ["/plain"] },
   { type: "redirect", status: 302, location: ["/app"], onlyPath: "/" },
   { type: "sameServerName", allowsNone: false },
@@ -127,7 +127,7 @@ it("renders settings and listeners as golden/frame.cfg has it", async () => {
   } as const;
   const snippets = {
     early: ["http-request deny if { src ::2 }"],
-    late: ["http-request deny if { var(req.host) b }"],
+    late: ["http-request deny if { var(req.host) -m str b }"],
   };
   const listeners: Listener[] = [
     { ...newListener("http", "", 80), forwarding, httpsPort: 443, snippets, log: "usual" },

@@ -29,7 +29,7 @@ export const innerSocket = ({ runFolder }: Layout): string => `unix@${runFolder}
 /** The one map through which all routing goes. */
 export const routeMap = ({ dataFolder }: Layout): string => `${dataFolder}/routes.map`;
 
-/** The map from which logs take the names of a backend's routes. */
+/** The map from which logs and snippets take the names of a backend's routes. */
 export const namesMap = ({ dataFolder }: Layout): string => `${dataFolder}/names.map`;
 
 /** The list of the certificates that a port serves. */

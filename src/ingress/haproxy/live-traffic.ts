@@ -36,17 +36,17 @@ function countsOf(value: (column: keyof Counts) => number): Counts {
  */
 export class LiveTraffic {
   readonly #sections: Map<string, Section>;
-  /** Missing if nothing is logged. */
+  /** Missing if no log or snippet reads it. */
   readonly #map: string | undefined;
 
   constructor(
     private readonly admin: Admin,
     layout: Layout,
-    { names, frame }: Configuration,
+    { names, files }: Configuration,
     readonly totals: Map<string, Total>,
   ) {
     this.#sections = new Map([...names].map(([section, own]) => [section, { names: own }]));
-    this.#map = frame.settings.log && namesMap(layout);
+    this.#map = files.has(namesMap(layout)) ? namesMap(layout) : undefined;
   }
 
   namesOf(section: string): TrafficNames | undefined {

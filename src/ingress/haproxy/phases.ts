@@ -18,6 +18,8 @@ export const FRONTEND_PHASES = [
   "prepare",
   /** The headers that tell the client's address. */
   "clientAddress",
+  /** The lookup of the route, if the next snippet relies on it. */
+  "earlyRouting",
   "lateSnippet",
   /** The same, if that snippet takes the address from a header. */
   "changedAddress",

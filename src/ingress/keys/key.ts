@@ -22,6 +22,8 @@ export interface ValueType<T> {
 /** One configuration key. */
 export interface Key<T = unknown> {
   readonly name: string;
+  /** Its names in older releases of haproxy-ingress, which count unless it is set. */
+  readonly formerNames?: readonly string[];
   readonly scope: Scope;
   readonly type: ValueType<T>;
   readonly default?: string;
@@ -95,6 +97,8 @@ export interface Host {
   tls: TlsHost | undefined;
   /** Whether an Ingress lists it under `tls`, or a key says to act as if one did. */
   listedForTls: boolean;
+  /** False for a name that is only listed under `tls`, such as one that `redirect-from` names. */
+  readonly hasRules?: boolean;
   /** The Service to which an Ingress of a namespace sends a path of this host. */
   serviceAt?(path: string, namespace: string | undefined): ServiceTarget | undefined;
   /** Whether any Ingress has paths for another name, or lists it under `tls`. */

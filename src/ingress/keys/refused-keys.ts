@@ -4,9 +4,11 @@ const reasons: Record<string, readonly string[]> = {
     "waf-mode",
     "modsecurity-args",
     "modsecurity-endpoints",
+    "modsecurity-timeout-connect",
     "modsecurity-timeout-hello",
     "modsecurity-timeout-idle",
     "modsecurity-timeout-processing",
+    "modsecurity-timeout-server",
     "modsecurity-use-coraza",
   ],
   "Certloom does not speak FastCGI. Put a web server before the application.": [

@@ -68,6 +68,7 @@ export class Settings {
 }
 
 function textOf(layer: Layer, key: Key): string | undefined {
-  const text = layer.values.get(key.name);
+  let text = layer.values.get(key.name);
+  for (const name of key.formerNames ?? []) text ??= layer.values.get(name);
   return text !== undefined && layer.scopes.includes(key.scope) ? text.trim() : undefined;
 }

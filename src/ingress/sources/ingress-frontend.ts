@@ -65,6 +65,14 @@ export function byFrontend(host: string, all: readonly Served[], view: View): Fr
   });
 }
 
+/** The rule of an ACME solver does not count, since it comes for every name of a certificate. */
+function hasRuleFor(ingress: Ingress, name: string): boolean {
+  const rules = (ingress.spec?.rules ?? []).filter(({ host = ANY_HOST }) => host.toLowerCase() === name);
+  return rules.some(({ http }) =>
+    http ? http.paths?.some(({ path }) => !path?.startsWith(CHALLENGE_PATH)) : ingress.spec?.defaultBackend,
+  );
+}
+
 /** The host of routes that belong to no Ingress. */
 export function anyHost(listedForTls: boolean): Host {
   return { name: ANY_HOST, owner: undefined, httpPorts: [], httpsPorts: [], tls: undefined, listedForTls };
@@ -88,6 +96,7 @@ export function describeHost(name: string, { own, guests, listeners }: Frontend,
     httpsPorts: portsOf("https"),
     tls: hasTls ? { port: 0, host: name, owner: tlsOwner ?? owner, certificates: [] } : undefined,
     listedForTls: tlsOwner !== undefined,
+    hasRules: ingresses.some((ingress) => hasRuleFor(ingress, name)),
 
     serviceAt(path, namespace) {
       for (const ingress of ingresses.filter(({ metadata }) => metadata.namespace === namespace)) {

@@ -78,7 +78,8 @@ export const bindKeys = {
   }),
   http: bindKey("bind-http", "plain HTTP"),
   https: bindKey("bind-https", "HTTPS"),
-  offloaded: bindKey("bind-http-passthrough", "HTTP from a load balancer that has ended TLS"),
+  offloaded: {
+...bindKey("bind-http-passthrough", "HTTP from a load balancer that has ended TLS"), formerNames: ["bind-fronting-proxy"] },
   allowLocal: key({
     name: "allow-local-bind",
     scope: "global",
@@ -117,6 +118,7 @@ export const bindKeys = {
   }),
   offloadedPort: key({
     name: "http-passthrough-port",
+    formerNames: ["fronting-proxy-port", "https-to-http-port"],
     scope: "global",
     type: integer(0, 65535),
     meaning: "A port of that kind beside the HTTP port. Let only the load balancer reach it.",
@@ -135,11 +137,18 @@ export const httpAddress = bindKeys.httpAddress;
 /** Where TCP listeners listen. */
 export const tcpAddress = bindKeys.tcpAddress;
 
+/** The port for a load balancer that ends TLS. Older releases opened it by `bind-fronting-proxy` alone. */
+export function offloadedPort({ settings }: Context): number | undefined {
+  const port = settings.get(bindKeys.offloadedPort);
+  if (port || !settings.origin(bindKeys.offloaded)?.values.has("bind-fronting-proxy")) return port;
+  return Number(/:(\d+)(,|$)/.exec(settings.get(bindKeys.offloaded)?.[0] ?? "")?.[1]) || undefined;
+}
+
 /** Whether a listener's requests come from a load balancer that has ended their TLS. */
-export function isOffloaded({ protocol, port }: Listener, { settings }: Context): boolean {
+export function isOffloaded({ protocol, port }: Listener, context: Context): boolean {
   return (
     protocol === "http" &&
-    (settings.get(bindKeys.isOffloaded) || port === settings.get(bindKeys.offloadedPort))
+    (context.settings.get(bindKeys.isOffloaded) || port === offloadedPort(context))
   );
 }
 
@@ -185,7 +194,7 @@ export const binds: Topic = {
     const { settings } = context;
     const ports = { http: settings.get(bindKeys.httpPort), https: settings.get(bindKeys.httpsPort) };
     proxy.listeners.push(...listenersOn(ports, proxy.owner, context));
-    const offloaded = settings.get(bindKeys.offloadedPort);
+    const offloaded = offloadedPort(context);
     if (offloaded && offloaded !== ports.http)
       proxy.listeners.push(listenerOn("http", offloaded, proxy.owner, context));
   },

@@ -1,4 +1,5 @@
 import type { Cors } from "../../model/policies.js";
+import type { Template } from "../../model/template.js";
 import { type Context, key, type Topic } from "../key.js";
 import { boolean, integer, listOf, matching } from "../values.js";
 
@@ -77,6 +78,12 @@ function originOf({ settings }: Context): Cors["origin"] {
   return isAlone ? { fixed: only } : { listed, patterns };
 }
 
+/** With credentials, browsers take `*` for a name. So they are allowed what they ask for. */
+function allowed(list: string, question: string, origin: Cors["origin"]): Template {
+  const isForAll = "fixed" in origin && origin.fixed === "*";
+  return list === "*" && !isForAll ? [{ field: "header", name: `Access-Control-Request-${question}` }] : [list];
+}
+
 export const cors: Topic = {
   title: "CORS",
   keys: Object.values(keys),
@@ -85,11 +92,12 @@ export const cors: Topic = {
     const { settings } = context;
     if (mode !== "http" || !settings.get(keys.enable)) return;
     const exposed = settings.get(keys.exposed);
+    const origin = originOf(context);
     policies.push({
       type: "cors",
-      origin: originOf(context),
-      methods: [settings.get(keys.methods)],
-      headers: [settings.get(keys.headers)],
+      origin,
+      methods: allowed(settings.get(keys.methods), "Method", origin),
+      headers: allowed(settings.get(keys.headers), "Headers", origin),
       exposedHeaders: exposed ? [exposed] : undefined,
       credentials: settings.get(keys.credentials),
       maxAge: settings.get(keys.maxAge),

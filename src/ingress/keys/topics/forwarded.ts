@@ -1,7 +1,7 @@
 import type { Forwarding, Listener } from "../../model/listener.js";
 import { type Context, key, type Topic } from "../key.js";
 import { boolean, ipRange, listOf, matching, oneOf, token } from "../values.js";
-import { bindKeys, isOffloaded } from "./binds.js";
+import { bindKeys, isOffloaded, offloadedPort } from "./binds.js";
 import { certificateHeaderPrefix } from "./client-certificates.js";
 
 const headerOrNone = matching(/^[\w-]*$/, "the name of a header, or empty");
@@ -67,7 +67,7 @@ function offloadingOf(listener: Listener, context: Context): Forwarding["offload
   const { settings } = context;
   if (!isOffloaded(listener, context)) return undefined;
   if (!settings.get(keys.useProto)) return "all";
-  return settings.get(bindKeys.httpPort) === settings.get(bindKeys.offloadedPort) ? "toldOrDirect" : "told";
+  return settings.get(bindKeys.httpPort) === offloadedPort(context) ? "toldOrDirect" : "told";
 }
 
 export const forwarded: Topic = {

@@ -2,6 +2,7 @@ import { type Backend, respondingBackend } from "../../model/backend.js";
 import { type Context, key, type Topic } from "../key.js";
 import { boolean, integer, listOf, redirectCode, urlPath } from "../values.js";
 import { bindKeys } from "./binds.js";
+import { linesForProxy } from "./snippets.js";
 
 const keys = {
   redirect: key({
@@ -69,9 +70,12 @@ const keys = {
 };
 
 /** The backend for plain HTTP to a host that has nothing but HTTPS. */
-export function httpsRedirect({ settings }: Context): Backend {
+export function httpsRedirect(context: Context): Backend {
+  const { settings } = context;
   const backend = { ...respondingBackend(404), name: "_redirect_https" };
   backend.policies.push({ type: "httpsRedirect", status: settings.get(keys.code) });
+  const lines = linesForProxy(context, backend.name);
+  if (lines.length > 0) backend.policies.push({ type: "snippet", place: "early", lines });
   return backend;
 }
 

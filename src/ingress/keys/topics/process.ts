@@ -1,6 +1,6 @@
 import type { ProxySettings } from "../../model/settings.js";
-import { type Context, key, Refusal, type Topic, type ValueType } from "../key.js";
-import { boolean, integer, matching, time, token } from "../values.js";
+import { type Context, type Key, key, Refusal, type Topic, type ValueType } from "../key.js";
+import { boolean, integer, matching, oneLine, time, token } from "../values.js";
 import { stopTimeout } from "./timeouts.js";
 
 const timeOrShare: ValueType<(whole: number) => number> = {
@@ -13,7 +13,16 @@ const timeOrShare: ValueType<(whole: number) => number> = {
   },
 };
 
+function obsolete(name: string, meaning: string): Key {
+  return key({ name, scope: "global", type: oneLine, needless: true, meaning });
+}
+
+const ONE_PROCESS = "Since 2.5, HAProxy runs as one process with threads. See `nbthread`.";
+
 const keys = {
+  balancers: obsolete("nbproc-balance", ONE_PROCESS),
+  decrypters: obsolete("nbproc-ssl", ONE_PROCESS),
+  htx: obsolete("use-htx", "Since 2.1, HAProxy has no other way to read HTTP."),
   connections: key({
     name: "max-connections",
     scope: "global",

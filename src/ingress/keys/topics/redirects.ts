@@ -1,7 +1,6 @@
 import { type Backend, respondingBackend } from "../../model/backend.js";
 import { ANY_HOST, catchAll, type HttpRoute, type TlsHost } from "../../model/routing.js";
 import type { Template } from "../../model/template.js";
-import { templateOf } from "../formats.js";
 import { type Context, type Host, type Key, key, type Topic } from "../key.js";
 import { hostname, listOf, location, oneLine, redirectCode, urlPath } from "../values.js";
 
@@ -81,8 +80,11 @@ const keys = {
   }),
 };
 
-/** Added to routes' ranks. Aliases go before redirects, and patterns before rules without a host. */
-const RANKS = { aliasRegex: -20, redirectRegex: -10, alias: 10, redirect: 20 };
+/**
+ * Added to routes' ranks. Aliases go before redirects, both before a default backend (which has 1), and
+ * patterns before rules without a host.
+ */
+const RANKS = { aliasRegex: -20, redirectRegex: -10, alias: 0.25, redirect: 0.5, appRoot: 0.75 };
 
 /** A backend that redirects what it may, and has nothing for the rest. */
 function redirecting(location: Template, status: number, { settings }: Context): Backend {
@@ -96,7 +98,7 @@ export function unmatchedRedirect(context: Context): Backend | undefined {
   const { settings } = context;
   const target = settings.get(keys.unmatched);
   return target
-    ? redirecting(templateOf(target, keys.unmatched, context), settings.get(keys.unmatchedCode), context)
+    ? redirecting([target], settings.get(keys.unmatchedCode), context)
     : undefined;
 }
 
@@ -115,12 +117,13 @@ interface Renaming {
 }
 
 function serveUnderOtherNames(renaming: Renaming, served: Served, host: Host, { settings }: Context): void {
+  if (!host.hasRules) return;
   const { routes } = renaming;
   const ownTls = served.tlsHosts.filter((tls) => tls.host === host.name);
 
   for (const name of (settings.get(renaming.names) ?? []).map((text) => text.toLowerCase())) {
     const claims = host.claimsOn?.(name);
-    if (claims?.routed) continue;
+    if (claims?.routed || name === host.name) continue;
     served.routes.push(
       ...routes.map((route) => ({ ...route, host: name, rank: route.rank + renaming.rank })),
     );
@@ -187,6 +190,20 @@ function addRedirects(served: Served, host: Host, context: Context): void {
   serveUnderOtherNames({ ...sources, routes }, served, host, context);
 }
 
+/** `app-root` holds for `/` even if no rule takes that path. */
+function addAppRoot({ routes }: Served, host: Host, { settings }: Context): void {
+  const root = settings.get(keys.appRoot);
+  const takesRoot = routes.some(({ path, conditions }) => path.value === "/" && conditions.length === 0);
+  if (!root || root === "/" || takesRoot || !host.hasRules) return;
+
+  const backend = { ...respondingBackend(404), name: "_redirect" };
+  backend.policies.push({ type: "redirect", location: [root], status: 302, onlyPath: "/" });
+  for (const port of [...host.httpPorts, ...(host.tls ? host.httpsPorts : [])]) {
+    const route = catchAll({ port, host: host.name, owner: host.owner }, backend, RANKS.appRoot);
+    routes.push({ ...route, path: { type: "exact", value: "/" } });
+  }
+}
+
 export const redirects: Topic = {
   title: "Redirects and aliases",
   keys: Object.values(keys),
@@ -208,6 +225,7 @@ export const redirects: Topic = {
   },
 
   served(served, host, context) {
+    addAppRoot(served, host, context);
     addAliases(served, host, context);
     addRedirects(served, host, context);
   },

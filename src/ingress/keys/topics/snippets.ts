@@ -50,6 +50,26 @@ const keys = {
   }),
 };
 
+/** The proxies of haproxy-ingress's own that have a twin here. Others begin with an underscore too. */
+const KNOWN_PROXY = /^([^_]|_front_(https?(_\d+)?|https__local|_tls|tcp_\d+)$|_redirect_https$)/;
+
+/** Variables that haproxy-ingress sets and we do not, and the choice of a backend by setting one. */
+const UNSET_VARIABLE =
+  /\b(req\.(defaultbackend|snibackend|redirdest|redirto|rootredir|sslpassback|tcpback|tls_\w+_redir|http_pass\w+|fe)|txn\.(pathID|hdr_origin|hdr_cors_\w+|cors_max_age))\b|(?<=set-var(-fmt)?\()req\.(host)?backend\b/;
+const REFUSING = /^\S+ (content )?(deny|reject|tarpit|silent-drop|auth)\b/;
+
+/** Tells of lines that rely on such a variable. One that guards a backend closes its route. */
+function checkVariables(written: readonly string[], snippetKey: Key, { settings, view }: Context): void {
+  const object = settings.origin(snippetKey)?.object;
+  for (const line of written.filter((text) => !text.startsWith("#"))) {
+    const [name] = UNSET_VARIABLE.exec(line) ?? [];
+    if (!name || (!name.endsWith("backend") && written.join().includes(`set-var(${name})`))) continue;
+    const message = `${snippetKey.name} uses the variable ${name}, which means nothing here`;
+    if (snippetKey.scope === "backend" && REFUSING.test(line)) throw new Refusal(object, message);
+    view.warn(object, "UninterpretedValue", message);
+  }
+}
+
 /** The lines that `config-proxy` has for any of these names. */
 export function linesForProxy({ settings }: Context, ...names: string[]): string[] {
   const blocks = settings.get(keys.proxy);
@@ -60,9 +80,11 @@ export function linesForProxy({ settings }: Context, ...names: string[]): string
  * The lines of a snippet. One in an annotation is refused unless the operator allows it: it may be all
  * that guards its route.
  */
-function linesOf(snippetKey: Key<string[]>, { settings, view }: Context): string[] {
+function linesOf(snippetKey: Key<string[]>, context: Context): string[] {
+  const { settings, view } = context;
   const written = settings.get(snippetKey) ?? [];
   const origin = settings.origin(snippetKey);
+  checkVariables(written, snippetKey, context);
   if (written.length === 0 || origin?.trusted) return written;
 
   const { disabledKeywords } = view.options;
@@ -106,6 +128,14 @@ export const snippets: Topic = {
     snippets.global = linesOf(keys.global, context);
     snippets.defaults = linesOf(keys.defaults, context);
     snippets.sections = linesOf(keys.sections, context);
+
+    const { settings, view } = context;
+    for (const [name, own] of settings.get(keys.proxy) ?? []) {
+      checkVariables(own, keys.proxy, context);
+      if (KNOWN_PROXY.test(name)) continue;
+      const message = `config-proxy names ${name}, which Certloom does not have; its lines are ignored`;
+      view.warn(settings.origin(keys.proxy)?.object, "UninterpretedValue", message);
+    }
   },
 
   listener(listener, context) {
@@ -118,7 +148,7 @@ export const snippets: Topic = {
     snippets.late = [
       ...linesOf(keys.frontend, context),
       ...linesOf(keys.late, context),
-      ...linesForProxy(context, `_front_${protocol}`, `_front_${protocol}_${port}`),
+      ...linesForProxy(context, `_front_${protocol}`, `_front_${protocol}_${port}`, `_front_${protocol}__local`),
     ];
     snippets.passthrough = linesForProxy(context, "_front__tls");
   },
