@@ -4,7 +4,15 @@
  */
 import { createServer } from "node:http";
 import { beforeAll, describe, expect, it } from "vitest";
-import { echo, ingress, type ServedCluster, serveCluster, service, startEcho, tlsSecret } from "../harness/haproxy.js";
+import {
+  echo,
+  ingress,
+  type ServedCluster,
+  serveCluster,
+  service,
+  startEcho,
+  tlsSecret,
+} from "../harness/haproxy.js";
 import {
   type Cluster,
   eventually,
@@ -20,7 +28,11 @@ let cluster: Cluster;
 let proxy: ServedCluster;
 let pair: KeyPair;
 
-const unclassed = (name: string, spec: Manifest): Manifest => ({ ...ingress(name, {}), metadata: { name }, spec });
+const unclassed = (name: string, spec: Manifest): Manifest => ({
+  ...ingress(name, {}),
+  metadata: { name },
+  spec,
+});
 const rulesOf = (routes: Record<string, string>) => ingress("", routes).spec.rules;
 const addressesOf = async (manifest: Manifest) =>
   (await cluster.send("GET", await cluster.pathOf(manifest))).status.loadBalancer.ingress;
@@ -102,7 +114,11 @@ describe("rules", () => {
   it("serve a host with its certificate, and lead plain HTTP there", async () => {
     const { headers } = await proxy.get("http://foo.bar.com/");
     const { from, seen } = await proxy.get(String(headers.location), { ca: pair.cert });
-    expect([headers.location, from, seen?.headers.host]).toEqual(["https://foo.bar.com/", "named", "foo.bar.com"]);
+    expect([headers.location, from, seen?.headers.host]).toEqual([
+      "https://foo.bar.com/",
+      "named",
+      "foo.bar.com",
+    ]);
   });
 
   it("of another class get no address", async () => {
@@ -138,7 +154,9 @@ describe("a default backend", () => {
     const sent = { "user-agent": "Go-http-client/1.1" };
     const { headers, seen } = await proxy.get(`http://${host}${url}`, { method, headers: sent });
     expect(seen).toMatchObject({ method, url, headers: sent });
-    expect(Object.keys(headers)).toEqual(expect.arrayContaining(["content-length", "content-type", "date", "server"]));
+    expect(Object.keys(headers)).toEqual(
+      expect.arrayContaining(["content-length", "content-type", "date", "server"]),
+    );
     expect(headers["x-version"]).toBe("1.1");
   });
 

@@ -23,11 +23,14 @@ let app: Address;
 async function metric(name: string, ...labels: string[]): Promise<number | undefined> {
   const lines = (await proxy.program.metrics())
     .split("\n")
-    .filter((line) => line.startsWith(`certloom_proxy_${name}{`) && labels.every((one) => line.includes(one)));
+    .filter(
+      (line) => line.startsWith(`certloom_proxy_${name}{`) && labels.every((one) => line.includes(one)),
+    );
   expect(lines.length).toBeLessThan(2);
   return lines[0] ? Number(lines[0].split(" ").at(-1)) : undefined;
 }
-const answered = (name: string, code = "2xx") => metric("requests_total", `route="${name}"`, `code="${code}"`);
+const answered = (name: string, code = "2xx") =>
+  metric("requests_total", `route="${name}"`, `code="${code}"`);
 
 const logLine = (part: string) =>
   proxy.program.until(() => proxy.program.stdout.split("\n").find((line) => line.includes(part)) ?? false);
@@ -35,7 +38,10 @@ const logged = async (part: string): Promise<Manifest> => JSON.parse(await logLi
 
 /** Writes an Ingress with a Service of its own, and waits for it without a request that would be counted. */
 async function add(name: string): Promise<void> {
-  proxy.folder.write("added.yaml", [service(`${name}-svc`, app), ingress(name, { [`${name}.test`]: `${name}-svc` })]);
+  proxy.folder.write("added.yaml", [
+    service(`${name}-svc`, app),
+    ingress(name, { [`${name}.test`]: `${name}-svc` }),
+  ]);
   await eventually(async () => expect(await metric("healthy_endpoints", `route="${name}"`)).toBe(1));
 }
 
@@ -59,7 +65,11 @@ beforeAll(async () => {
         ingress("raw", { "": "raw" }, { keys: { "tcp-service-port": String(tcpPort) } }),
         ["one", "two"].map((name) => ingress(name, { [`${name}.test`]: "common" })),
         ingress("apart", { "apart.test": "common" }, apart),
-        [gatewayClass(), gateway([http()]), route("HTTPRoute", "web", { hostnames: ["web.test"], rules: [to("routed")] })],
+        [
+          gatewayClass(),
+          gateway([http()]),
+          route("HTTPRoute", "web", { hostnames: ["web.test"], rules: [to("routed")] }),
+        ],
       ],
     },
     { keys: JSON_LOG },
@@ -90,12 +100,16 @@ it("lists the routes that share a backend, unless a key parts them", async () =>
 });
 
 it("logs JSON with the same names, whatever the client sends", async () => {
-  await proxy.get('http://shop.test/"odd\\?secret', { headers: { "user-agent": `a "b" ${"é".repeat(3000)}` } });
+  await proxy.get('http://shop.test/"odd\\?secret', {
+    headers: { "user-agent": `a "b" ${"é".repeat(3000)}` },
+  });
   expect(await logged("odd")).toEqual({
     ...{ namespace: "default", kind: "Ingress", route: "front", service: "shop" },
     ...{ client: "127.0.0.1", host: "shop.test", method: "GET", path: '/"odd\\', status: 200 },
     ...{ endpoint: `127.0.0.1:${app.port}`, termination: "--" },
-    ...Object.fromEntries(["responseMs", "totalMs", "receivedBytes", "sentBytes"].map((name) => [name, expect.any(Number)])),
+    ...Object.fromEntries(
+      ["responseMs", "totalMs", "receivedBytes", "sentBytes"].map((name) => [name, expect.any(Number)]),
+    ),
     time: expect.stringMatching(/^20\d\d-.*Z$/),
     userAgent: expect.stringMatching(/^a "b" /),
   });
@@ -130,7 +144,9 @@ it("keeps its counts through a reload, and names a new backend in the usual log 
   await add("third");
   await proxy.get("http://third.test/third");
   await proxy.get("http://unknown.test/unknown");
-  expect(await logLine("/third")).toMatch(/ default_third-svc_80\/\S+ [\d/]+ 200 .* "GET \/third HTTP\/1.1"$/);
+  expect(await logLine("/third")).toMatch(
+    / default_third-svc_80\/\S+ [\d/]+ 200 .* "GET \/third HTTP\/1.1"$/,
+  );
   expect(await logLine("/unknown")).toContain(" _not_found/<NOSRV> ");
 });
 
@@ -138,11 +154,9 @@ it("has a real Prometheus fire the alerts, and find data for each panel", async 
   const prometheus = await startPrometheus(proxy.url, `${CHART}/files/proxy-alerts.yaml`);
   await eventually(async () => {
     await proxy.get("http://shop.test/broken");
-    expect((await prometheus.firing()).map(({ labels }) => `${labels.alertname} ${labels.route}`).sort()).toEqual([
-      "RouteHasErrors front",
-      "RouteHasNoEndpoint closed",
-      "RouteHasNoEndpoint empty",
-    ]);
+    expect(
+      (await prometheus.firing()).map(({ labels }) => `${labels.alertname} ${labels.route}`).sort(),
+    ).toEqual(["RouteHasErrors front", "RouteHasNoEndpoint closed", "RouteHasNoEndpoint empty"]);
   });
 
   const { panels } = JSON.parse(readFileSync(`${CHART}/files/proxy-dashboard.json`, "utf8"));

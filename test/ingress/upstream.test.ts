@@ -50,7 +50,9 @@ beforeAll(async () => {
         service("other", await startEcho("other")),
         service("guarded", await startEcho("guarded")),
         ingress("plain", { "plain.test": "web", "denied.test": "web" }),
-        Object.entries(keys).map(([name, own]) => ingress(name, { [`${name}.test`]: "guarded" }, { keys: own })),
+        Object.entries(keys).map(([name, own]) =>
+          ingress(name, { [`${name}.test`]: "guarded" }, { keys: own }),
+        ),
         withBareName("from", { "redirect-from": "from.test" }),
         ingress("solver", { "from.test/.well-known/acme-challenge/x": "other" }),
         withBareName("full", { "redirect-from": "full.test" }, { defaultBackend }),
@@ -70,10 +72,13 @@ beforeAll(async () => {
 });
 
 describe("a name that is only under tls", () => {
-  it.each(["https://from.test", "http://from.test", "https://full.test"])("%s is redirected to www", async (site) => {
-    const { status, headers } = await proxy.get(`${site}/app?x`);
-    expect([status, headers.location]).toEqual([302, `//www.${site.split("//")[1]}/app?x`]);
-  });
+  it.each(["https://from.test", "http://from.test", "https://full.test"])(
+    "%s is redirected to www",
+    async (site) => {
+      const { status, headers } = await proxy.get(`${site}/app?x`);
+      expect([status, headers.location]).toEqual([302, `//www.${site.split("//")[1]}/app?x`]);
+    },
+  );
 
   it("serves as an alias, with app-root though no rule takes the root", async () => {
     expect((await proxy.get("https://alias.test/app")).from).toBe("web");
@@ -121,7 +126,10 @@ describe("a snippet", () => {
   });
 
   it("knows the name of a backend that came with no reload", async () => {
-    proxy.folder.write("new.yaml", [service("late", await startEcho("new")), ingress("new", { "new.test": "late" })]);
+    proxy.folder.write("new.yaml", [
+      service("late", await startEcho("new")),
+      ingress("new", { "new.test": "late" }),
+    ]);
     await proxy.answers("http://new.test/", "new");
     expect((await proxy.get("http://new.test/by-backend")).status).toBe(403);
   });

@@ -120,7 +120,10 @@ export function renderConfiguration(
   const uses = usesByBackend(ordered);
   const names = new Map([...backends].map(([id, { name }]) => [name, namesOf(uses.get(id) ?? [])]));
   if (frontends.some((frontend) => frontend.includes(namesMap(layout))))
-    files.set(namesMap(layout), [...names].map(([name, own]) => `${name} ${namesEntry(name, own)}\n`).join(""));
+    files.set(
+      namesMap(layout),
+      [...names].map(([name, own]) => `${name} ${namesEntry(name, own)}\n`).join(""),
+    );
   files.set(layout.configFile, sections.join("\n"));
   return { files, frame, sites, backends, names, spares, certificateLists, met };
 }

@@ -87,11 +87,7 @@ function requestRules(listener: Listener, context: FrontendContext): string[] {
   } else {
     rules.add("routing", ...lookups);
   }
-  rules.add(
-    "routing",
-    ...(context.answersChallenges ? [challenges] : []),
-    ...USE_ROUTE,
-  );
+  rules.add("routing", ...(context.answersChallenges ? [challenges] : []), ...USE_ROUTE);
   return rules.lines;
 }
 

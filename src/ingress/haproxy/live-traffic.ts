@@ -60,7 +60,13 @@ export class LiveTraffic {
     if (known) await this.read(section);
     this.#sections.set(section, { names, counts: known?.counts });
     if (this.#map)
-      await this.admin.run([known ? "set" : "add", "map", this.#map, section, namesEntry(backendName, names)]);
+      await this.admin.run([
+        known ? "set" : "add",
+        "map",
+        this.#map,
+        section,
+        namesEntry(backendName, names),
+      ]);
   }
 
   /** Brings the totals up to date, and gives the rows by section. It reads all sections unless given one. */

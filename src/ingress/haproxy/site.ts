@@ -2,7 +2,14 @@ import { type Backend, closedBackend, respondingBackend } from "../model/backend
 import { INNER_PORT, type Listener } from "../model/listener.js";
 import { fingerprint, type KeyPair } from "../model/material.js";
 import { type Site, siteKey } from "../model/model.js";
-import { ANY_HOST, type HostPattern, type HttpRoute, type Placed, type StreamRoute, type TlsHost } from "../model/routing.js";
+import {
+  ANY_HOST,
+  type HostPattern,
+  type HttpRoute,
+  type Placed,
+  type StreamRoute,
+  type TlsHost,
+} from "../model/routing.js";
 import { type RenderedBackend, renderBackend } from "./backend.js";
 import { authorityOptions, contentFile, type ProxyFile } from "./files.js";
 import type { Layout } from "./layout.js";

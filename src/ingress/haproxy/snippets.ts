@@ -36,7 +36,10 @@ const CHOICES = { "req.backend": 1, "req.hostbackend": 1, "txn.namespace": 2 };
 export function choicePrerequisites(snippet: Snippet, layout: Layout): string[] {
   return Object.entries(CHOICES)
     .filter(([name]) => snippet.some((line) => line.includes(`var(${name})`)))
-    .map(([name, field]) => `http-request set-var(${name}) var(txn.route),map(${namesMap(layout)}),field(${field},/)`);
+    .map(
+      ([name, field]) =>
+        `http-request set-var(${name}) var(txn.route),map(${namesMap(layout)}),field(${field},/)`,
+    );
 }
 
 /** Whether a frontend's snippet ends the rules, which must then have found the route already. */

@@ -50,7 +50,8 @@ const definitions: readonly Definition[] = [
   {
     name: "connections_total",
     help: "Connections to TCP services and passthrough hosts.",
-    samples: ({ totals }) => totals.filter(({ isHttp }) => !isHttp).map(({ names, counts }) => [names, counts.stot]),
+    samples: ({ totals }) =>
+      totals.filter(({ isHttp }) => !isHttp).map(({ names, counts }) => [names, counts.stot]),
   },
   {
     name: "received_bytes_total",
@@ -71,7 +72,9 @@ const definitions: readonly Definition[] = [
         backends
           .filter(({ row }) => Number(row("stot")) > 0)
           .flatMap(({ names, row }) =>
-            Object.entries(STAGES).map(([stage, column]): Sample => [names, Number(row(column)) / SECOND, { stage }]),
+            Object.entries(STAGES).map(
+              ([stage, column]): Sample => [names, Number(row(column)) / SECOND, { stage }],
+            ),
           ),
         Math.max,
       ),
@@ -90,7 +93,10 @@ const definitions: readonly Definition[] = [
 ];
 
 /** Registers the metrics of the traffic. They are read from HAProxy at a scrape, so requests pay nothing. */
-export function registerTrafficMetrics(registry: Registry, read: () => Promise<TrafficReport | undefined>): void {
+export function registerTrafficMetrics(
+  registry: Registry,
+  read: () => Promise<TrafficReport | undefined>,
+): void {
   // A scrape collects all metrics at once, and they share one reading.
   let reading: Promise<TrafficReport | undefined> | undefined;
   const shared = (): Promise<TrafficReport | undefined> => {

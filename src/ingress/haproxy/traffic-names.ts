@@ -39,7 +39,9 @@ export function useOf(backendId: string, backend: Backend, owner: KubeObject | u
 }
 
 /** The uses of some sites, by the ID of the backend. */
-export function usesByBackend(sites: Iterable<{ readonly uses: readonly BackendUse[] }>): Map<string, BackendUse[]> {
+export function usesByBackend(
+  sites: Iterable<{ readonly uses: readonly BackendUse[] }>,
+): Map<string, BackendUse[]> {
   const byBackend = new Map<string, BackendUse[]>();
   for (const use of [...sites].flatMap(({ uses }) => uses)) {
     const known = byBackend.get(use.backendId);
@@ -64,7 +66,12 @@ export function namesOf(uses: Iterable<BackendUse>): TrafficNames {
   const listed = (field: keyof TrafficNames): string =>
     [...new Set([...distinct.values()].map((use) => use[field]))].sort().join();
   if (distinct.size <= MOST_LISTED)
-    return { namespace: listed("namespace"), kind: listed("kind"), route: listed("route"), service: listed("service") };
+    return {
+      namespace: listed("namespace"),
+      kind: listed("kind"),
+      route: listed("route"),
+      service: listed("service"),
+    };
 
   const common = (field: keyof TrafficNames): string => (listed(field).includes(",") ? MANY : listed(field));
   return { namespace: common("namespace"), kind: common("kind"), route: MANY, service: common("service") };

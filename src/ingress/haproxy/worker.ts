@@ -91,7 +91,11 @@ export class Worker {
   }
 
   /** Names some backends after their routes, with `site` as the state of the site `key`. */
-  async #renameBackends({ backends }: RenderedSite, key: string, site: RenderedSite | undefined): Promise<void> {
+  async #renameBackends(
+    { backends }: RenderedSite,
+    key: string,
+    site: RenderedSite | undefined,
+  ): Promise<void> {
     for (const [id, { name }] of backends) {
       const section = this.backends.nameOf(id);
       if (section && this.backends.usersOf(id).size > 0)

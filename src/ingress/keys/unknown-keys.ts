@@ -7,7 +7,11 @@ import { topics } from "./topics.js";
 /** Keys that limit access. Passing over one of these would leave open what its author meant to close. */
 const GUARDING = /^(auth-|oauth|waf$|(allow|deny|white|black)list-)/;
 
-const known = new Map<string, Key>(topics.flatMap((topic) => topic.keys).flatMap((key) => [key.name, ...(key.formerNames ?? [])].map((name) => [name, key] as const)));
+const known = new Map<string, Key>(
+  topics
+    .flatMap((topic) => topic.keys)
+    .flatMap((key) => [key.name, ...(key.formerNames ?? [])].map((name) => [name, key] as const)),
+);
 
 /** Warns of each key of a layer that has no effect there. */
 export function warnOfUnknownKeys({ object, values, scopes }: Layer, warn: Warn): void {

@@ -79,7 +79,9 @@ export const bindKeys = {
   http: bindKey("bind-http", "plain HTTP"),
   https: bindKey("bind-https", "HTTPS"),
   offloaded: {
-...bindKey("bind-http-passthrough", "HTTP from a load balancer that has ended TLS"), formerNames: ["bind-fronting-proxy"] },
+    ...bindKey("bind-http-passthrough", "HTTP from a load balancer that has ended TLS"),
+    formerNames: ["bind-fronting-proxy"],
+  },
   allowLocal: key({
     name: "allow-local-bind",
     scope: "global",
@@ -147,8 +149,7 @@ export function offloadedPort({ settings }: Context): number | undefined {
 /** Whether a listener's requests come from a load balancer that has ended their TLS. */
 export function isOffloaded({ protocol, port }: Listener, context: Context): boolean {
   return (
-    protocol === "http" &&
-    (context.settings.get(bindKeys.isOffloaded) || port === offloadedPort(context))
+    protocol === "http" && (context.settings.get(bindKeys.isOffloaded) || port === offloadedPort(context))
   );
 }
 

@@ -81,7 +81,9 @@ function originOf({ settings }: Context): Cors["origin"] {
 /** With credentials, browsers take `*` for a name. So they are allowed what they ask for. */
 function allowed(list: string, question: string, origin: Cors["origin"]): Template {
   const isForAll = "fixed" in origin && origin.fixed === "*";
-  return list === "*" && !isForAll ? [{ field: "header", name: `Access-Control-Request-${question}` }] : [list];
+  return list === "*" && !isForAll
+    ? [{ field: "header", name: `Access-Control-Request-${question}` }]
+    : [list];
 }
 
 export const cors: Topic = {

@@ -92,7 +92,9 @@ export const logging: Topic = {
   proxy(proxy, { settings }) {
     const endpoint = settings.get(keys.endpoint);
     if (!endpoint) return;
-    const hasJson = [keys.http, keys.https, keys.auth, keys.tcp, keys.tcpService].some((format) => settings.get(format) === "json");
+    const hasJson = [keys.http, keys.https, keys.auth, keys.tcp, keys.tcpService].some(
+      (format) => settings.get(format) === "json",
+    );
     proxy.log = {
       endpoint,
       envelope: settings.get(keys.envelope),

@@ -97,9 +97,7 @@ function redirecting(location: Template, status: number, { settings }: Context):
 export function unmatchedRedirect(context: Context): Backend | undefined {
   const { settings } = context;
   const target = settings.get(keys.unmatched);
-  return target
-    ? redirecting([target], settings.get(keys.unmatchedCode), context)
-    : undefined;
+  return target ? redirecting([target], settings.get(keys.unmatchedCode), context) : undefined;
 }
 
 interface Served {

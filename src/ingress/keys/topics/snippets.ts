@@ -148,7 +148,12 @@ export const snippets: Topic = {
     snippets.late = [
       ...linesOf(keys.frontend, context),
       ...linesOf(keys.late, context),
-      ...linesForProxy(context, `_front_${protocol}`, `_front_${protocol}_${port}`, `_front_${protocol}__local`),
+      ...linesForProxy(
+        context,
+        `_front_${protocol}`,
+        `_front_${protocol}_${port}`,
+        `_front_${protocol}__local`,
+      ),
     ];
     snippets.passthrough = linesForProxy(context, "_front__tls");
   },
