@@ -11,6 +11,7 @@ const entries = {
   certloom: "src/cli/main.ts",
   "issuer-sdk": "src/issuer-sdk/index.ts",
   "issuer-sdk-testing": "src/issuer-sdk/testing/index.ts",
+  "pkcs11-process": "src/authority/keys/pkcs11/main.ts",
   "secret-sync": "src/secret-sync/index.ts",
   trust: "src/trust/index.ts",
 };

@@ -22,6 +22,8 @@ const debianPackages = {
   chromium: "chromium",
   prometheus: "prometheus",
   promtool: "prometheus",
+  "softhsm2-util": "softhsm2",
+  "pkcs11-tool": "opensc",
   keytool: "default-jre-headless",
 };
 

@@ -1,10 +1,12 @@
 import type { HistoryEntry } from "./history/entry.js";
 import type { CaLoader } from "./keys/ca-loader.js";
+import type { KeyDevices } from "./keys/devices.js";
 import type { RevocationEntry } from "./revocation/index.js";
 
 /** What our own CAs need in order to sign. A process has one, which its features share. */
 export interface Authority {
   readonly cas: CaLoader;
+  readonly devices: KeyDevices;
   /** Where clients reach our CRLs and OCSP responder, if new certificates are to say so. */
   readonly revocationUrl?: string;
   readonly revocations: {

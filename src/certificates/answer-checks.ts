@@ -1,5 +1,6 @@
-import { certificateLabel, keyMatches, PkiError, type PrivateKey, splitChain } from "../pki/index.js";
+import { certificateLabel, keyMatches, PkiError, splitChain } from "../pki/index.js";
 import { timestamp } from "../time/clock.js";
+import type { CertificateKey } from "./key-device.js";
 import type { Answer } from "./request.js";
 import { namesGranted } from "./spec-changes.js";
 import { type KeyPair, keyPairOf } from "./stored-secret.js";
@@ -8,7 +9,7 @@ import type { Wanted } from "./wanted.js";
 /** The key pair to store from an issuer's answer, or why the answer is of no use. */
 export function checkAnswer(
   answer: Extract<Answer, { kind: "issued" }>,
-  key: PrivateKey,
+  key: CertificateKey,
   wanted: Wanted,
   now: Date,
 ): KeyPair | string {

@@ -1,14 +1,15 @@
 import { CERTIFICATE_REVOKED, NEW_KEY_REQUESTED, needsNewKey } from "../api/certloom/new-key.js";
 import { conditionOf } from "../api/condition.js";
-import { keyMatches, type PrivateKey } from "../pki/index.js";
+import { keyMatches } from "../pki/index.js";
 import type { Cause } from "./cause.js";
+import type { CertificateKey } from "./key-device.js";
 import type { Observed } from "./observed.js";
 import { wasAnsweredWith } from "./request.js";
 
 /** Whether a key must not be used for the next certificate: it is compromised, or a new one was asked for. */
 export function isBarred(
   { certificate, secret, current, next, isCompromised }: Observed,
-  key: PrivateKey,
+  key: CertificateKey,
 ): boolean {
   if (isCompromised?.(key)) return true;
   if (!needsNewKey(certificate)) return false;
@@ -19,7 +20,7 @@ export function isBarred(
 }
 
 /** The key in the Secret, if the next certificate is to be for it too. */
-export function keptKey(seen: Observed): PrivateKey | undefined {
+export function keptKey(seen: Observed): CertificateKey | undefined {
   const key = seen.certificate.spec.privateKey?.rotationPolicy === "Never" ? seen.secret?.key : undefined;
   return key && !isBarred(seen, key) ? key : undefined;
 }

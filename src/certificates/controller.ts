@@ -3,6 +3,7 @@ import { secretOf } from "../api/cert-manager/certificate.js";
 import { Secret } from "../api/kubernetes/core.js";
 import type { ObjectRef } from "../api/object.js";
 import { publicKeySha256 } from "../authority/history/entry.js";
+import type { KeyDevices } from "../authority/keys/devices.js";
 import type { Outcome } from "../runtime/controller.js";
 import { sampledGauge } from "../runtime/metrics.js";
 import type { Runtime } from "../runtime/runtime.js";
@@ -10,6 +11,7 @@ import type { Backoff } from "../time/backoff.js";
 import { earliest } from "../time/clock.js";
 import { assess } from "./assessment.js";
 import { FirstPass } from "./first-pass.js";
+import { deviceOf, withDeviceLogin } from "./key-device.js";
 import { certificateMetrics } from "./metrics.js";
 import { NextKeys } from "./next-keys.js";
 import { nextStep } from "./next-step.js";
@@ -27,6 +29,8 @@ import { wantedBy } from "./wanted.js";
 /** How Certificates are issued. */
 export interface CertificateOptions {
   readonly clusterResourceNamespace: string;
+  /** Where the keys of CAs are made that ask for it. */
+  readonly devices: KeyDevices;
   /** The waits between failed attempts. */
   readonly backoff: Backoff;
   /** Whether a Secret is deleted with its Certificate. */
@@ -41,7 +45,7 @@ export function addCertificateController(runtime: Runtime, options: CertificateO
   const means: Means = {
     runtime,
     around,
-    keys: new NextKeys(runtime.store, runtime.clock, around.secrets),
+    keys: new NextKeys(runtime.store, runtime.clock, around.secrets, options.devices),
     writer: new SecretWriter(runtime.store, passwords, options.ownSecrets),
     allowances: new Allowances(),
     copiedAnnotationPrefixes: options.copiedAnnotationPrefixes,
@@ -109,12 +113,14 @@ export async function observe(
     const request = requests.find((each) => revisionOf(each) === revision);
     return request && readRequest(request);
   });
-  const secret = await around.secrets.read(secretOf(certificate));
+  const device = await deviceOf(certificate, around.devices);
+  const secret = withDeviceLogin(await around.secrets.read(secretOf(certificate)), device);
 
   return {
     certificate,
     wanted: wantedBy(certificate),
     secret,
+    device,
     issuer: await around.issuers.stateFor(certificate),
     current,
     next,

@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import { keyOf, type ObjectRef } from "../api/object.js";
-import { generateKey, isSlowKey, type KeySpec, type PrivateKey } from "../pki/index.js";
+import { generateKey, isSlowKey, type KeySpec } from "../pki/index.js";
 import type { Wake, Watch } from "../runtime/watch.js";
 import { Batches } from "../time/batches.js";
 import { type Clock, SECOND } from "../time/clock.js";
 import type { Priority } from "../time/fair-line.js";
+import type { CertificateKey } from "./key-device.js";
 
 /**
  * In a burst, RSA keys are used in batches, up to this late. An issuance in a burst costs us and the
@@ -17,13 +18,16 @@ export interface PendingKey {
   readonly pendingSince: Date;
 }
 
+type Make = (signal: AbortSignal) => Promise<CertificateKey>;
+
 interface Job extends PendingKey {
-  readonly spec: KeySpec;
+  /** What is being made. */
+  readonly wanted: unknown;
   readonly stop: AbortController;
-  result?: { readonly key: PrivateKey } | { readonly error: unknown };
+  result?: { readonly key: CertificateKey } | { readonly error: unknown };
 }
 
-/** Makes RSA keys outside the controller's workers, so that slow keys cannot hold them all. Jobs end with the term. */
+/** Makes RSA keys, and keys in devices, outside the controller's workers, so that slow keys cannot hold them all. Jobs end with the term. */
 export class KeyJobs implements Watch {
   readonly #clock: Clock;
   readonly #batches: Batches;
@@ -52,9 +56,17 @@ export class KeyJobs implements Watch {
   }
 
   /** A Certificate's key if it is made. Otherwise it sees to it that the key is being made. */
-  take(certificate: ObjectRef, spec: KeySpec, priority: Priority): PrivateKey | PendingKey {
+  take(certificate: ObjectRef, spec: KeySpec, priority: Priority): CertificateKey | PendingKey {
+    return this.takeFrom(certificate, spec, (signal) => {
+      const generate = () => generateKey(spec, signal, { tenant: certificate.namespace ?? "", priority });
+      return isSlowKey(spec) ? generate() : this.#batches.run(generate);
+    });
+  }
+
+  /** The same for a key that `make` makes. A job for anything other than `wanted` is dropped. */
+  takeFrom(certificate: ObjectRef, wanted: unknown, make: Make): CertificateKey | PendingKey {
     const job = this.#jobs.get(keyOf(certificate));
-    if (!job || !isDeepStrictEqual(job.spec, spec)) return this.#start(certificate, spec, priority);
+    if (!job || !isDeepStrictEqual(job.wanted, wanted)) return this.#start(certificate, wanted, make);
     if (!job.result) return job;
 
     this.#jobs.delete(keyOf(certificate));
@@ -68,18 +80,17 @@ export class KeyJobs implements Watch {
     this.#jobs.delete(keyOf(certificate));
   }
 
-  #start({ namespace, name }: ObjectRef, spec: KeySpec, priority: Priority): Job {
+  #start({ namespace, name }: ObjectRef, wanted: unknown, make: Make): Job {
     const ref = { namespace, name };
     this.drop(ref);
-    const job: Job = { spec, stop: new AbortController(), pendingSince: this.#clock.now() };
+    const job: Job = { wanted, stop: new AbortController(), pendingSince: this.#clock.now() };
     this.#jobs.set(keyOf(ref), job);
 
-    const generate = () => generateKey(spec, job.stop.signal, { tenant: namespace ?? "", priority });
     const end = (result: Job["result"]): void => {
       job.result = result;
       if (this.#jobs.get(keyOf(ref)) === job) this.#wake?.(ref, true);
     };
-    (isSlowKey(spec) ? generate() : this.#batches.run(generate)).then(
+    make(job.stop.signal).then(
       (key) => end({ key }),
       (error: unknown) => end({ error }),
     );

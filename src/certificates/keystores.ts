@@ -3,6 +3,7 @@ import { base64, type Secret, secretText } from "../api/kubernetes/core.js";
 import { caEntries, jksKeystore, jksTruststore, pkcs12Keystore, pkcs12Truststore } from "../pki/index.js";
 import { messageOf } from "../runtime/log.js";
 import type { Cause } from "./cause.js";
+import { isInDevice } from "./key-device.js";
 import type { KeyPair } from "./stored-secret.js";
 
 type Format = keyof KeystoresSpec;
@@ -71,6 +72,7 @@ async function encodeStores(
   { key, chain, cas }: KeyPair,
   password: string,
 ): Promise<(Uint8Array | undefined)[]> {
+  if (isInDevice(key)) throw new Error("the key stays in its device");
   const keystore = { key, chain, cas, password };
   const truststore = cas.length > 0 ? { entries: caEntries(cas), password } : undefined;
   if (format === "jks") {

@@ -3,12 +3,15 @@ import type { Certificate } from "../api/cert-manager/certificate.js";
 import { generatedName } from "../api/generated-name.js";
 import { base64, Secret } from "../api/kubernetes/core.js";
 import { controllerOf, controllerReference, type KubeObject, keyOf, type ObjectRef } from "../api/object.js";
-import { encodePrivateKey, generateKey, type KeySpec, keyMatches, type PrivateKey } from "../pki/index.js";
+import { deviceKeyData } from "../authority/keys/device-key.js";
+import { KeyDevices } from "../authority/keys/devices.js";
+import { encodePrivateKey, generateKey, keyMatches, memorySigner, type Signer } from "../pki/index.js";
 import type { Index } from "../runtime/cache.js";
 import type { Reader } from "../runtime/reader.js";
 import type { Store } from "../store/store.js";
 import type { Clock } from "../time/clock.js";
 import { isBarred, keptKey } from "./barred-key.js";
+import { type CertificateKey, deviceKeyName, isInDevice } from "./key-device.js";
 import { KeyJobs, type PendingKey } from "./key-jobs.js";
 import type { Observed } from "./observed.js";
 import { isCloseToExpiry } from "./renewal-time.js";
@@ -17,7 +20,7 @@ import type { StoredSecret } from "./stored-secret.js";
 
 /** A key that is held in memory, and the issuance that it is for. */
 interface Held {
-  readonly key: PrivateKey;
+  readonly key: CertificateKey;
   readonly issuance: string;
   readonly since: Date;
 }
@@ -40,10 +43,12 @@ export class NextKeys {
   readonly #store: Store;
   readonly #clock: Clock;
   readonly #secrets: Reader<Secret, StoredSecret>;
+  readonly #devices: KeyDevices;
   readonly #storedFor: Index<KubeObject>;
   readonly #held = new Map<string, Held>();
 
-  constructor(store: Store, clock: Clock, secrets: Reader<Secret, StoredSecret>) {
+  constructor(store: Store, clock: Clock, secrets: Reader<Secret, StoredSecret>, devices = new KeyDevices()) {
+    this.#devices = devices;
     this.#store = store;
     this.#clock = clock;
     this.#secrets = secrets;
@@ -56,21 +61,27 @@ export class NextKeys {
   }
 
   /** The key for a new request: the same one for as long as the spec and the revision stay. */
-  async obtain(seen: Observed, signal: AbortSignal): Promise<PrivateKey | PendingKey> {
-    const { certificate, wanted } = seen;
-    const issuance = JSON.stringify([nextKeySecretName(certificate), certificate.metadata.generation]);
+  async obtain(seen: Observed, signal: AbortSignal): Promise<CertificateKey | PendingKey> {
+    const { certificate, wanted, device } = seen;
+    const issuance = JSON.stringify([
+      nextKeySecretName(certificate),
+      certificate.metadata.generation,
+      device?.found?.name,
+      device?.found?.loginData,
+    ]);
     const held = this.#held.get(keyOf(certificate.metadata));
     if (held?.issuance === issuance && !isBarred(seen, held.key)) return held.key;
 
     // A request that timed out may have landed, so a key that was stored for it is not replaced lightly.
     const candidates = [keptKey(seen), await this.#read(certificate, nextKeySecretName(certificate))];
-    const fits = (key?: PrivateKey): boolean =>
+    const fits = (key?: CertificateKey): boolean =>
       key?.spec.algorithm === wanted.key.algorithm &&
       key.spec.size === wanted.key.size &&
+      isInDevice(key) === Boolean(device) &&
       !isBarred(seen, key);
     // A reconcile that has outlived its term must not start a job in the next.
     signal.throwIfAborted();
-    const key = candidates.find(fits) ?? (await this.#generate(certificate, wanted.key));
+    const key = candidates.find(fits) ?? (await this.#generate(seen));
     if ("pendingSince" in key) return key;
 
     this.jobs.drop(certificate.metadata);
@@ -83,11 +94,16 @@ export class NextKeys {
     certificate: Certificate,
     { csr, object }: ReadRequest,
     secret: StoredSecret | undefined,
-  ): Promise<PrivateKey | undefined> {
-    const matches = (key?: PrivateKey): boolean => Boolean(key && csr && keyMatches(key, csr));
+  ): Promise<CertificateKey | undefined> {
+    const matches = (key?: CertificateKey): boolean => Boolean(key && csr && keyMatches(key, csr));
     const atHand = [this.#held.get(keyOf(certificate.metadata))?.key, secret?.key].find(matches);
     const secretName = object.metadata.annotations?.[annotations.privateKeySecretName];
     return atHand ?? (secretName ? [await this.#read(certificate, secretName)].find(matches) : undefined);
+  }
+
+  /** What signs with a key. With one in a device, it rejects with a `DeviceError`. */
+  signerOf(key: CertificateKey): Signer {
+    return isInDevice(key) ? this.#devices.signer(key) : memorySigner(key);
   }
 
   /** When this process began a Certificate's present issuance, if it did. */
@@ -96,7 +112,7 @@ export class NextKeys {
   }
 
   /** Makes sure that `key` is in the Secret of that name. */
-  async store(certificate: Certificate, key: PrivateKey, name: string): Promise<void> {
+  async store(certificate: Certificate, key: CertificateKey, name: string): Promise<void> {
     const ref = { namespace: certificate.metadata.namespace, name };
     const stored = await this.#read(certificate, name);
     if (stored && keyMatches(stored, key)) return;
@@ -110,7 +126,7 @@ export class NextKeys {
         ownerReferences: [controllerReference(certificate)],
       },
       type: "Opaque",
-      data: { "tls.key": base64(encodePrivateKey(key, "PKCS8")) },
+      data: isInDevice(key) ? deviceKeyData(key) : { "tls.key": base64(encodePrivateKey(key, "PKCS8")) },
     });
   }
 
@@ -127,7 +143,18 @@ export class NextKeys {
     this.jobs.drop(certificate);
   }
 
-  async #generate(certificate: Certificate, spec: KeySpec): Promise<PrivateKey | PendingKey> {
+  async #generate(seen: Observed): Promise<CertificateKey | PendingKey> {
+    const {
+      certificate,
+      wanted: { key: spec },
+    } = seen;
+    const device = seen.device?.found;
+    if (device) {
+      const name = deviceKeyName(seen);
+      return this.jobs.takeFrom(certificate.metadata, [device, name], () =>
+        this.#devices.generate(device, name, spec),
+      );
+    }
     if (spec.algorithm !== "RSA") return await generateKey(spec);
     const priority = isCloseToExpiry(certificate, this.#clock.now()) ? "expiring" : "ordinary";
     return this.jobs.take(certificate.metadata, spec, priority);
@@ -137,7 +164,7 @@ export class NextKeys {
     return this.#storedFor(keyOf({ namespace, name: uid }));
   }
 
-  async #read({ metadata: { namespace } }: Certificate, name: string): Promise<PrivateKey | undefined> {
+  async #read({ metadata: { namespace } }: Certificate, name: string): Promise<CertificateKey | undefined> {
     return (
       this.#secrets.cache.get({ namespace, name }) && (await this.#secrets.read({ namespace, name }))?.key
     );

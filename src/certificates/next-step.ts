@@ -6,6 +6,7 @@ import { CLOCK_SKEW, HOUR, later, MINUTE, timestamp } from "../time/clock.js";
 import { checkAnswer } from "./answer-checks.js";
 import { isBarred, keptKey } from "./barred-key.js";
 import { type Cause, type Check, firstCause } from "./cause.js";
+import { deviceIsUnfit } from "./key-device.js";
 import type { Observed } from "./observed.js";
 import { isRepair, limitedUntil } from "./reissue-limit.js";
 import { type ReadRequest, wasAnsweredWith } from "./request.js";
@@ -39,6 +40,7 @@ const obstacles: readonly Check<Observed & { readonly cause: Cause }>[] = [
   ({ issuer }) => issuer.obstacle,
   secretIsImmutable,
   keyMayNotChange,
+  deviceIsUnfit,
   renewalWouldGainNothing,
 ];
 

@@ -1,8 +1,9 @@
 import type { Certificate } from "../api/cert-manager/certificate.js";
 import type { ObjectRef } from "../api/object.js";
 import type { TrustChange } from "../authority/trust/trust-change.js";
-import type { ParsedCertificate, PrivateKey } from "../pki/index.js";
+import type { ParsedCertificate } from "../pki/index.js";
 import type { Cause } from "./cause.js";
+import type { CertificateKey, DeviceState } from "./key-device.js";
 import type { ReadRequest } from "./request.js";
 import type { StoredSecret } from "./stored-secret.js";
 import type { Wanted } from "./wanted.js";
@@ -34,14 +35,16 @@ export interface Observed {
   readonly wanted: Wanted;
   readonly secret?: StoredSecret;
   readonly issuer: IssuerState;
+  /** Set if its keys are to be made in a device. */
+  readonly device?: DeviceState;
   /** The request of the present revision, if it is still there. */
   readonly current?: ReadRequest;
   /** The request for the next revision. */
   readonly next?: ReadRequest;
   /** The key of `next`, unless it is lost. */
-  readonly nextKey?: PrivateKey;
+  readonly nextKey?: CertificateKey;
   /** Whether a key was revoked as compromised. */
-  readonly isCompromised?: (key: PrivateKey) => boolean;
+  readonly isCompromised?: (key: CertificateKey) => boolean;
   /** How far ahead earlier re-issues have used up the allowance; see `reissue-limit.ts`. */
   readonly allowanceUsedUntil?: Date;
 }

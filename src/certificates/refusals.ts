@@ -1,4 +1,5 @@
 import { builtInIssuerOf, Certificate } from "../api/cert-manager/certificate.js";
+import { keyDeviceProblem } from "../api/certloom/key-device.js";
 import { pathLengthProblem } from "../api/policy/annotations.js";
 import { memo } from "../pki/index.js";
 import type { Cause } from "./cause.js";
@@ -23,8 +24,11 @@ export function refusalOf(standing: Standing): Cause | undefined {
 const specProblems = memo(({ spec }: Certificate) => JSON.stringify([spec]), Certificate.validateSpec);
 
 function specIsInvalid({ certificate }: Standing): Cause | undefined {
-  const ofPathLength = pathLengthProblem(certificate);
-  const problems = [...specProblems(certificate), ...(ofPathLength ? [{ message: ofPathLength }] : [])];
+  const ofAnnotations = [pathLengthProblem(certificate), keyDeviceProblem(certificate)];
+  const problems = [
+    ...specProblems(certificate),
+    ...ofAnnotations.flatMap((message) => (message ? { message } : [])),
+  ];
   if (problems.length === 0) return undefined;
   return {
     reason: "InvalidSpec",

@@ -6,6 +6,7 @@ import { certificateLabel, describeKey } from "../pki/index.js";
 import { CLOCK_SKEW, later, timestamp } from "../time/clock.js";
 import { certificateIsRevoked } from "./barred-key.js";
 import { type Cause, type Check, firstCause } from "./cause.js";
+import { keyIsOutsideDevice } from "./key-device.js";
 import type { Observed } from "./observed.js";
 import { wasAnsweredWith } from "./request.js";
 import { FIELD_OWNER } from "./secret-content.js";
@@ -24,6 +25,7 @@ const reissueChecks: readonly Check<Stored>[] = [
   caIsUnreadable,
   issuerChanged,
   keyTypeChanged,
+  keyIsOutsideDevice,
   specChangedSinceRequest,
   certificateMissesSpec,
   chainHasExpired,

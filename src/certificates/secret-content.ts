@@ -4,14 +4,17 @@ import { CHAIN_EXPIRES_ANNOTATION } from "../api/certloom/issuance.js";
 import { RETIRED_ROOTS_ANNOTATION } from "../api/certloom/signing-secret.js";
 import { base64, type Secret, secretText } from "../api/kubernetes/core.js";
 import { appliedKeys } from "../api/object.js";
+import { deviceKeyData } from "../authority/keys/device-key.js";
 import {
   encodeCertificates,
   encodePrivateKey,
   type ParsedCertificate,
+  type PrivateKey,
   privateKeyDer,
   subjectFields,
 } from "../pki/index.js";
 import { timestamp } from "../time/clock.js";
+import { isInDevice } from "./key-device.js";
 import type { KeyPair } from "./stored-secret.js";
 
 /** cert-manager's own name for this writer, so that either can remove what the other has put on a Secret. */
@@ -89,27 +92,33 @@ function csv(values: readonly string[]): string {
     .join();
 }
 
-function pemData(
+function pemData(spec: CertificateSpec, pair: KeyPair, stored?: Secret): Entries {
+  const chain = secretText(stored, "tls.crt") ?? encodeCertificates(pair.chain);
+  const storedCas = pair.retiredRoots ? undefined : secretText(stored, "ca.crt");
+  const cas = storedCas ?? encodeCertificates(pair.cas);
+  return {
+    ...(isInDevice(pair.key) ? deviceKeyData(pair.key) : privateKeyData(spec, pair.key, chain, stored)),
+    "tls.crt": base64(chain),
+    ...(cas && { "ca.crt": base64(cas) }),
+  };
+}
+
+function privateKeyData(
   { privateKey, additionalOutputFormats = [] }: CertificateSpec,
-  pair: KeyPair,
+  key: PrivateKey,
+  chain: string,
   stored?: Secret,
 ): Entries {
   const storedKey = secretText(stored, "tls.key");
   const storedEncoding = storedKey?.includes("BEGIN PRIVATE KEY") ? "PKCS8" : "PKCS1";
   const encoding = privateKey?.encoding ?? storedEncoding;
-
-  const key = storedKey && encoding === storedEncoding ? storedKey : encodePrivateKey(pair.key, encoding);
-  const chain = secretText(stored, "tls.crt") ?? encodeCertificates(pair.chain);
-  const storedCas = pair.retiredRoots ? undefined : secretText(stored, "ca.crt");
-  const cas = storedCas ?? encodeCertificates(pair.cas);
+  const pem = storedKey && encoding === storedEncoding ? storedKey : encodePrivateKey(key, encoding);
   const formats = additionalOutputFormats.map(({ type }) => type);
 
   return {
-    "tls.key": base64(key),
-    "tls.crt": base64(chain),
-    ...(cas && { "ca.crt": base64(cas) }),
-    ...(formats.includes("DER") && { "key.der": base64(privateKeyDer(pair.key, encoding)) }),
-    ...(formats.includes("CombinedPEM") && { "tls-combined.pem": base64(`${key}\n${chain}`) }),
+    "tls.key": base64(pem),
+    ...(formats.includes("DER") && { "key.der": base64(privateKeyDer(key, encoding)) }),
+    ...(formats.includes("CombinedPEM") && { "tls-combined.pem": base64(`${pem}\n${chain}`) }),
   };
 }
 

@@ -6,7 +6,8 @@ import { withoutNewKeyConditions } from "../api/certloom/new-key.js";
 import { conditionOf, isTrue } from "../api/condition.js";
 import { Secret } from "../api/kubernetes/core.js";
 import { APPROVER, policyWaitOf } from "../api/policy/approval.js";
-import { createRequest, describeKey, isSlowKey } from "../pki/index.js";
+import { DeviceError, RETRY_DEVICE } from "../authority/keys/device-driver.js";
+import { createRequestWith, describeKey, isSlowKey } from "../pki/index.js";
 import type { Outcome } from "../runtime/controller.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { failedWith } from "../store/store-error.js";
@@ -99,7 +100,7 @@ export class Steps {
         await this.#report({ kind: "unchanged" });
         return { againAt: step.until };
       case "request":
-        return await this.#request();
+        return await this.#request().catch((error: unknown) => this.#awaitDevice(error));
       case "await":
         return await this.#await(step.request, step.message);
       case "discard":
@@ -125,7 +126,9 @@ export class Steps {
     const keySecretName = nextKeySecretName(certificate);
     const draft = draftRequest(certificate, {
       name: requestName(certificate, (name) => around.isRequestNameTaken(certificate, name)),
-      csr: createRequest(wanted.profile, key, { encodeUsages: certificate.spec.encodeUsagesInRequest }),
+      csr: await createRequestWith(wanted.profile, keys.signerOf(key), {
+        encodeUsages: certificate.spec.encodeUsagesInRequest,
+      }),
       keySecretName,
       requester: await around.identity.get(),
       copiedAnnotationPrefixes,
@@ -160,6 +163,13 @@ export class Steps {
       await this.#report({ kind: "requested", message: `Its ${describeKey(key)} key is being made` });
     }
     return { againAt: later(now, HOUR), busy: true };
+  }
+
+  async #awaitDevice(error: unknown): Promise<Outcome> {
+    if (!(error instanceof DeviceError)) throw error;
+    const message = `The key's device cannot be used: ${error.message}`;
+    await this.#report({ kind: "held", obstacle: { reason: "KeyUnavailable", message } });
+    return { againAt: later(this.#means.runtime.clock.now(), RETRY_DEVICE) };
   }
 
   /** A request that differs from the spec is replaced at once, which is a loop if each one is altered on its way in. */

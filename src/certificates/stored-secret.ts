@@ -1,20 +1,21 @@
 import { type Secret, secretBytes } from "../api/kubernetes/core.js";
+import { hasDeviceKey, readDeviceKey } from "../authority/keys/device-key.js";
 import {
   type Certificates,
   earliestExpiry,
   keyMatches,
   type ParsedCertificate,
-  type PrivateKey,
   parseCertificates,
   parsePrivateKey,
   splitChain,
 } from "../pki/index.js";
 import { messageOf } from "../runtime/log.js";
 import type { Cause } from "./cause.js";
+import type { CertificateKey } from "./key-device.js";
 
 /** A key with its certificate. */
 export interface KeyPair {
-  readonly key: PrivateKey;
+  readonly key: CertificateKey;
   readonly leaf: ParsedCertificate;
   /** `tls.crt`: the leaf, then its issuers. */
   readonly chain: Certificates;
@@ -29,7 +30,7 @@ export interface KeyPair {
 /** A Certificate's Secret, read. */
 export type StoredSecret = {
   readonly object: Secret;
-  readonly key?: PrivateKey;
+  readonly key?: CertificateKey;
   /** Why `ca.crt` cannot be read. The pair then has no CAs. */
   readonly caProblem?: string;
 } & (
@@ -39,7 +40,7 @@ export type StoredSecret = {
 
 /** Puts a key together with a chain that is known to be its own. */
 export function keyPairOf(
-  key: PrivateKey,
+  key: CertificateKey,
   chain: Certificates,
   cas: readonly ParsedCertificate[],
   now: Date,
@@ -59,19 +60,20 @@ export function keyPairOf(
 /** Reads a Secret. It never throws: what is wrong with the Secret is part of the result. */
 export function readStoredSecret(object: Secret, now: Date): StoredSecret {
   const { name } = object.metadata;
-  const unusable = (reason: string, message: string, key?: PrivateKey): StoredSecret => ({
+  const unusable = (reason: string, message: string, key?: CertificateKey): StoredSecret => ({
     object,
     key,
     defect: { reason, message },
   });
 
-  const keyPem = secretBytes(object, "tls.key");
+  const entry = hasDeviceKey(object) ? "key.uri" : "tls.key";
+  const keyPem = secretBytes(object, entry);
   if (!keyPem?.length) return unusable("MissingData", `Secret ${name} has no tls.key`);
-  let key: PrivateKey;
+  let key: CertificateKey;
   try {
-    key = parsePrivateKey(keyPem);
+    key = entry === "key.uri" ? readDeviceKey(object) : parsePrivateKey(keyPem);
   } catch (error) {
-    return unusable("InvalidKeyPair", `tls.key of Secret ${name} cannot be read: ${messageOf(error)}`);
+    return unusable("InvalidKeyPair", `${entry} of Secret ${name} cannot be read: ${messageOf(error)}`);
   }
 
   const chainPem = secretBytes(object, "tls.crt");
@@ -79,7 +81,7 @@ export function readStoredSecret(object: Secret, now: Date): StoredSecret {
   try {
     const chain = parseCertificates(chainPem);
     if (!keyMatches(key, chain[0])) {
-      return unusable("InvalidKeyPair", `tls.key of Secret ${name} is not the key of its tls.crt`, key);
+      return unusable("InvalidKeyPair", `${entry} of Secret ${name} is not the key of its tls.crt`, key);
     }
     const { cas, caProblem } = readCas(object);
     return { object, key, caProblem, pair: keyPairOf(key, chain, cas, now) };

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { annotations } from "../api/cert-manager/annotations.js";
 import { builtInIssuerOf, Certificate, secretOf } from "../api/cert-manager/certificate.js";
 import { CertificateRequest } from "../api/cert-manager/certificate-request.js";
+import { keyDeviceOf } from "../api/certloom/key-device.js";
 import { signingAnnotations, signingSecretUser } from "../api/certloom/signing-secret.js";
 import { conditionOf, isTrue } from "../api/condition.js";
 import { Secret } from "../api/kubernetes/core.js";
@@ -14,6 +15,7 @@ import type { Runtime } from "../runtime/runtime.js";
 import { type Watch, watch } from "../runtime/watch.js";
 import { Identity } from "../store/access.js";
 import { type BuiltInIssuer, Issuers } from "./issuers.js";
+import { type DeviceState, readDeviceSecret } from "./key-device.js";
 import { passwordSecretNames } from "./keystores.js";
 import type { Standing } from "./refusals.js";
 import { nextRevision, revisionOf } from "./request.js";
@@ -24,6 +26,7 @@ export class Surroundings {
   readonly certificates: Cache<Certificate>;
   readonly requests: Cache<CertificateRequest>;
   readonly secrets: Reader<Secret, StoredSecret>;
+  readonly devices: Reader<Secret, DeviceState>;
   readonly issuers: Issuers;
   readonly revoked: FollowedRevocations;
   /** The user that our requests name as their requester. */
@@ -32,6 +35,7 @@ export class Surroundings {
   readonly #onlyNamespace: string | undefined;
   readonly #bySecret: Index<Certificate>;
   readonly #byPassword: Index<Certificate>;
+  readonly #byDevice: Index<Certificate>;
   readonly #byIssuer: Index<Certificate>;
   readonly #requestsByOwner: Index<CertificateRequest>;
 
@@ -39,6 +43,7 @@ export class Surroundings {
     this.certificates = runtime.cache(Certificate);
     this.requests = runtime.cache(CertificateRequest);
     this.secrets = runtime.reader(Secret, (secret) => readStoredSecret(secret, runtime.clock.now()));
+    this.devices = runtime.reader(Secret, readDeviceSecret);
     this.issuers = new Issuers(runtime, clusterResourceNamespace);
     this.revoked = followRevocations(runtime, clusterResourceNamespace);
     this.identity = new Identity(runtime.store);
@@ -47,6 +52,9 @@ export class Surroundings {
     this.#bySecret = this.certificates.index((certificate) => [keyOf(secretOf(certificate))]);
     this.#byPassword = this.certificates.index(({ metadata: { namespace }, spec }) =>
       passwordSecretNames(spec?.keystores).map((name) => keyOf({ namespace, name })),
+    );
+    this.#byDevice = this.certificates.index((certificate) =>
+      [keyDeviceOf(certificate) ?? []].flat().map(keyOf),
     );
     this.#byIssuer = this.certificates.index((certificate) => {
       const issuer = builtInIssuerOf(certificate);
@@ -151,6 +159,7 @@ export class Surroundings {
     const key = keyOf(secret.metadata);
     return [
       ...refsOf(this.#byPassword(key)),
+      ...refsOf(this.#byDevice(key)),
       ...owningCertificate(secret),
       ...this.issuers.signingWith(secret.metadata).flatMap(({ metadata }) => this.#issuedBy(metadata)),
     ];

@@ -2,12 +2,12 @@ import {
   buildNames,
   generateKey,
   keySpec,
-  type PrivateKey,
   signCertificate,
   subjectFields,
   subjectFromFields,
 } from "../pki/index.js";
 import { later } from "../time/clock.js";
+import type { CertificateKey } from "./key-device.js";
 import { type KeyPair, keyPairOf } from "./stored-secret.js";
 import type { Wanted } from "./wanted.js";
 
@@ -22,7 +22,7 @@ export function isTemporary({ leaf, cas }: KeyPair): boolean {
 /** A certificate with the right names that nobody trusts, for servers that cannot start without one. */
 export async function temporaryPair(
   { profile, duration }: Wanted,
-  key: PrivateKey,
+  key: CertificateKey,
   now: Date,
 ): Promise<KeyPair> {
   const validity = { notBefore: now, notAfter: later(now, duration) };

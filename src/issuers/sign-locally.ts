@@ -1,8 +1,10 @@
 import type { Authority } from "../authority/authority.js";
 import { originOf } from "../authority/history/origin.js";
 import { type Issuance, issue } from "../authority/issue.js";
+import { DeviceError, RETRY_DEVICE } from "../authority/keys/device-driver.js";
 import {
   type IssuerContext,
+  IssuerError,
   PendingError,
   PermanentError,
   type SigningRequest,
@@ -19,6 +21,14 @@ import {
 import { messageOf } from "../runtime/log.js";
 import { later } from "../time/clock.js";
 
+/** Turns an issuer not Ready, so that its requests wait. */
+export function deviceFault(error: unknown): IssuerError {
+  return new IssuerError(`The CA's key cannot sign: ${messageOf(error)}`, {
+    reason: "KeyUnavailable",
+    retryAfter: RETRY_DEVICE,
+  });
+}
+
 /** Signs a request with a key of ours, and turns what goes wrong into the SDK's errors. */
 export async function signRequest(
   authority: Authority,
@@ -32,7 +42,8 @@ export async function signRequest(
     return await issue(authority, { template, ca, origin: originOf(request.object), now });
   } catch (error) {
     if (error instanceof PkiError) throw new PermanentError(`Cannot sign: ${error.message}`);
-    // The key's device or the store of the history is away. That is not the request's fault.
+    if (error instanceof DeviceError && ca.path) throw deviceFault(error);
+    // A self-signed key's device, or the store of the history, is away. That is not the request's fault.
     throw new PendingError(`Cannot sign yet: ${messageOf(error)}`, { cause: error });
   }
 }

@@ -43,7 +43,7 @@ export {
   keyIdentifier,
   keyMatches,
 } from "./public-key.js";
-export { createRequest, type ParsedRequest, parseRequest } from "./request.js";
+export { createRequest, createRequestWith, type ParsedRequest, parseRequest } from "./request.js";
 export { defaultSignatureAlgorithm, refusedAlgorithm, type SignatureAlgorithm } from "./signature.js";
 export { memorySigner, type Signer } from "./signer.js";
 export {

@@ -36,6 +36,13 @@ const curveSizes: Readonly<Record<string, number>> = {
 };
 const uncompressedPoint = 4;
 
+/** The OID of the NIST curve of this size. */
+export function curveOid(size: number): string {
+  const id = Object.keys(curveSizes).find((each) => curveSizes[each] === size);
+  if (!id) throw new PkiError(`there is no curve P-${size}`);
+  return id;
+}
+
 function bitLength(integer: Buffer): number {
   const start = integer.findIndex((byte) => byte !== 0);
   if (start === -1) return 0;

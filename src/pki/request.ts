@@ -29,7 +29,9 @@ import {
   readSigned,
   refusedAlgorithm,
   signBody,
+  withSignature,
 } from "./signature.js";
+import type { Signer } from "./signer.js";
 import { subjectFields } from "./subject.js";
 import { effectiveUsages } from "./usages.js";
 
@@ -45,12 +47,16 @@ export interface ParsedRequest extends CertificateProfile {
 /** RFC 2985, 5.4.2. */
 export const extensionRequest = "1.2.840.113549.1.9.14";
 
-/** A PEM request. `encodeUsages: false` leaves out usages and the CA flag, which some CAs refuse. A path length stays. */
-export function createRequest(
+interface RequestOptions {
+  /** `false` leaves out usages and the CA flag, which some CAs refuse. A path length stays. */
+  readonly encodeUsages?: boolean;
+}
+
+function toBeSigned(
   profile: CertificateProfile,
-  key: PrivateKey,
-  { encodeUsages = true } = {},
-): string {
+  key: Pick<Signer, "spki" | "spec">,
+  { encodeUsages = true }: RequestOptions,
+) {
   const extensions = [
     ...nameExtensions(profile),
     ...(encodeUsages ? usageExtensions(effectiveUsages(profile.usages, profile.isCA)) : []),
@@ -64,7 +70,27 @@ export function createRequest(
 
   const body = sequence(integer(0), profile.subject, key.spki, explicit(0, attributes));
   const algorithm = profile.signatureAlgorithm ?? defaultSignatureAlgorithm(key.spec);
+  return { body, algorithm };
+}
+
+/** A PEM request, signed by a key in memory. */
+export function createRequest(
+  profile: CertificateProfile,
+  key: PrivateKey,
+  options: RequestOptions = {},
+): string {
+  const { body, algorithm } = toBeSigned(profile, key, options);
   return writePem("CERTIFICATE REQUEST", signBody(body, key, algorithm));
+}
+
+/** A PEM request, signed by a key wherever it is. */
+export async function createRequestWith(
+  profile: CertificateProfile,
+  signer: Signer,
+  options: RequestOptions = {},
+): Promise<string> {
+  const { body, algorithm } = toBeSigned(profile, signer, options);
+  return writePem("CERTIFICATE REQUEST", withSignature(body, algorithm, await signer.sign(body, algorithm)));
 }
 
 function requestedExtensions(attributes: Element | undefined): Element | undefined {

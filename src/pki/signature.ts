@@ -58,6 +58,11 @@ export function canSignWith(key: KeySpec, algorithm: SignatureAlgorithm): boolea
   return algorithms[algorithm].key === key.algorithm;
 }
 
+/** The hash that is signed, or null for an algorithm that takes the whole message. */
+export function hashOfAlgorithm(algorithm: SignatureAlgorithm): "sha256" | "sha384" | "sha512" | null {
+  return algorithms[algorithm].hash;
+}
+
 /** The DER AlgorithmIdentifier. */
 export function algorithmIdentifier(algorithm: SignatureAlgorithm): Buffer {
   const { id, key } = algorithms[algorithm];

@@ -14,6 +14,8 @@ export interface Vault {
   mutualTlsUrl: string;
   ca: KeyPair;
   rootToken: string;
+  /** Opens it again after `sys/seal`. */
+  unsealKey: string;
   /** Calls `/v1/PATH` as root, which must succeed. It posts if there is a body. */
   call(path: string, body?: object): Promise<Manifest>;
 }
@@ -43,6 +45,8 @@ export async function startVault(): Promise<Vault> {
   );
   await server.waitForOutput("Root Token:", { timeout: 200_000 });
 
+  const [, unsealKey] = /Unseal Key: (\S+)/.exec(server.stdout);
+
   const url = `http://${plain}`;
   async function call(path: string, body?: object): Promise<Manifest> {
     const response = await fetch(`${url}/v1/${path}`, {
@@ -54,5 +58,5 @@ export async function startVault(): Promise<Vault> {
     if (!response.ok) throw new Error(`Vault answered ${path} with ${response.status}: ${text}`);
     return text ? JSON.parse(text) : {};
   }
-  return { url, tlsUrl: `https://${tls}`, mutualTlsUrl: `https://${mutual}`, ca, rootToken, call };
+  return { url, tlsUrl: `https://${tls}`, mutualTlsUrl: `https://${mutual}`, ca, rootToken, unsealKey, call };
 }

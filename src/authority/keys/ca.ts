@@ -13,7 +13,9 @@ import {
   type SplitChain,
   splitChain,
 } from "../../pki/index.js";
-import { type CaKey, keyInSecret, parseEntry } from "./ca-key.js";
+import { type CaKey, keyInSecret } from "./ca-key.js";
+import { KeyDevices } from "./devices.js";
+import { parseEntry } from "./secret-entry.js";
 
 /** A CA's place in its hierarchy. */
 export interface Lineage {
@@ -38,28 +40,15 @@ export interface Unusable {
   readonly problem: string;
 }
 
-/** A place other than `tls.key` where the key of a CA can be, such as a token. */
-export interface KeySource {
-  /** The entry by which a Secret asks for this source. */
-  readonly entry: string;
-  /**
-   * The key that a Secret names. `certificate` is the first of `tls.crt`, and gives the public half.
-   * It does no I/O, since the result is kept until the Secret changes: the key connects when it signs.
-   * It throws a `PkiError` if the entries are wrong.
-   */
-  open(secret: Secret, certificate: ParsedCertificate): CaKey;
-}
-
 function toLineage({ chain, ca }: SplitChain): Lineage {
   const anchor = ca[0] ?? chain[0];
   const path: Certificates = [chain[0], ...distinct([...chain, anchor]).slice(1)];
   return { path, intermediates: isSelfSigned(anchor) ? path.slice(0, -1) : path, anchor };
 }
 
-function parseCa(secret: Secret, sources: readonly KeySource[]): Ca | Unusable {
+function parseCa(secret: Secret, devices: KeyDevices): Ca | Unusable {
   const own = parseEntry(secret, "tls.crt", parseCertificates);
-  const source = sources.find(({ entry }) => secretBytes(secret, entry));
-  const key = source ? source.open(secret, own[0]) : keyInSecret(secret);
+  const key = keyInSecret(secret, devices);
   const hasRoots = Boolean(secretBytes(secret, "ca.crt")?.toString().trim());
   const certificates = hasRoots ? [...own, ...parseEntry(secret, "ca.crt", parseCertificates)] : own;
 
@@ -67,7 +56,7 @@ function parseCa(secret: Secret, sources: readonly KeySource[]): Ca | Unusable {
   if (!signing) {
     return {
       reason: "ErrInvalidKeyPair",
-      problem: `tls.key is not the key of ${certificateLabel(own[0])} in tls.crt`,
+      problem: `${key.inDevice ? "key.pub" : "tls.key"} is not the key of ${certificateLabel(own[0])} in tls.crt`,
     };
   }
   const problem = authorityProblem(signing);
@@ -76,10 +65,10 @@ function parseCa(secret: Secret, sources: readonly KeySource[]): Ca | Unusable {
   return { key, certificates, lineage: toLineage(splitChain(certificates, { spki: key.spki })) };
 }
 
-/** Reads `tls.crt`, the key and the optional `ca.crt` of a CA's Secret. */
-export function readCa(secret: Secret, sources: readonly KeySource[] = []): Ca | Unusable {
+/** Reads `tls.crt`, the key and the optional `ca.crt` of a CA's Secret. A key in a device signs only with `devices`. */
+export function readCa(secret: Secret, devices = new KeyDevices()): Ca | Unusable {
   try {
-    return parseCa(secret, sources);
+    return parseCa(secret, devices);
   } catch (error) {
     if (!(error instanceof PkiError)) throw error;
     return { reason: "ErrGetKeyPair", problem: error.message };

@@ -27,11 +27,16 @@ export async function signingCaOf(
     const ca = await read(source);
     if (!ca) continue;
     const found = "problem" in ca ? ca : validAt(ca, now);
-    if (!("problem" in found)) return found;
+    if (!("problem" in found)) return found.key.inDevice ? withLoginIn(await read(caSecret), found) : found;
     return { ...found, problem: `Secret ${keyOf(source)} cannot sign: ${found.problem}` };
   }
   const problem = `Secret ${keyOf(caSecret)}, named by spec.ca.secretName, does not exist`;
   return { reason: "ErrGetKeyPair", problem };
+}
+
+/** `ca` with the login that an issuer's own Secret has now, if that is for the same device. */
+export function withLoginIn(own: Ca | Unusable | undefined, ca: SigningCa): SigningCa {
+  return own && !("problem" in own) ? { ...ca, key: ca.key.withLoginOf(own.key) } : ca;
 }
 
 /** A CA with the path that is valid at `now`, or why it has none. */

@@ -36,10 +36,11 @@ export const certificatesFeature: Feature<Flags> = {
     ),
   ],
 
-  setUp(runtime, flags, { clusterResourceNamespace }) {
+  setUp(runtime, flags, { authority, clusterResourceNamespace }) {
     const first = flags.certificateRequestMinimumBackoffDuration;
     addCertificateController(runtime, {
       clusterResourceNamespace,
+      devices: authority.devices,
       ownSecrets: flags.enableCertificateOwnerRef,
       copiedAnnotationPrefixes: flags.copiedAnnotationPrefixes,
       backoff: { first, longest: Math.max(first, flags.certificateRequestMaximumBackoffDuration), factor: 3 },

@@ -9,11 +9,12 @@ import { addPodCertificateSigner } from "../../issuers/pod-certificates/index.js
 import { signsInMemory } from "../../issuers/signs-in-memory.js";
 import type { Feature } from "../feature.js";
 import { type AcmeFlags, acmeFlags, acmeKinds, acmeOptions } from "./acme.js";
+import { pkcs11Flag } from "./authority.js";
 
 /** Issuers and ClusterIssuers, and the requests that they sign. */
 export const issuersFeature: Feature<AcmeFlags> = {
   kinds: [Issuer, ClusterIssuer, CertificateRequest, Secret, ...acmeKinds],
-  flags: acmeFlags,
+  flags: (mode) => [...acmeFlags(mode), pkcs11Flag()],
 
   setUp(runtime, flags, setting) {
     const { mode, authority, clusterResourceNamespace } = setting;

@@ -60,7 +60,8 @@ async function fromEntries(
       return pem && (pem.length > 0 || name !== "ca.crt") ? { name, pem } : undefined;
     }),
   );
-  if (certificate) return { source, main: certificate, key, ca };
+  const isInDevice = !key?.pem.length && (await read("key.uri")) !== undefined;
+  if (certificate) return { source, main: certificate, key: isInDevice ? undefined : key, ca };
 
   const main = key ?? ca;
   if (!main) throw new Error(`${source} has none of tls.crt, tls.key and ca.crt`);

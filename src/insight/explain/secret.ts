@@ -5,6 +5,7 @@ import { Secret, secretBytes } from "../../api/kubernetes/core.js";
 import { keyOf, type ObjectRef, refOf } from "../../api/object.js";
 import { Bundle } from "../../api/trust/bundle.js";
 import { bundleReads } from "../../api/trust/links.js";
+import { hasDeviceKey } from "../../authority/keys/device-key.js";
 import {
   certificateLabel,
   keyMatches,
@@ -75,6 +76,8 @@ export async function leafIn(
 
 /** The parser's own words are left out, so that nothing of a key can be printed. */
 function keyProblem(secret: Secret, leaf: ParsedCertificate): string | undefined {
+  // Whether such a key can sign shows on its issuer.
+  if (hasDeviceKey(secret)) return undefined;
   const pem = secretBytes(secret, "tls.key");
   if (!pem?.length) return "it has no tls.key";
   try {

@@ -19,6 +19,7 @@ const operatorReasons = {
   IssuerNotFound: problem("Create the issuer, or correct spec.issuerRef."),
   IssuerNotReady: problem("Mend the issuer. Its Certificates follow by themselves."),
   CannotRegenerateKey: problem("Set spec.privateKey.rotationPolicy to Always, or delete the Secret."),
+  KeyUnavailable: problem("Bring the device of the key back, or mend key.uri and the login in its Secret."),
   SecretImmutable: problem("Delete the Secret, or choose another spec.secretName."),
   SecretHoldsCA: problem("Choose another spec.secretName, or another issuer."),
   SecretRefused: problem(

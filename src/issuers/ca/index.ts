@@ -3,6 +3,7 @@ import { isStaged, signingSecretOf } from "../../api/certloom/rotation.js";
 import type { KubeObject, ObjectRef } from "../../api/object.js";
 import type { Authority } from "../../authority/authority.js";
 import { publicKeySha256 } from "../../authority/history/entry.js";
+import type { CaKey } from "../../authority/keys/ca-key.js";
 import { type SigningCa, signingCaOf } from "../../authority/keys/signing-ca.js";
 import { publishedTrustOf } from "../../authority/trust/published-trust.js";
 import { changeBy } from "../../authority/trust/trust-change.js";
@@ -22,8 +23,8 @@ import {
   type ParsedCertificate,
   parseCertificates,
 } from "../../pki/index.js";
-import { later } from "../../time/clock.js";
-import { signRequest } from "../sign-locally.js";
+import { earliest, later, MINUTE } from "../../time/clock.js";
+import { deviceFault, signRequest } from "../sign-locally.js";
 
 function secretOf({ spec }: Issuer, { namespace }: IssuerContext): ObjectRef {
   const name = spec.ca?.secretName;
@@ -44,6 +45,10 @@ async function rotatingRoots(issuer: Issuer, context: IssuerContext): Promise<re
   return changeBy([found.published]).add;
 }
 
+function checkKey(key: CaKey): Promise<void> {
+  return key.check().catch((error: unknown) => Promise.reject(deviceFault(error)));
+}
+
 /** `spec.ca`: certificates are signed by the CA that a Secret holds. */
 export function caSigner(authority: Authority): Signer<Issuer> {
   /** Whatever is wrong with the CA is the issuer's fault, so requests wait. */
@@ -56,9 +61,11 @@ export function caSigner(authority: Authority): Signer<Issuer> {
 
   return {
     async check(issuer, context) {
-      const { path } = await loadCa(issuer, context);
+      const { path, key } = await loadCa(issuer, context);
+      await checkKey(key);
       const justExpired = later(earliestExpiry(path), 1);
-      return { reason: "KeyPairVerified", message: "Signing CA verified", checkAgainAt: justExpired };
+      const checkAgainAt = earliest([justExpired, key.inDevice && later(context.clock.now(), MINUTE)]);
+      return { reason: "KeyPairVerified", message: "Signing CA verified", checkAgainAt };
     },
 
     async sign(request, issuer, context) {
@@ -69,7 +76,12 @@ export function caSigner(authority: Authority): Signer<Issuer> {
     },
 
     async revoke({ certificate: pem, serial, reason }, issuer, context) {
-      const [ca] = (await loadCa(issuer, context)).path;
+      const {
+        path: [ca],
+        key,
+      } = await loadCa(issuer, context);
+      // A Secret can claim a key in a device without having it.
+      await checkKey(key);
       const [certificate] = parseCertificates(pem);
       if (!isIssuedBy(certificate, ca))
         throw new PermanentError(`its CA ${certificateLabel(ca)} did not sign the certificate`);

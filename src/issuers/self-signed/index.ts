@@ -1,7 +1,8 @@
 import { annotations } from "../../api/cert-manager/annotations.js";
 import type { IssuerSpec } from "../../api/cert-manager/issuer.js";
-import { secretBytes } from "../../api/kubernetes/core.js";
 import type { Authority } from "../../authority/authority.js";
+import { type CaKey, keyInSecret } from "../../authority/keys/ca-key.js";
+import type { KeyDevices } from "../../authority/keys/devices.js";
 import {
   type IssuerContext,
   type IssuerObject,
@@ -10,16 +11,14 @@ import {
   type Signer,
   type SigningRequest,
 } from "../../issuer-sdk/index.js";
-import {
-  encodeCertificates,
-  memorySigner,
-  PkiError,
-  type PrivateKey,
-  parsePrivateKey,
-} from "../../pki/index.js";
+import { encodeCertificates, PkiError } from "../../pki/index.js";
 import { signRequest } from "../sign-locally.js";
 
-async function requesterKey(request: SigningRequest, context: IssuerContext): Promise<PrivateKey> {
+async function requesterKey(
+  request: SigningRequest,
+  context: IssuerContext,
+  devices: KeyDevices,
+): Promise<CaKey> {
   const name = request.annotations[annotations.privateKeySecretName];
   if (!name) {
     throw new PermanentError(
@@ -34,10 +33,10 @@ async function requesterKey(request: SigningRequest, context: IssuerContext): Pr
     throw new PendingError(`Waiting for Secret ${namespace}/${name}, which is to hold the private key`);
 
   try {
-    return parsePrivateKey(secretBytes(secret, "tls.key") ?? "");
+    return keyInSecret(secret, devices);
   } catch (error) {
     if (!(error instanceof PkiError)) throw error;
-    throw new PendingError(`Waiting for a usable tls.key in Secret ${namespace}/${name}: ${error.message}`);
+    throw new PendingError(`Waiting for a usable key in Secret ${namespace}/${name}: ${error.message}`);
   }
 }
 
@@ -49,7 +48,7 @@ export function selfSignedSigner(authority: Authority): Signer<IssuerObject<Issu
     },
 
     async sign(request, issuer, context) {
-      const key = memorySigner(await requesterKey(request, context));
+      const key = await requesterKey(request, context, authority.devices);
       const urls = { crlDistributionPoints: issuer.spec.selfSigned?.crlDistributionPoints };
       const pem = encodeCertificates([await signRequest(authority, request, { ca: { key }, urls }, context)]);
       return { chain: pem, ca: pem };

@@ -17,7 +17,7 @@ const BODY = "Action=GetCallerIdentity&Version=2011-06-15";
 export async function awsLoginBody(
   aws: AwsLogin,
   token: string | undefined,
-  { signal }: IssuerContext,
+  { signal }: Pick<IssuerContext, "signal">,
 ): Promise<object> {
   const region = regionFor(aws.region, token === undefined);
   if (!isRegion(region))

@@ -11,7 +11,7 @@ import { type AmbientCredentials, ambientRefusal } from "../ambient-credentials.
 import { VaultError } from "./client.js";
 import { type Login, readCredentials } from "./credentials.js";
 import { NOT_ITS_CERTIFICATE, revokeAnswer, revokePathOf } from "./revoke-call.js";
-import { Session, type Token } from "./session.js";
+import { Session, type Token, WRONG_SECRET_ID } from "./session.js";
 import { parametersOf, signAnswer, signedOf } from "./sign-call.js";
 
 const reason = "VaultError";
@@ -26,7 +26,6 @@ const OUTAGE = [502, 503, 504];
  * Vault locks an AppRole out, for all its users, after five failed logins that are each within
  * 15 minutes of the last. A mended Secret is tried at once all the same.
  */
-const WRONG_SECRET_ID = /invalid (role or )?secret id/i;
 const PAST_LOCKOUT = 16 * MINUTE;
 
 interface Kept {

@@ -14,6 +14,12 @@ export interface Token {
   readonly goodUntil: number;
 }
 
+/** What a login needs. */
+export type LoginContext = Pick<IssuerContext, "clock" | "signal" | "store" | "namespace">;
+
+/** How Vault turns down an AppRole's login. */
+export const WRONG_SECRET_ID = /invalid (role or )?secret id/i;
+
 const loginAnswer = z.object({ auth: z.object({ client_token: z.string(), lease_duration: z.number() }) });
 
 /** The share of a token's life for which it is used. */
@@ -40,7 +46,7 @@ export class Session {
   }
 
   /** The token in hand, or else a new one. Callers who come during a login share it. */
-  async token(context: IssuerContext): Promise<Token> {
+  async token(context: LoginContext): Promise<Token> {
     if (this.#token && context.clock.now().getTime() < this.#token.goodUntil) return this.#token;
     this.#loggingIn ??= this.#logIn(context).finally(() => {
       this.#loggingIn = undefined;
@@ -54,7 +60,7 @@ export class Session {
     if (this.#token === token) this.#token = undefined;
   }
 
-  async #logIn(context: IssuerContext): Promise<Token> {
+  async #logIn(context: LoginContext): Promise<Token> {
     const login = this.#login;
     if (login.method === "token") return { value: login.token, goodUntil: Number.POSITIVE_INFINITY };
 
@@ -66,7 +72,7 @@ export class Session {
     return { value: auth.client_token, goodUntil: started + life * USABLE_SHARE };
   }
 
-  async #loginBody(login: Exclude<Login, { method: "token" }>, context: IssuerContext): Promise<object> {
+  async #loginBody(login: Exclude<Login, { method: "token" }>, context: LoginContext): Promise<object> {
     if (login.method === "post") return login.body;
     if (login.method === "serviceAccount") {
       // The first audience names the issuer, so that a Vault role can be bound to it alone.
@@ -86,7 +92,7 @@ async function accountToken(
   method: string,
   { name, audiences = [] }: { name: string; audiences?: readonly string[] },
   needed: readonly string[],
-  { store, namespace, signal }: IssuerContext,
+  { store, namespace, signal }: LoginContext,
 ): Promise<string> {
   const field = `spec.vault.auth.${method}.serviceAccountRef`;
   try {

@@ -4,6 +4,7 @@ import { conditionOf } from "../../api/condition.js";
 import type { ConfigMap } from "../../api/kubernetes/core.js";
 import { keyOf, type ObjectRef, refOf } from "../../api/object.js";
 import { publicKeySha256 } from "../../authority/history/entry.js";
+import { DeviceError, RETRY_DEVICE } from "../../authority/keys/device-driver.js";
 import { type CrlRecord, caIdOf, readCrlRecord } from "../../authority/revocation/crl-record.js";
 import type { FollowedRevocations } from "../../authority/revocation/index.js";
 import { caKeyOfPart } from "../../authority/revocation/revocations.js";
@@ -97,11 +98,14 @@ class CrlReconciler {
     const race = errors.find((error) => failedWith(error, "Conflict", "AlreadyExists"));
     if (race) throw race;
     if (issuer) await this.#report(issuer, held && { ...held, errors, incomplete: this.#incomplete(name) });
-    const unexpected = errors.find((error) => !(error instanceof RevocationsLost || isRefusal(error)));
+    const unexpected = errors.find(
+      (error) => !(error instanceof RevocationsLost || error instanceof DeviceError || isRefusal(error)),
+    );
     if (unexpected) throw unexpected;
 
     const now = this.#runtime.clock.now();
-    if (errors.length > 0) times.push(later(now, RETRY_AFTER_REFUSAL));
+    for (const error of errors)
+      times.push(later(now, error instanceof DeviceError ? RETRY_DEVICE : RETRY_AFTER_REFUSAL));
     const againAt = earliest(times);
     return againAt && { againAt };
   }

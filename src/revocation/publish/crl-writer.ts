@@ -13,9 +13,7 @@ import {
   readCrlRecord,
 } from "../../authority/revocation/crl-record.js";
 import type { FollowedRevocations } from "../../authority/revocation/index.js";
-import { assembleCrl } from "../../pki/crl.js";
-import { certificateLabel, type Signer } from "../../pki/index.js";
-import { isSignedBy } from "../../pki/signature.js";
+import type { Signer } from "../../pki/index.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import { type Edition, hasOtherHolder, nextEdition, pathToRecord, refreshTime } from "./crl-schedule.js";
 import type { HeldCa } from "./issuer-cas.js";
@@ -51,7 +49,11 @@ export class CrlWriter {
     const isCurrent =
       record?.lines === lines.length && record.path === path && now < refreshTime(record, this.#duration);
     if (isCurrent) {
-      if (record.issuers[issuer] !== ca.role) await this.#save(configMap, { ...record, issuers });
+      if (record.issuers[issuer] !== ca.role) {
+        // An issuer that is on a record signs its OCSP answers, so it must really have the key.
+        await ca.key.check();
+        await this.#save(configMap, { ...record, issuers });
+      }
       return refreshTime(record, this.#duration);
     }
 
@@ -122,13 +124,6 @@ async function sign(
   lines: readonly string[],
   key: Signer,
 ): Promise<CrlRecord> {
-  const [ca] = fields.path;
   const unsigned = { ...fields, lines: lines.length, digest: digestOf(lines) };
-  const body = bodyOfRecord(unsigned, lines);
-  const signature = await key.sign(body);
-  // A key in a device is only said to be that of the certificate. Nobody may publish in another CA's name.
-  if (!isSignedBy(assembleCrl(body, signature, ca), ca.spki)) {
-    throw new Error(`the key that signed is not the key of ${certificateLabel(ca)}`);
-  }
-  return { ...unsigned, signature };
+  return { ...unsigned, signature: await key.sign(bodyOfRecord(unsigned, lines)) };
 }

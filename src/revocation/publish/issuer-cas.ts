@@ -3,9 +3,10 @@ import { caSecretOf, isStaged, signingSecretOf } from "../../api/certloom/rotati
 import { Secret } from "../../api/kubernetes/core.js";
 import { keyOf, type ObjectRef, refOf } from "../../api/object.js";
 import type { Ca, Unusable } from "../../authority/keys/ca.js";
+import type { CaKey } from "../../authority/keys/ca-key.js";
 import type { CaLoader } from "../../authority/keys/ca-loader.js";
 import { formerCaSecrets } from "../../authority/keys/former-keys.js";
-import { type SigningCa, signingCaOf, validAt } from "../../authority/keys/signing-ca.js";
+import { type SigningCa, signingCaOf, validAt, withLoginIn } from "../../authority/keys/signing-ca.js";
 import { type CaRole, type CrlRecord, caIdOf } from "../../authority/revocation/crl-record.js";
 import type { Certificates, Signer } from "../../pki/index.js";
 import type { Cache } from "../../runtime/cache.js";
@@ -18,7 +19,7 @@ export interface HeldCa {
   readonly id: string;
   readonly role: Exclude<CaRole, "replaced">;
   readonly path: Certificates;
-  readonly key: Signer;
+  readonly key: CaKey;
 }
 
 /** The CAs of one issuer. */
@@ -91,7 +92,7 @@ export class IssuerCas {
         id,
         role: all.get(id)?.role === "active" ? "active" : role,
         path: valid.path,
-        key: valid.key,
+        key: withLoginIn(own?.ca, valid).key,
       });
     };
     for (const ca of signing?.former ?? []) add("former", ca);
