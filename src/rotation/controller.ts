@@ -14,12 +14,19 @@ import { Holders, type Namespaces } from "./progress/holders.js";
 import { Leaf } from "./progress/leaf.js";
 import { RotationReconciler, type UnderWay } from "./reconciler.js";
 
+/** What a rotation needs to know of its operator. */
+export interface RotationOptions extends Namespaces {
+  readonly cas: CaLoader;
+  /** Whether the store can hold Deployments and the like, as a cluster can. */
+  readonly hasWorkloads: boolean;
+}
+
 /** Adds the `ca-rotation` controller. It does nothing for an issuer that never had the annotation. */
-export function addRotationController(runtime: Runtime, cas: CaLoader, namespaces: Namespaces): void {
+export function addRotationController(runtime: Runtime, { cas, hasWorkloads, ...namespaces }: RotationOptions): void {
   const families = new Families(runtime, namespaces.clusterResourceNamespace);
   const dependencies = {
     families,
-    holders: new Holders(runtime, namespaces),
+    holders: new Holders(runtime, namespaces, hasWorkloads),
     leaves: runtime.reader(Secret, (secret) => new Leaf(secret)),
   };
   const reconciler = new RotationReconciler(runtime, dependencies, cas);

@@ -1,6 +1,7 @@
 import { beforeAll, describe, expect, it } from "vitest";
 import { Issuer } from "../../src/api/cert-manager/issuer.js";
 import { conditionOf } from "../../src/api/condition.js";
+import { workloadKinds } from "../../src/api/kubernetes/apps.js";
 import { ConfigMap, Secret } from "../../src/api/kubernetes/core.js";
 import { tenant } from "../certificates/objects.js";
 import { certloom, eventually, startCluster, startOperator, verifyChain } from "../harness/index.js";
@@ -105,6 +106,57 @@ describe.concurrent("an immutable Secret", () => {
   });
 });
 
+it("restarts the Deployments that mount a Bundle one after another, through a crash, and waits for them", async () => {
+  const [Deployment] = workloadKinds;
+  const team = await hierarchy(staged("1h"));
+  const { namespace } = team;
+  const start = () => startOperator(cluster, [`--trust-namespace=${namespace}`]);
+  await operator.stop();
+  operator = await start();
+
+  const names = Array.from({ length: 40 }, (_, index) => `app-${index}`);
+  const pod = { containers: [{ name: "app", image: "app" }], volumes: [{ name: "ca", configMap: { name: "mounted" } }] };
+  const deployment = (name) => ({
+    apiVersion: "apps/v1",
+    kind: "Deployment",
+    metadata: { name, annotations: { "certloom.dev/restart-on-renewal": "true" } },
+    spec: { selector: { matchLabels: { name } }, template: { metadata: { labels: { name } }, spec: pod } },
+  });
+  const configMap = (pem) => ({ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "mounted" }, data: { pem } });
+  await team.apply([
+    bundle("mounted", [{ secret: { name: "root", key: "ca.crt" } }], targetIn(namespace)),
+    ...names.map(deployment),
+  ]);
+  const all = () => cluster.store.list(Deployment, { namespace });
+  const annotated = async (name) => (await all()).filter(({ metadata }) => metadata.annotations[`certloom.dev/${name}`]).length;
+  const restarted = async () => (await all()).filter(({ spec }) => spec.template.metadata.annotations);
+  // No kubelet is here, so the test says when a rollout is complete.
+  const complete = ({ metadata }) => {
+    const status = { observedGeneration: metadata.generation, replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1 };
+    return team.patch(Deployment, metadata.name, { status }, { subresource: "status" });
+  };
+  await eventually(async () => (await annotated("mounted-certificates")) === 40);
+  await Promise.all((await all()).map(complete));
+
+  await team.rotate("--no-wait");
+  await team.reaches(/^Trust: .*waiting for the restart of Deployment \S+ and 38 more$/);
+  expect(await restarted()).toHaveLength(1);
+
+  await operator.kill();
+  operator = await start();
+  // By the time that a workload in another namespace has had its turn, the next one here would have had its own.
+  const other = await tenant(cluster, [configMap((await team.files("web"))["tls.crt"]), deployment("other")]);
+  const otherNow = () => cluster.store.get(Deployment, { namespace: other.namespace, name: "other" });
+  await eventually(async () => "certloom.dev/mounted-certificates" in (await otherNow()).metadata.annotations);
+  await other.apply(configMap((await team.files("root"))["tls.crt"]));
+  await other.event("other", /^Restarted/);
+  expect([(await restarted()).length, await annotated("restart-pending")]).toEqual([1, 39]);
+
+  await complete((await restarted())[0]);
+  await team.reaches(/and 37 more$/);
+  expect(await restarted()).toHaveLength(2);
+});
+
 it("waits for a Bundle whose controller runs in another process", async () => {
   const team = await hierarchy(staged("0s"));
   const { namespace } = team;
@@ -114,6 +166,7 @@ it("waits for a Bundle whose controller runs in another process", async () => {
   const held = async () =>
     fingerprints((await cluster.store.get(ConfigMap, { namespace, name: "roots" }))?.data["ca.crt"]);
 
+  await cluster.kubectl(["delete", "bundles", "--all"]);
   await cluster.apply(bundle("roots", [{ secret: { name: "root", key: "ca.crt" } }], targetIn(namespace)));
   const [, bundles] = await Promise.all([start("*,-bundles,-clustertrustbundles"), start("bundles")]);
   await eventually(async () => expect(await held()).toHaveLength(1));

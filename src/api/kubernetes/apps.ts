@@ -30,10 +30,23 @@ export interface Container {
 /** A Deployment, StatefulSet or DaemonSet, as far as we read it. */
 export interface Workload extends KubeObject {
   spec?: {
+    replicas?: number;
+    paused?: boolean;
+    updateStrategy?: { type?: string; rollingUpdate?: { partition?: number } };
     template?: {
       metadata?: { annotations?: Record<string, string> };
       spec?: { volumes?: Volume[]; containers?: Container[]; initContainers?: Container[] };
     };
+  };
+  status?: {
+    observedGeneration?: number;
+    replicas?: number;
+    updatedReplicas?: number;
+    readyReplicas?: number;
+    availableReplicas?: number;
+    desiredNumberScheduled?: number;
+    updatedNumberScheduled?: number;
+    numberAvailable?: number;
   };
 }
 

@@ -9,7 +9,7 @@ import { addWorkloadRestarts } from "../../insight/restart/workloads.js";
 import { addServedController, addServedWithdrawal } from "../../insight/served/controller.js";
 import type { FrontOptions } from "../../insight/served/places.js";
 import { booleanFlag } from "../boolean-flag.js";
-import { EXIT } from "../exit.js";
+import { EXIT, flagValue } from "../exit.js";
 import type { Feature, Mode } from "../feature.js";
 import { durationFlag, portFlag } from "../value-flags.js";
 
@@ -17,6 +17,8 @@ interface Flags {
   readonly servedChecks: boolean;
   readonly servedCheckInterval: number;
   readonly servedIngressPort: number;
+  readonly restartConcurrency: number;
+  readonly restartTimeout: number;
   readonly onChange?: string;
   readonly once?: boolean;
   readonly serve?: boolean;
@@ -26,6 +28,20 @@ interface Flags {
 
 /** A proxy that listens on every address is reached on loopback. */
 const REACHED_AT: Readonly<Record<string, string>> = { "0.0.0.0": "127.0.0.1", "::": "::1" };
+
+function parseCount(text: string): number {
+  if (!/^\d+$/.test(text)) throw new Error("It must be a whole number.");
+  return Number(text);
+}
+
+function restartFlags(): Option[] {
+  return [
+    new Option("--restart-concurrency <number>", "the most workloads that roll at once for new certificates; 0 for no pacing")
+      .argParser(flagValue(parseCount))
+      .default(3),
+    durationFlag("restart-timeout", "how long one such rollout may keep others waiting", "10m"),
+  ];
+}
 
 /** Served checks, and restarts of what uses a renewed certificate. */
 export const insightFeature: Feature<Flags> = {
@@ -40,6 +56,7 @@ export const insightFeature: Feature<Flags> = {
           "--on-change <command>",
           "a shell command to run after certificates or bundles have changed",
         ),
+    ...(mode === "cluster" ? restartFlags() : []),
   ],
 
   async setUp(runtime, flags, { mode, stateFolder, clusterResourceNamespace, trustNamespace }) {
@@ -47,7 +64,7 @@ export const insightFeature: Feature<Flags> = {
     if (!flags.servedChecks) addServedWithdrawal(runtime);
     else addServedController(runtime, { interval: flags.servedCheckInterval, ...frontOptions(flags, mode) });
 
-    if (mode === "cluster") addWorkloadRestarts(runtime);
+    if (mode === "cluster") addWorkloadRestarts(runtime, { concurrency: flags.restartConcurrency, timeout: flags.restartTimeout });
     if (!flags.onChange || !stateFolder) return;
     const command = await addOnChange(runtime, flags.onChange, stateFolder);
     process.once("exit", () => {

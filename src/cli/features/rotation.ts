@@ -6,5 +6,9 @@ import type { Feature } from "../feature.js";
 /** The staged rotation of CA issuers. */
 export const rotationFeature: Feature = {
   kinds: [Issuer, ClusterIssuer, Certificate, ...HOLDER_KINDS],
-  setUp: (runtime, _flags, setting) => addRotationController(runtime, setting.authority.cas, setting),
+  
+  setUp(runtime, _flags, { mode, authority, clusterResourceNamespace, trustNamespace }) {
+    const hasWorkloads = mode === "cluster";
+    addRotationController(runtime, { cas: authority.cas, hasWorkloads, clusterResourceNamespace, trustNamespace });
+  },
 };

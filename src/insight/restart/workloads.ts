@@ -1,144 +1,193 @@
 import { isDeepStrictEqual } from "node:util";
-import * as z from "zod";
-import { workloadKinds } from "../../api/kubernetes/apps.js";
-import { ClusterTrustBundle } from "../../api/kubernetes/cluster-trust-bundle.js";
-import { ConfigMap, Secret } from "../../api/kubernetes/core.js";
-import { matchesLabels } from "../../api/label-selector.js";
+import { restartAnnotations } from "../../api/certloom/restart.js";
+import type { Kind } from "../../api/kind.js";
+import { type Workload, workloadKinds } from "../../api/kubernetes/apps.js";
 import { type KubeObject, keyOf, type ObjectRef } from "../../api/object.js";
 import type { Outcome } from "../../runtime/controller.js";
 import type { Runtime } from "../../runtime/runtime.js";
+import { perTerm } from "../../runtime/term.js";
 import { watch } from "../../runtime/watch.js";
 import { later, SECOND } from "../../time/clock.js";
-import { combinedMark, configMapMarks, marksOf, secretMarks } from "./certificate-marks.js";
-import { type Mount, mountLabel, mountsOf } from "./mounts.js";
+import { formatDuration } from "../../time/duration.js";
+import { MountedCertificates, readMarks } from "./mounted-certificates.js";
+import { mountLabel, mountsOf } from "./mounts.js";
+import { RestartQueue } from "./queue.js";
+import { isRollingOut } from "./rollout.js";
 
-const OPT_IN = "certloom.dev/restart-on-renewal";
-/** On the workload: the marks of the certificates that its Pods were last started with. */
-const RECORD = "certloom.dev/mounted-certificates";
-/** On the Pod template: changing it is what rolls the Pods. */
-const RESTARTED_AT = "certloom.dev/restarted-at";
+/** How restarts are paced. */
+export interface RestartOptions {
+  /** The most rollouts at once. With 0, nothing waits for its turn. */
+  readonly concurrency: number;
+  /** How long a rollout may keep others waiting, in milliseconds. */
+  readonly timeout: number;
+}
 
 /** Changes that come together, as a leaf's `ca.crt` and a bundle do, make one roll. */
 const GATHER = 2 * SECOND;
 
-type MarksByMount = Record<string, string>;
+const { optIn, record, pending, restartedAt } = restartAnnotations;
+
+function digest(workload: Workload) {
+  const { metadata, spec } = workload;
+  const restarted = Date.parse(spec?.template?.metadata?.annotations?.[restartedAt] ?? "");
+  return {
+    version: metadata.resourceVersion,
+    record: metadata.annotations?.[record],
+    pending: metadata.annotations?.[pending],
+    mounts: mountsOf(workload),
+    /** When we last restarted it, if it is still rolling out. */
+    rollingSince: restarted && isRollingOut(workload) ? new Date(restarted) : undefined,
+  };
+}
+
+/** An annotated workload, and what was read of it. */
+interface Seen extends ReturnType<typeof digest> {
+  readonly kind: Kind<Workload>;
+  readonly workload: KubeObject;
+}
+
+interface Term {
+  readonly queue: RestartQueue;
+  readonly gatherUntil: Map<string, Date>;
+  /** Resolves once the queue knows the rollouts that earlier terms began. */
+  recovered?: Promise<void>;
+}
 
 /** Adds the controller that rolls annotated workloads. Of all others it knows only the metadata. */
-export function addWorkloadRestarts(runtime: Runtime): void {
+export function addWorkloadRestarts(runtime: Runtime, { concurrency, timeout }: RestartOptions): void {
   const { clock, events, store } = runtime;
-  const readers = {
-    Secret: runtime.reader(Secret, secretMarks),
-    ConfigMap: runtime.reader(ConfigMap, configMapMarks),
-  };
-  // Whoever is confined to one namespace has no right to list these.
-  const bundles = runtime.namespace ? undefined : runtime.cache(ClusterTrustBundle);
-  const rollAt = new Map<string, Date>();
+  const mounted = new MountedCertificates(runtime);
+  const termOf = perTerm((): Term => ({ queue: new RestartQueue(concurrency), gatherUntil: new Map() }));
 
   const workloads = workloadKinds.map((kind) => {
-    const reader = runtime.reader(kind, (workload) => ({
-      version: workload.metadata.resourceVersion,
-      record: workload.metadata.annotations?.[RECORD],
-      mounts: mountsOf(workload),
-    }));
+    const reader = runtime.reader(kind, digest);
     const within = reader.cache.index((each) => (isOptedIn(each) ? [each.metadata.namespace ?? "", ""] : []));
     return { kind, reader, within };
   });
-  /** An object without a namespace concerns all. */
-  const optedInNear = ({ metadata }: KubeObject): ObjectRef[] =>
-    workloads.flatMap(({ within }) => within(metadata.namespace ?? "").map(queueRef));
+  const optedInWithin = (namespace = ""): ObjectRef[] => workloads.flatMap(({ within }) => within(namespace).map(queueRef));
 
-  async function markOf(mount: Mount, namespace: string | undefined): Promise<string | undefined> {
-    if (mount.kind !== "ClusterTrustBundle") {
-      return combinedMark(await readers[mount.kind].read({ namespace, name: mount.name }), mount.keys);
-    }
-    const { name, signerName, labelSelector } = mount;
-    const chosen = (bundles?.list() ?? []).filter(({ metadata, spec }) =>
-      name
-        ? metadata.name === name
-        : labelSelector && spec.signerName === signerName && matchesLabels(labelSelector, metadata.labels),
-    );
-    return combinedMark(marksOf(chosen.map(({ metadata, spec }) => [metadata.name, spec.trustBundle])));
-  }
-
-  async function reconcile(queued: ObjectRef): Promise<Outcome> {
+  /** Reads a workload. One that is no longer annotated loses our annotations. */
+  async function see(queued: ObjectRef): Promise<Seen | undefined> {
     const [kindName, name = ""] = queued.name.split("/");
     const ref = { namespace: queued.namespace, name };
     const { kind, reader } = workloads.find((each) => each.kind.kind === kindName) ?? {};
     const workload = reader?.cache.get(ref);
-    const dueAt = rollAt.get(keyOf(queued)) ?? later(clock.now(), GATHER);
-    rollAt.delete(keyOf(queued));
     if (!kind || !reader || !workload) return undefined;
-
-    if (!isOptedIn(workload)) {
-      reader.forget(ref);
-      if (hasRecord(workload))
-        await store.patch(kind, ref, { metadata: { annotations: { [RECORD]: null } } });
-      return undefined;
+    if (isOptedIn(workload)) {
+      const read = await reader.read(ref);
+      return read && { ...read, kind, workload };
     }
-
-    const seen = await reader.read(ref);
-    if (!seen) return undefined;
-    const before = readRecord(seen.record);
-    const now: MarksByMount = {};
-    for (const mount of seen.mounts) {
-      // While a Secret is gone, the Pods still have what it held.
-      const mark = (await markOf(mount, ref.namespace)) ?? before[mountLabel(mount)];
-      if (mark) now[mountLabel(mount)] = mark;
-    }
-    if (isDeepStrictEqual(before, now)) return undefined;
-
-    const changed = Object.keys(now).filter((label) => label in before && before[label] !== now[label]);
-    if (changed.length > 0 && dueAt > clock.now()) {
-      rollAt.set(keyOf(queued), dueAt);
-      return { againAt: dueAt };
-    }
-
-    // The record and the roll are one write, so no crash can lose a roll or repeat it.
-    const template = { metadata: { annotations: { [RESTARTED_AT]: clock.now().toISOString() } } };
-    await store.patch(kind, ref, {
-      metadata: { resourceVersion: seen.version, annotations: { [RECORD]: JSON.stringify(now) } },
-      ...(changed.length > 0 && { spec: { template } }),
-    });
-    if (changed.length > 0)
-      events.normal(workload, "Restarted", `Certificates changed in ${changed.join(", ")}`);
+    reader.forget(ref);
+    if (hasRecord(workload)) await store.patch(kind, ref, { metadata: { annotations: { [record]: null, [pending]: null } } });
     return undefined;
   }
 
-  const when = ({ metadata: before }: KubeObject, { metadata: after }: KubeObject): boolean =>
-    before.generation !== after.generation || !isDeepStrictEqual(before.annotations, after.annotations);
-  runtime.controller({
+  /** Until when a workload's rollout keeps others waiting, if it does now. A time in the future is not ours. */
+  function rolloutDeadline(seen: Seen | undefined): Date | undefined {
+    const since = seen?.rollingSince;
+    const now = clock.now();
+    return since && since <= now && now < later(since, timeout) ? later(since, timeout) : undefined;
+  }
+
+  async function recover(queue: RestartQueue): Promise<void> {
+    for (const queued of concurrency > 0 ? optedInWithin() : []) {
+      const seen = await see(queued);
+      if (seen?.rollingSince && rolloutDeadline(seen)) queue.start(queued, seen.rollingSince);
+    }
+  }
+
+  async function reconcile(queued: ObjectRef, signal: AbortSignal): Promise<Outcome> {
+    const term = termOf(signal);
+    const { queue } = term;
+    term.recovered ??= recover(queue).catch((error: unknown) => {
+      term.recovered = undefined;
+      throw error;
+    });
+    await term.recovered;
+
+    try {
+      const seen = await see(queued);
+      if (queue.isRolling(queued)) {
+        const deadline = rolloutDeadline(seen);
+        if (deadline) return { againAt: deadline };
+        if (seen?.rollingSince) {
+          const message = `The rollout is not complete after ${formatDuration(timeout)}; other workloads wait for it no longer`;
+          events.warning(seen.workload, "RolloutTimedOut", message);
+        }
+        queue.leave(queued);
+      }
+      if (seen) return await restartIfDue(queued, seen, term);
+      queue.leave(queued);
+      return undefined;
+    } catch (error) {
+      // One that cannot be read or written must not block the line.
+      if (queue.isWaiting(queued)) queue.leave(queued);
+      throw error;
+    } finally {
+      const { next } = queue;
+      if (next && keyOf(next) !== keyOf(queued)) controller.wake(next);
+    }
+  }
+
+  async function restartIfDue(queued: ObjectRef, seen: Seen, { queue, gatherUntil }: Term): Promise<Outcome> {
+    const write = (annotations: Record<string, string | null>, more?: object) =>
+      store.patch(seen.kind, seen.workload.metadata, { metadata: { resourceVersion: seen.version, annotations }, ...more });
+    const gathered = gatherUntil.get(keyOf(queued)) ?? later(clock.now(), GATHER);
+    gatherUntil.delete(keyOf(queued));
+
+    const before = readMarks(seen.record);
+    const marks = await mounted.marksOf(seen.mounts, queued.namespace, before);
+    const changed = Object.keys(marks).filter((label) => label in before && before[label] !== marks[label]);
+    const upToDate = { [record]: JSON.stringify(marks), [pending]: null };
+    if (changed.length === 0) {
+      queue.leave(queued);
+      if (!isDeepStrictEqual(before, marks) || seen.pending !== undefined) await write(upToDate);
+      return undefined;
+    }
+    if (!queue.isWaiting(queued) && gathered > clock.now()) {
+      gatherUntil.set(keyOf(queued), gathered);
+      return { againAt: gathered };
+    }
+
+    const now = clock.now();
+    const turn = concurrency > 0 ? queue.join(queued) : now;
+    if (!turn || turn > now) {
+      const mounts = seen.mounts.filter((mount) => changed.includes(mountLabel(mount)));
+      const objects = [...new Set(mounts.flatMap((mount) => mounted.objectsOf(mount)))].join(" ");
+      if (!turn && objects !== seen.pending) await write({ [pending]: objects });
+      return turn && { againAt: turn };
+    }
+
+    // If the write fails, the next reconcile finds no rollout and gives the place back.
+    if (concurrency > 0) queue.start(queued, now);
+    // The record and the roll are one write, so no crash can lose a roll or repeat it.
+    await write(upToDate, { spec: { template: { metadata: { annotations: { [restartedAt]: now.toISOString() } } } } });
+    events.normal(seen.workload, "Restarted", `Certificates changed in ${changed.join(", ")}`);
+    return undefined;
+  }
+
+  const controller = runtime.controller({
     name: "restart-on-renewal",
     concurrency: 4,
     watches: [
-      ...workloads.map(({ reader }) =>
-        watch(reader.cache, (each) => (isOptedIn(each) || hasRecord(each) ? [queueRef(each)] : []), { when }),
-      ),
-      watch(readers.Secret.cache, optedInNear),
-      watch(readers.ConfigMap.cache, optedInNear),
-      ...(bundles ? [watch(bundles, optedInNear, { optional: true })] : []),
+      // A change of status alone may be the end of a rollout.
+      ...workloads.map(({ reader }) => watch(reader.cache, (each) => (isOptedIn(each) || hasRecord(each) ? [queueRef(each)] : []))),
+      // An object without a namespace concerns all.
+      ...mounted.watches(({ metadata }) => optedInWithin(metadata.namespace)),
     ],
     reconcile,
   });
 }
 
 function isOptedIn({ metadata }: KubeObject): boolean {
-  return metadata.annotations?.[OPT_IN] === "true";
+  return metadata.annotations?.[optIn] === "true";
 }
 
 function hasRecord({ metadata }: KubeObject): boolean {
-  return metadata.annotations?.[RECORD] !== undefined;
+  return metadata.annotations?.[record] !== undefined;
 }
 
 /** Three kinds share one queue. */
 function queueRef({ kind, metadata }: KubeObject): ObjectRef {
   return { namespace: metadata.namespace, name: `${kind}/${metadata.name}` };
-}
-
-/** A record that somebody has damaged counts as none, which rolls nothing. */
-function readRecord(text = "{}"): MarksByMount {
-  try {
-    return z.record(z.string(), z.string()).parse(JSON.parse(text));
-  } catch {
-    return {};
-  }
 }

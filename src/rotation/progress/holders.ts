@@ -1,4 +1,6 @@
 import { ClusterIssuer } from "../../api/cert-manager/issuer.js";
+import { pendingRestartOf } from "../../api/certloom/restart.js";
+import { workloadKinds } from "../../api/kubernetes/apps.js";
 import type { Kind } from "../../api/kind.js";
 import { ClusterTrustBundle } from "../../api/kubernetes/cluster-trust-bundle.js";
 import { ConfigMap, Secret, secretText } from "../../api/kubernetes/core.js";
@@ -86,6 +88,8 @@ const EVERYWHERE = { namespace: undefined };
 
 const isTarget = ({ metadata }: KubeObject): boolean => metadata.labels?.[BUNDLE_LABEL] !== undefined;
 
+const isPending = (workload: KubeObject): boolean => pendingRestartOf(workload).length > 0;
+
 function caBundlesOf({ webhooks = [], spec }: Injected): string[][] {
   return [
     ...webhooks.map(({ clientConfig }) => clientConfig),
@@ -113,9 +117,10 @@ export class Holders {
   readonly #trustBundles: Cache<ClusterTrustBundle>;
   readonly #secrets: Cache<KubeObject>;
   readonly #targets: Record<"configMap" | "secret", Targets>;
+  readonly #workloads: readonly { readonly cache: Cache<KubeObject>; readonly pending: Index<KubeObject> }[];
   readonly #injected: readonly Reader<Injected, string[][]>[];
 
-  constructor(runtime: Runtime, namespaces: Namespaces) {
+  constructor(runtime: Runtime, namespaces: Namespaces, hasWorkloads: boolean) {
     const targets = (kind: Kind): Targets => {
       const reader = runtime.reader<KubeObject, Entries>(kind, entriesOf, EVERYWHERE);
       return { reader, of: reader.cache.index((each) => (isTarget(each) ? [each.metadata.name] : [])) };
@@ -126,6 +131,10 @@ export class Holders {
     this.#trustBundles = runtime.cache(ClusterTrustBundle);
     this.#secrets = runtime.cache<KubeObject>(Secret, { metadataOnly: true });
     this.#targets = { configMap: targets(ConfigMap), secret: targets(Secret) };
+    this.#workloads = (hasWorkloads ? workloadKinds : []).map((kind) => {
+      const cache = runtime.cache<KubeObject>(kind, { metadataOnly: true });
+      return { cache, pending: cache.index((each) => (isPending(each) ? [""] : [])) };
+    });
     this.#injected = INJECTED_KINDS.map((kind) => runtime.reader<Injected, string[][]>(kind, caBundlesOf));
   }
 
@@ -139,6 +148,7 @@ export class Holders {
       on(this.#bundles),
       on(this.#trustBundles),
       ...Object.values(this.#targets).map(({ reader }) => on(reader.cache, isTarget)),
+      ...this.#workloads.map(({ cache }) => on(cache, isPending)),
       ...this.#injected.map(({ cache }) => on(cache, injectionOf)),
     ];
   }
@@ -164,6 +174,22 @@ export class Holders {
     return holders;
   }
 
+  /** The workloads that are in line for a restart, because a Secret that follows the CA or one of `holders` changed. */
+  async awaitingRestart(sources: Sources, holders: readonly Holder[]): Promise<KubeObject[]> {
+    const held = new Set(holders.map(({ kind, ref }) => `${kind} ${keyOf(ref)}`));
+    const readsOurs = (workload: KubeObject): boolean =>
+      pendingRestartOf(workload).some(({ kind, name }) => {
+        const ref = kind === ClusterTrustBundle.kind ? { name } : { namespace: workload.metadata.namespace, name };
+        return held.has(`${kind} ${keyOf(ref)}`) || (kind === Secret.kind && sources.follows("secret", ref));
+      });
+
+    const found: KubeObject[] = [];
+    for (const { cache, pending } of this.#workloads) {
+      if (await this.#load(cache, sources.forbidden)) found.push(...pending("").filter(readsOurs));
+    }
+    return found;
+  }
+
   async #list<T extends KubeObject>(cache: Cache<T>, { forbidden }: Sources): Promise<T[]> {
     return (await this.#load(cache, forbidden)) ? cache.list() : [];
   }
@@ -174,7 +200,7 @@ export class Holders {
     try {
       if (cache.state === "idle")
         await this.#runtime.store.list(cache.kind, {
-          metadataOnly: true,
+          ...cache.selection,
           fields: { "metadata.name": "none" },
         });
     } catch (error) {

@@ -1,7 +1,7 @@
 import type { Certificate } from "../../api/cert-manager/certificate.js";
 import { SERVED, servedState } from "../../api/certloom/served.js";
 import { conditionOf } from "../../api/condition.js";
-import { keyOf, type ObjectRef } from "../../api/object.js";
+import { type KubeObject, keyOf, type ObjectRef } from "../../api/object.js";
 import { anchorOf } from "../../authority/trust/trust-change.js";
 import { later, SECOND } from "../../time/clock.js";
 import type { RotationRecord } from "../record.js";
@@ -89,6 +89,12 @@ function hasWrongRoots(
 export function judgeHolder(goal: Goal, { kind, ref, text, roots, by }: Holder): Lag | undefined {
   if (!hasWrongRoots(goal, roots, by)) return undefined;
   return { id: idOf(kind, ref), text, isPassedOver: isPassedOver(goal, kind, ref) };
+}
+
+/** The lag of a workload whose Pods still have the certificates from before. */
+export function judgeWorkload(goal: Goal, { kind, metadata }: KubeObject): Lag {
+  const id = idOf(kind, metadata);
+  return { id, text: `the restart of ${id}`, isPassedOver: isPassedOver(goal, kind, metadata) };
 }
 
 function troubleOf(certificate: Certificate, leaf: Leaf): string {
