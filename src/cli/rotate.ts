@@ -2,6 +2,8 @@ import { Command, InvalidArgumentError } from "commander";
 import { Certificate } from "../api/cert-manager/certificate.js";
 import { ClusterIssuer, Issuer } from "../api/cert-manager/issuer.js";
 import { caSecretOf, isStaged, rotationAnnotations } from "../api/certloom/rotation.js";
+import { CertificateRevocation } from "../api/certloom/certificate-revocation.js";
+import { revokeAtParent } from "./rotate-revoke.js";
 import { Secret } from "../api/kubernetes/core.js";
 import { keyOf } from "../api/object.js";
 import {
@@ -59,7 +61,7 @@ function addHoldouts(text: string, earlier: readonly string[] = []): string[] {
 
 async function rotate(name: string, flags: RotateFlags): Promise<void> {
   const { now: isEmergency = false, passOver = [], clusterResourceNamespace } = flags;
-  await withStore(flags, [Issuer, ClusterIssuer, Certificate, Secret], async (connection) => {
+  await withStore(flags, [Issuer, ClusterIssuer, Certificate, CertificateRevocation, Secret], async (connection) => {
     const { store, isAttended } = connection;
     const staged = asStaged(await findIssuer(connection, name), clusterResourceNamespace);
     const plan = await planRotation(store, staged, { isEmergency, clusterResourceNamespace });
@@ -77,8 +79,10 @@ async function rotate(name: string, flags: RotateFlags): Promise<void> {
 
     if (!isAttended)
       process.stderr.write('Nothing runs on this state; the next "certloom local" goes on with it.\n');
-    if (!flags.wait || !isAttended) return;
-    process.exitCode = (await followRotation(store, staged, plan, flags.timeout)) ? EXIT.ok : EXIT.notWell;
+    const waits = flags.wait && isAttended;
+    const isRevoked = await revokeAtParent(store, staged, plan, waits);
+    const isDone = !waits || (await followRotation(store, staged, plan, flags.timeout));
+    process.exitCode = isRevoked && isDone ? EXIT.ok : EXIT.notWell;
   });
 }
 

@@ -27,6 +27,14 @@ export function isDistrusted(path: CaPath, { distrusted }: Settings): boolean {
   return path.some(({ fingerprint }) => distrusted.includes(fingerprint));
 }
 
+/** Whether a change of a record takes out a CA that has signed, and that the administrator has distrusted. */
+export function dropsStolenCa(before: RotationRecord, after: RotationRecord, { stolen }: Settings): boolean {
+  const kept = [...after.former, after.active];
+  return [...before.former, before.active].some(
+    (path) => !kept.includes(path) && path.some(({ fingerprint }) => stolen.includes(fingerprint)),
+  );
+}
+
 function enter(record: RotationRecord, step: RotationRecord["step"], now: Date): RotationRecord {
   return { ...record, step, since: now, soakingSince: undefined };
 }

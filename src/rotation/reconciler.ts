@@ -10,9 +10,10 @@ import type { Outcome } from "../runtime/controller.js";
 import type { Reader } from "../runtime/reader.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { earliest, later, MINUTE } from "../time/clock.js";
-import { nextDeadline, reactFully } from "./advance.js";
+import { dropsStolenCa, nextDeadline, reactFully } from "./advance.js";
 import { type Candidate, candidateIn } from "./candidate.js";
 import { aimOf } from "./messages.js";
+import { requireNewKeys } from "./new-keys.js";
 import type { Subject } from "./progress/family.js";
 import type { ProgressDependencies } from "./progress/progress.js";
 import type { RotationRecord } from "./record.js";
@@ -94,6 +95,7 @@ export class RotationReconciler {
     const { issuer, record, settings } = seen;
     const now = this.#runtime.clock.now();
     const changed = reactFully(record, candidate.path, settings, now);
+    if (dropsStolenCa(record, changed, settings)) await requireNewKeys(this.#runtime, this.#dependencies, seen, changed.active);
     if (changed !== record || this.#needsRelinking(seen)) return await this.#save(seen, changed, candidate);
 
     // The later steps need nothing from the issuer's Secret.

@@ -12,7 +12,9 @@ export interface Settings {
   readonly deadline: number;
   /** The holdouts that the administrator has named. */
   readonly passOver: readonly string[];
-  /** Fingerprints. */
+  /** The fingerprints of the CAs that the administrator has distrusted. */
+  readonly stolen: readonly string[];
+  /** Those, and the roots that a rotation above has retired. */
   readonly distrusted: readonly string[];
 }
 
@@ -64,5 +66,5 @@ export function settingsOf({ annotations = {} }: ObjectMeta): Settings | string 
   if (!distrusted.every((each) => /^[0-9a-f]{64}$/.test(each))) {
     return `${rotationAnnotations.distrust} must be SHA-256 fingerprints of certificates, with commas between`;
   }
-  return { soak, rate: Number(rate), deadline, passOver, distrusted };
+  return { soak, rate: Number(rate), deadline, passOver, stolen: distrusted, distrusted };
 }

@@ -2,10 +2,13 @@ import { annotations } from "../api/cert-manager/annotations.js";
 import { builtInIssuerOf, Certificate, secretOf } from "../api/cert-manager/certificate.js";
 import { ClusterIssuer, Issuer } from "../api/cert-manager/issuer.js";
 import { caSecretOf, rotationAnnotations } from "../api/certloom/rotation.js";
+import type { IssuerRef } from "../api/cert-manager/issuer-ref.js";
+import type { CertificateRevocation } from "../api/certloom/certificate-revocation.js";
+import { generatedName } from "../api/generated-name.js";
 import { keyOf } from "../api/object.js";
 import type { CaPath } from "../authority/trust/published-trust.js";
-import { keyMatches } from "../pki/index.js";
-import type { Store } from "../store/store.js";
+import { encodeCertificates, isSelfSigned, keyMatches } from "../pki/index.js";
+import type { Draft, Store } from "../store/store.js";
 import { listIn } from "./settings.js";
 import { type Snapshot, type StagedIssuer, takeSnapshot } from "./state.js";
 
@@ -15,6 +18,8 @@ export interface RotationPlan {
   readonly renew?: Certificate;
   /** In an emergency: the CAs to distrust. */
   readonly stolen: readonly CaPath[];
+  /** Who signed the CA, if a Certificate says so. */
+  readonly issuerRef?: IssuerRef;
   /** The fingerprint of the CA that signs now, if it is to stop. */
   readonly outgoing?: string;
 }
@@ -40,7 +45,12 @@ export async function planRotation(
     (await hasCaThatKeepsItsKey(store, staged, clusterResourceNamespace));
   const isNew = !hasIncoming && (record.step === "Idle" || (await isSpoilt()));
 
-  const renew = isNew ? await renewableCa(store, staged, seen) : undefined;
+  const filler = await fillerOf(store, staged, seen);
+  const renew = isNew ? filler : undefined;
+  // A Secret that a person fills is not ours to overwrite.
+  if (isNew && !renew) {
+    throw new Error(`no Certificate fills Secret ${keyOf(staged.caSecret)}; put a new key pair there, which starts the rotation, and run this again`);
+  }
   if (isEmergency && renew?.spec.privateKey?.rotationPolicy === "Never") {
     throw new Error(
       `Certificate ${keyOf(renew.metadata)} would keep the stolen key; set its spec.privateKey.rotationPolicy to Always`,
@@ -48,6 +58,7 @@ export async function planRotation(
   }
   return {
     renew,
+    issuerRef: filler?.spec.issuerRef,
     stolen: isEmergency ? stolenCas(seen, isNew) : [],
     outgoing: isNew || hasIncoming ? signer : undefined,
   };
@@ -82,20 +93,11 @@ async function hasCaThatKeepsItsKey(
   return false;
 }
 
-/** The Certificate that fills the CA's Secret. A Secret that a person fills is not ours to overwrite. */
-async function renewableCa(
-  store: Store,
-  { caSecret }: StagedIssuer,
-  { secret }: Snapshot,
-): Promise<Certificate> {
+/** The Certificate that fills the CA's Secret, if one does. */
+async function fillerOf(store: Store, { caSecret }: StagedIssuer, { secret }: Snapshot): Promise<Certificate | undefined> {
   const name = secret?.metadata.annotations?.[annotations.certificateName];
-  const certificate = name
-    ? await store.get(Certificate, { namespace: caSecret.namespace, name })
-    : undefined;
-  if (certificate?.spec.secretName === caSecret.name) return certificate;
-  throw new Error(
-    `no Certificate fills Secret ${keyOf(caSecret)}; put a new key pair there, which starts the rotation, and run this again`,
-  );
+  const certificate = name ? await store.get(Certificate, { namespace: caSecret.namespace, name }) : undefined;
+  return certificate?.spec.secretName === caSecret.name ? certificate : undefined;
 }
 
 /** Every CA that has signed, except the one that the rotation leads to. */
@@ -109,6 +111,16 @@ function stolenCas({ record, inSecret }: Snapshot, isNew: boolean): CaPath[] {
     );
   }
   return stolen;
+}
+
+/** The revocations of those stolen CAs that have a parent. To distrust them is not enough: clients trust the root. */
+export function revocationsFor({ caSecret }: StagedIssuer, { stolen, issuerRef }: RotationPlan): Draft<CertificateRevocation>[] {
+  return stolen
+    .filter(([signer]) => !isSelfSigned(signer))
+    .map(([signer]) => ({
+      metadata: { namespace: caSecret.namespace, name: generatedName(caSecret.name, [signer.fingerprint]) },
+      spec: { pem: encodeCertificates([signer]), issuerRef, reason: "cACompromise", immediate: true },
+    }));
 }
 
 /** Adds to the CAs that an issuer distrusts, or to the holdouts that it passes over. Gives the whole list. */

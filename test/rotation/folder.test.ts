@@ -10,6 +10,7 @@ import { service } from "../harness/haproxy.js";
 import { eventually, type Folder, makeCA, makeFolder, verifyChain } from "../harness/index.js";
 import { pairIn, servedBy, startTlsServer } from "../insight/objects.js";
 import { issueCA } from "../pki/issue.js";
+import { KEEPS_KEY, publicKeyOf } from "../revoke/objects.js";
 import { bundle, secret } from "../trust/objects.js";
 import { caIssuer, fingerprints, leaf, root, staged } from "./objects.js";
 
@@ -154,6 +155,32 @@ describe.concurrent("a staged issuer in a folder", () => {
     const before = await versions(folder);
     expect((await folder.once(...FLAGS)).status).toBe(0);
     expect(await versions(folder)).toEqual(before);
+  });
+
+  it("replaces the new root too with --now, if it has signed a key that an intermediate kept", async () => {
+    const all = [
+      ...root("default"),
+      caIssuer("Issuer", "ca", "root", staged("0s")),
+      leaf("middle", { name: "ca" }, { isCA: true }),
+      caIssuer("Issuer", "middle", "middle"),
+      leaf("low", { name: "middle" }, { isCA: true, ...KEEPS_KEY }, servedBy("low:80")),
+    ];
+    const server = await startTlsServer({});
+    const folder = makeFolder({ "all.yaml": [...all, ...service("low", server)] });
+    await folder.start(...FLAGS);
+    await issued(folder, "low");
+    const stolen = folder.secret("low");
+    server.load(pairIn(stolen));
+
+    // The server holds the ordinary rotation in its last step.
+    await folder.command("rotate", "ca", "--no-wait");
+    await reaches(folder, /^Retire: .*presents/);
+    const signedAgain = folder.secret("low")["tls.crt"];
+    expect(publicKeyOf(signedAgain)).toBe(publicKeyOf(stolen["tls.crt"]));
+
+    expect((await folder.command("rotate", "ca", "--now", "--timeout", "1m")).status).toBe(0);
+    expect(publicKeyOf(folder.secret("low")["tls.crt"])).not.toBe(publicKeyOf(signedAgain));
+    expect(await verifyChain(signedAgain, folder.secret("low")["ca.crt"])).not.toBe("OK");
   });
 
   it("moves two issuers to another Secret together, and their copies with them", async () => {

@@ -2,9 +2,15 @@ import { beforeAll, describe, expect, it } from "vitest";
 import { Issuer } from "../../src/api/cert-manager/issuer.js";
 import { conditionOf } from "../../src/api/condition.js";
 import { workloadKinds } from "../../src/api/kubernetes/apps.js";
-import { ConfigMap, Secret } from "../../src/api/kubernetes/core.js";
+import { Certificate } from "../../src/api/cert-manager/certificate.js";
+import { publicKeySha256 } from "../../src/authority/history/entry.js";
+import { readHistory } from "../../src/authority/history/read.js";
+import { pasted, shellBlocks } from "../docs/blocks.js";
+import { first } from "../revocation/objects.js";
+import { KEEPS_KEY } from "../revoke/objects.js";
+import { ConfigMap, Secret, secretText } from "../../src/api/kubernetes/core.js";
 import { tenant } from "../certificates/objects.js";
-import { certloom, eventually, startCluster, startOperator, verifyChain } from "../harness/index.js";
+import { certloom, eventually, makeCertificate, run, tempDir, tempFile, startCluster, startOperator, verifyChain } from "../harness/index.js";
 import { bundle, targetIn } from "../trust/objects.js";
 import { caIssuer, fingerprints, leaf, root, staged } from "./objects.js";
 
@@ -61,6 +67,39 @@ async function withImmutableSecret(annotations) {
 beforeAll(async () => {
   cluster = await startCluster();
   operator = await startOperator(cluster);
+});
+
+it.concurrent("the runbook's commands shut out a leaked leaf, intermediate and root", async () => {
+  const namespace = await cluster.namespace("shop");
+  await cluster.kubectl(["apply", "-n", namespace, "-f", "examples/quickstart"]);
+  const files = async (name) => {
+    const secret = await cluster.store.get(Secret, { namespace, name });
+    return { cert: secretText(secret, "tls.crt"), key: secretText(secret, "tls.key") };
+  };
+  const follow = (heading) => {
+    const env = { KUBECONFIG: cluster.kubeconfig, KUBECACHEDIR: tempDir() };
+    const { script, options } = pasted(shellBlocks("docs/runbook.md", heading), env);
+    return run("bash", [script], options);
+  };
+  const keepKey = () => cluster.store.patch(Certificate, { namespace, name: "intermediate" }, { spec: KEEPS_KEY });
+  await eventually(async () => Boolean(await cluster.store.get(Secret, { namespace, name: "web" })));
+  await keepKey();
+
+  expect(await follow("A leaked leaf")).toContain("certificate revoked");
+  expect(await follow("A leaked intermediate")).toMatch(/^Done: .*certificate revoked/ms);
+
+  await keepKey();
+  const stolen = await files("intermediate");
+  const thief = { ...stolen, certFile: tempFile(stolen.cert), keyFile: tempFile(stolen.key) };
+  const forged = await makeCertificate({ subject: "/CN=forged", issuer: thief });
+  const verifyForged = async () => verifyChain(forged.cert + (await files("intermediate")).cert, (await files("root")).cert);
+  expect(await verifyForged()).toBe("OK");
+
+  expect(await follow("A leaked root")).toMatch(/^Done: .*^the old leaf is refused\nnew-leaf.crt: OK$/ms);
+  expect(await verifyForged()).not.toBe("OK");
+  const ofStolenKey = await readHistory(cluster.store, { publicKeySha256: publicKeySha256(first(stolen.cert)) });
+  expect(ofStolenKey.map(({ signingCa }) => signingCa.fingerprint)).not.toContain(first((await files("root")).cert).fingerprint);
+  expect(await follow("Afterwards")).toMatch(/^web +True/m);
 });
 
 describe.concurrent("an immutable Secret", () => {
