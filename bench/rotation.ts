@@ -18,16 +18,23 @@ export const scenarios: Scenarios = {
     const names = Array.from({ length: count }, (_, index) => `leaf-${index}`);
     const folder = makeFolder({ "root.yaml": root("default") });
     const setIssuer = (soak: string, rate: number) =>
-      folder.write("issuer.yaml", caIssuer("Issuer", "ca", "root", staged(soak, { "certloom.dev/rotation-rate": `${rate}` })));
+      folder.write(
+        "issuer.yaml",
+        caIssuer("Issuer", "ca", "root", staged(soak, { "certloom.dev/rotation-rate": `${rate}` })),
+      );
     setIssuer("1h", 10);
     for (let from = 0; from < count; from += PER_FILE) {
-      folder.write(`leaves-${from}.yaml`, names.slice(from, from + PER_FILE).map((name) => leaf(name, { name: "ca" })));
+      folder.write(
+        `leaves-${from}.yaml`,
+        names.slice(from, from + PER_FILE).map((name) => leaf(name, { name: "ca" })),
+      );
     }
 
     const local = await folder.start();
     const store = await visitState({ state: folder.state, kinds: [Issuer], log: createLog("silent") });
     const rotating = async () => {
-      const { reason, message } = conditionOf(await store.get(Issuer, { namespace: "default", name: "ca" }), "Rotating") ?? {};
+      const { reason, message } =
+        conditionOf(await store.get(Issuer, { namespace: "default", name: "ca" }), "Rotating") ?? {};
       return `${reason}: ${message}`;
     };
     const reaches = (state: RegExp) => eventually(async () => state.test(await rotating()), PATIENCE);
@@ -63,12 +70,18 @@ export const scenarios: Scenarios = {
       await reaches(/^Idle/);
     });
     await store.close();
-    const verdict = await verifyChain(folder.secret(names[count - 1])["tls.crt"], folder.secret("root")["tls.crt"]);
+    const verdict = await verifyChain(
+      folder.secret(names[count - 1])["tls.crt"],
+      folder.secret("root")["tls.crt"],
+    );
     if (verdict !== "OK") throw new Error(verdict);
 
     report({ what: `CPU to issue ${count} leaves`, value: issuing, unit: "s" });
     report({ what: "CPU to rotate their root, against that", value: (trust + rest) / issuing });
-    report({ what: "CPU for a leaf at the default rate, against its first issuance", value: paced / inWindow / (issuing / count) });
+    report({
+      what: "CPU for a leaf at the default rate, against its first issuance",
+      value: paced / inWindow / (issuing / count),
+    });
     report({ what: "share of a core at rest", value: (100 * atRest) / window, unit: "%" });
     report({ what: "share of a core during a soak", value: (100 * soaking) / window, unit: "%" });
     report({ what: "peak RSS", value: local.memory().peak, unit: "MiB" });

@@ -13,16 +13,24 @@ import { printOutcome } from "./revoke-report.js";
 const TIME_TO_REVOKE = 2 * MINUTE;
 
 /** Has the stolen intermediates of a plan revoked by their parents. Tells whether that went well. */
-export async function revokeAtParent(store: Store, staged: StagedIssuer, plan: RotationPlan, waits: boolean): Promise<boolean> {
+export async function revokeAtParent(
+  store: Store,
+  staged: StagedIssuer,
+  plan: RotationPlan,
+  waits: boolean,
+): Promise<boolean> {
   let isWell = true;
   for (const draft of revocationsFor(staged, plan)) {
     try {
       const created = await store.create(CertificateRevocation, draft).catch(async (error: unknown) => {
-        const earlier = failedWith(error, "AlreadyExists") && (await store.get(CertificateRevocation, draft.metadata));
+        const earlier =
+          failedWith(error, "AlreadyExists") && (await store.get(CertificateRevocation, draft.metadata));
         if (!earlier) throw error;
         return earlier;
       });
-      process.stdout.write(`Revoking the old intermediate by CertificateRevocation ${keyOf(created.metadata)}\n`);
+      process.stdout.write(
+        `Revoking the old intermediate by CertificateRevocation ${keyOf(created.metadata)}\n`,
+      );
       if (!waits) continue;
       const outcome = await followRevocation(store, created, TIME_TO_REVOKE);
       printOutcome(outcome);
@@ -34,6 +42,8 @@ export async function revokeAtParent(store: Store, staged: StagedIssuer, plan: R
     }
   }
   if (!isWell)
-    process.stderr.write("The old intermediate may still be good for all who trust its root: revoke it at its CA, or rotate the root.\n");
+    process.stderr.write(
+      "The old intermediate may still be good for all who trust its root: revoke it at its CA, or rotate the root.\n",
+    );
   return isWell;
 }

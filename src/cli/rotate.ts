@@ -1,9 +1,8 @@
 import { Command, InvalidArgumentError } from "commander";
 import { Certificate } from "../api/cert-manager/certificate.js";
 import { ClusterIssuer, Issuer } from "../api/cert-manager/issuer.js";
-import { caSecretOf, isStaged, rotationAnnotations } from "../api/certloom/rotation.js";
 import { CertificateRevocation } from "../api/certloom/certificate-revocation.js";
-import { revokeAtParent } from "./rotate-revoke.js";
+import { caSecretOf, isStaged, rotationAnnotations } from "../api/certloom/rotation.js";
 import { Secret } from "../api/kubernetes/core.js";
 import { keyOf } from "../api/object.js";
 import {
@@ -21,6 +20,7 @@ import { findIssuer, type NamedIssuer } from "./find-issuer.js";
 import { printable } from "./output.js";
 import { requestRenewal } from "./renew.js";
 import { followRotation } from "./rotate-follow.js";
+import { revokeAtParent } from "./rotate-revoke.js";
 
 interface RotateFlags extends ConnectFlags {
   readonly now?: boolean;
@@ -61,29 +61,33 @@ function addHoldouts(text: string, earlier: readonly string[] = []): string[] {
 
 async function rotate(name: string, flags: RotateFlags): Promise<void> {
   const { now: isEmergency = false, passOver = [], clusterResourceNamespace } = flags;
-  await withStore(flags, [Issuer, ClusterIssuer, Certificate, CertificateRevocation, Secret], async (connection) => {
-    const { store, isAttended } = connection;
-    const staged = asStaged(await findIssuer(connection, name), clusterResourceNamespace);
-    const plan = await planRotation(store, staged, { isEmergency, clusterResourceNamespace });
+  await withStore(
+    flags,
+    [Issuer, ClusterIssuer, Certificate, CertificateRevocation, Secret],
+    async (connection) => {
+      const { store, isAttended } = connection;
+      const staged = asStaged(await findIssuer(connection, name), clusterResourceNamespace);
+      const plan = await planRotation(store, staged, { isEmergency, clusterResourceNamespace });
 
-    if (plan.renew) await requestRenewal(store, plan.renew);
-    say(
-      plan.renew
-        ? `Asked for a new CA from Certificate ${keyOf(plan.renew.metadata)}`
-        : `${staged.label} has a rotation under way`,
-    );
-    if (isEmergency) await distrust(store, staged, plan);
-    const holdouts = await addToList(store, staged, "passOver", passOver);
-    if (holdouts.length > 0)
-      say(`Not waiting for ${holdouts.join(", ")}, as ${rotationAnnotations.passOver} says`);
+      if (plan.renew) await requestRenewal(store, plan.renew);
+      say(
+        plan.renew
+          ? `Asked for a new CA from Certificate ${keyOf(plan.renew.metadata)}`
+          : `${staged.label} has a rotation under way`,
+      );
+      if (isEmergency) await distrust(store, staged, plan);
+      const holdouts = await addToList(store, staged, "passOver", passOver);
+      if (holdouts.length > 0)
+        say(`Not waiting for ${holdouts.join(", ")}, as ${rotationAnnotations.passOver} says`);
 
-    if (!isAttended)
-      process.stderr.write('Nothing runs on this state; the next "certloom local" goes on with it.\n');
-    const waits = flags.wait && isAttended;
-    const isRevoked = await revokeAtParent(store, staged, plan, waits);
-    const isDone = !waits || (await followRotation(store, staged, plan, flags.timeout));
-    process.exitCode = isRevoked && isDone ? EXIT.ok : EXIT.notWell;
-  });
+      if (!isAttended)
+        process.stderr.write('Nothing runs on this state; the next "certloom local" goes on with it.\n');
+      const waits = flags.wait && isAttended;
+      const isRevoked = await revokeAtParent(store, staged, plan, waits);
+      const isDone = !waits || (await followRotation(store, staged, plan, flags.timeout));
+      process.exitCode = isRevoked && isDone ? EXIT.ok : EXIT.notWell;
+    },
+  );
 }
 
 function say(line: string): void {

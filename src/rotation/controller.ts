@@ -22,7 +22,10 @@ export interface RotationOptions extends Namespaces {
 }
 
 /** Adds the `ca-rotation` controller. It does nothing for an issuer that never had the annotation. */
-export function addRotationController(runtime: Runtime, { cas, hasWorkloads, ...namespaces }: RotationOptions): void {
+export function addRotationController(
+  runtime: Runtime,
+  { cas, hasWorkloads, ...namespaces }: RotationOptions,
+): void {
   const families = new Families(runtime, namespaces.clusterResourceNamespace);
   const dependencies = {
     families,

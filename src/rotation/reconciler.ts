@@ -95,7 +95,8 @@ export class RotationReconciler {
     const { issuer, record, settings } = seen;
     const now = this.#runtime.clock.now();
     const changed = reactFully(record, candidate.path, settings, now);
-    if (dropsStolenCa(record, changed, settings)) await requireNewKeys(this.#runtime, this.#dependencies, seen, changed.active);
+    if (dropsStolenCa(record, changed, settings))
+      await requireNewKeys(this.#runtime, this.#dependencies, seen, changed.active);
     if (changed !== record || this.#needsRelinking(seen)) return await this.#save(seen, changed, candidate);
 
     // The later steps need nothing from the issuer's Secret.

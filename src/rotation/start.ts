@@ -1,9 +1,9 @@
 import { annotations } from "../api/cert-manager/annotations.js";
 import { builtInIssuerOf, Certificate, secretOf } from "../api/cert-manager/certificate.js";
 import { ClusterIssuer, Issuer } from "../api/cert-manager/issuer.js";
-import { caSecretOf, rotationAnnotations } from "../api/certloom/rotation.js";
 import type { IssuerRef } from "../api/cert-manager/issuer-ref.js";
 import type { CertificateRevocation } from "../api/certloom/certificate-revocation.js";
+import { caSecretOf, rotationAnnotations } from "../api/certloom/rotation.js";
 import { generatedName } from "../api/generated-name.js";
 import { keyOf } from "../api/object.js";
 import type { CaPath } from "../authority/trust/published-trust.js";
@@ -49,7 +49,9 @@ export async function planRotation(
   const renew = isNew ? filler : undefined;
   // A Secret that a person fills is not ours to overwrite.
   if (isNew && !renew) {
-    throw new Error(`no Certificate fills Secret ${keyOf(staged.caSecret)}; put a new key pair there, which starts the rotation, and run this again`);
+    throw new Error(
+      `no Certificate fills Secret ${keyOf(staged.caSecret)}; put a new key pair there, which starts the rotation, and run this again`,
+    );
   }
   if (isEmergency && renew?.spec.privateKey?.rotationPolicy === "Never") {
     throw new Error(
@@ -94,9 +96,15 @@ async function hasCaThatKeepsItsKey(
 }
 
 /** The Certificate that fills the CA's Secret, if one does. */
-async function fillerOf(store: Store, { caSecret }: StagedIssuer, { secret }: Snapshot): Promise<Certificate | undefined> {
+async function fillerOf(
+  store: Store,
+  { caSecret }: StagedIssuer,
+  { secret }: Snapshot,
+): Promise<Certificate | undefined> {
   const name = secret?.metadata.annotations?.[annotations.certificateName];
-  const certificate = name ? await store.get(Certificate, { namespace: caSecret.namespace, name }) : undefined;
+  const certificate = name
+    ? await store.get(Certificate, { namespace: caSecret.namespace, name })
+    : undefined;
   return certificate?.spec.secretName === caSecret.name ? certificate : undefined;
 }
 
@@ -114,7 +122,10 @@ function stolenCas({ record, inSecret }: Snapshot, isNew: boolean): CaPath[] {
 }
 
 /** The revocations of those stolen CAs that have a parent. To distrust them is not enough: clients trust the root. */
-export function revocationsFor({ caSecret }: StagedIssuer, { stolen, issuerRef }: RotationPlan): Draft<CertificateRevocation>[] {
+export function revocationsFor(
+  { caSecret }: StagedIssuer,
+  { stolen, issuerRef }: RotationPlan,
+): Draft<CertificateRevocation>[] {
   return stolen
     .filter(([signer]) => !isSelfSigned(signer))
     .map(([signer]) => ({

@@ -1,16 +1,26 @@
 import { beforeAll, describe, expect, it } from "vitest";
+import { Certificate } from "../../src/api/cert-manager/certificate.js";
 import { Issuer } from "../../src/api/cert-manager/issuer.js";
 import { conditionOf } from "../../src/api/condition.js";
 import { workloadKinds } from "../../src/api/kubernetes/apps.js";
-import { Certificate } from "../../src/api/cert-manager/certificate.js";
+import { ConfigMap, Secret, secretText } from "../../src/api/kubernetes/core.js";
 import { publicKeySha256 } from "../../src/authority/history/entry.js";
 import { readHistory } from "../../src/authority/history/read.js";
+import { tenant } from "../certificates/objects.js";
 import { pasted, shellBlocks } from "../docs/blocks.js";
+import {
+  certloom,
+  eventually,
+  makeCertificate,
+  run,
+  startCluster,
+  startOperator,
+  tempDir,
+  tempFile,
+  verifyChain,
+} from "../harness/index.js";
 import { first } from "../revocation/objects.js";
 import { KEEPS_KEY } from "../revoke/objects.js";
-import { ConfigMap, Secret, secretText } from "../../src/api/kubernetes/core.js";
-import { tenant } from "../certificates/objects.js";
-import { certloom, eventually, makeCertificate, run, tempDir, tempFile, startCluster, startOperator, verifyChain } from "../harness/index.js";
 import { bundle, targetIn } from "../trust/objects.js";
 import { caIssuer, fingerprints, leaf, root, staged } from "./objects.js";
 
@@ -81,7 +91,8 @@ it.concurrent("the runbook's commands shut out a leaked leaf, intermediate and r
     const { script, options } = pasted(shellBlocks("docs/runbook.md", heading), env);
     return run("bash", [script], options);
   };
-  const keepKey = () => cluster.store.patch(Certificate, { namespace, name: "intermediate" }, { spec: KEEPS_KEY });
+  const keepKey = () =>
+    cluster.store.patch(Certificate, { namespace, name: "intermediate" }, { spec: KEEPS_KEY });
   await eventually(async () => Boolean(await cluster.store.get(Secret, { namespace, name: "web" })));
   await keepKey();
 
@@ -92,14 +103,19 @@ it.concurrent("the runbook's commands shut out a leaked leaf, intermediate and r
   const stolen = await files("intermediate");
   const thief = { ...stolen, certFile: tempFile(stolen.cert), keyFile: tempFile(stolen.key) };
   const forged = await makeCertificate({ subject: "/CN=forged", issuer: thief });
-  const verifyForged = async () => verifyChain(forged.cert + (await files("intermediate")).cert, (await files("root")).cert);
+  const verifyForged = async () =>
+    verifyChain(forged.cert + (await files("intermediate")).cert, (await files("root")).cert);
   expect(await verifyForged()).toBe("OK");
 
   expect(await follow("A leaked root")).toMatch(/^Done: .*^the old leaf is refused\nnew-leaf.crt: OK$/ms);
   expect(await verifyForged()).not.toBe("OK");
-  const ofStolenKey = await readHistory(cluster.store, { publicKeySha256: publicKeySha256(first(stolen.cert)) });
-  expect(ofStolenKey.map(({ signingCa }) => signingCa.fingerprint)).not.toContain(first((await files("root")).cert).fingerprint);
-  expect(await follow("Afterwards")).toMatch(/^web +True/m);
+  const ofStolenKey = await readHistory(cluster.store, {
+    publicKeySha256: publicKeySha256(first(stolen.cert)),
+  });
+  expect(ofStolenKey.map(({ signingCa }) => signingCa.fingerprint)).not.toContain(
+    first((await files("root")).cert).fingerprint,
+  );
+  expect(await follow("Afterwards")).toMatch(/^shop +web +True/m);
 });
 
 describe.concurrent("an immutable Secret", () => {
@@ -154,24 +170,39 @@ it("restarts the Deployments that mount a Bundle one after another, through a cr
   operator = await start();
 
   const names = Array.from({ length: 40 }, (_, index) => `app-${index}`);
-  const pod = { containers: [{ name: "app", image: "app" }], volumes: [{ name: "ca", configMap: { name: "mounted" } }] };
+  const pod = {
+    containers: [{ name: "app", image: "app" }],
+    volumes: [{ name: "ca", configMap: { name: "mounted" } }],
+  };
   const deployment = (name) => ({
     apiVersion: "apps/v1",
     kind: "Deployment",
     metadata: { name, annotations: { "certloom.dev/restart-on-renewal": "true" } },
     spec: { selector: { matchLabels: { name } }, template: { metadata: { labels: { name } }, spec: pod } },
   });
-  const configMap = (pem) => ({ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "mounted" }, data: { pem } });
+  const configMap = (pem) => ({
+    apiVersion: "v1",
+    kind: "ConfigMap",
+    metadata: { name: "mounted" },
+    data: { pem },
+  });
   await team.apply([
     bundle("mounted", [{ secret: { name: "root", key: "ca.crt" } }], targetIn(namespace)),
     ...names.map(deployment),
   ]);
   const all = () => cluster.store.list(Deployment, { namespace });
-  const annotated = async (name) => (await all()).filter(({ metadata }) => metadata.annotations[`certloom.dev/${name}`]).length;
+  const annotated = async (name) =>
+    (await all()).filter(({ metadata }) => metadata.annotations[`certloom.dev/${name}`]).length;
   const restarted = async () => (await all()).filter(({ spec }) => spec.template.metadata.annotations);
   // No kubelet is here, so the test says when a rollout is complete.
   const complete = ({ metadata }) => {
-    const status = { observedGeneration: metadata.generation, replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1 };
+    const status = {
+      observedGeneration: metadata.generation,
+      replicas: 1,
+      updatedReplicas: 1,
+      readyReplicas: 1,
+      availableReplicas: 1,
+    };
     return team.patch(Deployment, metadata.name, { status }, { subresource: "status" });
   };
   await eventually(async () => (await annotated("mounted-certificates")) === 40);
@@ -186,7 +217,9 @@ it("restarts the Deployments that mount a Bundle one after another, through a cr
   // By the time that a workload in another namespace has had its turn, the next one here would have had its own.
   const other = await tenant(cluster, [configMap((await team.files("web"))["tls.crt"]), deployment("other")]);
   const otherNow = () => cluster.store.get(Deployment, { namespace: other.namespace, name: "other" });
-  await eventually(async () => "certloom.dev/mounted-certificates" in (await otherNow()).metadata.annotations);
+  await eventually(
+    async () => "certloom.dev/mounted-certificates" in (await otherNow()).metadata.annotations,
+  );
   await other.apply(configMap((await team.files("root"))["tls.crt"]));
   await other.event("other", /^Restarted/);
   expect([(await restarted()).length, await annotated("restart-pending")]).toEqual([1, 39]);

@@ -36,7 +36,10 @@ function parseCount(text: string): number {
 
 function restartFlags(): Option[] {
   return [
-    new Option("--restart-concurrency <number>", "the most workloads that roll at once for new certificates; 0 for no pacing")
+    new Option(
+      "--restart-concurrency <number>",
+      "the most workloads that roll at once for new certificates; 0 for no pacing",
+    )
       .argParser(flagValue(parseCount))
       .default(3),
     durationFlag("restart-timeout", "how long one such rollout may keep others waiting", "10m"),
@@ -64,7 +67,8 @@ export const insightFeature: Feature<Flags> = {
     if (!flags.servedChecks) addServedWithdrawal(runtime);
     else addServedController(runtime, { interval: flags.servedCheckInterval, ...frontOptions(flags, mode) });
 
-    if (mode === "cluster") addWorkloadRestarts(runtime, { concurrency: flags.restartConcurrency, timeout: flags.restartTimeout });
+    if (mode === "cluster")
+      addWorkloadRestarts(runtime, { concurrency: flags.restartConcurrency, timeout: flags.restartTimeout });
     if (!flags.onChange || !stateFolder) return;
     const command = await addOnChange(runtime, flags.onChange, stateFolder);
     process.once("exit", () => {

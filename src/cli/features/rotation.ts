@@ -6,9 +6,14 @@ import type { Feature } from "../feature.js";
 /** The staged rotation of CA issuers. */
 export const rotationFeature: Feature = {
   kinds: [Issuer, ClusterIssuer, Certificate, ...HOLDER_KINDS],
-  
+
   setUp(runtime, _flags, { mode, authority, clusterResourceNamespace, trustNamespace }) {
     const hasWorkloads = mode === "cluster";
-    addRotationController(runtime, { cas: authority.cas, hasWorkloads, clusterResourceNamespace, trustNamespace });
+    addRotationController(runtime, {
+      cas: authority.cas,
+      hasWorkloads,
+      clusterResourceNamespace,
+      trustNamespace,
+    });
   },
 };

@@ -25,7 +25,10 @@ export class MountedCertificates {
   readonly #bundles: Cache<ClusterTrustBundle> | undefined;
 
   constructor(runtime: Runtime) {
-    this.#readers = { Secret: runtime.reader(Secret, secretMarks), ConfigMap: runtime.reader(ConfigMap, configMapMarks) };
+    this.#readers = {
+      Secret: runtime.reader(Secret, secretMarks),
+      ConfigMap: runtime.reader(ConfigMap, configMapMarks),
+    };
     // Whoever is confined to one namespace has no right to list these.
     this.#bundles = runtime.namespace ? undefined : runtime.cache(ClusterTrustBundle);
   }
@@ -40,7 +43,11 @@ export class MountedCertificates {
   }
 
   /** The present marks of some mounts. While a Secret is gone, the Pods still have what it held `before`. */
-  async marksOf(mounts: readonly Mount[], namespace: string | undefined, before: MarksByMount): Promise<MarksByMount> {
+  async marksOf(
+    mounts: readonly Mount[],
+    namespace: string | undefined,
+    before: MarksByMount,
+  ): Promise<MarksByMount> {
     const marks: MarksByMount = {};
     for (const mount of mounts) {
       const mark = (await this.#markOf(mount, namespace)) ?? before[mountLabel(mount)];
@@ -51,7 +58,10 @@ export class MountedCertificates {
 
   /** The objects behind a mount, as `KIND/NAME`. */
   objectsOf(mount: Mount): string[] {
-    const names = mount.kind === "ClusterTrustBundle" ? this.#chosen(mount).map(({ metadata }) => metadata.name) : [mount.name];
+    const names =
+      mount.kind === "ClusterTrustBundle"
+        ? this.#chosen(mount).map(({ metadata }) => metadata.name)
+        : [mount.name];
     return names.map((name) => `${mount.kind}/${name}`);
   }
 
@@ -59,12 +69,20 @@ export class MountedCertificates {
     if (mount.kind !== "ClusterTrustBundle") {
       return combinedMark(await this.#readers[mount.kind].read({ namespace, name: mount.name }), mount.keys);
     }
-    return combinedMark(marksOf(this.#chosen(mount).map(({ metadata, spec }) => [metadata.name, spec.trustBundle])));
+    return combinedMark(
+      marksOf(this.#chosen(mount).map(({ metadata, spec }) => [metadata.name, spec.trustBundle])),
+    );
   }
 
-  #chosen({ name, signerName, labelSelector }: Extract<Mount, { kind: "ClusterTrustBundle" }>): ClusterTrustBundle[] {
+  #chosen({
+    name,
+    signerName,
+    labelSelector,
+  }: Extract<Mount, { kind: "ClusterTrustBundle" }>): ClusterTrustBundle[] {
     return (this.#bundles?.list() ?? []).filter(({ metadata, spec }) =>
-      name ? metadata.name === name : labelSelector && spec.signerName === signerName && matchesLabels(labelSelector, metadata.labels),
+      name
+        ? metadata.name === name
+        : labelSelector && spec.signerName === signerName && matchesLabels(labelSelector, metadata.labels),
     );
   }
 }

@@ -28,11 +28,21 @@ it.each([
   ["Deployment", { replicas: 0 }, {}, false],
   ["Deployment", { paused: true }, { replicas: 2 }, false],
   ["StatefulSet", {}, { readyReplicas: 2, updatedReplicas: 1 }, true],
-  ["StatefulSet", { updateStrategy: { rollingUpdate: { partition: 1 } } }, { readyReplicas: 2, updatedReplicas: 1 }, false],
+  [
+    "StatefulSet",
+    { updateStrategy: { rollingUpdate: { partition: 1 } } },
+    { readyReplicas: 2, updatedReplicas: 1 },
+    false,
+  ],
   ["DaemonSet", {}, { desiredNumberScheduled: 3, updatedNumberScheduled: 3, numberAvailable: 2 }, true],
   ["DaemonSet", {}, { desiredNumberScheduled: 3, updatedNumberScheduled: 3, numberAvailable: 3 }, false],
   ["DaemonSet", { updateStrategy: { type: "OnDelete" } }, { desiredNumberScheduled: 3 }, false],
 ])("a %s with %j and %j is rolling out: %s", (kind, spec, status, expected) => {
-  const workload = { kind, metadata: { generation: 2 }, spec: { replicas: 2, ...spec }, status: { observedGeneration: 2, ...status } };
+  const workload = {
+    kind,
+    metadata: { generation: 2 },
+    spec: { replicas: 2, ...spec },
+    status: { observedGeneration: 2, ...status },
+  };
   expect(isRollingOut(workload)).toBe(expected);
 });

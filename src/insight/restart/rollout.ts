@@ -14,7 +14,10 @@ export function isRollingOut({ kind, metadata, spec, status }: Workload): boolea
   const wanted = spec?.replicas ?? 1;
   const { replicas = 0, updatedReplicas = 0, readyReplicas = 0, availableReplicas = 0 } = status;
   if (kind === "StatefulSet") {
-    return readyReplicas < wanted || updatedReplicas < wanted - (spec?.updateStrategy?.rollingUpdate?.partition ?? 0);
+    return (
+      readyReplicas < wanted ||
+      updatedReplicas < wanted - (spec?.updateStrategy?.rollingUpdate?.partition ?? 0)
+    );
   }
   return updatedReplicas < Math.max(wanted, replicas) || availableReplicas < updatedReplicas;
 }

@@ -64,7 +64,8 @@ export function addWorkloadRestarts(runtime: Runtime, { concurrency, timeout }: 
     const within = reader.cache.index((each) => (isOptedIn(each) ? [each.metadata.namespace ?? "", ""] : []));
     return { kind, reader, within };
   });
-  const optedInWithin = (namespace = ""): ObjectRef[] => workloads.flatMap(({ within }) => within(namespace).map(queueRef));
+  const optedInWithin = (namespace = ""): ObjectRef[] =>
+    workloads.flatMap(({ within }) => within(namespace).map(queueRef));
 
   /** Reads a workload. One that is no longer annotated loses our annotations. */
   async function see(queued: ObjectRef): Promise<Seen | undefined> {
@@ -78,7 +79,8 @@ export function addWorkloadRestarts(runtime: Runtime, { concurrency, timeout }: 
       return read && { ...read, kind, workload };
     }
     reader.forget(ref);
-    if (hasRecord(workload)) await store.patch(kind, ref, { metadata: { annotations: { [record]: null, [pending]: null } } });
+    if (hasRecord(workload))
+      await store.patch(kind, ref, { metadata: { annotations: { [record]: null, [pending]: null } } });
     return undefined;
   }
 
@@ -131,7 +133,10 @@ export function addWorkloadRestarts(runtime: Runtime, { concurrency, timeout }: 
 
   async function restartIfDue(queued: ObjectRef, seen: Seen, { queue, gatherUntil }: Term): Promise<Outcome> {
     const write = (annotations: Record<string, string | null>, more?: object) =>
-      store.patch(seen.kind, seen.workload.metadata, { metadata: { resourceVersion: seen.version, annotations }, ...more });
+      store.patch(seen.kind, seen.workload.metadata, {
+        metadata: { resourceVersion: seen.version, annotations },
+        ...more,
+      });
     const gathered = gatherUntil.get(keyOf(queued)) ?? later(clock.now(), GATHER);
     gatherUntil.delete(keyOf(queued));
 
@@ -161,7 +166,9 @@ export function addWorkloadRestarts(runtime: Runtime, { concurrency, timeout }: 
     // If the write fails, the next reconcile finds no rollout and gives the place back.
     if (concurrency > 0) queue.start(queued, now);
     // The record and the roll are one write, so no crash can lose a roll or repeat it.
-    await write(upToDate, { spec: { template: { metadata: { annotations: { [restartedAt]: now.toISOString() } } } } });
+    await write(upToDate, {
+      spec: { template: { metadata: { annotations: { [restartedAt]: now.toISOString() } } } },
+    });
     events.normal(seen.workload, "Restarted", `Certificates changed in ${changed.join(", ")}`);
     return undefined;
   }
@@ -171,7 +178,9 @@ export function addWorkloadRestarts(runtime: Runtime, { concurrency, timeout }: 
     concurrency: 4,
     watches: [
       // A change of status alone may be the end of a rollout.
-      ...workloads.map(({ reader }) => watch(reader.cache, (each) => (isOptedIn(each) || hasRecord(each) ? [queueRef(each)] : []))),
+      ...workloads.map(({ reader }) =>
+        watch(reader.cache, (each) => (isOptedIn(each) || hasRecord(each) ? [queueRef(each)] : [])),
+      ),
       // An object without a namespace concerns all.
       ...mounted.watches(({ metadata }) => optedInWithin(metadata.namespace)),
     ],

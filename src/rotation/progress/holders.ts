@@ -1,7 +1,7 @@
 import { ClusterIssuer } from "../../api/cert-manager/issuer.js";
 import { pendingRestartOf } from "../../api/certloom/restart.js";
-import { workloadKinds } from "../../api/kubernetes/apps.js";
 import type { Kind } from "../../api/kind.js";
+import { workloadKinds } from "../../api/kubernetes/apps.js";
 import { ClusterTrustBundle } from "../../api/kubernetes/cluster-trust-bundle.js";
 import { ConfigMap, Secret, secretText } from "../../api/kubernetes/core.js";
 import {
@@ -179,7 +179,8 @@ export class Holders {
     const held = new Set(holders.map(({ kind, ref }) => `${kind} ${keyOf(ref)}`));
     const readsOurs = (workload: KubeObject): boolean =>
       pendingRestartOf(workload).some(({ kind, name }) => {
-        const ref = kind === ClusterTrustBundle.kind ? { name } : { namespace: workload.metadata.namespace, name };
+        const ref =
+          kind === ClusterTrustBundle.kind ? { name } : { namespace: workload.metadata.namespace, name };
         return held.has(`${kind} ${keyOf(ref)}`) || (kind === Secret.kind && sources.follows("secret", ref));
       });
 

@@ -6,7 +6,16 @@ import { earliest } from "../../time/clock.js";
 import { inParallel } from "../../time/in-parallel.js";
 import type { Families, Member, Subject } from "./family.js";
 import type { Holders } from "./holders.js";
-import { type Goal, isAboutRoots, isOldCaGone, judgeWorkload, judgeHolder, judgeMember, type Lag, type MemberState } from "./judge.js";
+import {
+  type Goal,
+  isAboutRoots,
+  isOldCaGone,
+  judgeHolder,
+  judgeMember,
+  judgeWorkload,
+  type Lag,
+  type MemberState,
+} from "./judge.js";
 import type { Leaf } from "./leaf.js";
 import { type Survey, Tally } from "./survey.js";
 
@@ -78,7 +87,8 @@ export class Progress {
     const follows = (from: "secret" | "certificate", ref: ObjectRef): boolean => this.#follows(from, ref);
     const sources = { caSecret: subject.caSecret, follows, forbidden: this.forbidden };
     const found = isAboutRoots(goal.record) ? await holders.fedBy(sources) : [];
-    const soaks = goal.record.step === "Trust" || (goal.record.step === "Retire" && !isOldCaGone(goal.record));
+    const soaks =
+      goal.record.step === "Trust" || (goal.record.step === "Retire" && !isOldCaGone(goal.record));
     const workloads = soaks ? await holders.awaitingRestart(sources, found) : [];
     this.#holderLags = [
       ...found.flatMap((holder) => judgeHolder(goal, holder) ?? []),
