@@ -13,6 +13,7 @@ import { describeProblem } from "../store/folder/manifests/problem.js";
 import { formatDuration } from "../time/duration.js";
 import { printable } from "./output.js";
 import { showProgress } from "./progress.js";
+import { endedRevocations } from "./revoke-follow.js";
 import { statusTable, summarise } from "./status-table.js";
 
 /** What a single run needs to know. */
@@ -28,6 +29,8 @@ const HEALTH_CONDITIONS = ["Ready", "Synced"];
 
 /** Runs until all has settled, prints how things stand, and tells whether all is well. */
 export async function runOnce(runtime: Runtime, store: FolderStore, options: OnceOptions): Promise<boolean> {
+  // Nobody can delete these from a folder, so a failure among them counts only in the run that meets it.
+  const past = await endedRevocations(store);
   const settled = await runUntilSettled(runtime, options);
 
   const now = runtime.clock.now();
@@ -48,7 +51,10 @@ export async function runOnce(runtime: Runtime, store: FolderStore, options: Onc
 
   const otherKinds = options.kinds.filter((kind) => kind !== Certificate);
   const others = await Promise.all(otherKinds.map((kind) => store.list(kind, selection)));
-  const faults = others.flat().flatMap(describeFault);
+  const faults = others
+    .flat()
+    .filter(({ metadata }) => !past.has(metadata.uid))
+    .flatMap(describeFault);
   if (!settled)
     faults.push(`work was still under way at the end (--timeout is ${formatDuration(options.timeout)})`);
 

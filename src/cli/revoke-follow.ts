@@ -1,4 +1,4 @@
-import { CertificateRevocation, WORKING } from "../api/certloom/certificate-revocation.js";
+import { BY_COMMAND_LABEL, CertificateRevocation, WORKING } from "../api/certloom/certificate-revocation.js";
 import { readyOf } from "../revocation/revoke/progress.js";
 import type { Store, WatchEvent } from "../store/store.js";
 import { later, systemClock } from "../time/clock.js";
@@ -32,4 +32,11 @@ export async function followRevocation(
   );
   cancelTimeout();
   return latest;
+}
+
+/** The uids of the revocations that the command wrote, and that have their outcome. */
+export async function endedRevocations(store: Store): Promise<Set<string | undefined>> {
+  const all = await store.list(CertificateRevocation, { labels: { [BY_COMMAND_LABEL]: "true" } });
+  const ended = all.filter((revocation) => (readyOf(revocation)?.reason ?? WORKING) !== WORKING);
+  return new Set(ended.map(({ metadata }) => metadata.uid));
 }

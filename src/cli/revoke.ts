@@ -3,13 +3,16 @@ import { Command, Option } from "commander";
 import { Certificate } from "../api/cert-manager/certificate.js";
 import type { IssuerRef } from "../api/cert-manager/issuer-ref.js";
 import {
+  BY_COMMAND_LABEL,
   CertificateRevocation,
   type CertificateRevocationSpec,
   DEFAULT_MAX_WAIT,
   REVOCATION_REASONS,
 } from "../api/certloom/certificate-revocation.js";
 import { HistoryBatch } from "../api/certloom/history-batch.js";
+import { isTrue } from "../api/condition.js";
 import { generatedName } from "../api/generated-name.js";
+import { asJson } from "../api/json.js";
 import { Secret } from "../api/kubernetes/core.js";
 import { encodeCertificates, parseCertificates } from "../pki/index.js";
 import { normaliseSerial } from "../pki/revocation.js";
@@ -122,7 +125,7 @@ async function specOf(name: string | undefined, flags: RevokeFlags): Promise<Cer
     maxWait: maxWait === undefined ? undefined : formatDuration(maxWait),
   };
   const [problem] = CertificateRevocation.validateSpec(
-    JSON.parse(JSON.stringify({ metadata: { name: "revocation" }, spec })),
+    asJson({ apiVersion: "", kind: "", metadata: { name: "revocation" }, spec }),
   );
   if (problem) throw new UsageError(problem.message);
   return spec;
@@ -156,7 +159,11 @@ async function revoke(name: string | undefined, flags: RevokeFlags): Promise<voi
     if (flags.dryRun) return flags.output && printJson(revocationJson(plan));
 
     const stem = name ?? flags.secret ?? "revocation";
-    const metadata = { namespace, name: generatedName(stem, [systemClock.now().getTime()]) };
+    const metadata = {
+      namespace,
+      name: generatedName(stem, [systemClock.now().getTime()]),
+      labels: { [BY_COMMAND_LABEL]: "true" },
+    };
     let revocation = await store.create(CertificateRevocation, { metadata, spec });
     if (!flags.output) process.stdout.write(`Created CertificateRevocation ${namespace}/${metadata.name}.\n`);
     if (!isAttended) process.stderr.write('Nothing runs on this state; the next "certloom local" revokes.\n');
@@ -166,9 +173,7 @@ async function revoke(name: string | undefined, flags: RevokeFlags): Promise<voi
     if (waits) revocation = await followRevocation(store, revocation, timeout);
     if (flags.output) printJson(revocationJson(plan, revocation));
     else if (waits) printOutcome(revocation);
-    const isDone = revocation.status?.conditions?.some(
-      ({ type, status }) => type === "Ready" && status === "True",
-    );
+    const isDone = isTrue(revocation, "Ready");
     process.exitCode = waits && !isDone ? EXIT.notWell : EXIT.ok;
   });
 }

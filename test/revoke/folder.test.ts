@@ -138,15 +138,19 @@ describe("certloom revoke", () => {
     });
   });
 
-  it("says that a self-signed certificate cannot be revoked, and replaces its key all the same", async () => {
-    folder.write("self-issuer.yaml", issuer("self", { selfSigned: {} }));
-    const first = await add("self", { issuerRef: { name: "self" } });
-    const { status, stderr } = await revoke("self", "--reason", "keyCompromise");
-    expect({ status, stderr }).toEqual({
+  it("says that a self-signed certificate cannot be revoked, in one run, and replaces its key all the same", async () => {
+    const idle = makeFolder({
+      "all.yaml": [issuer("ca", { selfSigned: {} }), certificate("self", KEEPS_KEY)],
+    });
+    await idle.once();
+    const first = idle.secret("self")["tls.crt"];
+    await idle.command("revoke", "self", "--reason", "keyCompromise");
+    expect(await idle.once()).toMatchObject({
       status: 1,
       stderr: expect.stringContaining("self-signed certificate cannot be revoked"),
     });
-    expect(publicKeyOf(folder.secret("self")["tls.crt"])).not.toBe(publicKeyOf(first));
+    expect(publicKeyOf(idle.secret("self")["tls.crt"])).not.toBe(publicKeyOf(first));
+    expect((await idle.once()).status).toBe(0);
   });
 
   it.each([

@@ -5629,7 +5629,7 @@
                     description: Revoke first, without waiting for the new certificate.
                     type: boolean
                   maxWait:
-                    description: The longest wait for the new certificate to be served. The default is `5m`.
+                    description: The longest wait for the new certificate to be served, up to a day. The default is `5m`.
                     type: string
                     maxLength: 64
                     x-kubernetes-validations:

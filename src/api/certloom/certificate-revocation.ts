@@ -9,6 +9,9 @@ import { exactlyOneOf, matching, withRules } from "../schema/rule.js";
 /** On a Certificate, `"true"`: its certificates are revoked when it is deleted. It is the finalizer's name too. */
 export const REVOKE_ON_DELETE = "certloom.dev/revoke-on-delete";
 
+/** On a CertificateRevocation, `"true"`: `certloom revoke` wrote it, so no manifest declares it. */
+export const BY_COMMAND_LABEL = "certloom.dev/by-command";
+
 /** For how long a revocation waits for the new certificate to be served, unless it says otherwise. */
 export const DEFAULT_MAX_WAIT = "5m";
 
@@ -48,7 +51,7 @@ const fields = z.object({
   maxWait: duration
     .optional()
     .describe(
-      `The longest wait for the new certificate to be served. The default is \`${DEFAULT_MAX_WAIT}\`.`,
+      `The longest wait for the new certificate to be served, up to a day. The default is \`${DEFAULT_MAX_WAIT}\`.`,
     ),
 });
 

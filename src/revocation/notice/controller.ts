@@ -27,15 +27,17 @@ export interface NoticeOptions {
 /** What is remembered of a Secret: little, unless its certificate names somewhere to ask. */
 interface Checkable {
   readonly serial: string;
-  readonly caKey: string;
+  readonly key: string;
+  readonly caKey?: string;
   readonly question?: Question;
 }
 
 function checkable(secret: Secret): Checkable | undefined {
   const leaf = leafIn(secret);
-  const ca = leaf && signerIn(secret, leaf);
-  if (!leaf || !ca) return undefined;
-  const known = { serial: leaf.serialNumber, caKey: publicKeySha256(ca) };
+  if (!leaf) return undefined;
+  const ca = signerIn(secret, leaf);
+  const known = { serial: leaf.serialNumber, key: publicKeySha256(leaf), caKey: ca && publicKeySha256(ca) };
+  if (!ca) return known;
   try {
     const urls = revocationUrls(leaf);
     return urls.crl.length + urls.ocsp.length > 0
@@ -79,8 +81,10 @@ export function addRevocationChecks(
     return new Date(Math.max(next.getTime(), isOldEnoughAt.getTime()));
   }
 
-  async function find({ serial, caKey, question }: Checkable, signal: AbortSignal): Promise<Finding> {
-    const entry = revoked.revocations.find(caKey, serial);
+  async function find({ serial, key, caKey, question }: Checkable, signal: AbortSignal): Promise<Finding> {
+    if (revoked.revocations.isCompromised(key))
+      return { state: "revoked", reason: "keyCompromise", source: "the list of compromised keys" };
+    const entry = caKey && revoked.revocations.find(caKey, serial);
     if (entry) return { state: "revoked", reason: entry.reason, source: "its CA issuer" };
     if (!question) return { state: "good" };
 

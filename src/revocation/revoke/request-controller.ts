@@ -13,7 +13,7 @@ import { alreadySays, type Condition, conditionOf, conditionPatch, isTrue } from
 import { keyOf, type ObjectRef } from "../../api/object.js";
 import type { Outcome } from "../../runtime/controller.js";
 import { watch } from "../../runtime/watch.js";
-import { earliest, later, SECOND } from "../../time/clock.js";
+import { DAY, earliest, later, SECOND } from "../../time/clock.js";
 import type { Dependencies } from "./dependencies.js";
 import { idOf, readyOf } from "./progress.js";
 import { replace } from "./replacement.js";
@@ -28,6 +28,19 @@ function dueSince(request: RevocationRequest): Date {
     ? conditionOf(request, REPLACED)?.lastTransitionTime
     : undefined;
   return new Date((spec.immediate ? metadata.creationTimestamp : replacedAt) ?? spec.waitUntil);
+}
+
+/** A tenant may cause requests that no issuer ever answers, in a namespace whose quota is not its own. */
+const ORPHAN_LIFETIME = 7 * DAY;
+
+/** When a request goes that no revocation waits for. A failure on deletion stays, as nothing else shows it. */
+function endOfOrphan(request: RevocationRequest): Date {
+  const { spec } = request;
+  const hasEnded =
+    isTrue(request, REPLACED) && (spec.revocation ? isAnswered(request) : isTrue(request, "Revoked"));
+  if (hasEnded) return new Date(0);
+  const last = Date.parse(spec.waitUntil) + ORPHAN_LIFETIME;
+  return new Date(Math.min(Date.parse(spec.notAfter), last));
 }
 
 /**
@@ -101,9 +114,14 @@ export function addRequestController({ runtime, revoked, requests }: Dependencie
     request = await advanceReplacement(await revokeIfDue(request));
 
     const now = clock.now();
-    const expiry = new Date(spec.notAfter);
     const isDone = isTrue(request, "Revoked") && isTrue(request, REPLACED);
-    if (now >= expiry || (isDone && !asker)) {
+    const expiry = asker ? new Date(spec.notAfter) : endOfOrphan(request);
+    if (now >= expiry) {
+      if (!isTrue(request, "Revoked") && now < new Date(spec.notAfter))
+        log.warn(
+          { serial: spec.serial, namespace: spec.namespace, cause: answerOf(request)?.message },
+          "gave up a revocation",
+        );
       await store.delete(RevocationRequest, ref, { uid: metadata.uid });
       return undefined;
     }

@@ -8,12 +8,14 @@ import {
 import { alreadySays, type Condition, conditionPatch } from "../../api/condition.js";
 import type { ObjectRef } from "../../api/object.js";
 import { watch } from "../../runtime/watch.js";
-import { later, timestamp } from "../../time/clock.js";
+import { DAY, later, timestamp } from "../../time/clock.js";
 import { parseDuration } from "../../time/duration.js";
 import { createRequests, type Dependencies, scopeOf } from "./dependencies.js";
 import { certificatesOfKeys, coversWholeKey, planRevocation, Refusal, withReplacements } from "./plan.js";
 import { idOf, progressOf, readyOf } from "./progress.js";
 import type { Target } from "./target.js";
+
+const LONGEST_WAIT = DAY;
 
 type Report = Omit<CertificateRevocationStatus, "conditions"> & { readonly ready: Condition };
 
@@ -28,7 +30,7 @@ export function addRevocationController(dependencies: Dependencies): void {
     const { namespace, name } = revocation.metadata;
     const { reason, immediate, maxWait = DEFAULT_MAX_WAIT } = revocation.spec;
     const id = idOf(revocation);
-    const waitUntil = timestamp(later(clock.now(), parseDuration(maxWait)));
+    const waitUntil = timestamp(later(clock.now(), Math.min(parseDuration(maxWait), LONGEST_WAIT)));
     return createRequests(dependencies, id, targets, {
       reason,
       immediate,
