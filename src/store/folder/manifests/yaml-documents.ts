@@ -1,5 +1,4 @@
 import {
-  Composer,
   type Document,
   type ErrorCode,
   isMap,
@@ -12,11 +11,14 @@ import {
 } from "yaml";
 import type { Problem } from "../../../api/kind.js";
 import { YamlError } from "./yaml-error.js";
+import { newComposer, Pieces } from "./yaml-pieces.js";
 import { MOST_LEVELS, TOO_DEEP, ValueReader } from "./yaml-values.js";
 
 const MOST_DOCUMENTS = 50_000;
-/** A document is held whole while it is parsed, at about a kilobyte an entry. */
+/** The nodes of a document are held whole while it is parsed, at about 200 bytes an entry. */
 const MOST_ENTRIES = 500_000;
+/** A document is composed in pieces of so many tokens. Hardly any has more than one. */
+const PIECE = 5000;
 
 /** One document of a file, as plain data. */
 export interface YamlDocument {
@@ -48,7 +50,7 @@ const telltales: readonly (readonly [RegExp, string])[] = [
 ];
 
 /** The documents of `text`, read as kubectl does: YAML 1.1, with dates as text. Throws `YamlError`. */
-export function* yamlDocuments(written: string): Generator<YamlDocument> {
+export function* yamlDocuments(written: string, piece = PIECE): Generator<YamlDocument> {
   // A lone CR ends a line too in YAML, which the library does not know.
   const text = written.replace(/\r\n?/g, "\n");
   checkBulk(text);
@@ -56,12 +58,7 @@ export function* yamlDocuments(written: string): Generator<YamlDocument> {
   const lineAt = (offset = 0): number => lines.linePos(offset).line;
   const budget = { aliasedValues: 0 };
 
-  for (const document of compose(text, lines)) {
-    const [error] = document.errors;
-    if (error) {
-      const cause = syntaxErrors[error.code] ?? `this does not belong here; ${MISPLACED}`;
-      throw syntaxError(text, lineAt(error.pos[0]), cause);
-    }
+  for (const document of compose(text, lines, piece)) {
     const reader = new ValueReader(lineAt, budget);
     yield {
       value: reader.read(document.contents, 0),
@@ -96,24 +93,41 @@ function checkBulk(text: string): void {
 }
 
 /** Feeds the parser by hand, to stop at the first token that is too deep and hold one document at a time. */
-function* compose(text: string, lines: LineCounter): Generator<Document.Parsed> {
+function* compose(text: string, lines: LineCounter, piece: number): Generator<Document.Parsed> {
   const parser = new Parser(lines.addNewLine);
-  // The library's own check for repeated keys takes quadratic time.
-  const composer = new Composer({ version: "1.1", uniqueKeys: false });
+  const composer = newComposer();
+  const pieces = new Pieces();
+  let tokens = 0;
   lines.addNewLine(0);
+
+  function check({ errors: [error] }: Document.Parsed): void {
+    if (!error) return;
+    const cause = syntaxErrors[error.code] ?? `this does not belong here; ${MISPLACED}`;
+    throw syntaxError(text, lines.linePos(error.pos[0]).line, cause);
+  }
+  function* completed(documents: Iterable<Document.Parsed>): Generator<Document.Parsed> {
+    for (const document of documents) {
+      check(document);
+      pieces.restore(document.contents);
+      yield document;
+    }
+  }
 
   for (const lexeme of new Lexer().lex(text)) {
     for (const token of parser.next(lexeme)) {
       if (token.type === "error") {
         throw syntaxError(text, lines.linePos(token.offset).line, MISPLACED);
       }
-      yield* composer.next(token);
+      if (token.type === "directive") pieces.directives.push(token);
+      if (token.type === "document") tokens = 0;
+      yield* completed(composer.next(token));
     }
     if (parser.stack.length > MOST_LEVELS + 2)
       throw new YamlError(lines.linePos(parser.offset).line, TOO_DEEP);
+    if (++tokens % piece === 0) for (const each of pieces.takeFrom(parser)) check(each);
   }
-  for (const token of parser.end()) yield* composer.next(token);
-  yield* composer.end();
+  for (const token of parser.end()) yield* completed(composer.next(token));
+  yield* completed(composer.end());
 }
 
 function offsetOf(root: unknown, path: Problem["path"]): number | undefined {
