@@ -17,7 +17,7 @@ import { type FolderLog, lockLost } from "./state/state-folder.js";
 
 /** Files are checked against their records in turn, so that thousands of Secrets cost little at any moment. */
 const UPKEEP_INTERVAL = 2 * SECOND;
-const AUDITS_PER_UPKEEP = 100;
+const AUDITS_PER_UPKEEP = 20;
 const KEPT_KEYS_INTERVAL = MINUTE;
 
 /** Which folders a store works on. */

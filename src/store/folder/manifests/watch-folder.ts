@@ -5,6 +5,8 @@ import { type FoundFiles, findManifestFiles } from "./find-files.js";
 
 /** Notifications miss swapped links and network mounts, so the folder is also looked at this often. */
 const POLL = 2 * SECOND;
+/** Thousands of files are looked at less often, so that looking takes a small share of a core. */
+const POLL_PER_FILE = 10;
 /** An editor empties or moves a file before it writes the new one. A change counts once it has stood this long. */
 const QUIET = 150;
 /** A folder that is never quiet is loaded all the same after this many looks. */
@@ -34,7 +36,7 @@ export function watchFolder(
     const isQuiet = isDeepStrictEqual(found, seen) || ++looks >= MOST_LOOKS;
     seen = found;
     isLookNear = false;
-    lookIn(isQuiet ? POLL : QUIET);
+    lookIn(isQuiet ? Math.max(POLL, found.files.size * POLL_PER_FILE) : QUIET);
     if (!isQuiet) return;
 
     looks = 0;
