@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
-import { DAY, later, systemClock } from "../time/clock.js";
+import { DAY, later, MINUTE, systemClock } from "../time/clock.js";
 import { WorkQueue } from "./work-queue.js";
 
 beforeEach(() => vi.useFakeTimers());
@@ -69,4 +69,19 @@ describe("the work queue", () => {
     await Promise.all([queue.stop(), vi.runAllTimersAsync()]);
     expect([started, queue.depth]).toEqual([["a"], 0]);
   });
+});
+
+it("holds one timer for thousands of keys that are due in days, and takes up each on time", async () => {
+  const late = [];
+  const dueAt = (key) => start + 2 * DAY + Number(key) * MINUTE;
+  const start = Date.now();
+  const queue = new WorkQueue(systemClock, 1, async (key) => late.push(Date.now() - dueAt(key)));
+  for (let key = 0; key < 2000; key++) queue.schedule(String(key), new Date(dueAt(key)));
+  for (let key = 200; key < 2000; key++) queue.schedule(String(key), undefined);
+  expect(vi.getTimerCount()).toBe(1);
+
+  await vi.advanceTimersByTimeAsync(4 * DAY);
+  expect(late).toHaveLength(200);
+  expect(late.filter((by) => by < 0 || by > 10)).toEqual([]);
+  expect(vi.getTimerCount()).toBe(0);
 });

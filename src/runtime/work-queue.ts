@@ -1,6 +1,9 @@
 import { refOf } from "../api/object.js";
-import type { Clock } from "../time/clock.js";
+import { type Clock, HOUR, later } from "../time/clock.js";
 import { FairLine } from "../time/fair-line.js";
+
+/** A timer takes ten times the memory of a number, so a key that is due later than this has none yet. */
+const DISTANT = 2 * HOUR;
 
 /**
  * Keys that wait to be worked on. A key is in line once however often it is added, is never worked on
@@ -19,6 +22,9 @@ export class WorkQueue {
   /** Active keys that were added again, and whether urgently. */
   readonly #again = new Map<string, boolean>();
   readonly #timers = new Map<string, () => void>();
+  /** When each key without a timer is due, in Unix milliseconds. */
+  readonly #distant = new Map<string, number>();
+  #cancelReview: (() => void) | undefined;
   #dispatch: NodeJS.Immediate | undefined;
   #stopped = false;
 
@@ -73,7 +79,13 @@ export class WorkQueue {
   schedule(key: string, time: Date | undefined): void {
     this.#timers.get(key)?.();
     this.#timers.delete(key);
+    this.#distant.delete(key);
     if (!time || this.#stopped) return;
+    if (time > later(this.#clock.now(), DISTANT)) {
+      this.#distant.set(key, time.getTime());
+      this.#reviewLater();
+      return;
+    }
     const cancel = this.#clock.at(time, () => {
       this.#timers.delete(key);
       this.add(key);
@@ -86,11 +98,27 @@ export class WorkQueue {
     this.#stopped = true;
     for (const cancel of this.#timers.values()) cancel();
     this.#timers.clear();
+    this.#cancelReview?.();
+    this.#distant.clear();
     for (const key of this.#addedAt.keys()) {
       this.#line.delete(key);
       if (!this.#active.has(key)) this.#addedAt.delete(key);
     }
     await Promise.all(this.#active.values());
+  }
+
+  /** Gives timers to the distant keys that have come near, well before they are due. */
+  #reviewLater(): void {
+    this.#cancelReview ??= this.#clock.at(later(this.#clock.now(), DISTANT / 2), () => {
+      const now = this.#clock.now().getTime();
+      this.#cancelReview = undefined;
+      for (const [key, time] of this.#distant) {
+        if (time > now + DISTANT) continue;
+        this.schedule(key, time > now ? new Date(time) : undefined);
+        if (time <= now) this.add(key);
+      }
+      if (this.#distant.size > 0) this.#reviewLater();
+    });
   }
 
   /** Not at once: a burst of changes becomes one pass, and work that does no I/O cannot starve the rest. */
