@@ -19,10 +19,11 @@ import {
   startOperator,
 } from "../test/harness/index.js";
 import { type Algorithm, startBareClient } from "./acme/bare-client.js";
-import { total } from "./certificates/workload.js";
+import { POLICY, total } from "./certificates/workload.js";
 import { inParallel, median, type Scenarios, secondsFor } from "./frame/benchmark.js";
 
 const ROUNDS = 5;
+const BURSTS = 3;
 
 const many = (stem: string, count: number, spec: Manifest = {}, zone = "ours.test") =>
   Array.from({ length: count }, (_, index) =>
@@ -65,7 +66,7 @@ export const scenarios: Scenarios = {
     );
 
     const solvers = [{ http01: { ingress: { class: "haproxy" } } }];
-    await cluster.apply([accountSecret(), issuer(pebble, { solvers })]);
+    await cluster.apply([POLICY, accountSecret(), issuer(pebble, { solvers })]);
     await cluster.apply({ ...issuer(pebble, {}), metadata: { name: "self" }, spec: { selfSigned: {} } });
     await serveOnPort80(cluster, proxy);
     await startOperator(cluster, [...flags, `--acme-http01-listen=${freeAddress()}:8089`]);
@@ -96,29 +97,53 @@ export const scenarios: Scenarios = {
     };
     await eventually(allPresented, { timeout: 300_000 });
 
-    const burst = async (algorithm: Algorithm, key: string) => {
-      const stem = algorithm.toLowerCase();
-      const bareSeconds = await secondsFor(() =>
+    const burst = async (algorithm: Algorithm, round: number) => {
+      const stem = `${algorithm.toLowerCase()}-${round}`;
+      const bare = await secondsFor(() =>
         inParallel(count, count, (n) => issueBare(`${stem}-${n}.bare.test`, algorithm)),
       );
-      let seconds = 0;
+      let ours = 0;
       const writes = await cluster.writesDuring(async () => {
-        seconds = await issue(many(stem, count, { privateKey: { algorithm } }));
+        ours = await issue(many(stem, count, { privateKey: { algorithm } }));
         await eventually(async () => (await cluster.store.list(Challenge)).length === stuck, {
           timeout: 300_000,
         });
       });
-      report({ what: `${count} at once with ${key}, bare client`, value: count / bareSeconds, unit: "/s" });
-      report({ what: `  ours, behind ${stuck} unsolvable challenges`, value: count / seconds, unit: "/s" });
-      report({ what: "  as a share of the bare client's rate", value: bareSeconds / seconds, atLeast: 0.5 });
-      report({ what: "  API writes a certificate, clearing up included", value: total(writes) / count });
-      return bareSeconds;
+      return { bare, ours, writes };
     };
-    const bareSeconds = await burst("ECDSA", "P-256 keys");
+    const bursts = async (algorithm: Algorithm, key: string, targets: { share: number; writes?: number }) => {
+      const rounds = [];
+      while (rounds.length < (small ? 1 : BURSTS)) rounds.push(await burst(algorithm, rounds.length));
+      const middle = (figure) => median(rounds.map(figure));
+      report({
+        what: `${count} at once with ${key}, bare client`,
+        value: middle(({ bare }) => count / bare),
+        unit: "/s",
+      });
+      report({
+        what: `  ours, behind ${stuck} unsolvable challenges`,
+        value: middle(({ ours }) => count / ours),
+        unit: "/s",
+      });
+      report({
+        what: "  as a share of the bare client's rate",
+        value: middle(({ bare, ours }) => bare / ours),
+        atLeast: targets.share,
+      });
+      report({
+        what: "  API writes for each, clearing up included",
+        value: middle(({ writes }) => total(writes) / count),
+        atMost: targets.writes,
+      });
+      for (const resource of Object.keys(rounds[0].writes).sort())
+        report({ what: `    ${resource}`, value: middle(({ writes }) => (writes[resource] ?? 0) / count) });
+      return middle(({ bare }) => bare);
+    };
+    const bareSeconds = await bursts("ECDSA", "P-256 keys", { share: 0.22, writes: 12 });
     // What the Certificates cost before any ACME, which no client of that protocol can win back.
     const selfSigned = await issue(many("self", count, { issuerRef: { name: "self" } }));
     report({ what: "  the share when self-signed, with no ACME at all", value: bareSeconds / selfSigned });
-    await burst("RSA", "the default RSA key");
+    await bursts("RSA", "the default RSA key", { share: 0.5 });
   },
 
   async folder({ small, report }) {

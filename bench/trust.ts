@@ -101,11 +101,12 @@ export const scenarios: Scenarios = {
       const made = await cluster.writesDuring(async () =>
         ours.push(count / (await secondsToReach(cluster, NAME, count, change))),
       );
-      writes += total(made) - made.secrets;
+      // Less the change of the source, and the Bundle's one record of its last good roots.
+      writes += total(made) - made.secrets - 1;
     }
     report({ what: "a bare client's applies", value: median(bare), unit: "/s" });
     report({ what: `a changed root, to ${count} namespaces`, value: median(ours), unit: "/s" });
-    report({ what: "share of the bare client's rate", value: median(ours) / median(bare), atLeast: 0.7 });
+    report({ what: "share of the bare client's rate", value: median(ours) / median(bare), atLeast: 0.85 });
     report({ what: "writes for each namespace", value: writes / ROUNDS / count, atMost: 1 });
 
     await operator.stop();

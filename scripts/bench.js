@@ -1,4 +1,4 @@
-// npm run bench [-- NAME... --small]: installs what is missing, builds, and runs the benchmarks of bench/.
+// npm run bench [-- NAME... --small --large]: installs what is missing, builds, and runs the benchmarks of bench/.
 import { main } from "./setup/command.js";
 import { withSandbox } from "./setup/sandbox.js";
 

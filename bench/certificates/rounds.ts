@@ -11,11 +11,11 @@ export interface Round {
 const ROUNDS = 5;
 
 /** Runs `round` several times, each on servers of its own. */
-export async function inRounds<T>(small: boolean, round: (isFirst: boolean) => Promise<T>): Promise<T[]> {
+export async function inRounds<T>(small: boolean, round: () => Promise<T>): Promise<T[]> {
   const rounds: T[] = [];
   while (rounds.length < (small ? 1 : ROUNDS)) {
     await cleanUp();
-    rounds.push(await round(rounds.length === 0));
+    rounds.push(await round());
   }
   return rounds;
 }

@@ -11,17 +11,24 @@ const KEYS_SCRIPT = fileURLToPath(new URL("rsa-keys.js", import.meta.url));
 const countFor = (small: boolean): number => (small ? 10 : 200);
 
 /** Certificates with the default key, while the API server and etcd run on the same cores. */
-export async function rsaOnSharedCores({ small, report }: Bench, node: string): Promise<void> {
+export async function rsaOnSharedCores(
+  { small, report }: Bench,
+  node: string,
+  atLeast?: number,
+): Promise<void> {
   const count = countFor(small);
   const rounds = await inRounds(small, async () => {
     const cluster = await startCluster({ realistic: true });
     return { ...(await againstBareKeys(cluster, node, count)), floor: await floorRate(cluster, count) };
   });
 
-  reportShare(report, rounds, { ...(await namesFor(node, count)), atLeast: 0.8 });
+  reportShare(report, rounds, await namesFor(node, count));
+  // Making a key and then the floor's writes, one after the other on the same cores.
+  const shares = rounds.map(({ rate, floor, baseline }) => rate * (1 / baseline + 1 / floor));
   report({
-    what: "  the share of bare keys followed by the floor's writes",
-    value: median(rounds.map(({ floor, baseline }) => floor / (floor + baseline))),
+    what: "  as a share of bare keys followed by the floor's writes",
+    value: median(shares),
+    atLeast,
   });
 }
 

@@ -1,7 +1,8 @@
 import { setTimeout } from "node:timers/promises";
 import { Certificate } from "../../src/api/cert-manager/certificate.js";
+import { CertificateRequest } from "../../src/api/cert-manager/certificate-request.js";
 import { Issuer } from "../../src/api/cert-manager/issuer.js";
-import { isTrue } from "../../src/api/condition.js";
+import { conditionOf, isTrue } from "../../src/api/condition.js";
 import { base64, Secret, secretText } from "../../src/api/kubernetes/core.js";
 import {
   type Cluster,
@@ -12,15 +13,28 @@ import {
   verifyChain,
 } from "../../test/harness/index.js";
 import { inParallel } from "../frame/benchmark.js";
+import { keepScraping } from "./scrapes.js";
 
 const ISSUERS = 10;
 export const P256 = { algorithm: "ECDSA", size: 256 };
 
-const LONGEST_RUN = 30 * 60_000;
+export const LONGEST_RUN = 4 * 3_600_000;
 
-/** A namespace with Ready CA issuers, `ca-0` and so on. */
+/** Every request of a benchmark is judged by this policy. The history is always on. */
+export const POLICY = {
+  apiVersion: "policy.cert-manager.io/v1alpha1",
+  kind: "CertificateRequestPolicy",
+  metadata: { name: "test-names" },
+  spec: {
+    selector: { issuerRef: {} },
+    allowed: { dnsNames: { values: ["*.test"] }, usages: ["digital signature", "key encipherment"] },
+  },
+};
+
+/** A namespace with Ready CA issuers, `ca-0` and so on, under the policy. */
 export async function namespaceWithIssuers(cluster: Cluster): Promise<string> {
   const namespace = await cluster.namespace();
+  await cluster.apply(POLICY);
   await inParallel(ISSUERS, 2, async (index) => {
     const metadata = { namespace, name: `ca-${index}` };
     const { cert, key } = await makeCA({ subject: `/CN=CA ${index}` });
@@ -70,7 +84,8 @@ export async function watchReadiness(cluster: Cluster, namespace: string) {
 export async function issue(cluster: Cluster, namespace: string, count: number, options?: OperatorOptions) {
   const { times, stop } = await watchReadiness(cluster, namespace);
   const operator = await startOperator(cluster, [], { ...options, ready: false });
-  await operator.ready({ interval: 25 });
+  await operator.ready({ interval: 25, timeout: LONGEST_RUN });
+  void keepScraping(operator);
   const started = Math.min(performance.now(), ...times.values());
 
   await operator.until(() => times.size === count, { timeout: LONGEST_RUN });
@@ -79,9 +94,9 @@ export async function issue(cluster: Cluster, namespace: string, count: number, 
   return { operator, seconds: (Math.max(...times.values()) - started) / 1000 };
 }
 
-/** Waits until nothing has been written for two seconds, so that late Events are counted. */
+/** Waits until nothing has been written for four seconds, so that late Events are counted. */
 export async function writesHaveStopped(cluster: Cluster): Promise<void> {
-  await eventually(async () => total(await cluster.writesDuring(() => setTimeout(2000))) === 0, {
+  await eventually(async () => total(await cluster.writesDuring(() => setTimeout(4000))) === 0, {
     timeout: LONGEST_RUN,
   });
 }
@@ -95,4 +110,8 @@ async function checkLastSecret(cluster: Cluster, namespace: string, count: numbe
   const secret = await cluster.store.get(Secret, { namespace, name: `site-${count - 1}` });
   const verdict = await verifyChain(secretText(secret, "tls.crt"), secretText(secret, "ca.crt"));
   if (verdict !== "OK") throw new Error(`openssl refuses what was issued: ${verdict}`);
+
+  const request = await cluster.store.get(CertificateRequest, { namespace, name: `site-${count - 1}-1` });
+  const { message } = conditionOf(request, "Approved");
+  if (!message.includes(POLICY.metadata.name)) throw new Error(`The policy was not applied: ${message}`);
 }

@@ -11,6 +11,8 @@ export interface Figure {
 export interface Bench {
   /** With `--small`, sizes are cut down to check the benchmark itself, and targets are not judged. */
   small: boolean;
+  /** With `--large`, `certificates/scale` holds 100,000 Certificates in place of 10,000. */
+  large: boolean;
   report(figure: Figure): void;
 }
 

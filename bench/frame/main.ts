@@ -6,7 +6,7 @@ import { recentOutput } from "../../test/harness/process.js";
 import type { Figure, Scenarios } from "./benchmark.js";
 
 const { values, positionals: wanted } = parseArgs({
-  options: { small: { type: "boolean" } },
+  options: { small: { type: "boolean" }, large: { type: "boolean" } },
   allowPositionals: true,
 });
 // Benchmarks compare with what a bare client does as the administrator.
@@ -33,7 +33,7 @@ for (const { name, run } of all) {
   console.log(`\n${name}`);
   const started = Date.now();
   try {
-    await run({ small, report });
+    await run({ small, large: values.large ?? false, report });
   } catch (error) {
     tally.failed += 1;
     console.error(error, `\n${recentOutput(started)}`);
