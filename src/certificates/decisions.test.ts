@@ -76,7 +76,7 @@ function observed(changes) {
   const seen = {
     certificate: certificate(),
     secret: secret(),
-    issuer: { localType: "ca" },
+    issuer: { signsLocally: true },
     current: answered(issued),
     ...changes,
   };

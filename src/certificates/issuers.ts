@@ -1,5 +1,6 @@
 import { builtInIssuerOf, type Certificate } from "../api/cert-manager/certificate.js";
 import { ClusterIssuer, Issuer } from "../api/cert-manager/issuer.js";
+import { traitsOf } from "../api/cert-manager/issuer-traits.js";
 import { caSecretOf } from "../api/certloom/rotation.js";
 import { conditionOf } from "../api/condition.js";
 import { keyOf, type ObjectRef } from "../api/object.js";
@@ -47,8 +48,7 @@ export class Issuers {
 
     const caSecret = caSecretOf(issuer, this.#clusterResourceNamespace);
     const known: IssuerState = {
-      localType: caSecret ? "ca" : issuer.spec?.selfSigned ? "selfSigned" : undefined,
-      isAcme: Boolean(issuer.spec?.acme),
+      ...traitsOf(issuer),
       ...(caSecret && (await this.#cas.stateOf(issuer, caSecret))),
       caSecret,
     };

@@ -25,7 +25,7 @@ describe("the wait after a failed issuance", () => {
   });
 
   it("lets an ACME issuer fail only four times in an hour", () => {
-    expect(waits({ isAcme: true })).toEqual([2, 6, 18, 54].map((minutes) => minutes * MINUTE));
+    expect(waits({ limitsFailures: true })).toEqual([2, 6, 18, 54].map((minutes) => minutes * MINUTE));
   });
 
   it("is over when the clock has been set back to before the failure", () => {
@@ -33,6 +33,6 @@ describe("the wait after a failed issuance", () => {
   });
 
   it("keeps to the longest wait that was asked for, for an ACME issuer too", () => {
-    expect(waits({ isAcme: true }, { ...USUAL, longest: MINUTE })).toEqual(Array(4).fill(MINUTE));
+    expect(waits({ limitsFailures: true }, { ...USUAL, longest: MINUTE })).toEqual(Array(4).fill(MINUTE));
   });
 });

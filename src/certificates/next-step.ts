@@ -83,7 +83,7 @@ function followRequest(seen: Observed, request: ReadRequest, backingOff: Step | 
   if (typeof checked !== "string") {
     const hold = tooEarly(checked, now);
     // Our own issuers go by our clock, so it has been set back since. A new request gets the right time.
-    if (hold && seen.issuer.localType) return discard;
+    if (hold && seen.issuer.signsLocally) return discard;
     return hold ?? { kind: "store", request, pair: checked };
   }
   if (failureIsRecorded) return backingOff ?? discard;
@@ -111,7 +111,7 @@ function retryTime({ certificate, issuer }: Observed, backoff: Backoff, now: Dat
   if (wasEdited || (issuer.readySince && issuer.readySince > failedAt)) return undefined;
 
   const shortest = issuing.reason === "Denied" ? Math.min(WAIT_AFTER_DENIAL, backoff.longest) : 0;
-  const first = issuer.isAcme ? Math.max(FIRST_ACME_WAIT, backoff.first) : backoff.first;
+  const first = issuer.limitsFailures ? Math.max(FIRST_ACME_WAIT, backoff.first) : backoff.first;
   return later(failedAt, Math.max(shortest, backoffDelay({ ...backoff, first }, failedIssuanceAttempts)));
 }
 

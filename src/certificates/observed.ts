@@ -1,4 +1,5 @@
 import type { Certificate } from "../api/cert-manager/certificate.js";
+import type { IssuerTraits } from "../api/cert-manager/issuer-traits.js";
 import type { ObjectRef } from "../api/object.js";
 import type { TrustChange } from "../authority/trust/trust-change.js";
 import type { ParsedCertificate } from "../pki/index.js";
@@ -9,13 +10,9 @@ import type { StoredSecret } from "./stored-secret.js";
 import type { Wanted } from "./wanted.js";
 
 /** What is known of a Certificate's issuer. Of an external one, nothing is. */
-export interface IssuerState {
+export interface IssuerState extends IssuerTraits {
   /** Why it cannot sign now. */
   readonly obstacle?: Cause;
-  /** The built-in issuers that sign in this process, and sign exactly what they are asked. */
-  readonly localType?: "ca" | "selfSigned";
-  /** Whether it orders from an ACME server. */
-  readonly isAcme?: boolean;
   readonly readySince?: Date;
   /** For a CA issuer: when the chain that it signs with now expires. */
   readonly caExpiry?: Date;

@@ -65,7 +65,8 @@ function secretWasOverwritten({ current, next, pair, secret }: Stored): Cause | 
 
 /** From an issuer that names no CA, a new certificate would leave `ca.crt` as it is, and so would the next. */
 function caIsUnreadable({ secret, current, issuer }: Stored): Cause | undefined {
-  const issuerNamesCa = current?.answer.kind === "issued" ? current.answer.cas.length > 0 : issuer.localType;
+  const issuerNamesCa =
+    current?.answer.kind === "issued" ? current.answer.cas.length > 0 : issuer.signsLocally;
   if (!secret.caProblem || !issuerNamesCa) return undefined;
   return {
     reason: "InvalidCertificate",
@@ -118,7 +119,7 @@ function certificateMissesSpec({ certificate, wanted, current, issuer, pair }: S
   const wasEdited = foundBefore || judged < (certificate.metadata.generation ?? 0);
 
   const fields =
-    wasEdited && issuer.localType
+    wasEdited && issuer.signsLocally
       ? exactMismatches(certificate.spec, wanted, pair.leaf)
       : nameMismatches(wanted, pair.leaf);
   if (fields.length === 0) return undefined;

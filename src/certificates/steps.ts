@@ -139,7 +139,7 @@ export class Steps {
 
     try {
       // A second signature from our own CA costs nothing. Any other issuer is asked only for a key that survives a crash.
-      if (issuer.localType !== "ca") await keys.store(certificate, key, keySecretName);
+      if (!issuer.isFreeToRepeat) await keys.store(certificate, key, keySecretName);
       await this.#failIfAltered(await runtime.store.create(CertificateRequest, draft));
       return undefined;
     } catch (error) {
@@ -188,7 +188,7 @@ export class Steps {
     const obstacle =
       issuer.obstacle ?? (policyWaitOf(request.object) && { reason: "AwaitingPolicy", message });
     const isOnlyQueued =
-      (issuer.localType || issuer.isAcme) &&
+      issuer.isQuickToAnswer &&
       !obstacle &&
       runtime.enabled(APPROVER) &&
       !conditionOf(request.object, "Ready");
