@@ -1,5 +1,12 @@
 import { type Condition, isTrue } from "../api/condition.js";
-import { GATEWAY_GROUP, type Gateway, type ListenerSet, parentOf } from "../api/kubernetes/gateway.js";
+import {
+  certificateRefsOf,
+  GATEWAY_GROUP,
+  type Gateway,
+  type Listener,
+  type ListenerSet,
+  parentOf,
+} from "../api/kubernetes/gateway.js";
 import type { Ingress } from "../api/kubernetes/networking.js";
 import { isReferenceAllowed, type ReferenceGrant } from "../api/kubernetes/reference-grant.js";
 import { keyOf, type ObjectMeta, type ObjectRef } from "../api/object.js";
@@ -47,8 +54,12 @@ export function ingressFronts({ metadata, spec, status }: Ingress): Front[] {
   );
 }
 
-/** The Secrets that the listeners of `holder` present, at the addresses of `gateway`. */
-export function listenerFronts(holder: Gateway | ListenerSet, gateway: Gateway | undefined): Front[] {
+/** The Secrets that the listeners of `holder` present, at the addresses of `gateway`, whose other listeners are `siblings`. */
+export function listenerFronts(
+  holder: Gateway | ListenerSet,
+  gateway: Gateway | undefined,
+  siblings: readonly Listener[] = [],
+): Front[] {
   const { metadata, spec } = holder;
   const kind = holder.kind === "ListenerSet" ? "ListenerSet" : "Gateway";
   const isAttached = kind === "Gateway" || isTrue(holder, "Accepted");
@@ -56,38 +67,41 @@ export function listenerFronts(holder: Gateway | ListenerSet, gateway: Gateway |
     .filter(({ type = "IPAddress" }) => type === "IPAddress" || type === "Hostname")
     .map(({ value }) => value);
 
-  const listeners = listOf(spec?.listeners);
-  return listeners.flatMap(({ name, tls, hostname = "", port }) => {
-    const refs = listOf(tls?.mode === "Passthrough" ? [] : tls?.certificateRefs);
+  const listeners = spec?.listeners ?? [];
+  return listeners.flatMap((each) => {
+    const { name, hostname = "", port } = each;
+    const refs = certificateRefsOf(holder, each);
     const listener = {
       name,
       port,
       gateway: keyOf(gateway?.metadata ?? metadata),
-      ceded: listeners
-        .flatMap((other) => (other.port === port && other.hostname ? String(other.hostname) : []))
-        .filter((other) => other !== hostname && takesIn(String(hostname), other)),
+      ceded: [...listeners, ...siblings]
+        .flatMap((other) => (other.port === port && other.hostname ? other.hostname : []))
+        .filter((other) => other !== hostname && takesIn(hostname, other)),
       hasChoice: refs.length > 1,
       refusal: refusalOf(holder, name),
     };
-    return refs
-      .filter((ref) => !ref.group && (ref.kind ?? "Secret") === "Secret")
-      .map((ref) => ({
-        kind,
-        owner: metadata,
-        secret: { namespace: ref.namespace ?? metadata.namespace ?? "", name: ref.name },
-        hosts: hostname ? [String(hostname)] : [],
-        addresses,
-        listener,
-      }));
+    const hosts = hostname ? [hostname] : [];
+    return refs.flatMap(({ secret }) =>
+      secret ? { kind, owner: metadata, secret, hosts, addresses, listener } : [],
+    );
   });
 }
 
 /** The Secrets that Gateways and their ListenerSets present. */
 export function listenerFrontsOf(gateways: readonly Gateway[], sets: readonly ListenerSet[]): Front[] {
   const byKey = new Map(gateways.map((gateway) => [keyOf(gateway.metadata), gateway]));
+  const listenersAt = new Map(
+    gateways.map(({ metadata, spec }) => [keyOf(metadata), [...(spec?.listeners ?? [])]]),
+  );
+  for (const set of sets.filter((each) => isTrue(each, "Accepted")))
+    listenersAt.get(keyOf(parentOf(set)))?.push(...(set.spec.listeners ?? []));
+
+  const frontsOf = (holder: Gateway | ListenerSet, key: string): Front[] =>
+    listenerFronts(holder, byKey.get(key), listenersAt.get(key));
   return [
-    ...gateways.flatMap((gateway) => listenerFronts(gateway, gateway)),
-    ...sets.flatMap((set) => listenerFronts(set, byKey.get(keyOf(parentOf(set))))),
+    ...gateways.flatMap((gateway) => frontsOf(gateway, keyOf(gateway.metadata))),
+    ...sets.flatMap((set) => frontsOf(set, keyOf(parentOf(set)))),
   ];
 }
 
@@ -135,9 +149,4 @@ export function uncoveredHost(front: Front, dnsNames: readonly string[]): string
 export function isPermitted({ kind, owner, secret }: Front, grants: readonly ReferenceGrant[]): boolean {
   const from = { group: GATEWAY_GROUP, kind, namespace: owner.namespace ?? "" };
   return isReferenceAllowed(grants, from, { group: "", kind: "Secret", ...secret });
-}
-
-/** In a folder, no schema has checked that the lists of a ListenerSet are lists. */
-function listOf<T>(items: readonly T[] | undefined): T[] {
-  return Array.isArray(items) ? items.filter(Boolean) : [];
 }

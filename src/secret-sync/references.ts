@@ -1,4 +1,10 @@
-import { GATEWAY_GROUP, type Gateway } from "../api/kubernetes/gateway.js";
+import {
+  certificateRefsOf,
+  coreObjectOf,
+  GATEWAY_GROUP,
+  type Gateway,
+  type ListenerSet,
+} from "../api/kubernetes/gateway.js";
 import type { Ingress } from "../api/kubernetes/networking.js";
 import { isReferenceAllowed, type ReferenceGrant } from "../api/kubernetes/reference-grant.js";
 import type { ObjectRef } from "../api/object.js";
@@ -8,22 +14,18 @@ export function ingressSecrets({ metadata: { namespace = "" }, spec }: Ingress):
   return (spec?.tls ?? []).flatMap(({ secretName: name }) => (name ? [{ namespace, name }] : []));
 }
 
-/** The Secrets that a Gateway serves, or shows to backends. Another namespace's needs a grant. */
-export function gatewaySecrets(gateway: Gateway, grants: readonly ReferenceGrant[]): Required<ObjectRef>[] {
-  const { listeners = [], tls } = gateway.spec;
-  const from = { group: GATEWAY_GROUP, kind: "Gateway", namespace: gateway.metadata.namespace ?? "" };
-  const served = listeners.flatMap(({ tls }) =>
-    tls?.mode === "Passthrough" ? [] : (tls?.certificateRefs ?? []),
-  );
-  const shown = tls?.backend?.clientCertificateRef;
+/** The Secrets that a Gateway or a ListenerSet serves, or shows to backends. Another namespace's needs a grant. */
+export function gatewaySecrets(
+  holder: Gateway | ListenerSet,
+  grants: readonly ReferenceGrant[],
+): Required<ObjectRef>[] {
+  const { metadata, spec } = holder;
+  const kind = holder.kind === "ListenerSet" ? "ListenerSet" : "Gateway";
+  const from = { group: GATEWAY_GROUP, kind, namespace: metadata.namespace ?? "" };
+  const served = (spec.listeners ?? []).flatMap((listener) => certificateRefsOf(holder, listener));
+  const shown = "tls" in spec ? spec.tls?.backend?.clientCertificateRef : undefined;
 
-  return [...served, ...(shown ? [shown] : [])]
-    .map(({ group = "", kind = "Secret", namespace = from.namespace, name }) => ({
-      group,
-      kind,
-      namespace,
-      name,
-    }))
-    .filter((to) => to.group === "" && to.kind === "Secret" && isReferenceAllowed(grants, from, to))
-    .map(({ namespace, name }) => ({ namespace, name }));
+  return [...served.map(({ secret }) => secret), shown && coreObjectOf(holder, shown, "Secret")]
+    .filter((secret) => secret !== undefined)
+    .filter((secret) => isReferenceAllowed(grants, from, { group: "", kind: "Secret", ...secret }));
 }

@@ -1,6 +1,6 @@
 import type { SecretSync } from "../api/certloom/secret-sync.js";
 import { Namespace } from "../api/kubernetes/core.js";
-import { Gateway } from "../api/kubernetes/gateway.js";
+import { allowsListenerSet, Gateway, ListenerSet, parentOf } from "../api/kubernetes/gateway.js";
 import { Ingress, IngressClass, ingressClassOf, isDefaultClass } from "../api/kubernetes/networking.js";
 import { ReferenceGrant } from "../api/kubernetes/reference-grant.js";
 import { matchesLabels } from "../api/label-selector.js";
@@ -45,14 +45,27 @@ export function resourceClaimers(runtime: Runtime, syncs: Cache<SecretSync>): Cl
         .flatMap((sync) => gather(sync, ingressSecrets(ingress))),
   };
 
+  function listenerClaims(holder: Gateway | ListenerSet, gateway: Gateway): Claim[] {
+    return syncs
+      .list()
+      .filter(({ spec }) => spec.gatewayClassNames?.includes(gateway.spec.gatewayClassName))
+      .flatMap((sync) => gather(sync, gatewaySecrets(holder, grants.list())));
+  }
+
   const gateways: Claimer<Gateway> = {
     cache: runtime.cache(Gateway),
     dependsOn: [syncs, grants],
-    claimsOf: (gateway) =>
-      syncs
-        .list()
-        .filter(({ spec }) => spec.gatewayClassNames?.includes(gateway.spec.gatewayClassName))
-        .flatMap((sync) => gather(sync, gatewaySecrets(gateway, grants.list()))),
+    claimsOf: (gateway) => listenerClaims(gateway, gateway),
+  };
+
+  const listenerSets: Claimer<ListenerSet> = {
+    cache: runtime.cache(ListenerSet),
+    dependsOn: [syncs, grants, gateways.cache, runtime.cache(Namespace)],
+    claimsOf(set) {
+      const gateway = gateways.cache.get(parentOf(set));
+      const labelsOf = (name: string) => runtime.cache(Namespace).get({ name })?.metadata.labels;
+      return gateway && allowsListenerSet(gateway, set, labelsOf) ? listenerClaims(set, gateway) : [];
+    },
   };
 
   const defaults: Claimer<SecretSync> = {
@@ -80,5 +93,5 @@ export function resourceClaimers(runtime: Runtime, syncs: Cache<SecretSync>): Cl
       }),
   };
 
-  return [ingresses, gateways, defaults, namespaces] as Claimer[];
+  return [ingresses, gateways, listenerSets, defaults, namespaces] as Claimer[];
 }

@@ -145,6 +145,31 @@ describe.concurrent("a SecretSync", () => {
     await has("gate-copies", { "gate.own": "1" });
   });
 
+  it("takes the Secret of a ListenerSet only while its Gateway allows it", async () => {
+    await namespaces("door", "team", "door-copies");
+    const apiVersion = "gateway.networking.k8s.io/v1";
+    const allowing = (from) => ({
+      ...{ apiVersion, kind: "Gateway", metadata: { namespace: "door", name: "a" } },
+      spec: { gatewayClassName: "door", listeners: [], allowedListeners: { namespaces: { from } } },
+    });
+    const tls = { certificateRefs: [{ group: "core", name: "own" }] };
+    await cluster.apply([
+      secret("team", "own", { a: "1" }),
+      allowing("All"),
+      {
+        ...{ apiVersion, kind: "ListenerSet", metadata: { namespace: "team", name: "a" } },
+        spec: {
+          parentRef: { namespace: "door", name: "a" },
+          listeners: [{ name: "a", port: 443, protocol: "HTTPS", tls }],
+        },
+      },
+      sync("door", { gatewayClassNames: ["door"], targetNamespace: "door-copies" }),
+    ]);
+    await has("door-copies", { "team.own": "1" });
+    await cluster.apply(allowing("Same"));
+    await has("door-copies", {});
+  });
+
   it("spreads a Secret to the selected namespaces, and never overwrites one that is not its copy", async () => {
     const labels = { tls: "wildcard" };
     for (const name of ["infra", "team-a", "team-b"]) await cluster.namespace(name, labels);

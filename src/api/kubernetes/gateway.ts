@@ -1,6 +1,6 @@
 import type { Condition } from "../condition.js";
 import type { Kind } from "../kind.js";
-import type { LabelSelector } from "../label-selector.js";
+import { type LabelSelector, matchesLabels } from "../label-selector.js";
 import type { KubeObject, ObjectRef } from "../object.js";
 
 /** The API group of the Gateway API. */
@@ -33,6 +33,22 @@ export interface AllowedNamespaces {
   selector?: LabelSelector;
 }
 
+/** Gives the labels of a namespace, if it is declared. */
+export type LabelsOf = (namespace: string) => Record<string, string> | undefined;
+
+/** Whether a field of `holder` allows a namespace. */
+export function allowsNamespace(
+  { from = "Same", selector }: AllowedNamespaces = {},
+  holder: KubeObject,
+  name: string,
+  labelsOf: LabelsOf,
+): boolean {
+  if (from === "Same") return name === holder.metadata.namespace;
+  if (from !== "Selector" || !selector) return from === "All";
+  // A folder's namespaces need no declaring, and have the label that the API server would give them.
+  return matchesLabels(selector, { ...labelsOf(name), "kubernetes.io/metadata.name": name });
+}
+
 /** A kind of route. The default group is the Gateway API's. */
 export interface RouteKind {
   group?: string;
@@ -53,6 +69,28 @@ export interface Listener {
   };
   /** By default, routes of the protocol's kinds from the same namespace. */
   allowedRoutes?: { kinds?: RouteKind[]; namespaces?: AllowedNamespaces };
+}
+
+/** The object of a core kind that a reference of `holder` names. The core group is empty, or `core`. */
+export function coreObjectOf(
+  holder: KubeObject,
+  ref: GatewayObjectRef,
+  kind: string,
+): Required<ObjectRef> | undefined {
+  if ((ref.group || "core") !== "core" || (ref.kind || kind) !== kind) return undefined;
+  return { namespace: ref.namespace || holder.metadata.namespace || "", name: ref.name };
+}
+
+/** One entry of a listener's `certificateRefs`, and its Secret unless it names something else. */
+export interface CertificateRef {
+  readonly ref: GatewayObjectRef;
+  readonly secret: Required<ObjectRef> | undefined;
+}
+
+/** The certificates that a listener of `holder` ends TLS with. Another namespace's still needs a grant. */
+export function certificateRefsOf(holder: Gateway | ListenerSet, { tls }: Listener): CertificateRef[] {
+  const refs = tls?.mode === "Passthrough" ? [] : (tls?.certificateRefs ?? []);
+  return refs.map((ref) => ({ ref, secret: coreObjectOf(holder, ref, "Secret") }));
 }
 
 /** How one listener fares. */
@@ -119,6 +157,12 @@ export const ListenerSet: Kind<ListenerSet> = {
 /** The Gateway that a ListenerSet adds to. */
 export function parentOf({ metadata, spec }: ListenerSet): ObjectRef {
   return { name: spec?.parentRef?.name ?? "", namespace: spec?.parentRef?.namespace || metadata.namespace };
+}
+
+/** Whether a Gateway takes a ListenerSet that names it. */
+export function allowsListenerSet(gateway: Gateway, set: ListenerSet, labelsOf: LabelsOf): boolean {
+  const { from = "None", selector } = gateway.spec.allowedListeners?.namespaces ?? {};
+  return allowsNamespace({ from, selector }, gateway, set.metadata.namespace ?? "", labelsOf);
 }
 
 /** Names what a route attaches to: by default a Gateway, with all its listeners. */

@@ -1,6 +1,6 @@
 import { annotations as known } from "../../api/cert-manager/annotations.js";
-import type { Gateway, GatewayObjectRef, ListenerSet } from "../../api/kubernetes/gateway.js";
-import { parentOf } from "../../api/kubernetes/gateway.js";
+import type { Gateway, ListenerSet } from "../../api/kubernetes/gateway.js";
+import { certificateRefsOf, parentOf } from "../../api/kubernetes/gateway.js";
 import type { Ingress } from "../../api/kubernetes/networking.js";
 import type { KubeObject, ObjectRef } from "../../api/object.js";
 import { commaList } from "../../api/text-values.js";
@@ -100,32 +100,23 @@ function parentHints(kind: string, parent: ObjectRef, annotations: Annotations):
   };
 }
 
-function listenerEntries(
-  { metadata, spec }: Gateway | ListenerSet,
-  protocols: readonly string[],
-): TlsEntry[] {
+function listenerEntries(holder: Gateway | ListenerSet, protocols: readonly string[]): TlsEntry[] {
+  const { metadata, spec } = holder;
   const ignored = commaList(metadata.annotations?.[IGNORED_LISTENERS] ?? "");
 
-  return (spec?.listeners ?? []).flatMap(({ name, protocol, hostname, tls }, index) => {
+  return (spec?.listeners ?? []).flatMap((listener, index) => {
+    const { name, protocol, hostname, tls } = listener;
     if (!protocols.includes(protocol) || tls?.mode === "Passthrough" || ignored.includes(name)) return [];
     const field = `spec.listeners[${index}]`;
     const hosts = hostname ? [hostname] : [];
-    if (!tls?.certificateRefs?.length) return [{ field, hosts, fault: "it has no tls.certificateRefs" }];
+    const refs = certificateRefsOf(holder, listener);
+    if (refs.length === 0) return [{ field, hosts, fault: "it has no tls.certificateRefs" }];
 
-    return tls.certificateRefs.map((ref): TlsEntry => {
-      const fault = referenceFault(ref, metadata.namespace);
-      if (fault) return { field, hosts, fault };
-      return { field, hosts, secretName: ref.name, fault: hostname ? undefined : "it has no hostname" };
+    return refs.map(({ ref, secret }): TlsEntry => {
+      if (!secret) return { field, hosts, fault: `its certificateRef ${ref.name} is not a Secret` };
+      if (secret.namespace !== (metadata.namespace ?? ""))
+        return { field, hosts, fault: `its Secret is in another namespace (${secret.namespace})` };
+      return { field, hosts, secretName: secret.name, fault: hostname ? undefined : "it has no hostname" };
     });
   });
-}
-
-function referenceFault(
-  { group, kind, name, namespace }: GatewayObjectRef,
-  home: string | undefined,
-): string | undefined {
-  if ((group || "core") !== "core" || (kind || "Secret") !== "Secret")
-    return `its certificateRef ${name} is not a Secret`;
-  if (namespace && namespace !== home) return `its Secret is in another namespace (${namespace})`;
-  return undefined;
 }

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Kind } from "../../api/kind.js";
-import { BackendTLSPolicy, Gateway, GatewayClass } from "../../api/kubernetes/gateway.js";
+import { BackendTLSPolicy, Gateway, GatewayClass, ListenerSet } from "../../api/kubernetes/gateway.js";
 import { GRPCRoute, HTTPRoute, TCPRoute, TLSRoute } from "../../api/kubernetes/gateway-routes.js";
 import { ReferenceGrant } from "../../api/kubernetes/reference-grant.js";
 
@@ -44,7 +44,14 @@ const listener = z.object({
   allowedRoutes: z.object({ kinds: list({ group: text, kind: z.string() }), namespaces }).optional(),
 });
 
-const frontendTls = z.object({ validation: unread });
+const frontendTls = z.object({
+  validation: z
+    .object({
+      caCertificateRefs: z.array(z.object(ref)),
+      mode: z.enum(["AllowValidOnly", "AllowInsecureFallback"]).optional(),
+    })
+    .optional(),
+});
 
 const gateway = z.object({
   gatewayClassName: z.string(),
@@ -87,8 +94,25 @@ const filters = list({
   urlRewrite: z.object({ hostname: text, path: pathModifier }).optional(),
   extensionRef: z.object(ref).optional(),
   requestMirror: unread,
-  cors: unread,
-  externalAuth: unread,
+  cors: z
+    .object({
+      allowOrigins: texts,
+      allowMethods: texts,
+      allowHeaders: texts,
+      exposeHeaders: texts,
+      allowCredentials: z.boolean().optional(),
+      maxAge: z.int().min(1).optional(),
+    })
+    .optional(),
+  externalAuth: z
+    .object({
+      protocol: z.enum(["HTTP", "GRPC"]),
+      backendRef: z.object({ ...ref, port: port.optional() }),
+      http: z.object({ path: text, allowedHeaders: texts, allowedResponseHeaders: texts }).optional(),
+      grpc: unread,
+      forwardBody: z.object({ maxSize: z.int().optional() }).optional(),
+    })
+    .optional(),
 });
 
 const backendRef = { ...ref, port: port.optional(), weight: z.int().min(0).max(1_000_000).optional() };
@@ -98,7 +122,15 @@ const requestRule = {
   name: text,
   filters,
   backendRefs: list({ ...backendRef, filters }),
-  sessionPersistence: unread,
+  sessionPersistence: z
+    .object({
+      type: text,
+      sessionName: text,
+      absoluteTimeout: text,
+      idleTimeout: text,
+      cookieConfig: z.object({ lifetimeType: z.enum(["Permanent", "Session"]).optional() }).optional(),
+    })
+    .optional(),
 };
 
 const httpRule = {
@@ -112,7 +144,9 @@ const httpRule = {
     queryParams: valueMatches,
   }),
   timeouts: z.object({ request: text, backendRequest: text }).optional(),
-  retry: unread,
+  retry: z
+    .object({ attempts: z.int().min(0).optional(), backoff: text, codes: z.array(z.int()).optional() })
+    .optional(),
 };
 
 const grpcRule = {
@@ -149,6 +183,7 @@ const referenceGrant = z.object({
 export const gatewaySpecs: readonly [Kind, z.ZodType][] = [
   [GatewayClass, z.object({ controllerName: z.string(), description: text, parametersRef: unread })],
   [Gateway, gateway],
+  [ListenerSet, z.object({ parentRef: z.object(ref), listeners: z.array(listener) })],
   [HTTPRoute, z.object({ ...route, hostnames: texts, rules: list(httpRule) })],
   [GRPCRoute, z.object({ ...route, hostnames: texts, rules: list(grpcRule) })],
   [TLSRoute, z.object({ ...route, hostnames: texts, rules: list(connectionRule) })],
