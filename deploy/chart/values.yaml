@@ -98,6 +98,8 @@ ingress:
   defaultClass: false
   # Also make a GatewayClass of that name. It needs the Gateway API's CRDs.
   gatewayClass: false
+  # Give each Gateway a LoadBalancer Service of its own. It needs the right to write Services and EndpointSlices.
+  gatewayServices: false
   # Sets this release's classes apart from another's: each serves all classes that name its controller.
   controllerClass: ""
   # haproxy-ingress's global keys. The statistics page names every backend, so only a port-forward reaches it.

@@ -28,6 +28,8 @@ export interface ServingPlace {
   readonly challengePort?: () => Promise<number | undefined>;
   /** Sources beside those for Ingresses and Gateways. */
   readonly moreSources?: readonly Source[];
+  /** With it, each Gateway has a Service of its own. */
+  readonly gatewayServices?: SourceOptions["gatewayServices"];
   /** Missing if no status is written. */
   readonly status?: {
     readonly addresses: readonly string[];
@@ -89,6 +91,7 @@ export function sourceOptions(
     tcpServices: flags.tcpServicesConfigmap,
     defaultBackend: flags.defaultBackendService,
     defaultCertificate: flags.defaultSslCertificate,
+    gatewayServices: place.gatewayServices,
     endpointSlices: flags.enableEndpointslicesApi,
     sortEndpointsBy: sortEndpointsBy === "ep" ? "endpoint" : sortEndpointsBy,
     allowCrossNamespace: flags.allowCrossNamespace,
@@ -124,7 +127,7 @@ export function setUpServing(
     addIngressStatus(runtime, { sources, addresses, withdrawOnStop });
   }
 
-  const gateways = flags.watchGateway ? gatewayApi(runtime, sources.controllerName, addresses) : {};
+  const gateways = flags.watchGateway ? gatewayApi(runtime, sources, addresses) : {};
   return serveIngresses(runtime, {
     sources,
     layout: place.layout,

@@ -1,8 +1,10 @@
+import { isIP } from "node:net";
 import { resolve } from "node:path";
 import { Command, Option } from "commander";
 import { collectDefaultMetrics } from "prom-client";
 import type { ObjectRef } from "../api/object.js";
 import { writeFirstConfiguration } from "../ingress/haproxy/disk.js";
+import type { PortRange } from "../ingress/options.js";
 import { sharedAbortController, terminationSignal, unlessAborted } from "../runtime/abort.js";
 import { type ListenAddress, parseListenAddress, serveUntil } from "../runtime/health-server.js";
 import { createLog, LOG_LEVELS, type Logger, type LogLevel, messageOf } from "../runtime/log.js";
@@ -34,6 +36,8 @@ interface IngressFlags extends ServingFlags, AcmeServerFlags, NginxClusterFlags 
   readonly publishService?: ObjectRef;
   readonly publishAddress: string[];
   readonly reportNodeInternalIpAddress: boolean;
+  readonly gatewayServices: boolean;
+  readonly gatewayPortRange: PortRange;
   readonly electionId: string;
   readonly healthzAddr: ListenAddress;
   readonly healthzPort?: number;
@@ -45,6 +49,16 @@ interface IngressFlags extends ServingFlags, AcmeServerFlags, NginxClusterFlags 
 }
 
 const DEFAULT_ELECTION_ID = "class-%s.haproxy-ingress.github.io";
+
+/** Below the ports that Linux gives to outgoing connections, and below those of NodePort Services. */
+const GATEWAY_PORTS = "20000-29999";
+
+function parsePortRange(text: string): PortRange {
+  const [, first = 0, last = 0] = (/^(\d+)-(\d+)$/.exec(text) ?? []).map(Number);
+  if (first < 1 || last < first || last > 65535)
+    throw new Error(`Write it as FIRST-LAST, such as ${GATEWAY_PORTS}.`);
+  return { first, last };
+}
 
 /** haproxy-ingress's flags that have nothing to do here. docs/ingress-flags.md says why. */
 function needlessFlags(): Option[] {
@@ -87,6 +101,10 @@ function ownFlags(): Option[] {
       "without either, use our nodes' internal addresses",
       false,
     ),
+    booleanFlag("gateway-services", "give each Gateway a LoadBalancer Service and ports of its own", false),
+    new Option("--gateway-port-range <first-last>", "the proxy's ports for those Services")
+      .argParser(flagValue(parsePortRange))
+      .default(parsePortRange(GATEWAY_PORTS), GATEWAY_PORTS),
     new Option("--election-id <name>", "the Lease; %s stands for --ingress-class").default(
       DEFAULT_ELECTION_ID,
     ),
@@ -160,6 +178,7 @@ async function ingress(given: IngressFlags): Promise<void> {
       presetKeys: portKeys(flags),
       challengePort: acme && (() => acme.tokens.listen()),
       moreSources: acme && [acme.tracking],
+      gatewayServices: flags.gatewayServices ? flags.gatewayPortRange : undefined,
       status: flags.updateStatus ? status : undefined,
     });
 
@@ -200,6 +219,12 @@ function resolveFlags(flags: IngressFlags): IngressFlags {
   if (isolated && flags.allowCrossNamespace) {
     throw new UsageError("--force-namespace-isolation and --allow-cross-namespace exclude each other");
   }
+  if (flags.gatewayServices && !(flags.updateStatus && flags.watchGateway))
+    throw new UsageError("--gateway-services needs --update-status and --watch-gateway");
+  if (flags.gatewayServices && !process.env.POD_NAME && !flags.publishAddress.some(isIP))
+    throw new UsageError(
+      "--gateway-services must know where the proxies are: set POD_NAME, or give --publish-address an IP address",
+    );
   const named = [
     flags.configmap,
     flags.tcpServicesConfigmap,

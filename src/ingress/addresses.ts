@@ -35,7 +35,7 @@ export class PublishedAddresses {
 
   constructor(
     private readonly runtime: Runtime,
-    private readonly options: AddressOptions,
+    readonly options: AddressOptions,
   ) {
     const { service, pod, fixed, podList } = options;
     const usesNodes = pod && !service && fixed.length === 0;
@@ -87,7 +87,7 @@ export class PublishedAddresses {
     const self = pod && (this.#pods?.get(pod) ?? (await store.get(Pod, pod)));
     if (!self) return [];
 
-    const shared = Object.entries(self.metadata.labels ?? {}).filter(([name]) => !REVISION_LABEL.test(name));
+    const shared = workloadLabels(self);
     const selection = { namespace: self.metadata.namespace, labels: Object.fromEntries(shared) };
     const pods = shared.length === 0 ? [self] : (this.#pods?.list() ?? (await store.list(Pod, selection)));
     return pods.filter(
@@ -123,7 +123,13 @@ export class PublishedAddresses {
   }
 }
 
-function addressesOf(service: Service | undefined): string[] {
+/** The labels that a Pod shares with the others of its workload. */
+export function workloadLabels({ metadata }: Pod): [name: string, value: string][] {
+  return Object.entries(metadata.labels ?? {}).filter(([name]) => !REVISION_LABEL.test(name));
+}
+
+/** The addresses at which a Service is reached from outside. */
+export function addressesOf(service: Service | undefined): string[] {
   const { type = "ClusterIP", externalName, externalIPs = [], clusterIP } = service?.spec ?? {};
   if (type === "ExternalName" && externalName) return [externalName];
 

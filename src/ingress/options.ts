@@ -16,6 +16,12 @@ export interface NginxOptions {
   adjustProxy(proxy: ProxySettings, view: View): void;
 }
 
+/** The ports from `first` to `last`. */
+export interface PortRange {
+  readonly first: number;
+  readonly last: number;
+}
+
 /** What decides which objects are served, and what they may ask for. */
 export interface SourceOptions {
   readonly ingressClass: string;
@@ -37,6 +43,8 @@ export interface SourceOptions {
   readonly tcpServices?: ObjectRef;
   readonly defaultBackend?: ObjectRef;
   readonly defaultCertificate?: ObjectRef | { readonly file: string };
+  /** With it, each Gateway has a Service of its own, which leads to ports of this range. */
+  readonly gatewayServices?: PortRange;
   readonly endpointSlices: boolean;
   readonly sortEndpointsBy: "endpoint" | "ip" | "name" | "random";
   readonly allowCrossNamespace: boolean;
@@ -53,4 +61,9 @@ export interface SourceOptions {
   readonly runFolder: string;
   /** Whether it starts as root, as far as we can tell. */
   readonly mayDropPrivileges: boolean;
+}
+
+/** Whether a port is kept for the Gateways' own Services. */
+export function isGatewayPort(port: number, { gatewayServices: range }: SourceOptions): boolean {
+  return range !== undefined && port >= range.first && port <= range.last;
 }

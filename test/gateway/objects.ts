@@ -14,6 +14,9 @@ export const gatewayClass = (name = "certloom", spec: Manifest = {}) =>
 export const gateway = (listeners: Manifest[], spec: Manifest = {}, name = "edge") =>
   object("Gateway", name, { gatewayClassName: "certloom", listeners, ...spec });
 
+export const listenerSet = (name: string, listeners: Manifest[], namespace?: string, parent = "edge") =>
+  object("ListenerSet", name, { parentRef: { name: parent, namespace }, listeners });
+
 export const http = (more: Manifest = {}) => ({ name: "http", port: 80, protocol: "HTTP", ...more });
 
 export const https = (hostname: string | undefined, certificateRefs: Manifest[], more: Manifest = {}) => ({

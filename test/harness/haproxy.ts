@@ -168,9 +168,12 @@ export class ServedCluster extends Ingresses {
   }
 
   /** The chart's ServiceAccount and arguments for the program. */
-  identity({ acme = false, namespace = "default" } = {}, kubeconfig?: string): Promise<PodIdentity> {
-    const name = acme ? "certloom-acme" : "certloom";
-    const values = { ingress: { enabled: true, publishService: false, acme } };
+  identity(
+    { acme = false, gatewayServices = false, namespace = "default" } = {},
+    kubeconfig?: string,
+  ): Promise<PodIdentity> {
+    const name = ["certloom", acme && "acme", gatewayServices && "gateways"].filter(Boolean).join("-");
+    const values = { ingress: { enabled: true, publishService: false, acme, gatewayServices } };
     return podIdentity(this.cluster, { component: "ingress", name, namespace, values }, kubeconfig);
   }
 
@@ -180,7 +183,10 @@ export class ServedCluster extends Ingresses {
     { kubeconfig, ...options }: CertloomOptions & { kubeconfig?: string } = {},
   ): Promise<void> {
     const acme = flags.includes("--acme-server");
-    const pod = await this.identity({ acme, namespace: options.env?.POD_NAMESPACE }, kubeconfig);
+    const pod = await this.identity(
+      { acme, gatewayServices: flags.includes("--gateway-services"), namespace: options.env?.POD_NAMESPACE },
+      kubeconfig,
+    );
     const health = `127.0.0.1:${freePort()}`;
     this.url = `http://${health}`;
     this.program = startCertloom(

@@ -16,11 +16,12 @@
   resources: [ingresses/status]
   verbs: [patch]
 - apiGroups: [gateway.networking.k8s.io]
-  resources: [gateways, httproutes, grpcroutes, tlsroutes, tcproutes, backendtlspolicies, referencegrants]
+  resources: [gateways, listenersets, httproutes, grpcroutes, tlsroutes, tcproutes, backendtlspolicies, referencegrants]
   verbs: [list, watch]
 - apiGroups: [gateway.networking.k8s.io]
   resources:
     - gateways/status
+    - listenersets/status
     - httproutes/status
     - grpcroutes/status
     - tlsroutes/status
@@ -30,6 +31,14 @@
 - apiGroups: [""]
   resources: [events]
   verbs: [create]
+{{- if .Values.ingress.gatewayServices }}
+- apiGroups: [""]
+  resources: [services]
+  verbs: [create, patch, delete]
+- apiGroups: [discovery.k8s.io]
+  resources: [endpointslices]
+  verbs: [create, patch, delete]
+{{- end }}
 {{- if .Values.ingress.acme }}
 - apiGroups: [""]
   resources: [secrets]
@@ -57,12 +66,12 @@
 {{- end }}
 {{- end -}}
 
-{{/* In its own namespace. Flags choose the names of the Lease and of the ConfigMap of ACME tokens. */}}
+{{/* In its own namespace. Flags choose the names of the Lease and of the ConfigMaps of ACME tokens and of Gateways' ports. */}}
 {{- define "certloom.ingress.ownRules" }}
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
   verbs: [get, list, watch, create, patch]
-{{- if .Values.ingress.acme }}
+{{- if or .Values.ingress.acme .Values.ingress.gatewayServices }}
 - apiGroups: [""]
   resources: [configmaps]
   verbs: [create, patch]

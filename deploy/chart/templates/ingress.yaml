@@ -11,6 +11,9 @@ args:
   {{- if .Values.ingress.publishService }}
   - --publish-service={{ $name }}
   {{- end }}
+  {{- if .Values.ingress.gatewayServices }}
+  - --gateway-services
+  {{- end }}
   {{- if .Values.ingress.acme }}
   - --acme-server
   {{- end }}

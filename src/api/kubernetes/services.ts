@@ -19,6 +19,7 @@ export interface Service extends KubeObject {
     clusterIP?: string;
     externalName?: string;
     externalIPs?: string[];
+    loadBalancerIP?: string;
     selector?: Record<string, string>;
     ports?: ServicePort[];
   };

@@ -1,9 +1,10 @@
 import { BackendTLSPolicy } from "../../api/kubernetes/gateway.js";
 import { keyOf, type ObjectRef } from "../../api/object.js";
-import { usableAuthority } from "../inputs/certificates.js";
 import type { Lookup, View } from "../inputs/source.js";
 import type { BackendTls } from "../model/backend.js";
+import type { EndpointNames } from "../model/policies.js";
 import { byAge } from "../model/precedence.js";
+import { readAuthorities } from "./authorities.js";
 import type { Fault } from "./conditions.js";
 import { isHostname } from "./hostnames.js";
 
@@ -15,6 +16,7 @@ export interface PolicyTarget extends ObjectRef {
 /** What a policy comes to. With a refusal, its Services get no traffic. */
 export interface PolicyState {
   readonly tls?: BackendTls;
+  readonly names?: EndpointNames;
   readonly refusal?: Fault;
   readonly unresolved: readonly Fault[];
 }
@@ -47,31 +49,22 @@ const unsupported: readonly ((spec: BackendTLSPolicy["spec"]) => string | false 
   ({ validation: { caCertificateRefs, wellKnownCACertificates } }) =>
     (wellKnownCACertificates || undefined) !== (caCertificateRefs?.length ? undefined : "System") &&
     "give either caCertificateRefs or wellKnownCACertificates: System",
-  ({ validation: { subjectAltNames, hostname } }) =>
-    subjectAltNames?.length && !subjectAltNames.some((name) => name.hostname === hostname)
-      ? "a backend is verified by validation.hostname, so subjectAltNames must hold that name"
-      : undefined,
+  ({ validation: { subjectAltNames = [] } }) =>
+    subjectAltNames.some(({ type, hostname, uri }) => !(type === "URI" ? uri : hostname)) &&
+    "each of subjectAltNames needs the field of its type",
   ({ options }) => Object.keys(options ?? {}).length > 0 && "spec.options are not supported; remove them",
 ];
 
-function readAuthorities({ metadata, spec }: BackendTLSPolicy, view: View): { pem: string; faults: Fault[] } {
-  const faults: Fault[] = [];
-  let pem = "";
-  for (const { group, kind, name } of spec.validation.caCertificateRefs ?? []) {
-    if (group || (kind !== "ConfigMap" && kind !== "Secret")) {
-      faults.push({ reason: "InvalidKind", message: `${name} is a ${kind}; use a ConfigMap or a Secret` });
-      continue;
-    }
-    const ref = { namespace: metadata.namespace, name };
-    const contents = kind === "Secret" ? view.secret(ref) : view.configMap(ref);
-    const { value, problem } = contents
-      ? usableAuthority(contents)
-      : { value: undefined, problem: "it does not exist" };
-    pem += value?.certificates ?? "";
-    const message = `the ${kind} ${keyOf(ref)} cannot be used: ${problem}`;
-    if (problem) faults.push({ reason: "InvalidCACertificateRef", message });
-  }
-  return { pem, faults };
+/** The handshake verifies `hostname`, so names need no check of their own if that is one of them. */
+function namesOf({
+  hostname,
+  subjectAltNames = [],
+}: BackendTLSPolicy["spec"]["validation"]): EndpointNames | undefined {
+  const names = subjectAltNames.map(({ type, hostname = "", uri = "" }) =>
+    type === "URI" ? ({ type: "uri", value: uri } as const) : ({ type: "dns", value: hostname } as const),
+  );
+  const isVerified = names.some(({ type, value }) => type === "dns" && value === hostname);
+  return names.length === 0 || isVerified ? undefined : { type: "endpointNames", names };
 }
 
 /** How a policy has the proxy speak to its Services. */
@@ -81,12 +74,19 @@ export function describePolicy(policy: BackendTLSPolicy, view: View): PolicyStat
     if (message) return { refusal: { reason: "Invalid", message }, unresolved: [] };
   }
 
-  const { hostname, wellKnownCACertificates } = policy.spec.validation;
-  const { pem, faults: unresolved } = readAuthorities(policy, view);
-  if (!pem && !wellKnownCACertificates) {
+  const { validation } = policy.spec;
+  const { hostname, wellKnownCACertificates, caCertificateRefs = [] } = validation;
+  const { authority: read, faults: unresolved } = readAuthorities(
+    policy,
+    caCertificateRefs,
+    "InvalidKind",
+    view,
+  );
+  if (!read && !wellKnownCACertificates) {
     const message = "none of caCertificateRefs holds a certificate";
     return { refusal: { reason: "NoValidCACertificate", message }, unresolved };
   }
-  const authority = pem ? { certificates: pem } : "system";
-  return { tls: { serverName: { fixed: hostname }, verifyName: hostname, authority }, unresolved };
+  const authority = read ? { certificates: read.certificates } : "system";
+  const tls = { serverName: { fixed: hostname }, verifyName: hostname, authority } as const;
+  return { tls, names: namesOf(validation), unresolved };
 }

@@ -3,7 +3,8 @@ import type { BackendRef, Route } from "../../api/kubernetes/gateway-routes.js";
 import { Service } from "../../api/kubernetes/services.js";
 import { keyOf, type ObjectRef } from "../../api/object.js";
 import type { View } from "../inputs/source.js";
-import type { BackendTls } from "../model/backend.js";
+import type { Backend, BackendTls } from "../model/backend.js";
+import type { EndpointNames } from "../model/policies.js";
 import { describePolicy, policyOn } from "./backend-tls.js";
 import { clientCertificate } from "./certificates.js";
 import type { Fault } from "./conditions.js";
@@ -15,6 +16,7 @@ export interface Destination {
   readonly port: number;
   /** What a BackendTLSPolicy asks for. */
   readonly tls?: BackendTls;
+  readonly names?: EndpointNames;
 }
 
 /** Of the protocols that Kubernetes defines, those that need no TLS. */
@@ -38,21 +40,29 @@ export function destinationOf(route: Route, ref: BackendRef, view: View): Destin
   );
   if (!port && !isExternal) return fault("BackendNotFound", `has no TCP port ${ref.port}`);
 
+  const carriesHttp = route.kind === "HTTPRoute" || route.kind === "GRPCRoute";
   const policy = policyOn({ ...target, sectionName: port?.name }, view) ?? policyOn(target, view);
   if (policy) {
-    const { tls, refusal } = describePolicy(policy, view);
+    const { tls, names, refusal } = describePolicy(policy, view);
+    if (names && !carriesHttp)
+      return fault(
+        "InvalidBackendTLSPolicy",
+        "has subjectAltNames without its hostname, which only HTTP can check",
+      );
     const lack = `has the BackendTLSPolicy ${policy.metadata.name}, which is not accepted: ${refusal?.message}`;
-    return tls ? { service: target, port: ref.port, tls } : fault("InvalidBackendTLSPolicy", lack);
+    return tls ? { service: target, port: ref.port, tls, names } : fault("InvalidBackendTLSPolicy", lack);
   }
 
   const spoken = port?.appProtocol ?? "";
-  const carriesHttp = route.kind === "HTTPRoute" || route.kind === "GRPCRoute";
   if (carriesHttp && spoken.startsWith("kubernetes.io/") && !PLAIN_PROTOCOLS.includes(spoken))
     return fault("UnsupportedProtocol", `speaks ${spoken}, which needs a BackendTLSPolicy`);
   return { service: target, port: ref.port };
 }
 
-/** How a Gateway speaks TLS to a destination, if a policy says that it must. */
-export function tlsTo({ tls }: Destination, gateway: Gateway, view: View): BackendTls | undefined {
-  return tls && { ...tls, clientCertificate: clientCertificate(gateway, view).pairs[0] };
+/** Has a backend speak TLS from a Gateway, if a policy says that it must. */
+export function secure(backend: Backend, { tls, names }: Destination, gateway: Gateway, view: View): void {
+  if (!tls) return;
+  const [shown] = clientCertificate(gateway, view).pairs;
+  backend.tls = { parameters: backend.tls?.parameters, ...tls, clientCertificate: shown };
+  if (names) backend.policies.push(names);
 }

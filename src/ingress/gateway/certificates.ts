@@ -1,9 +1,10 @@
-import type { Gateway, GatewayObjectRef } from "../../api/kubernetes/gateway.js";
-import { keyOf } from "../../api/object.js";
+import { certificateRefsOf, type Gateway, type GatewayObjectRef } from "../../api/kubernetes/gateway.js";
+import { type KubeObject, keyOf } from "../../api/object.js";
 import { covers, type NamedKeyPair, usableKeyPair } from "../inputs/certificates.js";
 import type { View } from "../inputs/source.js";
 import { ANY_HOST, type TlsHost } from "../model/routing.js";
 import { proxySettings } from "../sources/proxy-settings.js";
+import { clientAuthorityOf } from "./client-validation.js";
 import type { Fault } from "./conditions.js";
 import { isHostname, patternsOf } from "./hostnames.js";
 import { endsTls, type ListenerState, owns } from "./listeners.js";
@@ -15,10 +16,15 @@ export interface KeyPairs {
   readonly faults: Fault[];
 }
 
-function keyPairs(gateway: Gateway, refs: readonly GatewayObjectRef[], reason: string, view: View): KeyPairs {
+function keyPairs(
+  holder: KubeObject,
+  refs: readonly GatewayObjectRef[],
+  reason: string,
+  view: View,
+): KeyPairs {
   const found: KeyPairs = { pairs: [], faults: [] };
   for (const ref of refs) {
-    const target = follow(gateway, ref, { kind: "Secret", otherKind: reason }, view);
+    const target = follow(holder, ref, { kind: "Secret", otherKind: reason }, view);
     if ("reason" in target) {
       found.faults.push(target);
       continue;
@@ -39,12 +45,12 @@ function keyPairs(gateway: Gateway, refs: readonly GatewayObjectRef[], reason: s
 }
 
 /** The certificates that a listener ends TLS with. */
-export function listenerCertificates({ gateway, spec, mode }: ListenerState, view: View): KeyPairs {
+export function listenerCertificates({ holder, spec, mode }: ListenerState, view: View): KeyPairs {
   const reason = "InvalidCertificateRef";
-  const refs = spec.tls?.certificateRefs ?? [];
+  const refs = certificateRefsOf(holder, spec).map(({ ref }) => ref);
   if (!endsTls(mode)) return { pairs: [], faults: [] };
   if (refs.length === 0) return { pairs: [], faults: [{ reason, message: "tls.certificateRefs is empty" }] };
-  return keyPairs(gateway, refs, reason, view);
+  return keyPairs(holder, refs, reason, view);
 }
 
 /** The certificate that a Gateway shows to backends, if it names one. */
@@ -59,14 +65,20 @@ export function tlsHostsOf(
   siblings: readonly ListenerState[],
   view: View,
 ): TlsHost[] {
-  const { hostname, port, gateway } = listener;
+  const { hostname, port, gateway, holder } = listener;
   if (!endsTls(listener.mode)) return [];
   const { pairs } = listenerCertificates(listener, view);
+  const clientAuthority = clientAuthorityOf(listener, view);
+  const hasRival = siblings.some(
+    (other) => other !== listener && other.port === port && other.mode === "HTTPS",
+  );
+  const listenerId = hasRival ? `${keyOf(gateway.metadata)} ${hostname}` : undefined;
   const tlsHost = (host: string): TlsHost => {
     const fitting = pairs.filter(({ names }) => covers(names, host));
     // Among several default certificates, each would be served for its names, whoever has those hosts.
     const others = host === ANY_HOST && isShared ? pairs.slice(0, 1) : pairs;
-    return { port, host, owner: gateway, gateway, certificates: fitting.length > 0 ? fitting : others };
+    const certificates = fitting.length > 0 ? fitting : others;
+    return { port, host, owner: holder, gateway, certificates, clientAuthority, listenerId };
   };
 
   // The default certificate of the Ingresses' port is the operator's to choose.

@@ -5,14 +5,19 @@ import { stamped, unless } from "./conditions.js";
 import { classRefusal } from "./gateways.js";
 import type { Report, Reports } from "./reports.js";
 
-/** By the Gateway API's names, in the order that it asks for. */
+/** By the Gateway API's names. */
 const SUPPORTED_FEATURES = [
   "BackendTLSPolicy",
+  "BackendTLSPolicySANValidation",
   "GRPCRoute",
+  "GRPCRouteNamedRouteRule",
   "Gateway",
+  "GatewayAddressEmpty",
   "GatewayBackendClientCertificate",
   "GatewayHTTPListenerIsolation",
+  "GatewayHTTPSListenerDetectMisdirectedRequests",
   "GatewayPort8080",
+  "GatewayStaticAddresses",
   "HTTPRoute",
   "HTTPRoute303RedirectStatusCode",
   "HTTPRoute307RedirectStatusCode",
@@ -21,9 +26,11 @@ const SUPPORTED_FEATURES = [
   "HTTPRouteBackendProtocolWebSocket",
   "HTTPRouteBackendRequestHeaderModification",
   "HTTPRouteBackendTimeout",
+  "HTTPRouteCORS",
   "HTTPRouteDestinationPortMatching",
   "HTTPRouteHostRewrite",
   "HTTPRouteMethodMatching",
+  "HTTPRouteNamedRouteRule",
   "HTTPRouteParentRefPort",
   "HTTPRoutePathRedirect",
   "HTTPRoutePathRewrite",
@@ -31,23 +38,35 @@ const SUPPORTED_FEATURES = [
   "HTTPRouteQueryParamMatching",
   "HTTPRouteRequestTimeout",
   "HTTPRouteResponseHeaderModification",
+  "HTTPRouteRetry",
   "HTTPRouteSchemeRedirect",
+  "ListenerSet",
   "ReferenceGrant",
+  "TCPRoute",
   "TLSRoute",
   "TLSRouteModeTerminate",
 ];
 
-const classReport: Report<GatewayClass> = (gatewayClass, moment) => {
-  const accepted = unless("Accepted", [classRefusal(gatewayClass)]);
-  const conditions = stamped(gatewayClass.status?.conditions, [accepted], moment);
-  // Older CRDs drop the features. They go with the conditions, or each start would write them again.
-  const isSaid = gatewayClass.status?.conditions?.some(
-    ({ type, reason, observedGeneration }) =>
-      type === accepted.type && reason === accepted.reason && observedGeneration === moment.generation,
-  );
-  if (isSaid && !gatewayClass.status?.supportedFeatures) return { conditions };
-  return { conditions, supportedFeatures: SUPPORTED_FEATURES.map((name) => ({ name })) };
-};
+/** Those that need an address for each Gateway. */
+const FEATURES_OF_SERVICES = [
+  "GatewayFrontendClientCertificateValidation",
+  "GatewayFrontendClientCertificateValidationInsecureFallback",
+  "GatewayInfrastructurePropagation",
+];
+
+const classReport =
+  (features: readonly string[]): Report<GatewayClass> =>
+  (gatewayClass, moment) => {
+    const accepted = unless("Accepted", [classRefusal(gatewayClass)]);
+    const conditions = stamped(gatewayClass.status?.conditions, [accepted], moment);
+    // Older CRDs drop the features. They go with the conditions, or each start would write them again.
+    const isSaid = gatewayClass.status?.conditions?.some(
+      ({ type, reason, observedGeneration }) =>
+        type === accepted.type && reason === accepted.reason && observedGeneration === moment.generation,
+    );
+    if (isSaid && !gatewayClass.status?.supportedFeatures) return { conditions };
+    return { conditions, supportedFeatures: features.toSorted().map((name) => ({ name })) };
+  };
 
 /** Accepts our GatewayClasses, and has the proxy keep ready the answers that routes fall back on. */
 export function classSource(reports: Reports): Source {
@@ -58,9 +77,10 @@ export function classSource(reports: Reports): Source {
     build(name, view) {
       const gatewayClass = view.get(GatewayClass, { name });
       if (gatewayClass?.spec?.controllerName !== view.options.controllerName) return {};
+      const features = [...SUPPORTED_FEATURES, ...(view.options.gatewayServices ? FEATURES_OF_SERVICES : [])];
       return {
         expected: [respondingBackend(404), respondingBackend(500)],
-        adopted: () => reports.file(GatewayClass, gatewayClass, classReport),
+        adopted: () => reports.file(GatewayClass, gatewayClass, classReport(features)),
       };
     },
   };

@@ -14,6 +14,7 @@ const OUR_TYPES = [
   "Conflicted",
   "OverlappingTLSConfig",
   "PartiallyInvalid",
+  "InsecureFrontendValidationMode",
 ];
 
 /** A condition that is `True` unless there are faults. It has the first one's reason, and every message. */

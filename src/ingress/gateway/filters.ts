@@ -1,10 +1,10 @@
 import type {
+  BackendRef,
   HeaderModifier,
-  HTTPRouteRule,
   PathModifier,
   RouteFilter,
 } from "../../api/kubernetes/gateway-routes.js";
-import { parseDuration } from "../../time/duration.js";
+import type { Backend } from "../model/backend.js";
 import { encodePath, regexText } from "../model/patterns.js";
 import type { Header, HeaderChanges, Policy } from "../model/policies.js";
 import { withoutTrailingSlash } from "../model/precedence.js";
@@ -18,6 +18,8 @@ export interface FilterContext {
   readonly path: PathMatch;
   readonly scheme: string;
   readonly port: number;
+  /** The backend of a service that a filter asks, unless the reference leads nowhere. */
+  consult(ref: BackendRef): Backend | undefined;
 }
 
 const SCHEME_PORTS = new Map([
@@ -26,8 +28,7 @@ const SCHEME_PORTS = new Map([
 ]);
 const REDIRECT_STATUSES = [301, 302, 303, 307, 308];
 
-/** The longest timeout that the proxy takes, about 24 days. */
-const NO_TIMEOUT = 2 ** 31 - 1;
+const USUAL_MAX_AGE = 5;
 
 function headerChanges({ set = [], add = [], remove = [] }: HeaderModifier): HeaderChanges {
   const pair = ({ name, value }: { name: string; value: string }): Header => {
@@ -79,6 +80,50 @@ function redirect(wanted: NonNullable<RouteFilter["requestRedirect"]>, context: 
   ];
 }
 
+function cors(wanted: NonNullable<RouteFilter["cors"]>): Policy {
+  const { allowOrigins = [], allowCredentials: credentials = false, exposeHeaders = [] } = wanted;
+  const odd = allowOrigins.find((origin) => !/^(\*|https?:\/\/[\w*.-]+(:\d+)?)$/.test(origin));
+  if (odd !== undefined) throw new UnsupportedRule(`${JSON.stringify(odd)} is not an origin`);
+  const joined = (names: readonly string[] = []): Template | undefined =>
+    names.length > 0 ? [names.map(token).join(", ")] : undefined;
+  // Browsers take no `*` together with credentials, so what they ask for is sent back.
+  const allowed = (names: readonly string[] | undefined, asked: string): Template | undefined =>
+    names?.includes("*") ? [{ field: "header", name: `access-control-request-${asked}` }] : joined(names);
+
+  return {
+    type: "cors",
+    // Browsers leave out the scheme's usual port.
+    origin: {
+      listed: allowOrigins.map((origin) =>
+        origin.toLowerCase().replace(/^(http:.*):80$|^(https:.*):443$/, "$1$2"),
+      ),
+    },
+    methods: allowed(wanted.allowMethods, "method"),
+    headers: allowed(wanted.allowHeaders, "headers"),
+    exposedHeaders: joined(exposeHeaders.filter((name) => name !== "*" || !credentials)),
+    credentials,
+    maxAge: wanted.maxAge ?? USUAL_MAX_AGE,
+    answers: "preflights",
+  };
+}
+
+function externalAuth(wanted: NonNullable<RouteFilter["externalAuth"]>, context: FilterContext): Policy {
+  if (wanted.protocol !== "HTTP")
+    throw new UnsupportedRule(`ExternalAuth by ${wanted.protocol} is not supported`);
+  if (wanted.forwardBody?.maxSize) throw new UnsupportedRule("externalAuth.forwardBody is not supported");
+  const { path = "", allowedHeaders = [], allowedResponseHeaders = [] } = wanted.http ?? {};
+  const shownHeaders = ["authorization", ...allowedHeaders.map(token)];
+  const passedHeaders = allowedResponseHeaders.length > 0 ? allowedResponseHeaders.map(token) : ["*"];
+  const prefix = encodePath(withoutTrailingSlash(path.startsWith("/") ? path : `/${path}`));
+
+  const service = context.consult(wanted.backendRef);
+  if (!service) return { type: "respond", status: 500 };
+  return {
+    ...{ type: "externalAuth", service, path: [prefix, { field: "pathAndQuery" }], only200: true },
+    ...{ shownHeaders, passedHeaders, refusalHeaders: ["*"] },
+  };
+}
+
 function translate(filter: RouteFilter, context: FilterContext): Policy | Policy[] {
   const given = <T>(settings: T | undefined): T => {
     if (settings) return settings;
@@ -95,6 +140,10 @@ function translate(filter: RouteFilter, context: FilterContext): Policy | Policy
       const { hostname, path } = given(filter.urlRewrite);
       return { type: "rewrite", host: hostOf(hostname), path: newPath(path, context.path) };
     }
+    case "CORS":
+      return cors(given(filter.cors));
+    case "ExternalAuth":
+      return externalAuth(given(filter.externalAuth), context);
     default:
       throw new UnsupportedRule(`the filter ${filter.type} is not supported`);
   }
@@ -105,18 +154,10 @@ export function filtersOf(filters: readonly RouteFilter[], context: FilterContex
   const types = new Set(filters.map(({ type }) => type));
   if (types.has("RequestRedirect") && types.has("URLRewrite"))
     throw new UnsupportedRule("RequestRedirect cannot be combined with URLRewrite", "IncompatibleFilters");
+  // The proxy redirects before it authenticates.
+  if (types.has("RequestRedirect") && types.has("ExternalAuth"))
+    throw new UnsupportedRule("RequestRedirect cannot be combined with ExternalAuth", "IncompatibleFilters");
   // The spec forbids skipping a filter that cannot be resolved.
   if (types.has("ExtensionRef")) return [{ type: "respond", status: 500 }];
   return filters.flatMap((filter) => translate(filter, context));
-}
-
-/** The shorter of a rule's timeouts, in milliseconds. With no retries, both limit the one wait. */
-export function timeoutOf({ timeouts }: HTTPRouteRule): number | undefined {
-  const limits = [timeouts?.request, timeouts?.backendRequest].flatMap((text) => {
-    if (text === undefined) return [];
-    if (!/^(\d{1,5}(h|m|s|ms)){1,4}$/.test(text))
-      throw new UnsupportedRule(`the timeout ${JSON.stringify(text)} is not a duration such as 10s`);
-    return [parseDuration(text) || NO_TIMEOUT];
-  });
-  return limits.length > 0 ? Math.min(NO_TIMEOUT, ...limits) : undefined;
 }

@@ -1,7 +1,8 @@
-import { BackendTLSPolicy, Gateway, GatewayClass } from "../../api/kubernetes/gateway.js";
+import { BackendTLSPolicy, Gateway, GatewayClass, ListenerSet } from "../../api/kubernetes/gateway.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import type { PublishedAddresses } from "../addresses.js";
 import type { Source } from "../inputs/source.js";
+import type { SourceOptions } from "../options.js";
 import type { ServeOptions } from "../serve.js";
 import { ROUTE_KINDS } from "./attachment.js";
 import { classSource } from "./class-status.js";
@@ -10,6 +11,8 @@ import { policyStatusSource } from "./policy-status.js";
 import { certificateSource, claimSource, portSource } from "./ports.js";
 import type { Reports } from "./reports.js";
 import { routeSource } from "./routes.js";
+import { GatewayServices } from "./services/controllers.js";
+import { setStatusSource } from "./set-status.js";
 import { StatusWriter } from "./status-writer.js";
 
 const NO_REPORTS: Reports = { file: () => undefined };
@@ -17,10 +20,13 @@ const NO_REPORTS: Reports = { file: () => undefined };
 /** What `serveIngresses` needs to serve the Gateway API too. Without addresses, no status is written. */
 export function gatewayApi(
   runtime: Runtime,
-  controllerName: string,
+  options: SourceOptions,
   addresses: PublishedAddresses | undefined,
 ): Pick<ServeOptions, "moreSources" | "updated"> {
-  const kinds = [GatewayClass, Gateway, BackendTLSPolicy, ...ROUTE_KINDS];
+  const { controllerName, gatewayServices: range } = options;
+  // A role from before ListenerSets were served lacks them. The first to ask for a cache decides this.
+  runtime.cache(ListenerSet, { mayBeForbidden: true });
+  const kinds = [GatewayClass, Gateway, ListenerSet, BackendTLSPolicy, ...ROUTE_KINDS];
   const writer = addresses && new StatusWriter(runtime, kinds, controllerName, addresses);
   const reports = writer ?? NO_REPORTS;
 
@@ -31,7 +37,9 @@ export function gatewayApi(
     certificateSource,
     ...ROUTE_KINDS.map((kind) => routeSource(kind, reports)),
     gatewayStatusSource(reports),
+    setStatusSource(reports),
     policyStatusSource(reports),
+    ...(range && addresses ? [new GatewayServices(runtime, options, range, addresses).source] : []),
   ];
   const startsWith: Source["startsWith"] = {
     kind: GatewayClass,

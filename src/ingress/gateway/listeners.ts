@@ -1,5 +1,10 @@
-import { GATEWAY_GROUP, type Gateway, type Listener } from "../../api/kubernetes/gateway.js";
-import { keyOf } from "../../api/object.js";
+import {
+  type FrontendTls,
+  GATEWAY_GROUP,
+  type Gateway,
+  type Listener,
+  type ListenerSet,
+} from "../../api/kubernetes/gateway.js";
 import type { Listener as ProxyListener } from "../model/listener.js";
 import type { Fault } from "./conditions.js";
 import { includes, isHostname } from "./hostnames.js";
@@ -18,15 +23,21 @@ export const MODES: Record<Mode, { kinds: readonly string[]; carrier: ProxyListe
 
 /** A listener with its defaults filled in, and what keeps it from being served. */
 export interface ListenerState {
+  /** The object that lists it. */
+  readonly holder: Gateway | ListenerSet;
   readonly gateway: Gateway;
   readonly spec: Listener;
   /** Missing for a protocol that we do not speak. */
   readonly mode: Mode | undefined;
   /** Where the proxy listens for it. */
-  readonly port: number;
+  port: number;
+  /** Its Gateway has ports of its own, and has not been given one for it yet. */
+  awaitsPort?: boolean;
   readonly hostname: string;
   /** The kinds of route that may attach. */
-  readonly kinds: readonly string[];
+  kinds: readonly string[];
+  /** What it asks of clients' certificates. */
+  readonly validation: FrontendTls["validation"];
   readonly kindFault: Fault | undefined;
   refusal: Fault | undefined;
   conflict: Fault | undefined;
@@ -41,26 +52,21 @@ function modeOf({ protocol, tls }: Listener): Mode | undefined {
 }
 
 /** What we cannot do for a listener. The first that applies is reported. */
-const unsupported: readonly ((listener: Listener, gateway: Gateway) => string | false | undefined)[] = [
+const unsupported: readonly ((listener: Listener) => string | false | undefined)[] = [
   ({ hostname }) => hostname && !isHostname(hostname) && `${JSON.stringify(hostname)} is not a host name`,
   ({ protocol, hostname }) => protocol === "TCP" && hostname && "a TCP listener cannot have a hostname",
   ({ protocol, tls }) => (protocol === "HTTP" || protocol === "TCP") && tls && `${protocol} takes no tls`,
   ({ protocol, tls }) =>
     protocol === "HTTPS" && tls?.mode === "Passthrough" && "Passthrough needs the protocol TLS",
   ({ tls }) => Object.keys(tls?.options ?? {}).length > 0 && "tls.options are not supported; remove them",
-  (listener, { spec }) => {
-    const frontend = spec.tls?.frontend;
-    const tls = frontend?.perPort?.find(({ port }) => port === listener.port)?.tls ?? frontend?.default;
-    return endsTls(modeOf(listener)) && tls?.validation && "spec.tls.frontend is not supported";
-  },
 ];
 
-function refusalOf(listener: Listener, gateway: Gateway): Fault | undefined {
+function refusalOf(listener: Listener): Fault | undefined {
   if (!modeOf(listener)) {
     const message = `the protocol ${listener.protocol} is not supported; use HTTP, HTTPS, TLS or TCP`;
     return { reason: "UnsupportedProtocol", message };
   }
-  const message = unsupported.map((check) => check(listener, gateway)).find(Boolean);
+  const message = unsupported.map((check) => check(listener)).find(Boolean);
   return message ? { reason: "UnsupportedValue", message } : undefined;
 }
 
@@ -69,9 +75,18 @@ export function endsTls(mode: Mode | undefined): boolean {
   return mode === "HTTPS" || mode === "TLS termination";
 }
 
+function validationOf(listener: Listener, { spec }: Gateway): FrontendTls["validation"] {
+  const { perPort, default: usual } = spec.tls?.frontend ?? {};
+  const validation = (perPort?.find(({ port }) => port === listener.port)?.tls ?? usual)?.validation;
+  // A TCP backend cannot be told of a certificate, so there is no use in asking for one that is not needed.
+  const isIdle = listener.protocol === "TLS" && validation?.mode === "AllowInsecureFallback";
+  return endsTls(modeOf(listener)) && !isIdle ? validation : undefined;
+}
+
 /** One listener, before it is held against the others. `fixed` are the ports for Ingresses. */
 export function describeListener(
   spec: Listener,
+  holder: Gateway | ListenerSet,
   gateway: Gateway,
   fixed: readonly ProxyListener[],
 ): ListenerState {
@@ -84,56 +99,28 @@ export function describeListener(
   const message = `${invalid.join(", ")} cannot attach to a listener for ${mode ?? spec.protocol}`;
 
   return {
+    holder,
     gateway,
     spec,
     mode,
     port: fixed.find(({ protocol }) => protocol === WELL_KNOWN_PORTS[spec.port])?.port ?? spec.port,
     hostname: spec.hostname ?? "",
     kinds: asked.length > 0 ? possible.filter((kind) => asked.includes(kind)) : possible,
+    validation: validationOf(spec, gateway),
     kindFault: invalid.length > 0 ? { reason: "InvalidRouteKinds", message } : undefined,
-    refusal: refusalOf(spec, gateway),
+    refusal: refusalOf(spec),
     conflict: undefined,
   };
 }
 
 /** Whether a listener has its place on its port. */
-export function isServed({ refusal, conflict }: ListenerState): boolean {
-  return !refusal && !conflict;
+export function isServed({ refusal, conflict, awaitsPort }: ListenerState): boolean {
+  return !refusal && !conflict && !awaitsPort;
 }
 
 /** The protocol of the proxy's port for a listener. */
 export function carrierOf({ mode }: ListenerState): ProxyListener["protocol"] | undefined {
   return mode && MODES[mode].carrier;
-}
-
-function clash(listener: ListenerState, other: ListenerState): Fault | undefined {
-  const isSibling = listener.gateway === other.gateway;
-  const fault = (reason: string, what: string): Fault => ({
-    reason,
-    message: `the listener ${other.spec.name} of ${keyOf(other.gateway.metadata)} has this port for ${what}`,
-  });
-  if (carrierOf(listener) !== carrierOf(other)) return fault("ProtocolConflict", `${other.mode}`);
-  // Plain HTTP has no certificate to choose, so Gateways can pool their routes.
-  if (listener.hostname !== other.hostname || (listener.mode === "HTTP" && !isSibling)) return undefined;
-  return fault("HostnameConflict", other.hostname || "every host");
-}
-
-/** Marks the listeners of one port that cannot be served together. They come with the oldest Gateway's first. */
-export function markConflicts(listeners: readonly ListenerState[], fixed: ProxyListener | undefined): void {
-  for (const listener of listeners) {
-    if (!fixed || fixed.protocol === carrierOf(listener)) continue;
-    const message = `the port ${listener.spec.port} serves ${fixed.protocol.toUpperCase()} for Ingresses`;
-    listener.refusal ??= { reason: "PortUnavailable", message };
-  }
-
-  const candidates = listeners.filter(isServed);
-  for (const [index, listener] of candidates.entries()) {
-    // Within a Gateway the spec allows no winner. Between Gateways the older one keeps what it has.
-    const rivals = candidates.filter((other, at) =>
-      other.gateway === listener.gateway ? other !== listener : at < index && isServed(other),
-    );
-    listener.conflict = rivals.map((other) => clash(listener, other)).find(Boolean);
-  }
 }
 
 /** The other listeners whose certificates a client may take for this one's, and reuse a connection to. */

@@ -1,5 +1,3 @@
-import { Gateway } from "../../api/kubernetes/gateway.js";
-import { keyOf } from "../../api/object.js";
 import type { Source, View } from "../inputs/source.js";
 import { globalSettings } from "../keys/layers.js";
 import { httpAddress, tcpAddress } from "../keys/topics/binds.js";
@@ -7,17 +5,25 @@ import { respondingBackend } from "../model/backend.js";
 import { type Listener, newListener } from "../model/listener.js";
 import { catchAll, type HttpRoute } from "../model/routing.js";
 import { proxySettings, withListenerKeys } from "../sources/proxy-settings.js";
-import { allowedNamespaces } from "./attachment.js";
 import { tlsHostsOf } from "./certificates.js";
-import { ourGateways } from "./gateways.js";
+import { clientGuards, hasInsecureFallback } from "./client-validation.js";
+import { ourParents, parentParts } from "./gateways.js";
 import { includes, patternsOf } from "./hostnames.js";
 import { carrierOf, isServed, type ListenerState } from "./listeners.js";
+import { allowedNamespaces } from "./namespaces.js";
 
 /** After every route of a host, and after an Ingress's default backend. */
 const LAST_RANK = 3;
 
-function servedListeners(key: string, view: View): ListenerState[] {
-  return view.shared(ourGateways).get(key)?.listeners.filter(isServed) ?? [];
+/** The listeners of a Gateway or a ListenerSet that are served, and all those of its Gateway that are. */
+function servedListeners(id: string, view: View): { own: ListenerState[]; siblings: ListenerState[] } {
+  const { listeners = [], siblings = [] } = view.shared(ourParents).get(id) ?? {};
+  return { own: listeners.filter(isServed), siblings: siblings.filter(isServed) };
+}
+
+function servedOn(port: number, view: View): ListenerState[] {
+  const all = [...view.shared(ourParents).values()].flatMap(({ listeners }) => listeners);
+  return all.filter((listener) => listener.port === port && isServed(listener));
 }
 
 /** Passthrough goes through HTTPS's frontend where its port has one. Alone, it closes for an unknown name. */
@@ -26,9 +32,7 @@ function protocolFor(listener: ListenerState, view: View): Listener["protocol"] 
   if (mode !== "TLS passthrough") return carrierOf(listener) ?? "tcp";
   const hasHttps =
     view.shared(proxySettings).listeners.some((fixed) => fixed.port === port) ||
-    [...view.shared(ourGateways).values()].some(({ listeners }) =>
-      listeners.some((other) => other.port === port && other.mode === "HTTPS" && isServed(other)),
-    );
+    servedOn(port, view).some((other) => other.mode === "HTTPS");
   return hasHttps ? "https" : "tcp";
 }
 
@@ -36,62 +40,64 @@ function proxyListener(listener: ListenerState, view: View): Listener {
   const settings = globalSettings(view);
   const protocol = protocolFor(listener, view);
   const address = settings.get(protocol === "http" || protocol === "https" ? httpAddress : tcpAddress);
-  return withListenerKeys(newListener(protocol, address ?? "", listener.port, listener.gateway), {
-    view,
-    settings,
-  });
+  const made = newListener(protocol, address ?? "", listener.port, listener.gateway);
+  made.routesJudgeCertificates =
+    protocol === "https" && servedOn(listener.port, view).some(hasInsecureFallback);
+  return withListenerKeys(made, { view, settings });
 }
 
-/** Keeps a request that matches no route of its listener from the routes of a less specific one. */
-function isolation(listener: ListenerState, siblings: readonly ListenerState[]): HttpRoute[] {
-  const { port, hostname, gateway } = listener;
+/**
+ * Keeps a request that matches no route of its listener from the routes of a less specific one. With
+ * client certificates it is kept from all others, which may trust other CAs.
+ */
+function isolation(listener: ListenerState, siblings: readonly ListenerState[], view: View): HttpRoute[] {
+  const { port, hostname, holder, gateway, validation } = listener;
   const isWider = (other: ListenerState): boolean =>
     other !== listener && other.port === port && includes(other.hostname, hostname);
-  if (!listener.mode?.startsWith("HTTP") || !siblings.some(isWider)) return [];
+  if (!listener.mode?.startsWith("HTTP") || !(validation || siblings.some(isWider))) return [];
+  const backend = respondingBackend(404);
+  backend.policies.push(...clientGuards(listener, { view, settings: globalSettings(view) }));
   return patternsOf(hostname).map((host) =>
-    catchAll({ port, host, owner: gateway, gateway }, respondingBackend(404), LAST_RANK),
+    catchAll({ port, host, owner: holder, gateway }, backend, LAST_RANK),
   );
 }
 
-const byKey = { kind: Gateway, keysOf: ({ metadata }: Gateway) => [keyOf(metadata)] };
-
-/** The ports that each Gateway opens. It reads no Secret, since a change to it has the frame chosen anew. */
+/** The ports that each parent opens. It reads no Secret, since a change to it has the frame chosen anew. */
 export const portSource: Source = {
   name: "gateway ports",
-  parts: [byKey],
+  parts: parentParts,
 
-  build(key, view) {
-    const listeners = servedListeners(key, view);
-    const distinct = new Map(listeners.map((listener) => [`${listener.port} ${listener.mode}`, listener]));
+  build(id, view) {
+    const { own, siblings } = servedListeners(id, view);
+    const distinct = new Map(own.map((listener) => [`${listener.port} ${listener.mode}`, listener]));
     return {
       listeners: [...distinct.values()].map((listener) => proxyListener(listener, view)),
-      routes: listeners.flatMap((listener) => isolation(listener, listeners)),
+      routes: own.flatMap((listener) => isolation(listener, siblings, view)),
     };
   },
 };
 
-/** The hosts that each Gateway's listeners close to the Ingresses of other namespaces. */
+/** The hosts that each parent's listeners close to the Ingresses of other namespaces. */
 export const claimSource: Source = {
   name: "gateway hosts",
-  parts: [byKey],
+  parts: parentParts,
 
-  build(key, view) {
-    const claims = servedListeners(key, view).flatMap((listener) => {
-      const { port, gateway, hostname } = listener;
-      const allowed = allowedNamespaces(listener, view);
-      return patternsOf(hostname).map((host) => ({ port, host, owner: gateway, gateway, allowed }));
+  build(id, view) {
+    const claims = servedListeners(id, view).own.flatMap(({ port, holder, gateway, hostname, spec }) => {
+      const allowed = allowedNamespaces(spec.allowedRoutes?.namespaces, holder, view);
+      return patternsOf(hostname).map((host) => ({ port, host, owner: holder, gateway, allowed }));
     });
     return { claims };
   },
 };
 
-/** The certificates of each Gateway. */
+/** The certificates of each parent. */
 export const certificateSource: Source = {
   name: "gateway certificates",
-  parts: [byKey],
+  parts: parentParts,
 
-  build(key, view) {
-    const listeners = servedListeners(key, view);
-    return { tlsHosts: listeners.flatMap((listener) => tlsHostsOf(listener, listeners, view)) };
+  build(id, view) {
+    const { own, siblings } = servedListeners(id, view);
+    return { tlsHosts: own.flatMap((listener) => tlsHostsOf(listener, siblings, view)) };
   },
 };

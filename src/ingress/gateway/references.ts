@@ -1,4 +1,4 @@
-import { GATEWAY_GROUP, type GatewayObjectRef } from "../../api/kubernetes/gateway.js";
+import { coreObjectOf, GATEWAY_GROUP, type GatewayObjectRef } from "../../api/kubernetes/gateway.js";
 import { isReferenceAllowed, ReferenceGrant } from "../../api/kubernetes/reference-grant.js";
 import { type KubeObject, keyOf, type ObjectRef } from "../../api/object.js";
 import type { Lookup, View } from "../inputs/source.js";
@@ -11,7 +11,7 @@ const grantsByNamespace: Lookup<ReferenceGrant> = {
 
 /** What a field may refer to, and the reason to give if it refers to something else. */
 export interface Referable {
-  readonly kind: "Secret" | "Service";
+  readonly kind: "Secret" | "Service" | "ConfigMap";
   readonly otherKind: string;
 }
 
@@ -22,13 +22,13 @@ export function follow(
   { kind, otherKind }: Referable,
   view: View,
 ): ObjectRef | Fault {
-  if (ref.group || (ref.kind ?? kind) !== kind) {
+  const target = coreObjectOf(holder, ref, kind);
+  if (!target) {
     const named = [ref.kind ?? kind, ref.group].filter(Boolean).join(".");
     return { reason: otherKind, message: `${ref.name} is a ${named}; only a ${kind} can be used` };
   }
 
   const home = holder.metadata.namespace ?? "";
-  const target = { namespace: ref.namespace ?? home, name: ref.name };
   if (target.namespace === home) return target;
 
   const grants = view.find(grantsByNamespace, target.namespace);

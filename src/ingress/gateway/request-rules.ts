@@ -1,14 +1,25 @@
-import type { GRPCRouteMatch, HTTPRoute, HTTPRouteRule } from "../../api/kubernetes/gateway-routes.js";
+import type {
+  BackendRef,
+  GRPCRouteMatch,
+  HTTPRoute,
+  HTTPRouteRule,
+  RouteFilter,
+} from "../../api/kubernetes/gateway-routes.js";
+import { keyOf } from "../../api/object.js";
 import type { Context, Host } from "../keys/key.js";
 import { type Backend, closedBackend, newBackend, respondingBackend } from "../model/backend.js";
 import type { Policy } from "../model/policies.js";
 import { type HostPattern, type HttpRoute, isChallenge, type Share } from "../model/routing.js";
 import { fillRoute } from "../sources/ingress-host.js";
-import { type Destination, destinationOf, tlsTo } from "./backends.js";
+import { consultedBackend } from "../sources/service-backend.js";
+import { type Destination, destinationOf, secure } from "./backends.js";
+import { clientGuards } from "./client-validation.js";
 import type { Fault } from "./conditions.js";
-import { filtersOf, timeoutOf } from "./filters.js";
+import { filtersOf } from "./filters.js";
 import type { ListenerState } from "./listeners.js";
 import { grpcMatch, httpMatch, type Match, UnsupportedRule } from "./matches.js";
+import { affinityOf, retriesOf, timeoutOf } from "./rule-settings.js";
+import { withPinnedBackends } from "./sessions.js";
 
 /** A host pattern on a listener. */
 export interface Place {
@@ -53,20 +64,25 @@ function refusalOf(index: number, read: () => void): Fault | undefined {
 }
 
 function check(rule: HTTPRouteRule, matches: readonly Match[]): void {
-  for (const field of ["retry", "sessionPersistence"] as const) {
-    if (rule[field]) throw new UnsupportedRule(`${field} is not supported`);
-  }
   timeoutOf(rule);
+  retriesOf(rule);
+  affinityOf(rule, "");
   for (const { path } of matches) {
+    const where = { path, scheme: "http", port: 80, consult: () => undefined };
     for (const { filters = [] } of [{ filters: [] }, ...(rule.backendRefs ?? [])])
-      filtersOf([...(rule.filters ?? []), ...filters], { path, scheme: "http", port: 80 });
+      filtersOf([...(rule.filters ?? []), ...filters], where);
   }
+}
+
+/** The filters of a rule and of its backends. */
+export function allFiltersOf(rule: HTTPRouteRule): RouteFilter[] {
+  return [rule, ...(rule.backendRefs ?? [])].flatMap(({ filters = [] }) => filters);
 }
 
 /** A fault for each filter that refers to an extension, of which we have none. */
 export function unresolvedFilters({ spec }: RequestRuleState): Fault[] {
-  return [spec, ...(spec.backendRefs ?? [])]
-    .flatMap(({ filters = [] }) => filters.filter(({ type }) => type === "ExtensionRef"))
+  return allFiltersOf(spec)
+    .filter(({ type }) => type === "ExtensionRef")
     .map(({ extensionRef }) => ({
       reason: "InvalidKind",
       message: `the filter ${extensionRef?.kind} ${extensionRef?.name} is of no kind that is supported`,
@@ -88,12 +104,15 @@ export function requestRoutes(
   context: Context,
 ): HttpRoute[] {
   const { port, gateway } = listener;
-  const secure = listener.mode === "HTTPS";
+  const isHttps = listener.mode === "HTTPS";
+  const guards = clientGuards(listener, context);
+  const ruleId = `${owner.kind} ${keyOf(owner.metadata)} ${spec.name ?? owner.spec.rules?.indexOf(spec)}`;
+  const affinity = refusal ? undefined : affinityOf(spec, ruleId);
   const hostForKeys: Host = {
     name: host,
     owner,
-    httpPorts: secure ? [] : [port],
-    httpsPorts: secure ? [port] : [],
+    httpPorts: isHttps ? [] : [port],
+    httpsPorts: isHttps ? [port] : [],
     tls: undefined,
     listedForTls: false,
   };
@@ -111,19 +130,31 @@ export function requestRoutes(
       context,
     );
     const backend = draft.backends[0]?.backend ?? failing(owner);
-    backend.policies.push(...filters);
+    backend.policies.push(...guards, ...filters);
     backend.timeouts.response = timeoutOf(spec) ?? backend.timeouts.response;
-    const tls = tlsTo(destination, gateway, context.view);
-    if (tls) backend.tls = { parameters: backend.tls?.parameters, ...tls };
+    backend.retries = retriesOf(spec) ?? backend.retries;
+    backend.affinity = affinity ?? backend.affinity;
+    secure(backend, destination, gateway, context.view);
     if (owner.kind === "GRPCRoute") backend.protocol = "h2";
     return backend;
   }
 
+  function consult(ref: BackendRef): Backend | undefined {
+    const destination = destinationOf(owner, ref, context.view);
+    if ("reason" in destination) return undefined;
+    const target = { service: destination.service, port: destination.port, mode: "http", owner } as const;
+    const backend = consultedBackend(target, context.view);
+    secure(backend, destination, gateway, context.view);
+    // Gateways may show it different client certificates, and Ingresses speak to it without the policy.
+    if (destination.tls) backend.variant += ` ${keyOf(gateway.metadata)}`;
+    return backend;
+  }
+
   function sharesOf(route: HttpRoute): Share[] {
-    const where = { path: route.path, scheme: secure ? "https" : "http", port: listener.spec.port };
+    const where = { path: route.path, scheme: isHttps ? "https" : "http", port: listener.spec.port, consult };
     const common = filtersOf(spec.filters ?? [], where);
     if (common.some(answers))
-      return [{ backend: { ...newBackend("_answer", owner), policies: common }, weight: 1 }];
+      return [{ backend: { ...newBackend("_answer", owner), policies: [...guards, ...common] }, weight: 1 }];
 
     return (spec.backendRefs ?? []).map(({ filters = [], weight = 1, ...ref }) => {
       const destination = destinationOf(owner, ref, context.view);
@@ -132,18 +163,11 @@ export function requestRoutes(
     });
   }
 
-  return matches.map(({ path, conditions }) => {
-    const route: HttpRoute = {
-      port,
-      host,
-      owner,
-      gateway,
-      path,
-      conditions: [...conditions],
-      rank: 0,
-      backends: [],
-    };
+  return matches.flatMap(({ path, conditions }) => {
+    const place = { port, host, owner, gateway };
+    const route: HttpRoute = { ...place, path, conditions: [...conditions], rank: 0, backends: [] };
     const shares = refusal ? [] : sharesOf(route).filter(({ weight }) => weight > 0);
-    return { ...route, backends: shares.length > 0 ? shares : [{ backend: failing(owner), weight: 1 }] };
+    route.backends = shares.length > 0 ? shares : [{ backend: failing(owner), weight: 1 }];
+    return affinity ? withPinnedBackends(route) : [route];
   });
 }

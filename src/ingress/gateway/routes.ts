@@ -9,6 +9,7 @@ import { intersection, patternsOf } from "./hostnames.js";
 import { isServed, owns } from "./listeners.js";
 import { entriesReport, type Reports } from "./reports.js";
 import {
+  allFiltersOf,
   type Place,
   type RequestRuleState,
   requestRoutes,
@@ -18,9 +19,12 @@ import {
 import { routeReport } from "./route-status.js";
 import { streamOf } from "./streams.js";
 
-/** Every reference of a route to a backend. */
+/** Every reference of a route to a backend or to a service that authenticates. */
 export function backendRefsOf(route: Route): BackendRef[] {
-  return ((route as TLSRoute).spec?.rules ?? []).flatMap(({ backendRefs = [] }) => backendRefs);
+  return ((route as HTTPRoute).spec?.rules ?? []).flatMap((rule) => [
+    ...(rule.backendRefs ?? []),
+    ...allFiltersOf(rule).flatMap(({ externalAuth }) => externalAuth?.backendRef ?? []),
+  ]);
 }
 
 /** The rules of a route for requests. A route for connections has none. */
@@ -44,7 +48,7 @@ function placesOf(route: Route, attachments: readonly Attachment[]): Place[] {
   const places = attachments.flatMap(({ parent, listeners }) =>
     listeners.filter(isServed).flatMap((listener) =>
       intersection(listener.hostname, route.spec.hostnames ?? [])
-        .filter((name) => owns(listener, name, parent.listeners))
+        .filter((name) => owns(listener, name, parent.siblings))
         .flatMap(patternsOf)
         .map((host) => ({ listener, host })),
     ),

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Kind } from "../../api/kind.js";
-import { Gateway } from "../../api/kubernetes/gateway.js";
+import { Gateway, ListenerSet } from "../../api/kubernetes/gateway.js";
 import { type KubeObject, keyOf, type ObjectRef, refOf } from "../../api/object.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import type { Watch } from "../../runtime/watch.js";
@@ -59,7 +59,8 @@ export class StatusWriter implements Reports {
     if (portsChanged) this.#takePorts(ports);
     for (const [kind, { waiting, current, wake }] of this.#shelves) {
       for (const [key, filed] of waiting) current.set(key, filed);
-      for (const key of (portsChanged && kind === Gateway ? current : waiting).keys()) wake(refOf(key));
+      const hasListeners = kind === Gateway || kind === ListenerSet;
+      for (const key of (portsChanged && hasListeners ? current : waiting).keys()) wake(refOf(key));
       waiting.clear();
     }
   }

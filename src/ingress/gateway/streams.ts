@@ -3,7 +3,8 @@ import type { Context } from "../keys/key.js";
 import { closedBackend } from "../model/backend.js";
 import type { StreamRoute } from "../model/routing.js";
 import { serviceBackend } from "../sources/service-backend.js";
-import { destinationOf, tlsTo } from "./backends.js";
+import { destinationOf, secure } from "./backends.js";
+import { clientGuards } from "./client-validation.js";
 import type { Place } from "./request-rules.js";
 
 /** The model's stream for a TLSRoute or a TCPRoute in one place. */
@@ -16,8 +17,9 @@ export function streamOf(owner: TLSRoute, { listener, host }: Place, context: Co
     const { service, port } = destination;
     const backend = serviceBackend({ service, port, mode: "tcp", owner }, context);
     // What passes through is TLS already.
-    const passes = listener.mode === "TLS passthrough";
-    backend.tls = passes ? undefined : (tlsTo(destination, listener.gateway, context.view) ?? backend.tls);
+    if (listener.mode === "TLS passthrough") backend.tls = undefined;
+    else secure(backend, destination, listener.gateway, context.view);
+    backend.policies.push(...clientGuards(listener, context));
     return { backend, weight };
   });
   return { port: listener.port, host, owner, gateway: listener.gateway, backends };

@@ -53,6 +53,7 @@ export const BACKEND_PHASES = [
   "rewrite",
   "respond",
   /** The request has gone to an endpoint. */
+  "endpointNames",
   "errorService",
   "httpsHeaders",
   "corsHeaders",

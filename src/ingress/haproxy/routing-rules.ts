@@ -75,17 +75,40 @@ function chainRules(needs: readonly Need[], level: Level): string[] {
   });
 }
 
+/** The sample for the key `STARTHOST?` of an attempt, where `variable` holds the whole name. */
+function hostKey({ level, prefix, stripped }: Attempt, start: string, variable: string): string {
+  const host = level === "any" ? "str()" : `var(${variable})${stripped ? `,field(${stripped + 1},.,0)` : ""}`;
+  return `${host},regsub(^,${start}${prefix}),concat(?)`;
+}
+
 /**
  * Normalizes an unusual path if the host of this attempt asks for it, as `PORT%HOST?` in the map says.
  * It comes before the attempt, so it finds the host's parent by itself.
  */
-function normalizingRules({ level, prefix, stripped }: Attempt, port: number, layout: Layout): string[] {
-  const host = level === "any" ? "str()" : `var(txn.host)${stripped ? `,field(${stripped + 1},.,0)` : ""}`;
-  const key = `${host},regsub(^,${port}%${prefix}),concat(?)`;
+function normalizingRules(attempt: Attempt, port: number, layout: Layout): string[] {
+  const { level } = attempt;
+  const key = hostKey(attempt, `${port}%`, "txn.host");
   const applies = `{ path -m reg ${quote(UNUSUAL_PATH)} } { ${key},map_beg(${routeMap(layout)}) -m found }`;
   return [
     `set-var(txn.path) path,lua.normalize_path ${level === "exact" ? "if" : UNROUTED} ${applies}`,
     "deny deny_status 400 if { var(txn.path) -m str -- - }",
+  ];
+}
+
+/** Answers 421 if the host belongs to another listener than the server name. Both are looked up only if they differ. */
+function misdirectionRules(port: number, needs: readonly Need[], layout: Layout): string[] {
+  if (!needs.some(({ type }) => type === "listenerIds")) return [];
+  const differs = "{ var(txn.server_name) -m found }";
+  const lookUp = (name: string, result: string): string[] =>
+    attemptsOf(needs).map(
+      (attempt) =>
+        `set-var(${result},ifnotset) ${hostKey(attempt, `${port}@`, name)},map_beg(${routeMap(layout)}) if ${differs}`,
+    );
+  return [
+    "set-var(txn.server_name) ssl_fc_sni,lower,url_enc if { ssl_fc_has_sni } !{ ssl_fc_sni,lower,strcmp(txn.host) eq 0 }",
+    ...lookUp("txn.server_name", "txn.name_listener"),
+    ...lookUp("txn.host", "txn.host_listener"),
+    "deny deny_status 421 if { var(txn.name_listener) -m found } { var(txn.host_listener) -m found } !{ var(txn.name_listener),strcmp(txn.host_listener) eq 0 }",
   ];
 }
 
@@ -99,7 +122,9 @@ export function httpRouting(port: number, { layout, needs, normalizesPaths }: Fr
     `set-var(txn.route) ${anyCase} if { var(txn.route) -m beg ~i }`,
     ...chainRules(needs, attempt.level),
   ]);
-  return [...rules, ...splitRules(layout)].map((rule) => `http-request ${rule}`);
+  return [...misdirectionRules(port, needs, layout), ...rules, ...splitRules(layout)].map(
+    (rule) => `http-request ${rule}`,
+  );
 }
 
 export function streamRouting({ port, protocol }: Listener, { layout, needs }: FrontendContext): string[] {

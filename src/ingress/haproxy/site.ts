@@ -25,7 +25,7 @@ export type Level = "exact" | "wildcard" | "deep" | "any";
 export type Need =
   | { readonly type: "listener"; readonly protocol: Listener["protocol"] }
   | { readonly type: "chain"; readonly level: Level; readonly id: string; readonly tests: readonly string[] }
-  | { readonly type: "serverName" | "deepWildcards" }
+  | { readonly type: "serverName" | "deepWildcards" | "listenerIds" }
   /** The first line of the port's certificate list. */
   | { readonly type: "defaultLine"; readonly line: string };
 
@@ -116,6 +116,10 @@ export function renderSite(site: Site, context: SiteContext): RenderedSite | und
     if (protocol === "https" || (protocol === "tcp" && level !== "any")) needs.push({ type: "serverName" });
   } else if (site.tls && protocol === "https" && level !== "any") {
     entries.set(streamKey, terminatingBackend(port));
+  }
+  if (site.tls?.listenerId && protocol === "https") {
+    entries.set(`${port}@${host}?`, `_${fingerprint(site.tls.listenerId)}`);
+    needs.push({ type: "listenerIds" });
   }
   if (level === "deep") needs.push({ type: "deepWildcards" });
 

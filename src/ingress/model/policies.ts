@@ -162,6 +162,8 @@ export interface ExternalAuth {
   readonly extraHeaders?: readonly Header[];
   /** The service's headers that go on to the endpoint, some under other names. */
   readonly passedHeaders: readonly (string | { readonly from: string; readonly to: string })[];
+  /** Of the 2xx statuses, only 200 lets a request in. The others give 403. */
+  readonly only200?: boolean;
   /** The service's headers that go to a client that it refuses. */
   readonly refusalHeaders: readonly string[];
   /** The only refusals that go to the client, without their body. Any other gives 500. */
@@ -172,6 +174,12 @@ export interface ExternalAuth {
   readonly cache?: { readonly key: Template; readonly seconds: ReadonlyMap<number, number> };
   /** Where to send such a client instead: after one of these statuses, or else after any 3xx or 4xx. */
   readonly signIn?: { readonly location: Template; readonly statuses?: readonly number[] };
+}
+
+/** Answers 502 unless the endpoint's certificate has one of these names. It is judged when the endpoint answers. */
+export interface EndpointNames {
+  readonly type: "endpointNames";
+  readonly names: readonly { readonly type: "dns" | "uri"; readonly value: string }[];
 }
 
 export type Guard = Access | BasicAuth | ExternalAuth;
@@ -310,6 +318,7 @@ export type Policy =
   | AnyOf
   | ClientCertificate
   | SameServerName
+  | EndpointNames
   | RateLimit
   | BodyLimit
   | Compression

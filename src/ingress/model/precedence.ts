@@ -30,7 +30,7 @@ function specificity({ type, value }: PathMatch): number {
 }
 
 const countOf = (type: Condition["type"]) => (route: HttpRoute) =>
-  route.conditions.filter((condition) => condition.type === type).length;
+  route.conditions.filter((condition) => condition.type === type && !("isPin" in condition)).length;
 
 /** What makes one route of a host win over another, in order. The higher figure wins. */
 const merits: readonly ((route: HttpRoute) => number)[] = [

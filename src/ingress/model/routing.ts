@@ -35,6 +35,8 @@ export type Condition =
       readonly name: string;
       readonly value: string;
       readonly regex?: boolean;
+      /** It only keeps a client with its backend, and adds nothing to the route's precedence. */
+      readonly isPin?: boolean;
     }
   | { readonly type: "hostRegex"; readonly value: string }
   /** In any case. */
@@ -103,6 +105,8 @@ export interface TlsHost extends Placed {
   clientAuthority?: { readonly authority: Authority; readonly verify: "required" | "optional" };
   /** What differs from the proxy's settings. */
   parameters?: TlsParameters;
+  /** A request gets 421 if its host and its connection's server name lead to different ones of these. */
+  readonly listenerId?: string;
 }
 
 /** What one part of a source adds to the model. */

@@ -8,6 +8,7 @@ import { hostname } from "../keys/values.js";
 import { nameOf } from "../model/claims.js";
 import { newListener } from "../model/listener.js";
 import { ANY_HOST, type Fragment, type StreamRoute, type TlsHost } from "../model/routing.js";
+import { isGatewayPort } from "../options.js";
 import type { Served } from "./ingress-class.js";
 import { certificateFor, hostsOf, pathsOf, targetOf } from "./ingress-rules.js";
 import { proxySettings, withListenerKeys } from "./proxy-settings.js";
@@ -28,9 +29,11 @@ export function buildTcpPort(members: readonly Served[], view: View): Fragment {
   );
   const port = settings.get(tcpServicePort);
   if (!port) return {};
-  if (view.shared(proxySettings).listeners.some((listener) => listener.port === port)) {
+  const servesHttp = view.shared(proxySettings).listeners.some((listener) => listener.port === port);
+  if (servesHttp || isGatewayPort(port, view.options)) {
+    const use = servesHttp ? "serves HTTP" : "is kept for Gateways";
     for (const { ingress } of members)
-      view.warn(ingress, "PortConflict", `the port ${port} serves HTTP; choose another`);
+      view.warn(ingress, "PortConflict", `the port ${port} ${use}; choose another`);
     return {};
   }
 

@@ -19,10 +19,12 @@ export function serviceBackend(
   outer: Context,
   finish?: (backend: Backend, context: Context) => void,
 ): Backend {
-  const { view } = outer;
-  const consult = (consulted: ServiceTarget): Backend =>
-    build(consulted, { view, settings: globalSettings(view).without(["backend", "path"]) });
-  return build(target, { ...outer, consult }, finish);
+  return build(target, { ...outer, consult: (consulted) => consultedBackend(consulted, outer.view) }, finish);
+}
+
+/** The backend of a Service that is asked about requests. It consults no other. */
+export function consultedBackend(target: ServiceTarget, view: View): Backend {
+  return build(target, { view, settings: globalSettings(view).without(["backend", "path"]) });
 }
 
 function build(

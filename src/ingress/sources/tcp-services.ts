@@ -9,6 +9,7 @@ import { port as portNumber, time } from "../keys/values.js";
 import type { Backend } from "../model/backend.js";
 import { newListener } from "../model/listener.js";
 import { ANY_HOST, type Fragment, type TlsHost } from "../model/routing.js";
+import { isGatewayPort } from "../options.js";
 import { proxySettings, withListenerKeys } from "./proxy-settings.js";
 import { serviceBackend } from "./service-backend.js";
 
@@ -65,6 +66,7 @@ function buildPort(portText: string, entry: string, { object: owner }: Contents,
   if (view.shared(proxySettings).listeners.some((listener) => listener.port === port)) {
     throw new Refusal(owner, "it serves HTTP");
   }
+  if (isGatewayPort(port, view.options)) throw new Refusal(owner, "it is kept for Gateways");
 
   const context = { view, settings: globalSettings(view) };
   const place = { port, host: ANY_HOST, owner };

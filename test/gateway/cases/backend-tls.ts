@@ -18,7 +18,10 @@ const policy = (name: string, validation: Manifest = {}, sectionName?: string) =
 /** A tenant with a route to a backend that answers with the server name and the client that it saw. */
 async function secureTenant() {
   const tenant = await newTenant();
-  const { cert, key } = await makeCertificate({ altNames: ["DNS:*.inner.test"], issuer: world.ca });
+  const { cert, key } = await makeCertificate({
+    altNames: ["DNS:*.inner.test", "DNS:second.test", "URI:spiffe://a.test/b"],
+    issuer: world.ca,
+  });
   const options = { cert, key, ca: world.ca.cert, requestCert: true, rejectUnauthorized: false };
   const server = createServer(options, (request, response) => {
     const socket = request.socket as TLSSocket;
@@ -75,12 +78,35 @@ export function backendTlsCases() {
       [caRef("missing"), noCa("InvalidCACertificateRef")],
       [caRef("empty"), noCa("InvalidCACertificateRef")],
       [caRef("ca", "Bucket"), noCa("InvalidKind")],
-      [{ subjectAltNames: [{ type: "URI", uri: "spiffe://a.test/b" }] }, { Accepted: "False Invalid" }],
+      [{ subjectAltNames: [{ type: "URI" }] }, { Accepted: "False Invalid" }],
     ] as const) {
       await tenant.apply(policy("tls", validation));
       await tenant.shows(KIND, "tls", expected);
       await tenant.shows("HTTPRoute", "web", { ResolvedRefs: "False InvalidBackendTLSPolicy" });
       await tenant.answers("/", 500);
+    }
+  });
+
+  it("stops trusting a ca.crt that is emptied", async () => {
+    const tenant = await secureTenant();
+    await tenant.apply(policy("tls"));
+    await tenant.answers("/", "a.inner.test");
+    await tenant.apply(configMap("ca", { "ca.crt": "" }));
+    await tenant.shows(KIND, "tls", { Accepted: "False NoValidCACertificate" });
+    await tenant.answers("/", 500);
+  });
+
+  it("passes on only the answers of a backend that has one of subjectAltNames", async () => {
+    const tenant = await secureTenant();
+    const uri = (value: string) => ({ type: "URI", uri: value });
+    const dns = (hostname: string) => ({ type: "Hostname", hostname });
+    for (const [subjectAltNames, expected] of [
+      [[uri("spiffe://a.test/b")], "a.inner.test"],
+      [[uri("spiffe://a.test/"), dns("a.b.inner.test"), uri("second.test")], 502],
+      [[uri("spiffe://other.test/b"), dns("second.test")], "a.inner.test"],
+    ] as const) {
+      await tenant.apply(policy("tls", { subjectAltNames }));
+      await tenant.answers("/", expected);
     }
   });
 

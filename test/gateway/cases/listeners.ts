@@ -147,25 +147,16 @@ export function listenerCases() {
     const kinds = (...names: string[]) => ({ allowedRoutes: { kinds: names.map((kind) => ({ kind })) } });
     await tenant.apply(
       await tenant.certificate("tls"),
-      gateway(
-        [
-          http(kinds("HTTPRoute", "Invented")),
-          http({ name: "kindless", hostname: `a.${tenant.host}`, ...kinds("TCPRoute") }),
-          { name: "udp", protocol: "UDP", port: 5353 },
-          { name: "fixed", protocol: "TCP", port: 80 },
-          http({ name: "busy", port: await listen(createServer()) }),
-          http({ name: "clash-a", port: shared }),
-          { name: "clash-b", protocol: "TCP", port: shared },
-          https(tenant.host, [{ name: "tls" }]),
-        ],
-        {
-          tls: {
-            frontend: {
-              default: { validation: { caCertificateRefs: [{ group: "", kind: "ConfigMap", name: "ca" }] } },
-            },
-          },
-        },
-      ),
+      gateway([
+        http(kinds("HTTPRoute", "Invented")),
+        http({ name: "kindless", hostname: `a.${tenant.host}`, ...kinds("TCPRoute") }),
+        { name: "udp", protocol: "UDP", port: 5353 },
+        { name: "fixed", protocol: "TCP", port: 80 },
+        http({ name: "busy", port: await listen(createServer()) }),
+        http({ name: "clash-a", port: shared }),
+        { name: "clash-b", protocol: "TCP", port: shared },
+        https(tenant.host, [], { tls: { certificateRefs: [{ name: "tls" }], options: { "a.test/b": "c" } } }),
+      ]),
       route("HTTPRoute", "web", { hostnames: [tenant.host], rules: [to("one")] }),
     );
     const clash = { Conflicted: "True ProtocolConflict", Programmed: "False Invalid" };
@@ -269,10 +260,23 @@ export function listenerCases() {
     await tenant.answers("/", "two", { port });
   });
 
-  it("says that it serves no ListenerSets", async () => {
+  it("serves neither of two listeners that mix the modes of TLS on one port", async () => {
     const tenant = await newTenant();
-    await tenant.apply(gateway([http()], { allowedListeners: { namespaces: { from: "Same" } } }));
-    const { conditions } = await tenant.gatewayShows(PROGRAMMED);
-    expect(conditions[0].message).toContain("spec.allowedListeners is not supported");
+    const port = freePort();
+    const listener = (name: string, tls: object) => ({
+      name,
+      protocol: "TLS",
+      port,
+      hostname: `${name}.test`,
+      tls,
+    });
+    await tenant.apply(
+      gateway([
+        listener("ends", { certificateRefs: [{ name: "tls" }] }),
+        listener("passes", { mode: "Passthrough" }),
+      ]),
+    );
+    const mixed = { Accepted: "False ProtocolConflict", kinds: [] };
+    await tenant.gatewayShows({ ends: mixed, passes: mixed });
   });
 }

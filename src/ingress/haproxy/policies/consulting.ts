@@ -76,6 +76,11 @@ export function addExternalAuth(auth: ExternalAuth, rules: BackendRules, onlyIf?
     `http-request deny deny_status 503 if ${when(onlyIf, "!{ var(txn.auth_response_successful) -m found }")}`,
     `http-request ${refusal} if ${when(onlyIf, "!{ var(txn.auth_response_successful) -m bool }")}`,
   );
+  if (auth.only200)
+    rules.add(
+      "externalAuth",
+      `http-request deny if ${when(onlyIf, "!{ var(txn.auth_response_code) -m int 200 }")}`,
+    );
 }
 
 export function addErrorService(

@@ -7,11 +7,13 @@ import type {
   BlockedHeader,
   CertificateRefusal,
   ClientCertificate,
+  EndpointNames,
   SameServerName,
   User,
 } from "../../model/policies.js";
 import type { BackendRules } from "../rules.js";
 import { fetchOf } from "../samples.js";
+import { ENDPOINT_NAMES_SCRIPT } from "../scripts/endpoint-names.js";
 import { PASSWORDS_SCRIPT } from "../scripts/passwords.js";
 import { argument, quote, section } from "../text.js";
 import { addExternalAuth } from "./consulting.js";
@@ -126,4 +128,15 @@ export function addSameServerName({ allowsNone }: SameServerName, rules: Backend
 export function addBlockedHeader({ name, patterns }: BlockedHeader, rules: BackendRules): void {
   const file = rules.file(patterns.map((pattern) => `(?:${pattern})\n`).join(""));
   rules.add("access", `http-request deny if { ${quote(`req.fhdr(${argument(name)})`)} -m reg -f ${file} }`);
+}
+
+/** HAProxy's handshake checks only the name that it asked for, and it shows the certificate only with the answer. */
+export function addEndpointNames({ names }: EndpointNames, rules: BackendRules): void {
+  const list = names.map(({ type, value }) => `${type}:${Buffer.from(value).toString("hex")}`);
+  rules.script(ENDPOINT_NAMES_SCRIPT);
+  rules.add(
+    "endpointNames",
+    `http-response lua.check_names ${list.join()}`,
+    "http-response deny deny_status 502 unless { var(txn.endpoint_named) -m found }",
+  );
 }

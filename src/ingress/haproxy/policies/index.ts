@@ -9,6 +9,7 @@ import {
   addBasicAuth,
   addBlockedHeader,
   addClientCertificate,
+  addEndpointNames,
   addSameServerName,
 } from "./guards.js";
 import {
@@ -41,6 +42,7 @@ const renderers: { [Type in Policy["type"]]: Renderer<Extract<Policy, { type: Ty
   anyOf: addAnyOf,
   clientCertificate: addClientCertificate,
   sameServerName: addSameServerName,
+  endpointNames: addEndpointNames,
   rateLimit: addRateLimit,
   bodyLimit: addBodyLimit,
   cors: addCors,

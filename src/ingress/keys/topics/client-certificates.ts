@@ -130,7 +130,8 @@ function guardsOf(authority: Authority, context: Context): Policy[] {
   ];
 }
 
-function headersOf(context: Context): Policy {
+/** The headers that tell endpoints of a client's certificate. */
+export function certificateHeaders(context: Context): Policy {
   const { settings } = context;
   const prefix = certificateHeaderPrefix(context);
   const hex: Transform[] = settings.get(keys.lower) ? ["hex", "lower"] : ["hex"];
@@ -170,7 +171,7 @@ export const clientCertificates: Topic = {
 
   route(_route, { policies }, { tls }, context) {
     if (tls?.clientAuthority)
-      policies.push(...guardsOf(tls.clientAuthority.authority, context), headersOf(context));
+      policies.push(...guardsOf(tls.clientAuthority.authority, context), certificateHeaders(context));
   },
 
   /** A request that fell through to a wildcard's routes would bring a certificate from this host's CA. */

@@ -1,0 +1,41 @@
+/** Client certificates, by a Gateway's `spec.tls.frontend`. */
+import type { View } from "../inputs/source.js";
+import type { Context } from "../keys/key.js";
+import { certificateHeaders } from "../keys/topics/client-certificates.js";
+import type { Policy } from "../model/policies.js";
+import type { TlsHost } from "../model/routing.js";
+import { type Authorities, readAuthorities } from "./authorities.js";
+import type { ListenerState } from "./listeners.js";
+
+/** Whether a listener asks for client certificates, and lets in clients without a good one all the same. */
+export function hasInsecureFallback({ validation }: ListenerState): boolean {
+  return validation?.mode === "AllowInsecureFallback";
+}
+
+/** The CAs for a listener's clients, if it asks for their certificates. */
+export function clientAuthorities(
+  { gateway, validation }: ListenerState,
+  view: View,
+): Authorities | undefined {
+  return (
+    validation &&
+    readAuthorities(gateway, validation.caCertificateRefs ?? [], "InvalidCACertificateKind", view)
+  );
+}
+
+/** What a listener's handshakes ask of clients. Without a CA they ask nothing, and `clientGuards` let nobody in. */
+export function clientAuthorityOf(listener: ListenerState, view: View): TlsHost["clientAuthority"] {
+  const authority = clientAuthorities(listener, view)?.authority;
+  return authority && { authority, verify: hasInsecureFallback(listener) ? "optional" : "required" };
+}
+
+/** The policies for every backend of a listener. The handshake alone goes by the server name, which a client chooses. */
+export function clientGuards(listener: ListenerState, context: Context): Policy[] {
+  const { validation, hostname, mode } = listener;
+  if (!validation || hasInsecureFallback(listener)) return [];
+  const guard: Policy = { type: "clientCertificate", ifMissing: "close", ifInvalid: "close" };
+  if (mode !== "HTTPS") return [guard];
+  // Other hosts on the port of such a listener may trust other CAs.
+  const sameName: Policy[] = /^[^*]/.test(hostname) ? [{ type: "sameServerName", allowsNone: false }] : [];
+  return [guard, ...sameName, certificateHeaders(context)];
+}
