@@ -30,7 +30,8 @@ const LONGEST_DEFAULT = 40;
 const nameOf = ({ name, listedAs }: Key): string => listedAs ?? name;
 const isLong = (key: Key): boolean => (key.default?.length ?? 0) > LONGEST_DEFAULT;
 
-function table(heading: readonly string[], rows: readonly (readonly string[])[]): string {
+/** A table in Markdown. */
+export function table(heading: readonly string[], rows: readonly (readonly string[])[]): string {
   const line = (cells: readonly string[]): string =>
     `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
   return [line(heading), `|${"---|".repeat(heading.length)}`, ...rows.map(line)].join("\n");

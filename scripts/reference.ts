@@ -3,6 +3,7 @@ import { definedKinds } from "../src/api/definitions.js";
 import { carriedFlagsPage } from "./carried-flags-page.js";
 import { CHART_DEFINITIONS, chartDefinitions } from "./chart-definitions.js";
 import { keysPage } from "./keys-page.js";
+import { nginxPage } from "./nginx-page.js";
 import { referencePages } from "./reference-pages.js";
 
 const folder = new URL("../docs/reference/", import.meta.url);
@@ -14,4 +15,5 @@ for (const [file, text] of referencePages(definedKinds.map((kind) => kind.crd())
 
 writeFileSync(CHART_DEFINITIONS, chartDefinitions());
 writeFileSync(new URL("../docs/ingress-keys.md", import.meta.url), keysPage());
+writeFileSync(new URL("../docs/ingress-nginx-annotations.md", import.meta.url), nginxPage());
 writeFileSync(new URL("../docs/carried-flags.md", import.meta.url), carriedFlagsPage());

@@ -36,12 +36,14 @@ export const hostName = (index: number) => (index === 0 ? "localhost" : `host-${
 export const objectName = (index: number) => `host-${index}`;
 
 /** A host's Secret, Service, EndpointSlice and Ingress. */
-export async function hostObjects(index: number, backend: Address): Promise<Manifest[]> {
+export async function hostObjects(
+  index: number,
+  backend: Address,
+  className = "haproxy",
+): Promise<Manifest[]> {
   const name = objectName(index);
   const routes = { [hostName(index)]: name };
-  return [
-    tlsSecret(name, await certificateFor(hostName(index))),
-    ...service(name, backend),
-    ingress(name, routes, { tls: name }),
-  ];
+  const route = ingress(name, routes, { tls: name });
+  route.metadata.annotations["kubernetes.io/ingress.class"] = className;
+  return [tlsSecret(name, await certificateFor(hostName(index))), ...service(name, backend), route];
 }

@@ -8,6 +8,7 @@ import { installRelease, KUBERNETES_VERSION, releasesFor } from "./releases.js";
 /** Programs, and the Debian package of each. */
 const debianPackages = {
   haproxy: "haproxy",
+  nginx: "nginx-light",
   pebble: "pebble",
   named: "bind9",
   dig: "dnsutils",

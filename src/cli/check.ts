@@ -45,7 +45,7 @@ export function checkCommand(): Command {
 }
 
 async function check(paths: string[], flags: CheckFlags): Promise<void> {
-  const files = await readAll([...new Set(paths.flatMap(filesAt))], flags.namespace);
+  const files = await readManifestsAt(paths, flags.namespace);
   const manifests = files.flatMap((file) => file.manifests);
   const { byId, problems: duplicates } = gatherDeclarations(manifests);
   const problems = [
@@ -72,6 +72,11 @@ async function check(paths: string[], flags: CheckFlags): Promise<void> {
     process.stdout.write(`${lines.map(printable).join("\n")}\n`);
   }
   process.exitCode = valid ? EXIT.ok : EXIT.notWell;
+}
+
+/** Reads files, folders and `-` for standard input. */
+export function readManifestsAt(paths: readonly string[], namespace?: string): Promise<ManifestFile[]> {
+  return readAll([...new Set(paths.flatMap(filesAt))], namespace);
 }
 
 /** A file that is named is read whatever it is called. */

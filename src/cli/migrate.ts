@@ -4,6 +4,7 @@ import { CertificateRequest } from "../api/cert-manager/certificate-request.js";
 import { ClusterIssuer, Issuer } from "../api/cert-manager/issuer.js";
 import type { Kind } from "../api/kind.js";
 import { Secret } from "../api/kubernetes/core.js";
+import type { ObjectRef } from "../api/object.js";
 import type { Requester } from "../api/policy/approval.js";
 import { type Forecast, forecasts } from "../certificates/forecast.js";
 import { createLog } from "../runtime/log.js";
@@ -12,10 +13,18 @@ import type { Store } from "../store/store.js";
 import { addClusterFlags, type ConnectFlags, outputFlag, withStore } from "./connect.js";
 import { EXIT, UsageError } from "./exit.js";
 import { type AnnotationFlags, annotationOptions, annotationsFeature } from "./features/annotations.js";
+import { objectFlag } from "./ingress-flags.js";
 import { annotationFindings } from "./migrate/annotated.js";
 import { certificateFindings } from "./migrate/certificates.js";
 import { EFFECTS, type Finding, type List } from "./migrate/finding.js";
 import { foreignCopyFindings } from "./migrate/foreign-copies.js";
+import {
+  ingressReport,
+  isAnyClosed,
+  type Verdict,
+  verdictsInCluster,
+  verdictsInFiles,
+} from "./migrate/ingresses.js";
 import { leftoverFindings } from "./migrate/leftovers.js";
 import { missingKeyFindings } from "./migrate/missing-keys.js";
 import { policyFindings } from "./migrate/policies.js";
@@ -28,7 +37,11 @@ import { requesterFlag, requesterNamed } from "./requester-flag.js";
 
 type MigrateFlags = ConnectFlags &
   NamespaceFlags &
-  AnnotationFlags & { readonly requester?: Requester; readonly values?: string };
+  AnnotationFlags & {
+    readonly requester?: Requester;
+    readonly values?: string;
+    readonly configmap?: ObjectRef;
+  };
 
 /** The effects that somebody must look at before the move. */
 const SURPRISES: readonly Finding["effect"][] = ["refuse", "deny", "reissue", "change"];
@@ -36,7 +49,11 @@ const SURPRISES: readonly Finding["effect"][] = ["refuse", "deny", "reissue", "c
 /** `certloom migrate`. */
 export function migrateCommand(): Command {
   const command = addClusterFlags(new Command("migrate"))
-    .description("Report what a move from cert-manager would re-issue or refuse. It changes nothing.")
+    .description(
+      "Report what a move from cert-manager, ingress-nginx or haproxy-ingress would change. It changes nothing.",
+    )
+    .argument("[paths...]", "judge only the Ingresses of these files or folders (- for stdin)")
+    .addOption(objectFlag("configmap", "the ingress controller's ConfigMap (default: that of its chart)"))
     .addOption(requesterFlag("the ServiceAccount certloom in the cluster resource namespace"))
     .option(
       "--values <file>",
@@ -44,15 +61,26 @@ export function migrateCommand(): Command {
     )
     .addOption(outputFlag());
   for (const flag of annotationsFeature.flags?.("cluster") ?? []) command.addOption(flag);
-  return addNamespaceFlags(command).action((flags: MigrateFlags) =>
-    flags.values === undefined
-      ? withStore(flags, [], ({ store }) => migrate(store, flags))
-      : printConvertedValues(flags.values, flags.output),
-  );
+  return addNamespaceFlags(command).action(async (paths: string[], flags: MigrateFlags) => {
+    if (flags.values !== undefined) return printConvertedValues(flags.values, flags.output);
+    if (paths.length === 0) return withStore(flags, [], ({ store }) => migrate(store, flags));
+    const { verdicts, isWhole } = await verdictsInFiles(paths, flags.configmap);
+    printIngresses(verdicts, flags);
+    if (!isWhole) process.exitCode = EXIT.notWell;
+  });
+}
+
+function printIngresses(ingresses: readonly Verdict[], { output }: MigrateFlags): void {
+  if (output === "json") printJson({ ingresses });
+  else process.stdout.write(ingressReport(ingresses));
+  process.exitCode = isAnyClosed(ingresses) ? EXIT.notWell : EXIT.ok;
 }
 
 async function migrate(store: Store, flags: MigrateFlags): Promise<void> {
   const options = annotationOptions(flags);
+  const ingresses = await verdictsInCluster(store, flags.configmap);
+  if (ingresses.length > 0 && !(await store.servedVersion(Certificate)))
+    return printIngresses(ingresses, flags);
   await requireAccess(store);
   const list: List = async (kind) => ((await store.servedVersion(kind)) ? store.list(kind) : []);
 
@@ -77,9 +105,13 @@ async function migrate(store: Store, flags: MigrateFlags): Promise<void> {
   const isUntouched = (own: Finding[]): boolean =>
     own.every(({ effect }) => effect === "ignore" || effect === "prepare");
   const totals = { certificates: judged.length, untouched: judged.filter(isUntouched).length };
-  if (flags.output === "json") printJson({ ...totals, findings });
-  else process.stdout.write(report(findings, totals));
-  process.exitCode = findings.some(({ effect }) => SURPRISES.includes(effect)) ? EXIT.notWell : EXIT.ok;
+  if (flags.output === "json") printJson({ ...totals, findings, ...(ingresses.length > 0 && { ingresses }) });
+  else
+    process.stdout.write(
+      (ingresses.length > 0 ? `${ingressReport(ingresses)}\n` : "") + report(findings, totals),
+    );
+  const isSurprising = isAnyClosed(ingresses) || findings.some(({ effect }) => SURPRISES.includes(effect));
+  process.exitCode = isSurprising ? EXIT.notWell : EXIT.ok;
 }
 
 /** A cache would wait for ever for a kind that is missing or forbidden. */

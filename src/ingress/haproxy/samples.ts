@@ -61,6 +61,7 @@ const TRANSFORMS: Record<Transform, string> = {
   withoutTrailingSlash: replacing("/$", ""),
   firstCharacter: "bytes(0,1)",
   queryEscape: [replacing("&", "%26", "g"), replacing("[+]", "%2B", "g"), replacing(";", "%3B", "g")].join(),
+  unlessBareMark: replacing("^[?]$", ""),
   asMoreQuery: replacing("^[?]", "&"),
   // `!` is no part of base64, so it can stand for the line breaks until they have been escaped.
   escapedPem: [

@@ -174,7 +174,8 @@ function topicOf(kind: Kind, ref: ObjectRef | undefined): string {
   return `${resourceName(kind)} ${ref && (kind.namespaced ? keyOf(ref) : ref.name)}`;
 }
 
-function textsOf({ apiVersion, kind, metadata, data }: Secret | ConfigMap): Texts {
+/** A Secret or a ConfigMap with its values as text. */
+export function textsOf({ apiVersion, kind, metadata, data }: Secret | ConfigMap): Texts {
   const { name, namespace, uid } = metadata;
   const decode = (value: string): string =>
     kind === Secret.kind ? Buffer.from(value, "base64").toString() : String(value);

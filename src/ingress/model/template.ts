@@ -59,6 +59,8 @@ export type Transform =
   | "firstCharacter"
   /** Escapes what has a meaning in a query and none in a path. */
   | "queryEscape"
+  /** Leaves nothing of a query suffix that is only its question mark. */
+  | "unlessBareMark"
   /** Has a query suffix follow another query. */
   | "asMoreQuery"
   /** Makes a certificate in base64 into PEM that is escaped as for a URL. */

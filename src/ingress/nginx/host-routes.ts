@@ -4,7 +4,7 @@ import type { Backend } from "../model/backend.js";
 import type { HttpRoute, PathMatch } from "../model/routing.js";
 import type { HostFacts, RouteContext } from "./annotation.js";
 import { type Canary, canaryRoutes } from "./canary.js";
-import type { Location } from "./locations.js";
+import { isSolver, type Location } from "./locations.js";
 import { backendOf } from "./route.js";
 import { appRoot, locationOf, redirectingBackend } from "./topics/redirects.js";
 import { header, templateOfKey } from "./variables.js";
@@ -26,7 +26,7 @@ function routeOf(
     conditions: [],
     backends: [{ backend, weight: 1 }],
     isFallback: location.isFallback,
-    normalizesPath: true,
+    normalizesPath: !isSolver(location),
   };
 }
 

@@ -169,7 +169,11 @@ function plainLocation(draft: Draft): Location {
  */
 function fallbackOf(host: HostPattern, members: readonly Member[], view: View): Location[] {
   const withDefault = members.find(({ ingress }) => ingress.spec?.defaultBackend);
-  const member = withDefault ?? (host === ANY_HOST ? undefined : members[0]);
+  const onlySolves = ({ ingress }: Member): boolean => {
+    const rules = rulesOf(ingress, host);
+    return rules.length > 0 && rules.every(isSolver);
+  };
+  const member = withDefault ?? (host === ANY_HOST ? undefined : members.find((each) => !onlySolves(each)));
   if (!member) return [];
   const { ingress, settings } = member;
   const target: ServiceTarget = ingress.spec?.defaultBackend

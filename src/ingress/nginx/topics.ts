@@ -72,7 +72,7 @@ export function refuseUnsupportedGuards(layers: readonly Layer[]): void {
   for (const layer of layers) {
     for (const [name, reason] of unsupported(layer, "guard")) {
       if (hasNoModSecurity && /modsecurity|owasp/.test(name)) continue;
-      throw new Refusal(layer.object, `${name} may guard access, and cannot be applied (${reason})`);
+      throw new Refusal(layer.object, `${name} may guard access, and ${reason.replace(/\.$/, "")}`);
     }
   }
 }

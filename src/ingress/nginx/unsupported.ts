@@ -97,7 +97,7 @@ export const UNSUPPORTED_ANNOTATIONS: readonly Unsupported[] = [
   },
   {
     outcome: "guard",
-    reason: "Use `--tcp-services-configmap` or a TCPRoute.",
+    reason: "Certloom serves TCP only by `--tcp-services-configmap` or a TCPRoute.",
     names: ["stream-snippet"],
   },
 ];
@@ -176,6 +176,6 @@ export function unsupportedIn(
   if (trusted) return undefined;
   return {
     outcome: GUARDING.test(name) ? "guard" : "refused",
-    reason: "It is not an annotation that Certloom knows.",
+    reason: "Certloom does not know it.",
   };
 }

@@ -92,6 +92,11 @@ export const access: Topic = {
     } else {
       policies.push(...guards);
     }
-    if (password) policies.push({ type: "requestHeaders", remove: ["Authorization"] });
+    const isOwn = (name: unknown): boolean => /^authorization$/i.test(String(name));
+    const setsItsOwn = policies.some(
+      (policy) => policy.type === "requestHeaders" && policy.set?.some(([name]) => isOwn(name)),
+    );
+    if (password && !setsItsOwn && !service?.passedHeaders.some(isOwn))
+      policies.push({ type: "requestHeaders", remove: ["Authorization"] });
   },
 };

@@ -8,6 +8,7 @@ const keys = {
   algorithm: annotation("load-balance", oneOf("round_robin", "ewma"), "How an endpoint is chosen.", {
     scope: "backend",
     differs: "`ewma` picks the endpoint with the fewest requests in hand.",
+    differsIf: (values) => values.get("load-balance") === "ewma",
   }),
   hash: annotation("upstream-hash-by", oneLine, "Chooses the endpoint by a consistent hash of this text."),
   subset: annotation("upstream-hash-by-subset", boolean, "Spreads each key over a few endpoints.", {

@@ -50,8 +50,8 @@ function errorBackend({ settings, location, view }: RouteContext): Backend | und
 }
 
 /** The guards of the path stay, and its requests go to the other Service. */
-function standIn(backend: Backend, { name, endpoints }: Backend): void {
-  Object.assign(backend, { name, endpoints, protocol: "h1", tls: undefined, fastCgi: undefined });
+function standIn(backend: Backend, { name, service, endpoints }: Backend): void {
+  Object.assign(backend, { name, service, endpoints, protocol: "h1", tls: undefined, fastCgi: undefined });
   backend.variant += " stands in";
 }
 

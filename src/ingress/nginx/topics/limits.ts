@@ -46,8 +46,13 @@ export const limits: Topic = {
 
   apply(backend, { settings, location }) {
     const bytes = settings.get(keys.body);
-    // A stream of gRPC is many messages, whose sum is no body.
-    if (bytes > 0) backend.policies.push({ type: "bodyLimit", bytes, counts: backend.protocol === "h1" });
+    // A stream of gRPC is many messages, whose sum is no body. FastCGI has no body without a length.
+    if (bytes > 0)
+      backend.policies.push({
+        type: "bodyLimit",
+        bytes,
+        counts: backend.protocol === "h1" && !backend.fastCgi,
+      });
     if (!settings.get(keys.log)) backend.policies.push({ type: "noAccessLog" });
 
     const [perSecond, perMinute, atOnce] = [keys.perSecond, keys.perMinute, keys.atOnce].map((key) =>

@@ -32,7 +32,13 @@ function targetOf(text: string, context: RouteContext): Template {
   );
   const target = ownQuery.length > 0 ? [...start, "?", ...ownQuery] : start;
   if (text.endsWith("?")) return target;
-  return [...target, { field: "querySuffix", transforms: ownQuery.length > 0 ? ["asMoreQuery"] : [] }];
+  return [
+    ...target,
+    {
+      field: "querySuffix",
+      transforms: ownQuery.length > 0 ? ["unlessBareMark", "asMoreQuery"] : ["unlessBareMark"],
+    },
+  ];
 }
 
 function addRewrite(backend: Backend, context: RouteContext): void {

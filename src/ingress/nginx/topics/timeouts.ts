@@ -30,6 +30,7 @@ const keys = {
     scope: "backend",
     partial: true,
     differs: "One timeout serves both directions: the longer of this and `proxy-read-timeout`.",
+    differsIf: (values) => values.get("proxy-send-timeout") !== (values.get("proxy-read-timeout") ?? "60"),
   }),
   causes: annotation(
     "proxy-next-upstream",
@@ -47,6 +48,7 @@ const keys = {
     ...byDefault("0"),
     partial: true,
     differs: "It only limits how many tries may follow a timeout.",
+    differsIf: (values) => values.get("proxy-next-upstream-timeout") !== "0",
   }),
   anyMethod: annotation("retry-non-idempotent", boolean, "Sends POST and PATCH again too.", {
     scope: "global",

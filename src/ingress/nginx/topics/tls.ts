@@ -15,7 +15,11 @@ export const clientCa = annotation(
   "auth-tls-secret",
   objectName,
   "A Secret with the clients' CA in `ca.crt`, and perhaps `ca.crl`. Endpoints are told in `ssl-client-*`.",
-  { ...ofHost, differs: "Plain HTTP counts as a request without a certificate." },
+  {
+    ...ofHost,
+    differs: "Plain HTTP counts as a request without a certificate.",
+    differsIf: (values) => values.get("ssl-redirect") === "false",
+  },
 );
 
 const keys = {
@@ -44,7 +48,11 @@ export const passthrough = annotation(
   "ssl-passthrough",
   boolean,
   "Hands TLS unopened to the Service of the path `/`. It needs `--enable-ssl-passthrough`.",
-  { scope: "host", differs: "Allow and deny lists hold for it, and any other guard closes it." },
+  {
+    scope: "host",
+    differs: "Allow and deny lists hold for it, and any other guard closes it.",
+    differsIf: (values) => [...values.keys()].some((name) => name.endsWith("-source-range")),
+  },
 );
 
 /** How a host's handshake goes, but for its certificate. */
