@@ -5,6 +5,7 @@ import { backendSection, type RenderedBackend, type Shape } from "./backend.js";
 import { CHALLENGE_BACKEND, NOT_FOUND_BACKEND, renderFrontend, VERIFIED_CLIENTS } from "./frontend.js";
 import { renderSettings } from "./global.js";
 import { certificateList, type Layout, namesMap, routeMap } from "./layout.js";
+import { renderRevokedMaps } from "./revoked-clients.js";
 import type { Need, RenderedSite } from "./site.js";
 import { section } from "./text.js";
 import { namesEntry, namesOf, type TrafficNames, usesByBackend } from "./traffic-names.js";
@@ -124,6 +125,7 @@ export function renderConfiguration(
       namesMap(layout),
       [...names].map(([name, own]) => `${name} ${namesEntry(name, own)}\n`).join(""),
     );
+  for (const [path, content] of renderRevokedMaps(ordered, layout)) files.set(path, content);
   files.set(layout.configFile, sections.join("\n"));
   return { files, frame, sites, backends, names, spares, certificateLists, met };
 }

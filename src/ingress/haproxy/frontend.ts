@@ -5,6 +5,7 @@ import { addForwarding } from "./forwarding.js";
 import { ALLOW_QUIC, http3Lines } from "./http3.js";
 import { certificateList, innerSocket, type Layout } from "./layout.js";
 import { FRONTEND_PHASES, type FrontendPhase, PhasedLines } from "./phases.js";
+import { revokedClientRules } from "./revoked-clients.js";
 import { NO_ROUTE } from "./route-map.js";
 import { type FrontendContext, httpRouting, innerRouting, streamRouting } from "./routing-rules.js";
 import { CONSULTED_HEADER } from "./scripts/consulting.js";
@@ -58,8 +59,11 @@ function commonRules(listener: Listener, mode: "http" | "tcp", layout: Layout): 
   const { protocol, snippets } = listener;
   const rules = new PhasedLines(FRONTEND_PHASES);
   rules.add("settings", ...logLines(listener.log, mode, layout));
-  if (protocol === "https" || protocol === "tls") rules.add("connection", ...RESUMPTION_RULES);
+  const revoked = revokedClientRules(listener.port, layout);
+  if (protocol === "https" || protocol === "tls")
+    rules.add("connection", ...RESUMPTION_RULES, ...revoked.session);
   if (listener.isClosed) rules.add("connection", "tcp-request content reject");
+  if (protocol === "https" && mode === "http") rules.add("trust", revoked.request);
   rules.add("earlySnippet", ...(snippets.early ?? []));
   rules.add("lateSnippet", ...(snippets.late ?? []));
   return rules;

@@ -32,6 +32,12 @@ export const routeMap = ({ dataFolder }: Layout): string => `${dataFolder}/route
 /** The map from which logs and snippets take the names of a backend's routes. */
 export const namesMap = ({ dataFolder }: Layout): string => `${dataFolder}/names.map`;
 
+/** The map from each site that verifies clients to the name of its list of revoked ones. */
+export const clientHostsMap = ({ dataFolder }: Layout): string => `${dataFolder}/client-hosts.map`;
+
+/** The map of the revoked client certificates of all those lists. */
+export const revokedMap = ({ dataFolder }: Layout): string => `${dataFolder}/revoked.map`;
+
 /** The list of the certificates that a port serves. */
 export const certificateList = ({ dataFolder }: Layout, port: number): string =>
   `${dataFolder}/port-${port}.list`;

@@ -52,6 +52,12 @@ export class LiveCertificates {
     this.#stores.set(path, file);
   }
 
+  /** Frees a file's content. HAProxy refuses while a line or a server uses it. */
+  async unload({ type, path }: Pick<ProxyFile, "type" | "path">): Promise<void> {
+    const answer = await this.admin.ask(["del", "ssl", type, path]);
+    if (answer.endsWith("' deleted!")) this.#stores.delete(path);
+  }
+
   async addLines({ port, certificateLines }: RenderedSite): Promise<void> {
     const list = this.#lists.get(port);
     for (const line of certificateLines) {
@@ -74,9 +80,7 @@ export class LiveCertificates {
         /deleted/,
       );
       list?.numbers.delete(line);
-      // HAProxy refuses this while another line names the certificate.
-      const answer = await this.admin.ask(["del", "ssl", "cert", path]);
-      if (answer.endsWith("' deleted!")) this.#stores.delete(path);
+      await this.unload({ type: "cert", path });
     }
   }
 }

@@ -3,8 +3,10 @@ import { type Configuration, type Frame, needKey, renderConfiguration, withNames
 import { type Layout, routeMap } from "./layout.js";
 import { LiveBackends } from "./live-backends.js";
 import { LiveCertificates } from "./live-certificates.js";
+import { LiveRevocations } from "./live-revocations.js";
 import { LiveTraffic, type Total } from "./live-traffic.js";
 import { boundAddresses } from "./ports.js";
+import { crlFileOf } from "./revoked-clients.js";
 import type { RenderedSite } from "./site.js";
 import type { TrafficReport } from "./traffic-metrics.js";
 import { type BackendUse, namesKey, namesOf, usesByBackend } from "./traffic-names.js";
@@ -17,6 +19,7 @@ export class Worker {
   readonly certificates: LiveCertificates;
   readonly traffic: LiveTraffic;
 
+  readonly #revocations: LiveRevocations;
   readonly #sites: Map<string, RenderedSite>;
   readonly #met: ReadonlySet<string>;
 
@@ -34,6 +37,7 @@ export class Worker {
     this.backends = new LiveBackends(admin, configuration);
     this.certificates = new LiveCertificates(admin, layout, configuration);
     this.traffic = new LiveTraffic(admin, layout, configuration, totals);
+    this.#revocations = new LiveRevocations(admin, layout, configuration.sites);
     this.#sites = new Map(configuration.sites.map((site) => [site.key, site]));
     this.#met = configuration.met;
   }
@@ -51,6 +55,8 @@ export class Worker {
   /** Brings a site to a state, such that every request meanwhile finds the old one or the new. */
   async apply(key: string, site: RenderedSite | undefined): Promise<void> {
     const before = this.#sites.get(key);
+    // First, so that revoked clients are refused even if a CRL is too large for a command.
+    const { revokesCa } = await this.#revocations.update(key, site);
     if (site) {
       const backends = [...site.backends.values()];
       for (const file of [...site.files, ...backends.flatMap(({ files }) => files)])
@@ -69,6 +75,11 @@ export class Worker {
       if (!site?.backends.has(id)) await this.backends.release(id, key);
     }
     await this.#renameBackends(before, key, site);
+
+    const oldCrls = crlFileOf(before);
+    if (oldCrls && !this.#revocations.uses(oldCrls.path)) await this.certificates.unload(oldCrls);
+    if (revokesCa)
+      throw new Error("a CA was revoked as compromised, and only a reload ends its clients' sessions");
   }
 
   /** Reads HAProxy's counts, and forgets the totals of routes that have gone. */
