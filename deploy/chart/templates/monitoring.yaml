@@ -14,7 +14,18 @@ spec:
       app.kubernetes.io/instance: {{ quote .Release.Name }}
   endpoints:
     # A Certificate's namespace must not be replaced by the operator's.
-    - { port: metrics, interval: {{ $monitoring.interval }}, honorLabels: true }
+    - port: metrics
+      interval: {{ $monitoring.interval }}
+      honorLabels: true
+      {{- with $monitoring.jobName }}
+      # The proxies keep their job, or they would hide that the operator is absent.
+      relabelings:
+        - action: replace
+          sourceLabels: [__meta_kubernetes_service_label_app_kubernetes_io_component]
+          regex: operator
+          targetLabel: job
+          replacement: {{ quote . }}
+      {{- end }}
 {{- end }}
 {{- if $monitoring.alerts }}
 ---
