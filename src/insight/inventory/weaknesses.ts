@@ -7,7 +7,7 @@ import type { Holding } from "./holdings.js";
 /** Gives a message if a certificate has one weakness. */
 type WeaknessCheck = (certificate: CertificateDetails, now: Date, holding: Holding) => string | false;
 
-const SMALLEST_KEYS: Readonly<Record<string, number | undefined>> = { RSA: 2048, ECDSA: 256 };
+const SMALLEST_RSA_KEY = 2048;
 /** Apple's systems refuse a server's certificate that lasts longer, from a private CA too. */
 const LONGEST_LEAF = 825 * DAY;
 
@@ -21,7 +21,12 @@ const checks = {
     isNear(notAfter, now) &&
     `expires at ${timestamp(notAfter)}, and nothing here renews it`,
   WeakKey: ({ key }) =>
-    key.size < (SMALLEST_KEYS[key.algorithm] ?? 0) && `has a key that is too small: ${describeKey(key)}`,
+    key.algorithm === "RSA" &&
+    key.size < SMALLEST_RSA_KEY &&
+    `has a key that is too small: ${describeKey(key)}`,
+  UnusualKey: ({ key }) =>
+    key.algorithm === "unknown" &&
+    "has a key that many clients refuse: it is not RSA, P-256, P-384, P-521 or Ed25519",
   // Nobody checks the signature of a root.
   WeakSignature: ({ brokenHash, isCA, isSelfIssued }) =>
     brokenHash !== undefined && !(isCA && isSelfIssued) && `is signed with ${brokenHash}`,
