@@ -59,8 +59,8 @@ export async function issuerTree(overview: Overview, now: Date): Promise<IssuerN
 function parentOf(overview: Overview, issuer: Issuer, now: Date): string {
   const ca = overview.caOf(issuer, now);
   if (!ca) return "";
-  const keeper = overview.keeperOf(ca.secret);
-  if (keeper) return keyOf(builtInIssuerOf(keeper) ?? { name: "" });
+  const owner = overview.certificateOf(ca.secret);
+  if (owner) return keyOf(builtInIssuerOf(owner) ?? { name: "" });
   if (ca.leaf.isSelfIssued) return "";
   const signer = overview.issuers.find((each) => overview.caOf(each, now)?.leaf.subject === ca.leaf.issuer);
   return signer ? keyOf(signer.metadata) : "";

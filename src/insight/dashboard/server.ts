@@ -4,16 +4,16 @@ import { type ListenAddress, serveUntil } from "../../runtime/health-server.js";
 import { messageOf } from "../../runtime/log.js";
 import { NoSubjectError } from "../explain/explain.js";
 import { assets } from "./assets.js";
-import { Board, type Update } from "./board.js";
 import { type FollowOptions, followStore } from "./follow.js";
-import type { Session } from "./session.js";
+import { RowLog, type Update } from "./row-log.js";
+import type { StoreWatch } from "./store-watch.js";
 import { certificateViews, views } from "./views.js";
 
 /** What the page is served from. */
 interface Dashboard {
-  readonly board: Board;
-  /** The latest session that has loaded. */
-  session(): Session;
+  readonly rowLog: RowLog;
+  /** The latest watch that has loaded. */
+  watch(): StoreWatch;
 }
 
 const HEADERS = {
@@ -33,7 +33,7 @@ export function isLoopback(host: string): boolean {
 }
 
 /** What to show, and where. */
-export interface DashboardOptions extends Omit<FollowOptions, "onSession"> {
+export interface DashboardOptions extends Omit<FollowOptions, "onWatch"> {
   readonly address: ListenAddress;
   onListening(url: string): void;
 }
@@ -43,19 +43,19 @@ export async function serveDashboard(
   { address, onListening, ...options }: DashboardOptions,
   signal: AbortSignal,
 ): Promise<void> {
-  const board = new Board();
+  const rowLog = new RowLog();
   const failing = new AbortController();
   const stop = AbortSignal.any([signal, failing.signal]);
-  let latest: Session;
+  let latest: StoreWatch;
   let serving: Promise<void> | undefined;
-  const onSession = (session: Session): void => {
-    latest = session;
-    serving ??= listen({ board, session: () => latest }, { address, onListening }, stop).catch(
+  const onWatch = (watch: StoreWatch): void => {
+    latest = watch;
+    serving ??= listen({ rowLog, watch: () => latest }, { address, onListening }, stop).catch(
       (error: unknown) => failing.abort(error),
     );
   };
 
-  await followStore(board, { ...options, onSession }, stop);
+  await followStore(rowLog, { ...options, onWatch }, stop);
   await serving;
   failing.signal.throwIfAborted();
 }
@@ -98,13 +98,13 @@ async function answer(
   if (asset) return send(response, 200, asset.text, asset.type);
   if (path === "/updates") {
     const cursor = new URLSearchParams(query).get("after") ?? request.headers["last-event-id"];
-    return sendUpdate(response, dashboard.board.since(cursor?.toString()));
+    return sendUpdate(response, dashboard.rowLog.since(cursor?.toString()));
   }
 
   const [, part = "", namespace = "", name = ""] = CERTIFICATE_PATH.exec(path) ?? [];
-  const session = dashboard.session();
-  const shown = await (views.get(path.slice(1))?.(session) ??
-    certificateViews.get(part)?.(session, { namespace, name }));
+  const watch = dashboard.watch();
+  const shown = await (views.get(path.slice(1))?.(watch) ??
+    certificateViews.get(part)?.(watch, { namespace, name }));
   if (shown) send(response, 200, JSON.stringify(shown), "application/json");
   else send(response, 404, "There is no such page.");
 }

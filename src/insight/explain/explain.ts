@@ -8,8 +8,8 @@ import { closestWord } from "../../api/schema/suggestion.js";
 import type { VerdictJson } from "../health/judge.js";
 import { certificateLink, writersOf } from "./certificate.js";
 import type { ExplainContext } from "./context.js";
-import { gatewayLink, ingressLink } from "./entrances.js";
 import { explainHost } from "./host.js";
+import { gatewayLink, ingressLink } from "./ingress-and-gateway.js";
 import { firstFault, type Link } from "./link.js";
 import { originOf } from "./origin.js";
 

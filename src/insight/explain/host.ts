@@ -8,7 +8,7 @@ import { ingressFronts, listensFor } from "../fronts.js";
 import { covers, takesIn } from "../host-names.js";
 import { certificateLink } from "./certificate.js";
 import type { ExplainContext } from "./context.js";
-import { gatewayLink, ingressLink } from "./entrances.js";
+import { gatewayLink, ingressLink } from "./ingress-and-gateway.js";
 import type { Link } from "./link.js";
 import { gatewayFronts } from "./served.js";
 

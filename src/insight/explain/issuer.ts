@@ -29,7 +29,7 @@ export async function issuerLink(
   const home = certificate.metadata.namespace;
   const ref = { namespace: kind === ClusterIssuer.kind ? undefined : home, name };
   const issuer = await context.lookup.get(ref.namespace ? Issuer : ClusterIssuer, ref);
-  if (issuer === HIDDEN) return link(kind, ref, hearsay(causes));
+  if (issuer === HIDDEN) return link(kind, ref, reportedStatus(causes));
   if (!issuer) return link(kind, ref, await absence(context, kind, ref, home));
 
   const status = issuerStatus(issuer);
@@ -74,7 +74,7 @@ function rotationLink(issuer: Issuer): Link | undefined {
 }
 
 /** For an issuer that the user may not read, the Certificate still says what the operator saw. */
-function hearsay(causes: readonly Cause[]): LinkStatus {
+function reportedStatus(causes: readonly Cause[]): LinkStatus {
   const trouble = causes.find(({ reason }) => reason === "IssuerNotFound" || reason === "IssuerNotReady");
   if (!trouble) return NOT_VISIBLE;
   const summary = trouble.reason === "IssuerNotFound" ? "does not exist" : "not Ready";

@@ -13,8 +13,8 @@ import { bundleReads } from "../../api/trust/links.js";
 import { inParallel } from "../../time/in-parallel.js";
 import { type Front, ingressFronts, isPermitted, listenerFrontsOf } from "../fronts.js";
 import { groupBy } from "../group-by.js";
-import type { HeldChain } from "../objects/held-certificates.js";
-import { certificateKeeping, READS_AT_ONCE, type Source, type Table } from "../objects/source.js";
+import type { ChainDetails } from "../objects/contents.js";
+import { type ObjectSource, owningCertificate, READS_AT_ONCE, type Table } from "../objects/object-source.js";
 import type { Facts, OperatorState, SigningCa } from "./facts.js";
 import { judge, type Verdict } from "./judge.js";
 
@@ -63,7 +63,7 @@ export class Overview {
 
   readonly #tables = new Map<string | undefined, NamespaceTables>();
   /** By the key of the Secret, like the next two. */
-  readonly #cas = new Map<string, HeldChain | undefined>();
+  readonly #cas = new Map<string, ChainDetails | undefined>();
   #fronts = new Map<string, Front[]>();
   #failedCopies = new Map<string, { readonly copy: string; readonly message: string }[]>();
   #clusterIssuers: Table<Issuer> | undefined;
@@ -73,7 +73,7 @@ export class Overview {
     this.options = options;
   }
 
-  static async load(source: Source, options: OverviewOptions): Promise<Overview> {
+  static async load(source: ObjectSource, options: OverviewOptions): Promise<Overview> {
     const overview = new Overview(options);
     await Promise.all([overview.#loadIssuers(source), overview.#loadUses(source)]);
     return overview;
@@ -93,10 +93,10 @@ export class Overview {
   }
 
   /** The Certificate that keeps a Secret, if one does. */
-  keeperOf(ref: ObjectRef): Certificate | undefined {
+  certificateOf(ref: ObjectRef): Certificate | undefined {
     const { secrets, certificates } = this.#tablesOf(ref.namespace);
     const secret = secrets?.get(ref);
-    return secret && certificateKeeping(secret, certificates);
+    return secret && owningCertificate(secret, certificates);
   }
 
   /** The Ingresses and listeners that present a Secret. */
@@ -112,7 +112,7 @@ export class Overview {
   }
 
   /** The CA of a CA issuer, if its Secret can be read. */
-  caOf(issuer: Issuer, now: Date): (SigningCa & HeldChain) | undefined {
+  caOf(issuer: Issuer, now: Date): (SigningCa & ChainDetails) | undefined {
     const secret = caSecretOf(issuer, this.options.clusterResourceNamespace);
     const chain = secret && this.#cas.get(keyOf(secret));
     return chain && { ...chain, secret, renewal: this.#renewalOf(secret, now) };
@@ -121,11 +121,11 @@ export class Overview {
   #renewalOf(secret: ObjectRef, now: Date): SigningCa["renewal"] {
     const known = this.#caRenewals.get(keyOf(secret));
     if (known) return known;
-    const keeper = this.keeperOf(secret);
-    if (!keeper) return "manual";
+    const owner = this.certificateOf(secret);
+    if (!owner) return "manual";
     // Set first, since a CA may be signed by way of its own issuer.
     this.#caRenewals.set(keyOf(secret), "automatic");
-    if (this.verdictOf(keeper, now).health !== "problem") return "automatic";
+    if (this.verdictOf(owner, now).health !== "problem") return "automatic";
     this.#caRenewals.set(keyOf(secret), "failing");
     return "failing";
   }
@@ -158,7 +158,7 @@ export class Overview {
     return this.#tables.get(this.options.namespace && namespace) ?? {};
   }
 
-  async #loadTables(source: Source, namespace: string | undefined): Promise<NamespaceTables> {
+  async #loadTables(source: ObjectSource, namespace: string | undefined): Promise<NamespaceTables> {
     const [certificates, issuers, secrets, grants] = await Promise.all([
       source.table(Certificate, namespace),
       source.table(Issuer, namespace),
@@ -170,7 +170,7 @@ export class Overview {
     return tables;
   }
 
-  async #loadIssuers(source: Source): Promise<void> {
+  async #loadIssuers(source: ObjectSource): Promise<void> {
     const { namespace, clusterResourceNamespace } = this.options;
     const own = await this.#loadTables(source, namespace);
     this.#clusterIssuers = await source.table(ClusterIssuer);
@@ -189,7 +189,7 @@ export class Overview {
     });
   }
 
-  async #loadUses(source: Source): Promise<void> {
+  async #loadUses(source: ObjectSource): Promise<void> {
     const { namespace } = this.options;
     // A Gateway of any namespace may refer to a Secret of this one.
     const widely = async <T extends KubeObject>(kind: Kind<T>): Promise<T[]> =>

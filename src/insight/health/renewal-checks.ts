@@ -98,13 +98,13 @@ function issuanceHasFailed({ certificate }: Facts): Cause | undefined {
 }
 
 /** Of an issuer that can be read, its own state is fresher and more exact than what a Certificate says. */
-function isHearsay({ issuer }: Facts, { reason }: Condition): boolean {
+function isSecondHand({ issuer }: Facts, { reason }: Condition): boolean {
   return issuer !== "unseen" && (reason === "IssuerNotFound" || reason === "IssuerNotReady");
 }
 
 function issuanceIsBlocked(facts: Facts): Cause | undefined {
   const blocked = conditionOf(facts.certificate, ISSUANCE_BLOCKED);
-  return blocked && !isHearsay(facts, blocked) ? passOn(blocked, "NotReady") : undefined;
+  return blocked && !isSecondHand(facts, blocked) ? passOn(blocked, "NotReady") : undefined;
 }
 
 /** While an issuance runs, `Ready` mostly says why it began, which is no fault. */
@@ -117,7 +117,7 @@ function secretIsUnfit(facts: Facts): Cause | undefined {
     return { reason: "SecretMissing", message: `Secret ${certificate.spec?.secretName} does not exist` };
   }
   const issuing = conditionOf(certificate, "Issuing");
-  if (issuing && (!operatorReason(ready.reason) || isHearsay(facts, ready))) return undefined;
+  if (issuing && (!operatorReason(ready.reason) || isSecondHand(facts, ready))) return undefined;
   return passOn(ready, "NotReady");
 }
 
@@ -167,7 +167,7 @@ function issuanceIsUnderWay(facts: Facts, now: Date): Cause | undefined {
   const { certificate } = facts;
   const issuing = conditionOf(certificate, "Issuing");
   const isLongAgo = (time: string | undefined): boolean =>
-    now.getTime() - Date.parse(time ?? "") > patienceFor(facts);
+    now.getTime() - Date.parse(time ?? "") > longestIssuanceFor(facts);
 
   if (issuing?.status === "True") {
     if (issuanceIsBlocked(facts)) return undefined;
@@ -184,7 +184,7 @@ function issuanceIsUnderWay(facts: Facts, now: Date): Cause | undefined {
 }
 
 /** A short-lived certificate has no quarter of an hour to spare. */
-function patienceFor(facts: Facts): number {
+function longestIssuanceFor(facts: Facts): number {
   const spare = Number(ownExpiry(facts)) - Date.parse(facts.certificate.status?.renewalTime ?? "");
   return spare > 0 ? Math.min(LONGEST_ISSUANCE, spare / 2) : LONGEST_ISSUANCE;
 }
@@ -194,7 +194,7 @@ function renewalIsDue(facts: Facts, now: Date): Cause | undefined {
   const late = overdueBy(certificate, now);
   if (late < 0 || conditionOf(certificate, "Issuing") || !isTrue(certificate, "Ready")) return undefined;
   const due = `Renewal was due at ${certificate.status?.renewalTime}`;
-  return late < Math.min(LONGEST_SILENCE, patienceFor(facts))
+  return late < Math.min(LONGEST_SILENCE, longestIssuanceFor(facts))
     ? { reason: "Issuing", message: due }
     : { reason: "RenewalOverdue", message: `${due}, and no controller has begun it` };
 }

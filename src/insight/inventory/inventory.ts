@@ -7,12 +7,13 @@ import { timestamp } from "../../time/clock.js";
 import { judgedKinds, type OperatorNamespaces, Overview } from "../health/overview.js";
 import { ListedSource } from "../objects/listed-source.js";
 import type { Lookup } from "../objects/lookup.js";
-import { findHoldings, type Holding, rootHolderKinds } from "./holdings.js";
+import { type FoundCertificate, findCertificates, rootHolderKinds } from "./find-certificates.js";
 import { loadUsers } from "./users.js";
 import { type Weakness, weaknessesOf } from "./weaknesses.js";
 
 /** One certificate. `inventory -o json` prints these. One that cannot be read has only its place. */
-export interface InventoryEntry extends Pick<Holding, "kind" | "namespace" | "name" | "field" | "managedBy"> {
+export interface InventoryEntry
+  extends Pick<FoundCertificate, "kind" | "namespace" | "name" | "field" | "managedBy"> {
   readonly subject?: string;
   readonly issuer?: string;
   readonly names?: readonly string[];
@@ -51,23 +52,20 @@ export async function takeInventory(
 ): Promise<Inventory> {
   const source = new ListedSource(lookup);
   const overview = await Overview.load(source, { ...scope, operator: "unknown" });
-  const [holdings, usersOf] = await Promise.all([
-    findHoldings(source, overview),
-    loadUsers(source, overview),
-  ]);
+  const [all, usersOf] = await Promise.all([findCertificates(source, overview), loadUsers(source, overview)]);
 
   const order = (entry: InventoryEntry): string =>
     `${entry.expires ?? ""} ${entry.kind} ${keyOf(entry)} ${entry.field}`;
-  const certificates = holdings
-    .map((holding) => ({ ...describeHolding(holding, now), usedBy: usersOf(holding) }))
+  const certificates = all
+    .map((found) => ({ ...describeFound(found, now), usedBy: usersOf(found) }))
     .sort((a, b) => (order(a) < order(b) ? -1 : 1));
   return { certificates, unseen: [...lookup.unseen].sort() };
 }
 
 /** All that the inventory says of a certificate, but for who uses it. */
-export function describeHolding(holding: Holding, now: Date): Omit<InventoryEntry, "usedBy"> {
-  const { certificate, chain, ...place } = holding;
-  const weaknesses = weaknessesOf(holding, now);
+export function describeFound(found: FoundCertificate, now: Date): Omit<InventoryEntry, "usedBy"> {
+  const { certificate, chain, ...place } = found;
+  const weaknesses = weaknessesOf(found, now);
   if (!certificate) return { ...place, weaknesses };
   const { subject, issuer, names, serial, fingerprint, isCA, key, notBefore, notAfter } = certificate;
   return {

@@ -6,12 +6,15 @@ import { Bundle } from "../../api/trust/bundle.js";
 import { frontLabel } from "../fronts.js";
 import { groupBy } from "../group-by.js";
 import type { Overview } from "../health/overview.js";
-import type { Source } from "../objects/source.js";
+import type { ObjectSource } from "../objects/object-source.js";
 import { mountsOf } from "../restart/mounts.js";
-import type { Holding } from "./holdings.js";
+import type { FoundCertificate } from "./find-certificates.js";
 
 /** Loads what it takes to say who uses a certificate, such as `Ingress shop/web` or `Deployment shop/api`. */
-export async function loadUsers(source: Source, overview: Overview): Promise<(holding: Holding) => string[]> {
+export async function loadUsers(
+  source: ObjectSource,
+  overview: Overview,
+): Promise<(found: FoundCertificate) => string[]> {
   const { namespace, clusterResourceNamespace } = overview.options;
   const tables = await Promise.all(workloadKinds.map((kind) => source.table(kind, namespace)));
   const uses = tables
@@ -32,15 +35,11 @@ export async function loadUsers(source: Source, overview: Overview): Promise<(ho
   const byPlace = groupBy(uses, ({ place }) => place);
   const usersAt = (place: string): string[] => (byPlace.get(place) ?? []).map(({ user }) => user);
 
-  const usersOf = (holding: Holding): string[] => {
-    const { kind, name } = holding;
+  const usersOf = (found: FoundCertificate): string[] => {
+    const { kind, name } = found;
     if (kind === Secret.kind) {
-      const bundles = overview.bundlesReading(holding).map(({ metadata }) => `Bundle ${metadata.name}`);
-      return [
-        ...overview.frontsOf(holding).map(frontLabel),
-        ...usersAt(`Secret ${keyOf(holding)}`),
-        ...bundles,
-      ];
+      const bundles = overview.bundlesReading(found).map(({ metadata }) => `Bundle ${metadata.name}`);
+      return [...overview.frontsOf(found).map(frontLabel), ...usersAt(`Secret ${keyOf(found)}`), ...bundles];
     }
     if (kind === Bundle.kind) {
       const { configMap, secret } =
@@ -51,7 +50,7 @@ export async function loadUsers(source: Source, overview: Overview): Promise<(ho
       ];
     }
     if (kind === "ClusterTrustBundle") return usersAt(`${kind} ${name}`);
-    return [kind.endsWith("Issuer") ? `${kind} ${keyOf(holding)}` : "the API server"];
+    return [kind.endsWith("Issuer") ? `${kind} ${keyOf(found)}` : "the API server"];
   };
-  return (holding) => [...new Set(usersOf(holding))];
+  return (found) => [...new Set(usersOf(found))];
 }

@@ -2,10 +2,10 @@ import { describeKey } from "../../pki/index.js";
 import { DAY, timestamp } from "../../time/clock.js";
 import { isNear } from "../health/expiry.js";
 import type { CertificateDetails } from "../objects/certificate-details.js";
-import type { Holding } from "./holdings.js";
+import type { FoundCertificate } from "./find-certificates.js";
 
 /** Gives a message if a certificate has one weakness. */
-type WeaknessCheck = (certificate: CertificateDetails, now: Date, holding: Holding) => string | false;
+type WeaknessCheck = (certificate: CertificateDetails, now: Date, found: FoundCertificate) => string | false;
 
 const SMALLEST_RSA_KEY = 2048;
 /** Apple's systems refuse a server's certificate that lasts longer, from a private CA too. */
@@ -45,15 +45,15 @@ export interface Weakness {
 }
 
 /** What is weak about a certificate or its chain, each reason once. */
-export function weaknessesOf(holding: Holding, now: Date): Weakness[] {
-  const { certificate, chain, field } = holding;
+export function weaknessesOf(found: FoundCertificate, now: Date): Weakness[] {
+  const { certificate, chain, field } = found;
   if (!certificate) return [{ reason: "Unreadable", message: `${field} cannot be read as a certificate` }];
 
   return (Object.entries(checks) as [keyof typeof checks, WeaknessCheck][]).flatMap(([reason, check]) => {
     for (const each of [certificate, ...(chain?.issuers ?? [])]) {
-      const found = check(each, now, holding);
-      if (found)
-        return { reason, message: `${each === certificate ? "It" : `The CA "${each.subject}"`} ${found}` };
+      const fault = check(each, now, found);
+      if (fault)
+        return { reason, message: `${each === certificate ? "It" : `The CA "${each.subject}"`} ${fault}` };
     }
     return [];
   });

@@ -1,6 +1,6 @@
 import type { Runtime } from "../../runtime/runtime.js";
 import { type OperatorNamespaces, Overview } from "../health/overview.js";
-import { findHoldings } from "../inventory/holdings.js";
+import { findCertificates } from "../inventory/find-certificates.js";
 import { CachedSource } from "../objects/cached-source.js";
 import { healthGauges } from "./health.js";
 import { inventoryGauges } from "./inventory.js";
@@ -20,7 +20,7 @@ export function addInsightMetrics(runtime: Runtime, namespaces: OperatorNamespac
     Overview.load(source, { ...namespaces, namespace, operator: "running" });
   const overview = latestOf(loadOverview, log);
   const unmanaged = latestOf(
-    async () => findHoldings(source, await loadOverview(), { unmanagedOnly: true }),
+    async () => findCertificates(source, await loadOverview(), { unmanagedOnly: true }),
     log,
   );
 

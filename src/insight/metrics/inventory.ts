@@ -1,22 +1,26 @@
 import type { Registry } from "prom-client";
 import { type Sample, sampledGauge, samplesOf } from "../../runtime/metrics.js";
 import { type Clock, SECOND } from "../../time/clock.js";
-import type { Holding } from "../inventory/holdings.js";
+import type { FoundCertificate } from "../inventory/find-certificates.js";
 import { weaknessesOf } from "../inventory/weaknesses.js";
 import type { Latest } from "./latest.js";
 
 /** Registers the gauges of the certificates that no Certificate keeps. */
-export function inventoryGauges(registry: Registry, latest: Latest<readonly Holding[]>, clock: Clock): void {
+export function inventoryGauges(
+  registry: Registry,
+  latest: Latest<readonly FoundCertificate[]>,
+  clock: Clock,
+): void {
   const gauge = (
     name: string,
     help: string,
-    sample: (holding: Holding) => Sample | Sample[] | undefined,
+    sample: (found: FoundCertificate) => Sample | Sample[] | undefined,
   ): void =>
     sampledGauge(registry, name, help, async () => samplesOf(distinct((await latest()) ?? []), sample));
   const timeGauge = (name: string, help: string, field: "notBefore" | "notAfter"): void =>
-    gauge(name, help, (holding) => {
-      const first = holding.chain?.firstToExpire ?? holding.certificate;
-      return first && { labels: labelsOf(holding), value: first[field].getTime() / SECOND };
+    gauge(name, help, (found) => {
+      const first = found.chain?.firstToExpire ?? found.certificate;
+      return first && { labels: labelsOf(found), value: first[field].getTime() / SECOND };
     });
 
   timeGauge(
@@ -32,25 +36,25 @@ export function inventoryGauges(registry: Registry, latest: Latest<readonly Hold
   gauge(
     "certloom_inventory_weakness",
     "1 for each weakness of a certificate that nothing here renews.",
-    (holding) =>
-      weaknessesOf(holding, clock.now()).map(({ reason }) => ({
-        labels: { ...labelsOf(holding), reason },
+    (found) =>
+      weaknessesOf(found, clock.now()).map(({ reason }) => ({
+        labels: { ...labelsOf(found), reason },
         value: 1,
       })),
   );
 }
 
 /** A field may hold one certificate twice, and Prometheus refuses a series that comes twice. */
-function* distinct(holdings: readonly Holding[]): Iterable<Holding> {
+function* distinct(certificates: readonly FoundCertificate[]): Iterable<FoundCertificate> {
   const seen = new Set<string>();
-  for (const holding of holdings) {
-    const key = Object.values(labelsOf(holding)).join("\n");
-    if (!seen.has(key)) yield holding;
+  for (const found of certificates) {
+    const key = Object.values(labelsOf(found)).join("\n");
+    if (!seen.has(key)) yield found;
     seen.add(key);
   }
 }
 
-function labelsOf({ kind, namespace = "", name, field, certificate }: Holding): Sample["labels"] {
+function labelsOf({ kind, namespace = "", name, field, certificate }: FoundCertificate): Sample["labels"] {
   // Whoever writes a Secret chooses the subject, so its length is capped.
   return {
     kind,

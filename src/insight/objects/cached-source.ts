@@ -6,8 +6,8 @@ import type { Caches } from "../../runtime/caches.js";
 import type { Reader } from "../../runtime/reader.js";
 import type { Store } from "../../store/store.js";
 import { failedWith } from "../../store/store-error.js";
-import { type HeldCertificates, heldCertificates } from "./held-certificates.js";
-import { type Source, type Table, TLS_TYPE } from "./source.js";
+import { type Contents, contentsOf } from "./contents.js";
+import { type ObjectSource, type Table, TLS_TYPE } from "./object-source.js";
 
 /** What a cached source is made from. */
 export interface CachedSourceParts {
@@ -18,9 +18,9 @@ export interface CachedSourceParts {
 }
 
 /** Objects that watches keep current. Of a Secret, only the summaries of its certificates are remembered. */
-export class CachedSource implements Source {
+export class CachedSource implements ObjectSource {
   readonly #parts: CachedSourceParts;
-  readonly #readers = new Map<string, Reader<KubeObject, HeldCertificates>>();
+  readonly #readers = new Map<string, Reader<KubeObject, Contents>>();
   /** By uid, since the type of a Secret cannot change. */
   #isTls = new Map<string | undefined, boolean>();
 
@@ -36,7 +36,7 @@ export class CachedSource implements Source {
     return this.#ifUsable(this.#readerOf(kind, namespace).cache);
   }
 
-  async certificatesIn(kind: Kind, ref: ObjectRef): Promise<HeldCertificates | undefined> {
+  async certificatesIn(kind: Kind, ref: ObjectRef): Promise<Contents | undefined> {
     const ofAll = this.#readers.get(readerKey(kind, undefined));
     const reader = ofAll?.cache.state === "synced" ? ofAll : this.#readerOf(kind, ref.namespace);
     if (!(await this.#parts.isUsable(reader.cache))) return undefined;
@@ -68,11 +68,10 @@ export class CachedSource implements Source {
     return (await this.#parts.isUsable(cache as unknown as Cache<KubeObject>)) ? cache : undefined;
   }
 
-  #readerOf(kind: Kind, namespace: string | undefined): Reader<KubeObject, HeldCertificates> {
+  #readerOf(kind: Kind, namespace: string | undefined): Reader<KubeObject, Contents> {
     const key = readerKey(kind, namespace);
     const reader =
-      this.#readers.get(key) ??
-      this.#parts.caches.reader(kind, heldCertificates, namespace ? { namespace } : {});
+      this.#readers.get(key) ?? this.#parts.caches.reader(kind, contentsOf, namespace ? { namespace } : {});
     this.#readers.set(key, reader);
     return reader;
   }

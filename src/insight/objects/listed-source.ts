@@ -1,12 +1,12 @@
 import type { Kind } from "../../api/kind.js";
 import { Secret } from "../../api/kubernetes/core.js";
 import { type KubeObject, keyOf, type ObjectRef } from "../../api/object.js";
-import { type HeldCertificates, heldCertificates } from "./held-certificates.js";
+import { type Contents, contentsOf } from "./contents.js";
 import type { Lookup } from "./lookup.js";
-import { type Source, type Table, TLS_TYPE } from "./source.js";
+import { type ObjectSource, type Table, TLS_TYPE } from "./object-source.js";
 
 /** The objects as they are now, each kind listed once. It serves one command, or one request of the page. */
-export class ListedSource implements Source {
+export class ListedSource implements ObjectSource {
   readonly #lookup: Lookup;
   /** The TLS Secrets that were listed whole, and so need not be fetched one by one. */
   readonly #secrets = new Map<string, Secret>();
@@ -23,10 +23,10 @@ export class ListedSource implements Source {
     return tableOf(await this.#lookup.list(kind, { namespace, metadataOnly: true }));
   }
 
-  async certificatesIn(kind: Kind, ref: ObjectRef): Promise<HeldCertificates | undefined> {
+  async certificatesIn(kind: Kind, ref: ObjectRef): Promise<Contents | undefined> {
     const listed = kind === Secret ? this.#secrets.get(keyOf(ref)) : undefined;
     const object = listed ?? (await this.#lookup.find(kind, ref));
-    return object && heldCertificates(object);
+    return object && contentsOf(object);
   }
 
   async ofTlsType(secrets: readonly KubeObject[], namespace?: string): Promise<KubeObject[]> {

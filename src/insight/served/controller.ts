@@ -62,7 +62,7 @@ export function addServedController(runtime: Runtime, options: ServedOptions): v
     const certificate = certificates.get(ref);
     const current = certificate && (await currentLeaf(certificate));
     const found = certificate && current && (await allPlaces.of(certificate, current.names.dnsNames));
-    if (!certificate || !current || !found || found.places.length + found.gaps.length === 0) {
+    if (!certificate || !current || !found || found.places.length + found.unknownPlaces.length === 0) {
       checks.delete(keyOf(ref));
       if (certificate) await withdraw(runtime, certificate);
       return undefined;
@@ -73,7 +73,7 @@ export function addServedController(runtime: Runtime, options: ServedOptions): v
     if (check?.subject !== subject || check.nextAt <= runtime.clock.now()) {
       const observations = await visit(prober, found.places, current, signal);
       signal.throwIfAborted();
-      const { condition, details } = servedReport(current, observations, found.gaps);
+      const { condition, details } = servedReport(current, observations, found.unknownPlaces);
       // Endpoints that keep changing must not keep a stale one from being reported.
       const missedBefore = check?.details.serial === details.serial ? check.misses : 0;
       const misses = condition.status === "True" ? 0 : missedBefore + 1;
@@ -145,8 +145,7 @@ async function visit(
 ): Promise<Observation[]> {
   const observations: Observation[] = [];
   await inParallel(places.entries(), PLACES_AT_ONCE, async ([index, place]) => {
-    if (!signal.aborted)
-      observations[index] = { place, sighting: await prober.probe(place, current, signal) };
+    if (!signal.aborted) observations[index] = { place, result: await prober.probe(place, current, signal) };
   });
   return observations;
 }

@@ -35,7 +35,7 @@ export interface Place extends Target {
 }
 
 /** Why some places are not known. */
-export interface Gap {
+export interface UnknownPlace {
   readonly reason: Extract<ServedReason, "NoEndpoints" | "Misconfigured">;
   readonly source: string;
   readonly message: string;
@@ -124,11 +124,14 @@ export class Places {
   }
 
   /** Every place of a Certificate, each once and in a stable order. `dnsNames` are those that it was given. */
-  async of(certificate: Certificate, dnsNames: readonly string[]): Promise<{ places: Place[]; gaps: Gap[] }> {
+  async of(
+    certificate: Certificate,
+    dnsNames: readonly string[],
+  ): Promise<{ places: Place[]; unknownPlaces: UnknownPlace[] }> {
     const { entries, malformed } = servedBy(certificate);
     const ownName = plainestOf(dnsNames);
     const found = this.#frontsOf(certificate).flatMap((front) => this.#placesOfFront(front, dnsNames));
-    const gaps: Gap[] = malformed.map((text) => ({
+    const unknownPlaces: UnknownPlace[] = malformed.map((text) => ({
       reason: "Misconfigured",
       source: SERVED_BY_ANNOTATION,
       message: `"${text.slice(0, 80)}" in ${SERVED_BY_ANNOTATION} is not SERVICE:PORT, such as web:443`,
@@ -137,7 +140,7 @@ export class Places {
     for (const entry of entries) {
       const source = `Service ${certificate.metadata.namespace}/${entry.service}:${entry.port}`;
       const endpoints = await this.#endpointsOf(certificate.metadata.namespace, entry, source);
-      if ("reason" in endpoints) gaps.push(endpoints);
+      if ("reason" in endpoints) unknownPlaces.push(endpoints);
       else found.push(...endpoints.map((each) => ({ ...each, source, serverName: serverNameFor(ownName) })));
     }
 
@@ -145,7 +148,7 @@ export class Places {
     const byTarget = new Map(
       sorted.map((place) => [`${place.host} ${place.port} ${place.serverName}`, place]),
     );
-    return { places: [...byTarget.values()], gaps };
+    return { places: [...byTarget.values()], unknownPlaces };
   }
 
   #frontsOf(certificate: Certificate): Front[] {
@@ -183,7 +186,7 @@ export class Places {
     namespace: string | undefined,
     entry: ServiceEntry,
     source: string,
-  ): Promise<Endpoint[] | Gap> {
+  ): Promise<Endpoint[] | UnknownPlace> {
     const ref = { namespace, name: entry.service };
     const ports = await this.#services.read(ref);
     const port = ports && portMeant(ports, entry.port);

@@ -16,7 +16,7 @@ export interface Target {
 }
 
 /** What a server presented, or why that is not known. */
-export type Sighting = { readonly leaf: ParsedCertificate } | { readonly failure: string };
+export type ProbeResult = { readonly leaf: ParsedCertificate } | { readonly failure: string };
 
 /** The two things that a probe does on the network. */
 export interface Network {
@@ -44,34 +44,34 @@ export class Prober {
   }
 
   /** Never rejects. `expected` only helps to choose among the certificates of one server. */
-  async probe(target: Target, expected: ParsedCertificate, signal: AbortSignal): Promise<Sighting> {
+  async probe(target: Target, expected: ParsedCertificate, signal: AbortSignal): Promise<ProbeResult> {
     const first = await this.#look(target, undefined, signal);
     if ("failure" in first || first.leaf.key.algorithm === expected.key.algorithm) return first;
     const second = await this.#look(target, SCHEMES[expected.key.algorithm], signal);
     return "failure" in second ? first : second;
   }
 
-  async #look(target: Target, sigalgs: string | undefined, stop: AbortSignal): Promise<Sighting> {
+  async #look(target: Target, sigalgs: string | undefined, stop: AbortSignal): Promise<ProbeResult> {
     const deadline = new AbortController();
     const giveUp = (): void => deadline.abort();
     const timer = setTimeout(giveUp, TIMEOUT);
     stop.addEventListener("abort", giveUp);
 
-    let sighting: Sighting = { failure: `no handshake within ${TIMEOUT / SECOND}s` };
+    let result: ProbeResult = { failure: `no handshake within ${TIMEOUT / SECOND}s` };
     try {
       const work = this.#leafAt(target, sigalgs, deadline.signal).then((leaf) => {
-        sighting = { leaf };
+        result = { leaf };
       });
       await unlessAborted(deadline.signal, work);
     } catch (error) {
       // Codes stay the same from one try to the next, where OpenSSL's messages hold a thread's number.
       if (!deadline.signal.aborted)
-        sighting = { failure: (error as { code?: string }).code ?? messageOf(error) };
+        result = { failure: (error as { code?: string }).code ?? messageOf(error) };
     } finally {
       clearTimeout(timer);
       stop.removeEventListener("abort", giveUp);
     }
-    return sighting;
+    return result;
   }
 
   /** It connects to the very addresses that it checked, so a name cannot change its meaning in between. */

@@ -2,13 +2,13 @@ import { SERVED, type ServedCheck, type ServedReason, servedReasons } from "../.
 import type { Condition } from "../../api/condition.js";
 import { certificateLabel, type ParsedCertificate } from "../../pki/index.js";
 import { earliest, timestamp } from "../../time/clock.js";
-import { type Gap, type Place, placeLabel } from "./places.js";
-import type { Sighting } from "./probe.js";
+import { type Place, placeLabel, type UnknownPlace } from "./places.js";
+import type { ProbeResult } from "./probe.js";
 
 /** What was seen at one place. */
 export interface Observation {
   readonly place: Place;
-  readonly sighting: Sighting;
+  readonly result: ProbeResult;
 }
 
 const MOST_NAMED = 5;
@@ -23,20 +23,20 @@ export interface ServedReport {
 export function servedReport(
   current: ParsedCertificate,
   observations: readonly Observation[],
-  gaps: readonly Gap[],
+  unknownPlaces: readonly UnknownPlace[],
 ): ServedReport {
-  const stale = observations.flatMap(({ place, sighting }) =>
-    "leaf" in sighting && sighting.leaf.fingerprint !== current.fingerprint
+  const stale = observations.flatMap(({ place, result }) =>
+    "leaf" in result && result.leaf.fingerprint !== current.fingerprint
       ? {
           source: place.source,
-          message: `${placeLabel(place)} presents ${describe(sighting.leaf)}`,
-          expires: sighting.leaf.notAfter,
+          message: `${placeLabel(place)} presents ${describe(result.leaf)}`,
+          expires: result.leaf.notAfter,
         }
       : [],
   );
-  const unreachable = observations.flatMap(({ place, sighting }) =>
-    "failure" in sighting
-      ? { source: place.source, message: `${placeLabel(place)} cannot be checked: ${sighting.failure}` }
+  const unreachable = observations.flatMap(({ place, result }) =>
+    "failure" in result
+      ? { source: place.source, message: `${placeLabel(place)} cannot be checked: ${result.failure}` }
       : [],
   );
 
@@ -56,14 +56,14 @@ export function servedReport(
   };
 
   if (stale.length > 0) return report("Stale", stale);
-  if (gaps.length + unreachable.length === 0) return report("Current", []);
-  const worst = gaps.find(({ reason }) => reason === "Misconfigured") ?? gaps[0];
-  return report(worst?.reason ?? "Unreachable", [...gaps, ...unreachable]);
+  if (unknownPlaces.length + unreachable.length === 0) return report("Current", []);
+  const worst = unknownPlaces.find(({ reason }) => reason === "Misconfigured") ?? unknownPlaces[0];
+  return report(worst?.reason ?? "Unreachable", [...unknownPlaces, ...unreachable]);
 }
 
 /** When the first of the presented certificates expires, if any was seen. */
 export function servedExpiry(observations: readonly Observation[]): Date | undefined {
-  const times = observations.flatMap(({ sighting }) => ("leaf" in sighting ? sighting.leaf.notAfter : []));
+  const times = observations.flatMap(({ result }) => ("leaf" in result ? result.leaf.notAfter : []));
   return earliest(times);
 }
 

@@ -18,7 +18,7 @@ export async function ingressLink(context: ExplainContext, ingress: Ingress, hos
   const fronts = ingressFronts(ingress).filter(
     ({ hosts }) => !host || hosts.length === 0 || hosts.some((name) => covers(name, host)),
   );
-  if (fronts.length > 0) return entranceLink(context, Ingress.kind, ingress.metadata, fronts, host);
+  if (fronts.length > 0) return linkAboveSecrets(context, Ingress.kind, ingress.metadata, fronts, host);
 
   if (passesTlsThrough(ingress)) return link(Ingress.kind, ingress.metadata, PASSED_THROUGH);
   const cause = `Its spec.tls names no Secret${host ? ` for ${host}` : ""}, so the proxy's default certificate is served, if any`;
@@ -42,7 +42,7 @@ export async function gatewayLink(
   const fronts = (await gatewayFronts(context, metadata.namespace)).filter(
     (front) => front.listener?.gateway === keyOf(metadata) && (!host || listensFor(front, host)),
   );
-  if (fronts.length > 0) return entranceLink(context, Gateway.kind, metadata, fronts, host);
+  if (fronts.length > 0) return linkAboveSecrets(context, Gateway.kind, metadata, fronts, host);
 
   const isPassedThrough = (spec?.listeners ?? []).some(
     ({ tls, hostname = "" }) => tls?.mode === "Passthrough" && (!host || takesIn(hostname, host)),
@@ -54,7 +54,7 @@ export async function gatewayLink(
 }
 
 /** Where several Secrets could serve `host`, only those that are valid for it are followed. */
-async function entranceLink(
+async function linkAboveSecrets(
   context: ExplainContext,
   kind: string,
   metadata: ObjectMeta,

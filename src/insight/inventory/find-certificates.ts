@@ -15,19 +15,19 @@ import { injectionOf, sourceSelects } from "../../api/trust/links.js";
 import { inParallel } from "../../time/in-parallel.js";
 import type { Overview } from "../health/overview.js";
 import type { CertificateDetails } from "../objects/certificate-details.js";
-import { type HeldCertificates, type HeldChain, heldCertificates } from "../objects/held-certificates.js";
-import { READS_AT_ONCE, type Source } from "../objects/source.js";
+import { type ChainDetails, type Contents, contentsOf } from "../objects/contents.js";
+import { type ObjectSource, READS_AT_ONCE } from "../objects/object-source.js";
 import { forEachInSlices } from "../slices.js";
 
 /** One certificate, and the place that holds it. */
-export interface Holding extends ObjectRef {
+export interface FoundCertificate extends ObjectRef {
   readonly kind: string;
   /** The entry or field. For a Bundle, the source. */
   readonly field: string;
   /** Nothing if the field cannot be read as a certificate. */
   readonly certificate: CertificateDetails | undefined;
   /** In a Secret: the CAs above it. */
-  readonly chain?: HeldChain;
+  readonly chain?: ChainDetails;
   /** What replaces it in time, such as `Certificate shop/web`. */
   readonly managedBy?: string;
 }
@@ -42,26 +42,30 @@ export const rootHolderKinds: readonly Kind[] = [
 ];
 
 /** Finds the certificates in an overview's scope. With `unmanagedOnly`, no Secret of a Certificate is fetched. */
-export async function findHoldings(
-  source: Source,
+export async function findCertificates(
+  source: ObjectSource,
   overview: Overview,
   { unmanagedOnly = false } = {},
-): Promise<Holding[]> {
+): Promise<FoundCertificate[]> {
   const { namespace } = overview.options;
   const isWhole = namespace === undefined;
   const issuers = overview.issuers.filter(({ metadata }) => isWhole || metadata.namespace);
-  const found = [
+  const lists = [
     await inSecrets(source, overview, unmanagedOnly),
-    ...issuers.map((issuer) => inFields(issuer, heldCertificates(issuer))),
+    ...issuers.map((issuer) => inFields(issuer, contentsOf(issuer))),
   ];
   for (const bundle of isWhole ? overview.bundles : [])
-    found.push(await holdingsOfBundle(source, overview, bundle));
-  for (const kind of isWhole ? rootHolderKinds : []) found.push(await inKind(source, overview, kind));
-  return found.flat().filter(({ managedBy }) => !unmanagedOnly || !managedBy);
+    lists.push(await rootsOfBundle(source, overview, bundle));
+  for (const kind of isWhole ? rootHolderKinds : []) lists.push(await inKind(source, overview, kind));
+  return lists.flat().filter(({ managedBy }) => !unmanagedOnly || !managedBy);
 }
 
 /** TLS Secrets, and Secrets of any type that are used as one. */
-async function inSecrets(source: Source, overview: Overview, unmanagedOnly: boolean): Promise<Holding[]> {
+async function inSecrets(
+  source: ObjectSource,
+  overview: Overview,
+  unmanagedOnly: boolean,
+): Promise<FoundCertificate[]> {
   const { namespace, clusterResourceNamespace } = overview.options;
   const caSecrets = new Set(
     overview.issuers.flatMap((issuer) => caSecretOf(issuer, clusterResourceNamespace) ?? []).map(keyOf),
@@ -77,14 +81,14 @@ async function inSecrets(source: Source, overview: Overview, unmanagedOnly: bool
     ofTlsType.has(secret) ||
     caSecrets.has(keyOf(secret.metadata)) ||
     overview.frontsOf(secret.metadata).length > 0 ||
-    overview.keeperOf(secret.metadata) !== undefined;
+    overview.certificateOf(secret.metadata) !== undefined;
 
-  const holdings: Holding[] = [];
+  const certificates: FoundCertificate[] = [];
   await inParallel(candidates.filter(isTls), READS_AT_ONCE, async (secret) => {
-    const held = await source.certificatesIn(Secret, secret.metadata);
-    if (!held?.fields.has("tls.crt")) return;
-    const { chain } = held;
-    holdings.push({
+    const contents = await source.certificatesIn(Secret, secret.metadata);
+    if (!contents?.fields.has("tls.crt")) return;
+    const { chain } = contents;
+    certificates.push({
       ...placeOf(secret),
       field: "tls.crt",
       certificate: chain?.leaf,
@@ -92,24 +96,24 @@ async function inSecrets(source: Source, overview: Overview, unmanagedOnly: bool
       managedBy: managerOfSecret(overview, secret),
     });
   });
-  return holdings;
+  return certificates;
 }
 
 function managerOfSecret(overview: Overview, secret: KubeObject): string | undefined {
   const original = sourceOfCopy(secret);
   if (original) return `Secret ${keyOf(original)}`;
-  const keeper = overview.keeperOf(secret.metadata);
-  return keeper && `Certificate ${keyOf(keeper.metadata)}`;
+  const owner = overview.certificateOf(secret.metadata);
+  return owner && `Certificate ${keyOf(owner.metadata)}`;
 }
 
 /** The roots in a Bundle's sources. The public roots are left out: they come and go with the program. */
-export async function holdingsOfBundle(
-  source: Source,
+export async function rootsOfBundle(
+  source: ObjectSource,
   overview: Overview,
   bundle: Bundle,
-): Promise<Holding[]> {
+): Promise<FoundCertificate[]> {
   const { trustNamespace } = overview.options;
-  const holdings = inFields(bundle, heldCertificates(bundle));
+  const certificates = inFields(bundle, contentsOf(bundle));
 
   const addFrom = async (kind: Kind, from: BundleObjectSource | undefined): Promise<void> => {
     if (!from) return;
@@ -121,9 +125,9 @@ export async function holdingsOfBundle(
       const { metadata } = object;
       if (metadata.namespace !== trustNamespace || !sourceSelects(from, metadata)) continue;
       const managedBy = kind === Secret ? managerOfSecret(overview, object) : undefined;
-      for (const holding of inFields(bundle, await source.certificatesIn(kind, metadata))) {
-        if (from.key ? holding.field !== from.key : !holding.certificate) continue;
-        holdings.push({ ...holding, field: `${kind.kind} ${metadata.name}, ${holding.field}`, managedBy });
+      for (const found of inFields(bundle, await source.certificatesIn(kind, metadata))) {
+        if (from.key ? found.field !== from.key : !found.certificate) continue;
+        certificates.push({ ...found, field: `${kind.kind} ${metadata.name}, ${found.field}`, managedBy });
       }
     }
   };
@@ -131,29 +135,29 @@ export async function holdingsOfBundle(
     await addFrom(Secret, secret);
     await addFrom(ConfigMap, configMap);
   }
-  return holdings;
+  return certificates;
 }
 
-async function inKind(source: Source, overview: Overview, kind: Kind): Promise<Holding[]> {
-  const holdings: Holding[] = [];
+async function inKind(source: ObjectSource, overview: Overview, kind: Kind): Promise<FoundCertificate[]> {
+  const certificates: FoundCertificate[] = [];
   await inParallel((await source.metadata(kind))?.list() ?? [], READS_AT_ONCE, async (object) => {
-    const keeper = injectedCertificate(overview, object);
-    const managedBy = keeper && `Certificate ${keyOf(keeper.metadata)}`;
-    const held = await source.certificatesIn(kind, object.metadata);
-    holdings.push(...inFields(object, held).map((holding) => ({ ...holding, managedBy })));
+    const owner = injectedCertificate(overview, object);
+    const managedBy = owner && `Certificate ${keyOf(owner.metadata)}`;
+    const contents = await source.certificatesIn(kind, object.metadata);
+    certificates.push(...inFields(object, contents).map((found) => ({ ...found, managedBy })));
   });
-  return holdings;
+  return certificates;
 }
 
 /** The Certificate whose CA is injected into an object. An annotation may name one that is gone. */
 function injectedCertificate(overview: Overview, object: KubeObject): KubeObject | undefined {
   const injection = injectionOf(object);
   if (injection?.from === "certificate") return overview.certificate(injection.ref);
-  return injection?.from === "secret" ? overview.keeperOf(injection.ref) : undefined;
+  return injection?.from === "secret" ? overview.certificateOf(injection.ref) : undefined;
 }
 
-function inFields(object: KubeObject, held: HeldCertificates | undefined): Holding[] {
-  return [...(held?.fields ?? [])].flatMap(([field, certificates]) =>
+function inFields(object: KubeObject, contents: Contents | undefined): FoundCertificate[] {
+  return [...(contents?.fields ?? [])].flatMap(([field, certificates]) =>
     (certificates.length > 0 ? certificates : [undefined]).map((certificate) => ({
       ...placeOf(object),
       field,
@@ -165,6 +169,6 @@ function inFields(object: KubeObject, held: HeldCertificates | undefined): Holdi
 function placeOf({
   kind,
   metadata: { namespace, name },
-}: KubeObject): Pick<Holding, "kind" | "namespace" | "name"> {
+}: KubeObject): Pick<FoundCertificate, "kind" | "namespace" | "name"> {
   return { kind, namespace, name };
 }

@@ -18,7 +18,7 @@ import {
 import { type CertificateDetails, detailsOf } from "./certificate-details.js";
 
 /** The chain in a Secret's `tls.crt` and `ca.crt`. */
-export interface HeldChain {
+export interface ChainDetails {
   readonly leaf: CertificateDetails;
   /** Its issuer, and so on up to the root. */
   readonly issuers: readonly CertificateDetails[];
@@ -26,10 +26,10 @@ export interface HeldChain {
 }
 
 /** The public facts of the certificates in one object. It keeps nothing of the object, and so no key. */
-export interface HeldCertificates {
+export interface Contents {
   /** By entry or field. One that is empty is left out; one that holds no readable certificate has none. */
   readonly fields: ReadonlyMap<string, readonly CertificateDetails[]>;
-  readonly chain?: HeldChain;
+  readonly chain?: ChainDetails;
 }
 
 type Field = readonly [name: string, pem: Buffer | string | undefined];
@@ -77,7 +77,7 @@ const fieldsByKind: Readonly<Record<string, ((object: never) => Field[]) | undef
 };
 
 /** Reads the certificates in an object. */
-export function heldCertificates(object: KubeObject): HeldCertificates {
+export function contentsOf(object: KubeObject): Contents {
   const parsed = new Map<string, readonly ParsedCertificate[]>();
   for (const [name, pem] of fieldsByKind[object.kind]?.(object as never) ?? []) {
     if (pem?.length) parsed.set(name, unlessMalformed(() => parseCertificates(pem)) ?? []);
@@ -91,7 +91,7 @@ export function heldCertificates(object: KubeObject): HeldCertificates {
 function chainOf(
   presented: readonly ParsedCertificate[],
   cas: readonly ParsedCertificate[],
-): HeldChain | undefined {
+): ChainDetails | undefined {
   const [leaf] = presented;
   if (!leaf) return undefined;
   const all = [...presented, ...cas];

@@ -2,7 +2,7 @@ import { annotations } from "../../api/cert-manager/annotations.js";
 import type { Certificate } from "../../api/cert-manager/certificate.js";
 import type { Kind } from "../../api/kind.js";
 import type { KubeObject, ObjectRef } from "../../api/object.js";
-import type { HeldCertificates } from "./held-certificates.js";
+import type { Contents } from "./contents.js";
 
 /** The objects of one kind. A cache is one. */
 export interface Table<T> {
@@ -11,13 +11,13 @@ export interface Table<T> {
 }
 
 /** Where verdicts and the inventory get their objects. What may not be read is `undefined`, and no error. */
-export interface Source {
+export interface ObjectSource {
   /** The objects of one namespace, or of all. */
   table<T extends KubeObject>(kind: Kind<T>, namespace?: string): Promise<Table<T> | undefined>;
   /** Like `table`, for a kind that is too large or too secret to hold: metadata only. */
   metadata(kind: Kind, namespace?: string): Promise<Table<KubeObject> | undefined>;
   /** The certificates in one object of such a kind. */
-  certificatesIn(kind: Kind, ref: ObjectRef): Promise<HeldCertificates | undefined>;
+  certificatesIn(kind: Kind, ref: ObjectRef): Promise<Contents | undefined>;
   /** Those of `secrets` whose type is `kubernetes.io/tls`, which metadata does not tell. */
   ofTlsType(secrets: readonly KubeObject[], namespace?: string): Promise<KubeObject[]>;
 }
@@ -29,7 +29,7 @@ export const READS_AT_ONCE = 16;
 export const TLS_TYPE = { type: "kubernetes.io/tls" };
 
 /** The Certificate that keeps a Secret. A Secret still names a Certificate that was deleted or has moved on. */
-export function certificateKeeping(
+export function owningCertificate(
   { metadata }: KubeObject,
   certificates: Table<Certificate> | undefined,
 ): Certificate | undefined {

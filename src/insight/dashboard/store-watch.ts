@@ -15,12 +15,12 @@ import { CachedSource } from "../objects/cached-source.js";
 import { mayList, NO_OBJECT } from "../objects/lookup.js";
 import { rotationOf } from "../rotations.js";
 import { forEachInSlices } from "../slices.js";
-import type { Board } from "./board.js";
+import type { RowLog } from "./row-log.js";
 import { certificateRow, manifestRow } from "./rows.js";
 import { identityOf } from "./state-identity.js";
 
 /** What a page is about. */
-export interface SessionOptions extends OperatorNamespaces {
+export interface WatchOptions extends OperatorNamespaces {
   /** The one namespace to show, if not all. */
   readonly namespace?: string;
   /** The state folder, unless it is a cluster. */
@@ -35,23 +35,23 @@ const BETWEEN_PROBES = 2 * SECOND;
 const LONGEST_PROBE = 5 * SECOND;
 
 /** One open store, followed by watches for as long as it answers. */
-export class Session {
+export class StoreWatch {
   readonly store: Store;
-  readonly options: SessionOptions;
+  readonly options: WatchOptions;
   readonly source: CachedSource;
   operator: OperatorState = "unknown";
 
-  readonly #board: Board;
+  readonly #rowLog: RowLog;
   readonly #caches: Caches;
   readonly #usable = new Map<Cache<KubeObject>, Promise<boolean>>();
   readonly #identity: string | undefined;
   #manifestErrors: readonly ManifestProblem[] = [];
   #nextPassAt = new Date(0);
 
-  constructor(store: Store, board: Board, options: SessionOptions) {
+  constructor(store: Store, rowLog: RowLog, options: WatchOptions) {
     this.store = store;
     this.options = options;
-    this.#board = board;
+    this.#rowLog = rowLog;
     this.#caches = new Caches(store, options.log);
     this.#identity = identityOf(options.state);
     this.source = new CachedSource({
@@ -65,7 +65,7 @@ export class Session {
     return Overview.load(this.source, { ...this.options, operator: this.operator });
   }
 
-  /** Keeps the board current until `signal` aborts. It rejects when the store fails. */
+  /** Keeps the row log current until `signal` aborts. It rejects when the store fails. */
   async run(signal: AbortSignal, onLoaded: () => void): Promise<void> {
     const ending = new AbortController();
     const stop = AbortSignal.any([signal, ending.signal]);
@@ -77,7 +77,7 @@ export class Session {
       await this.#probe();
       await this.#pass(stop);
       if (stop.aborted) return;
-      this.#board.outage = undefined;
+      this.#rowLog.outage = undefined;
       onLoaded();
       await Promise.all([
         repeat(BETWEEN_PROBES, () => this.#probeInTime(stop)),
@@ -110,10 +110,10 @@ export class Session {
 
   async #probeInTime(stop: AbortSignal): Promise<void> {
     const overdue = setTimeout(() => {
-      this.#board.outage = `no answer within ${LONGEST_PROBE / SECOND}s`;
+      this.#rowLog.outage = `no answer within ${LONGEST_PROBE / SECOND}s`;
     }, LONGEST_PROBE);
     await unlessAborted(stop, this.#probe()).finally(() => clearTimeout(overdue));
-    if (!stop.aborted) this.#board.outage = undefined;
+    if (!stop.aborted) this.#rowLog.outage = undefined;
   }
 
   /** Judges every Certificate, if anything has changed or come due. */
@@ -135,7 +135,7 @@ export class Session {
 
     const rotations = overview.issuers.flatMap((issuer) => rotationOf(issuer) ?? []);
     if (!stop.aborted)
-      this.#board.show({ namespace: this.options.namespace, operator: this.operator, rotations }, rows);
+      this.#rowLog.show({ namespace: this.options.namespace, operator: this.operator, rotations }, rows);
   }
 
   #isUsable(cache: Cache<KubeObject>): Promise<boolean> {

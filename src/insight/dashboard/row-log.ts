@@ -27,7 +27,7 @@ export interface Update extends Heading {
 const MOST_REMOVALS = 10_000;
 
 /** The rows of the page, each with the version in which it last changed. It keeps nothing for a page. */
-export class Board {
+export class RowLog {
   outage: string | undefined;
 
   #heading: Heading = { operator: "unknown", rotations: [] };
