@@ -20,7 +20,7 @@ export interface CertificateOptions {
   issuer?: KeyPair;
   isCA?: boolean;
   days?: number;
-  key?: "ec" | "rsa" | "weak" | "ed25519";
+  key?: "ec" | "rsa" | "weak" | "p224" | "ed25519";
   /** False leaves out the key identifiers, as old tools did. */
   keyIds?: boolean;
   /** More values for `-addext`. */
@@ -31,6 +31,7 @@ const NEW_KEY = {
   ec: ["ec", "-pkeyopt", "ec_paramgen_curve:P-256"],
   rsa: ["rsa:2048"],
   weak: ["rsa:512"],
+  p224: ["ec", "-pkeyopt", "ec_paramgen_curve:P-224"],
   ed25519: ["ed25519"],
 };
 

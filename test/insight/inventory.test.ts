@@ -30,8 +30,9 @@ beforeAll(async () => {
       days: 200,
       ...options,
     });
-  const [bought, small, nameless, lasting, outliving, expired, ending] = await Promise.all([
+  const [bought, curve, small, nameless, lasting, outliving, expired, ending] = await Promise.all([
     leaf("bought"),
+    leaf("curve", { key: "p224" }),
     leaf("small", { key: "weak" }),
     leaf("nameless", { altNames: [] }),
     leaf("lasting", { days: 3000 }),
@@ -66,7 +67,7 @@ beforeAll(async () => {
       ingress("shop", { "bought.test": "web" }, { tls: "bought" }),
       tlsSecret("windows", { cert: asSaved(bought.cert), key: bought.key }),
       tlsSecret("outliving", outliving, { "ca.crt": brief.cert }),
-      ...Object.entries({ small, nameless, lasting, expired, ending }).map(([name, pair]) =>
+      ...Object.entries({ curve, small, nameless, lasting, expired, ending }).map(([name, pair]) =>
         tlsSecret(name, pair),
       ),
       tlsSecret("sha1", { cert: sha1, key: bought.key }),
@@ -89,7 +90,7 @@ beforeAll(async () => {
 
 describe.concurrent("certloom inventory", () => {
   it("lists each certificate once, soonest end first, with who uses it and what renews it", () => {
-    expect(entries).toHaveLength(14);
+    expect(entries).toHaveLength(15);
     expect(entries.slice(0, 3).map(({ name }) => name)).toEqual(["garbled", "expired", "ending"]);
     expect(entryOf("bought")).toMatchObject({
       kind: "Secret",
@@ -112,6 +113,7 @@ describe.concurrent("certloom inventory", () => {
 
   it("names each weakness, as the metrics do", async () => {
     const expected = [
+      "curve UnusualKey",
       "ending ExpiresSoon",
       "expired Expired",
       "garbled Unreadable",
