@@ -19,10 +19,7 @@ export async function certificateLink(
   above: readonly string[] = [],
 ): Promise<Link> {
   const { metadata, spec } = certificate;
-  const overview = await Overview.load(new ListedSource(context.lookup), {
-    ...context,
-    namespace: metadata.namespace,
-  });
+  const overview = await overviewOf(context, metadata.namespace);
   const verdict = verdictJson(overview.verdictOf(certificate, context.now));
   const found = (wanted: Reason): string | undefined =>
     verdict.findings.find(({ reason }) => reason === wanted)?.message;
@@ -53,6 +50,14 @@ export async function certificateLink(
   ]);
   const steps = [issuer, request].map((step) => (step && found("IssuanceStuck") ? asStuck(step) : step));
   return self([...steps, stored, ...places]);
+}
+
+function overviewOf(context: ExplainContext, namespace: string | undefined): Promise<Overview> {
+  const { overviews, lookup } = context;
+  const overview =
+    overviews.get(namespace) ?? Overview.load(new ListedSource(lookup), { ...context, namespace });
+  overviews.set(namespace, overview);
+  return overview;
 }
 
 /** Once an issuance has taken too long, what it waits for is broken. */

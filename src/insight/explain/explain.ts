@@ -7,7 +7,7 @@ import type { KubeObject } from "../../api/object.js";
 import { closestWord } from "../../api/schema/suggestion.js";
 import type { VerdictJson } from "../health/judge.js";
 import { certificateLink, writersOf } from "./certificate.js";
-import type { ExplainContext } from "./context.js";
+import type { ExplainContext, ExplainOptions } from "./context.js";
 import { explainHost } from "./host.js";
 import { gatewayLink, ingressLink } from "./ingress-and-gateway.js";
 import { firstFault, type Link } from "./link.js";
@@ -56,7 +56,8 @@ const finders: Readonly<Record<SubjectKind, (context: ExplainContext, subject: S
   };
 
 /** Follows a subject to all that it depends on and feeds. */
-export async function explain(context: ExplainContext, subject: Subject): Promise<Explanation> {
+export async function explain(options: ExplainOptions, subject: Subject): Promise<Explanation> {
+  const context: ExplainContext = { ...options, overviews: new Map() };
   for (const kind of subject.kind ? [subject.kind] : SUBJECT_KINDS) {
     const chains = await finders[kind](context, subject);
     if (chains.length === 0) continue;

@@ -70,9 +70,11 @@ async function linkAboveSecrets(
   );
   const valid = uses.filter(({ names }) => host && names?.some((name) => covers(name, host)));
   const chains = await Promise.all(
-    (valid.length > 0 ? valid : uses).map(async ({ front }) =>
-      (await originOf(context, front.secret)).map((chain) => withShimAdvice(chain, front)),
-    ),
+    (valid.length > 0 ? valid : uses).map(async ({ front }) => {
+      const origins = await originOf(context, front.secret);
+      const isMissing = (await context.lookup.get(Secret, front.secret)) === undefined;
+      return isMissing ? origins.map((chain) => withShimAdvice(chain, front)) : origins;
+    }),
   );
 
   const hosts = new Set(fronts.flatMap((front) => (front.hosts.length > 0 ? front.hosts : "any host")));
@@ -88,7 +90,7 @@ async function linkAboveSecrets(
 
 /** When nobody writes a Secret, the annotation that asks for a Certificate is most often missing. */
 function withShimAdvice(chain: Link, { kind, owner, listener }: Front): Link {
-  if (chain.kind !== Secret.kind || chain.summary !== "does not exist") return chain;
+  if (chain.kind !== Secret.kind) return chain;
   const isAsked = ["issuer", "cluster-issuer"].some((name) => owner.annotations?.[`cert-manager.io/${name}`]);
   const next = isAsked
     ? `The ${kind} asks for a Certificate and got none. Its Events say why: \`kubectl describe ${kind.toLowerCase()} -n ${owner.namespace} ${owner.name}\`.`
