@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { certificate as acmeCertificate, dnsIssuer, startSetting } from "../acme/setting.js";
 import { caIssuer, certificate, issuer, tlsSecret } from "../certificates/objects.js";
@@ -77,6 +78,15 @@ describe("a real Prometheus", () => {
     const timed =
       'certmanager_http_acme_client_request_duration_seconds_count{action="register_account",status="201"}';
     expect(await prometheus.query(timed)).toMatchObject([{ metric: { method: "POST", scheme: "https" } }]);
+
+    const { panels } = JSON.parse(readFileSync(`${CHART}/files/dashboard.json`, "utf8"));
+    const panel = (name) => {
+      const [{ expr }] = panels.find(({ title }) => title === name).targets;
+      return prometheus.query(expr.replaceAll("$namespace", ".*"));
+    };
+    expect(await panel("With a problem")).toMatchObject([{ value: [expect.anything(), "2"] }]);
+    expect(await panel("Certificates that are not healthy")).toHaveLength(3);
+    expect(await panel("Next to expire")).toHaveLength(2);
 
     // The names that come from cert-manager and from Node break conventions, but must stay.
     const { stderr } = await tryRun("promtool", ["check", "metrics"], { input: await local.metrics() });
