@@ -159,5 +159,7 @@ monitoring:
   # A ConfigMap for Grafana's sidecar.
   dashboard: false
   interval: 60s
+  # The job label of the operator's metrics. cert-manager's mixin expects "cert-manager".
+  jobName: ""
   # Labels by which Prometheus selects the ServiceMonitor and the rules.
   labels: {}
