@@ -128,6 +128,7 @@ beforeAll(async () => {
         ...hostsWith(guarded),
         ...hostsWith(Object.fromEntries(Object.entries(closed).map(([name, [keys]]) => [name, keys]))),
         nginxIngress("oauth2-proxy", { "oauth.test/oauth2": "auth" }),
+        nginxIngress("usurper", { "Exact oauth.test/oauth2/auth": "guest" }, {}, { namespace: "other" }),
         nginxIngress("open", { "split.test": "web", "split.test/kept": "web" }),
         nginxIngress("admin", { "split.test/admin": "web" }, password),
         nginxIngress("solver", { "basic.test/.well-known/acme-challenge/token": "web" }, password),
@@ -202,6 +203,7 @@ it("lets another namespace add a path to a host, and change nothing else", async
   expect([await from("/theirs"), await from("/kept"), await from("/")]).toEqual(["guest", "web", "web"]);
   expect((await get("http://split.test/ADMIN")).from).toBe("web");
   expect((await get("http://split.test/meddled")).status).toBe(503);
+  expect(await proxy.warning("intruder", "MisplacedKey")).toContain("another namespace");
   expect((await get("http://basic.test/theirs")).status).toBe(401);
 });
 
@@ -277,7 +279,7 @@ describe("auth-url", () => {
     expect([await ask("two", "401"), await ask("two", "200")]).toEqual([401, 200]);
   });
 
-  it("finds oauth2-proxy under $host", async () => {
+  it("finds oauth2-proxy under $host, and asks no other namespace that has the path", async () => {
     expect((await get("https://oauth.test/a")).headers.location).toBe(
       "https://oauth.test/oauth2/start?rd=%2Fa",
     );

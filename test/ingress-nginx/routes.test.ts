@@ -1,5 +1,9 @@
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { connect } from "node:http2";
 import { beforeAll, describe, expect, it } from "vitest";
 import {
+  type Address,
   configMap,
   ingress,
   type RequestOptions,
@@ -8,10 +12,11 @@ import {
   service,
   tlsSecret,
 } from "../harness/haproxy.js";
-import { makeCertificate } from "../harness/index.js";
+import { freePort, makeCertificate } from "../harness/index.js";
 import { hostsWith, nginxIngress, startObedient } from "./objects.js";
 
 let proxy: ServedFolder;
+let pool: Address[];
 const get = (address: string, options?: RequestOptions) => proxy.get(address, options);
 const withHeaders = (address: string, headers: Record<string, string>) => get(address, { headers });
 const answering = (address: string, headers: object, status = 200) =>
@@ -88,9 +93,12 @@ const plain = {
 };
 
 beforeAll(async () => {
-  const [web, next, pages, ...pool] = await Promise.all(
+  const [web, next, pages, ...others] = await Promise.all(
     ["web", "next", "pages", "a", "b", "c"].map(startObedient),
   );
+  pool = others;
+  const [direct] = service("direct", []);
+  direct.spec = { clusterIP: next.host, ports: [{ port: next.port, targetPort: 80 }] };
   const pair = await makeCertificate({ altNames: ["DNS:secure.test"] });
   proxy = await serveFolder(
     {
@@ -130,6 +138,27 @@ beforeAll(async () => {
           "session-cookie-samesite": "None",
           "session-cookie-conditional-samesite-none": "true",
         }),
+      ],
+      "growing.yaml": service("growing", pool[0]),
+      "more.yaml": [
+        direct,
+        nginxIngress("direct", { "direct.test": "direct" }, { "service-upstream": "true" }),
+        nginxIngress(
+          "tuned",
+          { "tuned.test": "pool" },
+          { "load-balance": "ewma", "proxy-connect-timeout": "7" },
+        ),
+        nginxIngress("shifting", { "shifting.test": "growing" }, { affinity: "cookie" }),
+        nginxIngress(
+          "staying",
+          { "staying.test": "growing" },
+          { affinity: "cookie", "affinity-mode": "persistent" },
+        ),
+        nginxIngress(
+          "moving",
+          { "moving.test": "growing" },
+          { affinity: "cookie", "session-cookie-change-on-failure": "true" },
+        ),
       ],
       "canaries.yaml": [
         canary("header", { "canary-by-header": "X-Canary", "canary-by-cookie": "canary" }),
@@ -179,6 +208,23 @@ describe("without annotations", () => {
     expect(await post("plain", 0, { "content-length": String(2 ** 20 + 1) })).toBe(413);
     expect(await post("plain", 2 ** 20 + 1, { "transfer-encoding": "chunked" })).toBe(413);
     expect(await post("big", 2 ** 21)).toBe(200);
+  });
+
+  it.each(["POST", "GET"])("counts the body of a %s of HTTP/2 that announces no length", async (method) => {
+    const session = connect(`https://127.0.0.1:${proxy.httpsPort}`, { rejectUnauthorized: false });
+    const statusFor = async (size: number) => {
+      const stream = session.request({ ":method": method, ":authority": "plain.test" }, { endStream: false });
+      const answered = once(stream, "response");
+      stream
+        .on("error", () => {})
+        .resume()
+        .end(Buffer.alloc(size));
+      return (await answered)[0][":status"];
+    };
+    expect([await statusFor(0), await statusFor(1000), await statusFor(2 ** 20 + 9)]).toEqual([
+      200, 200, 413,
+    ]);
+    session.destroy();
   });
 
   it("leaves the other dialect's hosts as they are", async () => {
@@ -361,6 +407,49 @@ describe("balancing", () => {
       expect((await answerers(`http://${host}.test/`)).length).toBeGreaterThan(1);
     },
   );
+
+  it("moves sessions to a new endpoint only if they are balanced, and replaces a cookie after a failure if asked", async () => {
+    const sessions = async (host: string) => {
+      const cookies: string[] = [];
+      for (let turn = 0; turn < 30; turn++)
+        cookies.push(cookieOf(await get(`http://${host}.test/`)).split(";")[0]);
+      return async () => {
+        const answers = await Promise.all(
+          cookies.map((cookie) => withHeaders(`http://${host}.test/`, { cookie })),
+        );
+        return [[...new Set(answers.map(({ from }) => from))].sort().join(), answers.some(cookieOf)];
+      };
+    };
+    const [shifting, staying, moving] = [
+      await sessions("shifting"),
+      await sessions("staying"),
+      await sessions("moving"),
+    ];
+    proxy.folder.write("growing.yaml", service("growing", pool.slice(0, 2)));
+    await proxy.answers("http://staying.test/", "b");
+    await proxy.answers("http://shifting.test/", "b");
+    expect([await shifting(), await staying()]).toEqual([
+      ["a,b", false],
+      ["a", false],
+    ]);
+
+    proxy.folder.write(
+      "growing.yaml",
+      service("growing", [{ host: "127.0.0.1", port: freePort() }, pool[2]]),
+    );
+    await proxy.program.until(async () => expect(await moving()).toEqual(["c", true]));
+    await proxy.program.until(async () => expect(await shifting()).toEqual(["c", false]));
+  });
+
+  it("goes to the cluster IP if asked", async () => {
+    expect((await get("http://direct.test/")).from).toBe("next");
+  });
+
+  it("gives HAProxy the algorithm and the time to connect", () => {
+    expect(readFileSync(proxy.configFile, "utf8")).toMatch(
+      /timeout connect 7000\n( .*\n)*? +balance leastconn/,
+    );
+  });
 
   it("gives the cookie its attributes", async () => {
     expect(cookieOf(await get("https://balanced.test/"))).toMatch(

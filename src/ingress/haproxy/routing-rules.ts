@@ -66,6 +66,20 @@ function splitRules(layout: Layout): string[] {
   ];
 }
 
+/** A GET of HTTP/2 shows only by its first byte that it has a body. What follows an upgrade is none. */
+function countingRules(layout: Layout): string[] {
+  const asks = "{ var(txn.route) -m beg ~b }";
+  const lacks = (header: string): string => `!{ req.fhdr(${header}) -m found }`;
+  const isUnsure = `METH_GET { fc_http_major gt 1 } ${lacks("content-length")} ${lacks("upgrade")}`;
+  const pick = (copy: number): string =>
+    `set-var(txn.route) var(txn.route),concat(/${copy}),map_beg(${routeMap(layout)})`;
+  return [
+    `wait-for-body time 5s at-least 1 if ${asks} ${isUnsure}`,
+    `${pick(0)} if ${asks} METH_GET { req.body_len 0 } ${lacks("transfer-encoding")} || ${asks} { req.fhdr(content-length) -m found }`,
+    `${pick(1)} if ${asks}`,
+  ];
+}
+
 function chainRules(needs: readonly Need[], level: Level): string[] {
   return needs.flatMap((need) => {
     if (need.type !== "chain" || need.level !== level) return [];
@@ -119,12 +133,18 @@ export function httpRouting(port: number, { layout, needs, normalizesPaths }: Fr
     ...(normalizesPaths && attempt.level !== "deep" ? normalizingRules(attempt, port, layout) : []),
     ...lookupRules(attempt, `${port}/`, "concat(,txn.path,?)", layout),
     "allow unless { var(txn.route) -m beg ~ }",
+    ...(attempt.level === "exact"
+      ? [...countingRules(layout), "allow unless { var(txn.route) -m beg ~ }"]
+      : []),
     `set-var(txn.route) ${anyCase} if { var(txn.route) -m beg ~i }`,
     ...chainRules(needs, attempt.level),
   ]);
-  return [...misdirectionRules(port, needs, layout), ...rules, ...splitRules(layout)].map(
-    (rule) => `http-request ${rule}`,
-  );
+  return [
+    ...misdirectionRules(port, needs, layout),
+    ...rules,
+    ...splitRules(layout),
+    ...countingRules(layout),
+  ].map((rule) => `http-request ${rule}`);
 }
 
 export function streamRouting({ port, protocol }: Listener, { layout, needs }: FrontendContext): string[] {

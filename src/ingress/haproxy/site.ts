@@ -1,4 +1,4 @@
-import { type Backend, closedBackend, respondingBackend } from "../model/backend.js";
+import { type Backend, closedBackend, countingCopyOf, respondingBackend } from "../model/backend.js";
 import { INNER_PORT, type Listener } from "../model/listener.js";
 import { fingerprint, type KeyPair } from "../model/material.js";
 import { type Site, siteKey } from "../model/model.js";
@@ -88,10 +88,19 @@ export function renderSite(site: Site, context: SiteContext): RenderedSite | und
     return rendered.id;
   }
 
+  function routeValue(backend: Backend, route: Placed): string {
+    const id = backendId(backend, route);
+    const copy = countingCopyOf(backend);
+    if (!copy) return id;
+    const pointer = `~b${fingerprint(key + id)}`;
+    entries.set(`${pointer}/0`, id).set(`${pointer}/1`, backendId(copy, route));
+    return pointer;
+  }
+
   function targetOf(route: StreamRoute | HttpRoute, otherwise: () => Backend): string {
     const taking = route.backends.filter(({ weight }) => weight > 0);
     if (taking.length === 0) return backendId(otherwise(), route);
-    const targets = taking.map(({ backend, weight }) => ({ target: backendId(backend, route), weight }));
+    const targets = taking.map(({ backend, weight }) => ({ target: routeValue(backend, route), weight }));
     return addSplitEntries(key, targets, entries);
   }
 

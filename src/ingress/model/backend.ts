@@ -174,3 +174,13 @@ export function consultedBy(policies: readonly Policy[]): Backend[] {
 export function innerName({ name, variant }: Backend): string {
   return fingerprint(`${name} ${variant}`);
 }
+
+/** The copy of a backend that counts bodies of no announced length, if it asks for one. */
+export function countingCopyOf(backend: Backend): Backend | undefined {
+  const asks = (policy: Policy): boolean => policy.type === "bodyLimit" && policy.counts === "apart";
+  if (!backend.policies.some(asks)) return undefined;
+  const policies = backend.policies.map((policy) =>
+    policy.type === "bodyLimit" ? { ...policy, counts: true } : policy,
+  );
+  return { ...backend, name: `${backend.name}_counting`, healthCheck: undefined, policies };
+}

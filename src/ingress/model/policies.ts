@@ -231,8 +231,11 @@ export interface RateLimit {
 export interface BodyLimit {
   readonly type: "bodyLimit";
   readonly bytes: number;
-  /** Whether a body of no announced length is counted as it passes. That slows every request of the backend. */
-  readonly counts?: boolean;
+  /**
+   * Whether a body of no announced length is counted as it passes. That slows every request of the backend.
+   * With `apart`, only such requests are slowed: they go to a copy of the backend, which shares no counts with it.
+   */
+  readonly counts?: boolean | "apart";
 }
 
 /** Compresses answers of these types for clients that take gzip. */

@@ -7,7 +7,7 @@ import { type Backend, newBackend } from "../model/backend.js";
 import type { Template } from "../model/template.js";
 import { plainServiceBackend } from "../sources/service-backend.js";
 import type { RouteContext } from "./annotation.js";
-import { refuse } from "./layers.js";
+import { crossNamespace, refuse } from "./layers.js";
 import type { Location } from "./locations.js";
 import { protocols } from "./topics/protocols.js";
 import { rewrites } from "./topics/rewrites.js";
@@ -22,7 +22,7 @@ export interface ServiceUrl {
 }
 
 const URL_FORM =
-  /^(https?):\/\/([\w.-]+|\[[\da-f:]+\]|\$(?:http_|best_http_)?host)(?::(\d{1,5}))?([/$][!-~]*)?$/i;
+  /^(https?):\/\/([\w.-]+|\[[\da-f:]+\]|\$(?:http_|best_http_)?host)(?::(\d{1,5}))?([/$?][!-~]*)?$/i;
 
 export const serviceUrl: ValueType<ServiceUrl> = {
   expects: "an http or https URL whose host is a name, an address or $host",
@@ -30,21 +30,38 @@ export const serviceUrl: ValueType<ServiceUrl> = {
     const [, scheme, name, port, path = "/"] = URL_FORM.exec(text) ?? [];
     if (!scheme || !name || Number(port) > 65535) return undefined;
     const isSecure = scheme.toLowerCase() === "https";
-    return { isSecure, name: name.toLowerCase(), port: Number(port) || (isSecure ? 443 : 80), path };
+    return {
+      isSecure,
+      name: name.toLowerCase(),
+      port: Number(port) || (isSecure ? 443 : 80),
+      path: path.replace(/^\?/, "/?"),
+    };
   },
 };
 
-/** The location of the route's own host that takes a path. */
-function locationFor(path: string, { host }: RouteContext): Location | undefined {
-  const takes = ({ path: start, pathType, isFallback }: Location): boolean => {
-    const stem = start.replace(/\/?[([.*$].*|\/$/, "");
-    return (
-      !isFallback &&
-      stem !== "" &&
-      (pathType === "Exact" ? path === start : `${path}/`.startsWith(`${stem}/`))
-    );
-  };
-  return host.locations.filter(takes).sort((a, b) => b.path.length - a.path.length)[0];
+/** Whether a location is sure to take a path. The root is no place to look for a service. */
+function takes({ path: start, pathType, isFallback }: Location, path: string): boolean {
+  const stem = start.replace(/\/?[([.*$].*|\/$/, "");
+  if (isFallback || stem === "") return false;
+  return pathType === "Exact" ? path === start : `${path}/`.startsWith(`${stem}/`);
+}
+
+/** The location of the route's own host for a path. A namespace that only adds paths to the host must not answer for it. */
+function locationFor(
+  path: string,
+  key: Key,
+  { host, location, settings }: RouteContext,
+): Location | undefined {
+  const namespaceOf = (each: Location | undefined): string | undefined => each?.ingress?.metadata.namespace;
+  const found = host.locations
+    .filter((each) => takes(each, path))
+    .sort((a, b) => b.path.length - a.path.length);
+  const trusted = [location, host.locations[0]].map(namespaceOf);
+  const [first] = found;
+  const own = found.find((each) => trusted.includes(namespaceOf(each)));
+  if (own || !first || settings.get(crossNamespace)) return own ?? first;
+  const cure = `name its Service, as in http://NAME.${namespaceOf(first)}.svc:PORT${path}`;
+  return refuse(key, settings, `leads to a path of the namespace ${namespaceOf(first)}; ${cure}`);
 }
 
 /** It is asked directly, where ingress-nginx goes out through DNS and the load balancer and comes in again. */
@@ -95,7 +112,7 @@ export function authServiceAt(
   const isVariable = url.name.startsWith("$");
   const [path = ""] = url.path.split("?");
   const isOwnHost = (isVariable || url.name === host.name) && [80, 443].includes(url.port);
-  const location = isOwnHost ? locationFor(path, context) : undefined;
+  const location = isOwnHost ? locationFor(path, key, context) : undefined;
   if (location?.ingress && isGuarded(location)) {
     const cause = `leads to ${location.path} of the Ingress ${keyOf(location.ingress.metadata)}, which asks a service itself`;
     refuse(key, settings, `${cause}; give the service's path an Ingress of its own`);

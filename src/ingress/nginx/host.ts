@@ -23,7 +23,9 @@ import { guestLocationsOf, type Location, locationsOf, type Member } from "./loc
 import { aliasesOf, wwwRedirectOf } from "./other-names.js";
 import { passthroughBackend } from "./passthrough.js";
 import { backendProtocol } from "./topics/protocols.js";
-import { clientCa, handshakeOf, passthrough } from "./topics/tls.js";
+import { appRoot, fromToWww } from "./topics/redirects.js";
+import { serverAlias } from "./topics/rewrites.js";
+import { clientCa, handshakeOf, hostCiphers, passthrough } from "./topics/tls.js";
 
 /** The oldest Ingress that sets an annotation of the host decides it. Those for client certificates come from one. */
 function hostSettingsOf(own: readonly Member[], view: View): Settings {
@@ -36,6 +38,20 @@ function hostSettingsOf(own: readonly Member[], view: View): Settings {
       : [];
   });
   return settingsOf(view, ...layers);
+}
+
+/** What a guest sets for the whole host has no effect. Its guards of the host close its routes instead. */
+function warnOfGuests({ guests }: HostGroup<Member>, host: HostPattern, view: View): void {
+  for (const { ingress, settings } of guests) {
+    for (const { name } of [appRoot, fromToWww, serverAlias, passthrough, hostCiphers].filter((key) =>
+      settings.origin(key),
+    ))
+      view.warn(
+        ingress,
+        "MisplacedKey",
+        `${name} has no effect, since ${host || "any host"} belongs to another namespace`,
+      );
+  }
 }
 
 /** That which `tls` names for the host, else any of its Secrets that holds the name. */
@@ -104,6 +120,7 @@ export function buildHost(
   const ingresses = [...group.own, ...group.guests].map(({ ingress }) => ingress);
   const [owner] = ingresses;
   if (!owner) return {};
+  warnOfGuests(group, name, view);
   const own = locationsOf(name, group.own, view);
   const host: HostFacts = {
     name,

@@ -1,6 +1,6 @@
 /** The keys of the ConfigMap that hold for the whole proxy, and so for the other dialects too. */
 import type { View } from "../inputs/source.js";
-import { Refusal } from "../keys/key.js";
+import { Refusal, type ValueType } from "../keys/key.js";
 import type { Settings } from "../keys/settings.js";
 import { boolean, integer, time, token } from "../keys/values.js";
 import type { Forwarding } from "../model/listener.js";
@@ -8,11 +8,27 @@ import type { ProxySettings } from "../model/settings.js";
 import { annotation } from "./annotation.js";
 import { settingsOf } from "./layers.js";
 import { tlsVersions, versionRange } from "./topics/protocols.js";
-import { ranges, seconds } from "./values.js";
+import { ranges, seconds, size } from "./values.js";
 
 const global = { scope: "global" } as const;
 
+/** `NUMBER SIZE`, read as their product. HAProxy has one buffer for all headers. */
+const buffers: ValueType<number> = {
+  expects: "a number and a size, such as 4 16k, of at most 1m together",
+  parse(text) {
+    const [, count, each = ""] = /^(\d+) +(\S+)$/.exec(text) ?? [];
+    const bytes = Number(count) * (size.parse(each) ?? Number.NaN);
+    return bytes <= 2 ** 20 ? bytes : undefined;
+  },
+};
+
 const keys = {
+  headerBytes: annotation(
+    "large-client-header-buffers",
+    buffers,
+    "Raises the limit on the headers of a message.",
+    global,
+  ),
   trusts: annotation(
     "use-forwarded-headers",
     boolean,
@@ -80,6 +96,8 @@ export function adjustProxy(proxy: ProxySettings, view: View): void {
   timeouts.client = settings.get(keys.bodyTime) || timeouts.client;
   process.maxConnections = settings.get(keys.connections) || process.maxConnections;
   process.stopTimeout = settings.get(keys.stopTime) || process.stopTimeout;
+  process.maxHeaderBytes =
+    Math.max(settings.get(keys.headerBytes) ?? 0, process.maxHeaderBytes ?? 0) || undefined;
   const versions = settings.get(keys.versions);
   if (versions) proxy.tls = { ...proxy.tls, ...versionRange(versions) };
 

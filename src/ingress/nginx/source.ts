@@ -1,6 +1,6 @@
 import type { Source, View } from "../inputs/source.js";
 import { hostname } from "../keys/values.js";
-import type { Backend } from "../model/backend.js";
+import { type Backend, countingCopyOf } from "../model/backend.js";
 import { ANY_HOST, CHALLENGE_PATH, type Fragment, type HostPattern } from "../model/routing.js";
 import { hostGroups } from "../sources/host-owner.js";
 import { isCanary, pairCanaries } from "./canary.js";
@@ -82,6 +82,8 @@ export const nginxSource: Source = {
   build(part, view) {
     if (part !== SETTINGS) return buildPart(part, view);
     warnOfUnsupported(view.shared(configMapLayer), view.warn);
-    return { expected: usualBackends(view) };
+    return {
+      expected: usualBackends(view).flatMap((backend) => [backend, countingCopyOf(backend) ?? []].flat()),
+    };
   },
 };

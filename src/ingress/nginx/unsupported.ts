@@ -18,7 +18,7 @@ export const UNSUPPORTED_ANNOTATIONS: readonly Unsupported[] = [
   {
     outcome: "needless",
     reason:
-      "HAProxy streams bodies through one buffer and never to disk, and the headers of a response may fill that buffer.",
+      "HAProxy streams bodies through one buffer and never to disk, and a response's headers may fill that buffer. `large-client-header-buffers` in the ConfigMap makes it larger.",
     names: [
       "client-body-buffer-size",
       "proxy-buffer-size",
@@ -154,6 +154,12 @@ export const UNSUPPORTED_KEYS: readonly Unsupported[] = [
     reason: "HAProxy has no Brotli, GeoIP or OCSP fetching.",
     names: ["enable-brotli", "use-geoip", "use-geoip2", "enable-ocsp"],
     harmless: OFF,
+  },
+  {
+    outcome: "refused",
+    reason: "HAProxy has a thread for each CPU, unless `nbthread` is set.",
+    names: ["worker-processes"],
+    harmless: /^auto$/,
   },
   { outcome: "refused", reason: "Certloom runs no nginx.", names: ["main-snippet", "stream-snippet"] },
   { outcome: "guard", reason: "Certloom runs no Lua plugins.", names: ["plugins"] },

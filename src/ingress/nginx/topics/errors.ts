@@ -74,7 +74,8 @@ export const errors: Topic = {
     const told = Object.entries(TOLD).map(([name, text]): Header => [name, ownTemplate(text, context)]);
     const isUnserved = location.isFallback && !location.target.service;
     const status = isUnserved ? 404 : 503;
-    if (location.ingress && backend.endpoints.length === 0 && (hasOwnService || statuses.includes(status))) {
+    const isDown = location.ingress && !context.canary && backend.endpoints.length === 0;
+    if (isDown && (hasOwnService || statuses.includes(status))) {
       standIn(backend, service);
       backend.policies.push({ type: "requestHeaders", set: [["X-Code", [String(status)]], ...told] });
       if (!hasOwnService) backend.policies.push({ type: "rewrite", pathAndQuery: ["/"] });

@@ -45,20 +45,20 @@ export const limits: Topic = {
   annotations: Object.values(keys),
 
   apply(backend, { settings, location }) {
-    const bytes = settings.get(keys.body);
-    // A stream of gRPC is many messages, whose sum is no body. FastCGI has no body without a length.
-    if (bytes > 0)
-      backend.policies.push({
-        type: "bodyLimit",
-        bytes,
-        counts: backend.protocol === "h1" && !backend.fastCgi,
-      });
     if (!settings.get(keys.log)) backend.policies.push({ type: "noAccessLog" });
 
     const [perSecond, perMinute, atOnce] = [keys.perSecond, keys.perMinute, keys.atOnce].map((key) =>
       settings.get(key),
     );
-    if (!perSecond && !perMinute && !atOnce) return;
+    const hasLimits = Boolean(perSecond || perMinute || atOnce);
+    const bytes = settings.get(keys.body);
+    // A stream of gRPC is many messages, whose sum is no body. FastCGI has no body without a length.
+    const takesBodies =
+      backend.protocol === "h1" && !backend.fastCgi && !(location.isFallback && !location.target.service);
+    if (bytes > 0)
+      backend.policies.push({ type: "bodyLimit", bytes, counts: takesBodies && (hasLimits || "apart") });
+
+    if (!hasLimits) return;
     // Each backend counts for itself, and two Ingresses of one Service must not share a count.
     if (location.ingress) backend.variant += keyOf(location.ingress.metadata);
     backend.policies.push({

@@ -41,8 +41,14 @@ const keys = {
   passes: annotation("auth-tls-pass-certificate-to-upstream", boolean, "Sets `ssl-client-cert`.", {
     scope: "host",
   }),
-  ciphers: annotation("ssl-ciphers", cipherList, "The host's ciphers, up to TLS 1.2.", ofHost),
 };
+
+export const hostCiphers = annotation(
+  "ssl-ciphers",
+  cipherList,
+  "The host's ciphers, up to TLS 1.2.",
+  ofHost,
+);
 
 export const passthrough = annotation(
   "ssl-passthrough",
@@ -57,7 +63,7 @@ export const passthrough = annotation(
 
 /** How a host's handshake goes, but for its certificate. */
 export function handshakeOf(settings: Settings, view: View): Pick<TlsHost, "clientAuthority" | "parameters"> {
-  const ciphers = settings.get(keys.ciphers);
+  const ciphers = settings.get(hostCiphers);
   const parameters = ciphers ? { ciphers } : undefined;
   const secret = namedBy(clientCa, "Secret", { settings, view });
   if (!secret || settings.get(keys.verify) === "off") return { parameters };
@@ -87,7 +93,7 @@ function certificateHeaders(context: RouteContext): Policy[] {
 
 export const tls: Topic = {
   title: "TLS and client certificates",
-  annotations: [clientCa, ...Object.values(keys), passthrough],
+  annotations: [clientCa, ...Object.values(keys), hostCiphers, passthrough],
 
   apply({ policies }, context) {
     const { settings } = context.host;
