@@ -15,7 +15,9 @@ const USE = `
   echo "user $(id -u), Node $(node --version), $(haproxy -v | head -1)"
   $certloom local /examples/quickstart --once --state issued
   node -e 'require("http").createServer((_, r) => r.end("hello")).listen(3000, "127.0.0.1")' &
-  $certloom local /examples/serve --serve --state served &
+  backend=$!
+  $certloom local /examples/serve --serve --state served --log-level error &
+  trap "kill $backend $!" EXIT
   export NODE_EXTRA_CA_CERTS=served/secrets/default/web/ca.crt
   for try in $(seq 60); do
     node -e 'fetch("https://localhost:8443").then((r) => r.text()).then((text) => console.log("answer", text))' 2>/dev/null | grep hello && break
@@ -41,7 +43,8 @@ await main(async () => {
     const buildFlags = values["stand-in"] ? makeBaseImage(buildah, folder, node) : [];
     runCommand("buildah", [...storage, "bud", "--isolation=chroot", ...buildFlags, "--tag=certloom", root]);
 
-    const container = buildah("from", "--pull-never", "certloom");
+    // buildah allows 1,024 open files, fewer than HAProxy asks for and than any container engine gives.
+    const container = buildah("from", "--pull-never", "--ulimit=nofile=8192:8192", "certloom");
     const examples = ["--volume", `${join(root, "examples")}:/examples:ro`];
     const isolated = [
       "--net",
