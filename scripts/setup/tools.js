@@ -14,6 +14,7 @@ const debianPackages = {
   dig: "dnsutils",
   wrk: "wrk",
   curl: "curl",
+  jq: "jq",
   openssl: "openssl",
   ip: "iproute2",
   unshare: "util-linux",
