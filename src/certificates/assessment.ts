@@ -20,7 +20,10 @@ export interface Assessment {
   readonly caChange?: Cause;
 }
 
-/** The reasons that we work out anew each time. `Issuing` with any other stands until it is served. */
+/**
+ * These reasons are worked out again in each reconcile. `Issuing` with any other reason stays until a certificate is
+ * issued.
+ */
 const DERIVED_REASONS = new Set([
   "TemporaryCertificate",
   "IncorrectIssuer",
@@ -59,7 +62,10 @@ function due(renewal: Renewal | undefined, now: Date): Cause | undefined {
   return { reason: "Renewing", message: `Renewal was due at ${timestamp(renewal.time)}` };
 }
 
-/** A failure overwrites the condition by which a person asked, so the failure itself keeps the wish alive. */
+/**
+ * A failure overwrites the `Issuing` condition that a person set. So a recorded failure also counts as a reason to
+ * issue.
+ */
 function unfinished(certificate: Certificate): Cause | undefined {
   const issuing = conditionOf(certificate, "Issuing");
   const failed =

@@ -60,7 +60,7 @@ export function withTrust(pair: KeyPair, trust: TrustChange | undefined): KeyPai
   return trust ? { ...pair, cas: changedRoots(pair.cas, trust), retiredRoots: trust.retired } : pair;
 }
 
-/** Key identifiers tell without the cost of a signature check, where both have one. */
+/** Compares key identifiers where both certificates have one, since that is cheaper than checking the signature. */
 function wasSignedBy(leaf: ParsedCertificate, signer: ParsedCertificate): boolean {
   if (!leaf.authorityKeyId || !signer.subjectKeyId) return isIssuedBy(leaf, signer);
   return leaf.authorityKeyId.equals(signer.subjectKeyId) && sameName(leaf.issuer, signer.subject);

@@ -58,7 +58,7 @@ export function nextStep(seen: Observed, cause: Cause | undefined, backoff: Back
   return backingOff ?? rateLimit(seen, cause, now) ?? { kind: "request" };
 }
 
-/** A backup's Secret may arrive a moment after its Certificate, when the first request is already out. */
+/** During a restore, the Secret may arrive just after its Certificate, when the first request has already been made. */
 function secretWasRestored({ certificate, secret, next }: Observed): boolean {
   return (
     !certificate.status?.revision && secret?.pair !== undefined && !wasAnsweredWith(next, secret.pair.leaf)
@@ -129,7 +129,7 @@ function rateLimit({ allowanceUsedUntil, certificate }: Observed, cause: Cause, 
   };
 }
 
-/** A CA's key may exist nowhere else, and a slip of one name would replace it with a leaf's. */
+/** A wrong `secretName` could replace a CA's key with a leaf's, and that key may exist nowhere else. */
 function secretIsItsIssuers({
   certificate: { metadata, spec },
   issuer: { caSecret },

@@ -20,7 +20,7 @@ export function refusalOf(standing: Standing): Cause | undefined {
   return specIsInvalid(standing) ?? issuerIsOutOfReach(standing) ?? secretIsAnothers(standing);
 }
 
-/** The spec may be missing, and only inside a list does that still give a text. */
+/** The spec may be missing. It is wrapped in a list so that `JSON.stringify` still returns a string. */
 const specProblems = memo(({ spec }: Certificate) => JSON.stringify([spec]), Certificate.validateSpec);
 
 function specIsInvalid({ certificate }: Standing): Cause | undefined {

@@ -63,7 +63,10 @@ function secretWasOverwritten({ current, next, pair, secret }: Stored): Cause | 
   };
 }
 
-/** From an issuer that names no CA, a new certificate would leave `ca.crt` as it is, and so would the next. */
+/**
+ * Re-issue only if the issuer returns a CA. Otherwise `ca.crt` would stay unreadable, and re-issuing would never
+ * end.
+ */
 function caIsUnreadable({ secret, current, issuer }: Stored): Cause | undefined {
   const issuerNamesCa =
     current?.answer.kind === "issued" ? current.answer.cas.length > 0 : issuer.signsLocally;
@@ -109,8 +112,9 @@ function specChangedSinceRequest({ certificate, wanted, current }: Stored): Caus
 }
 
 /**
- * With the request gone, as after a restore, only the certificate tells what was asked. Its names
- * always count. The rest counts once the spec is edited, if the issuer is one that changes nothing.
+ * When the request is gone, as after a restore, the certificate itself is compared with the spec. Names are always
+ * compared. Other fields are compared only after an edit, and only for an issuer that signs exactly what it is
+ * asked.
  */
 function certificateMissesSpec({ certificate, wanted, current, issuer, pair }: Stored): Cause | undefined {
   if (current) return undefined;
@@ -133,7 +137,7 @@ function chainHasExpired({ pair: { leaf, firstToExpire } }: Stored, now: Date): 
   return { reason: "Expired", message: `${what} expired at ${timestamp(firstToExpire.notAfter)}` };
 }
 
-/** As after a clock that ran fast was set right. An answer is stored by the same rule, so this cannot loop. */
+/** This happens when a clock that ran fast is corrected. It cannot loop, since such a certificate is never stored. */
 function certificateIsNotValidYet({ pair: { leaf } }: Stored, now: Date): Cause | undefined {
   if (leaf.notBefore <= later(now, CLOCK_SKEW)) return undefined;
   return {

@@ -3,8 +3,8 @@ import { CLOCK_SKEW, later, MINUTE } from "../time/clock.js";
 import type { Cause } from "./cause.js";
 
 /**
- * Each re-issue uses up some time, and a Certificate may be this far ahead of the clock.
- * That allows a burst and then a steady trickle, so nothing can drive a loop at an issuer's expense.
+ * Each re-issue has a cost in time, and the costs may add up to this much more than the time that has passed. That
+ * allows a burst and then a slow, steady rate, so no loop can flood an issuer.
  */
 const ALLOWANCE = 25 * MINUTE;
 
@@ -57,7 +57,7 @@ export class Allowances {
   /** `noted` is what the request of the present revision says. */
   usedUntil(certificate: ObjectRef, noted: Date | undefined, now: Date): Date | undefined {
     const used = noted ?? this.#usedUntil.get(keyOf(certificate));
-    // No allowance reaches further, so such a time was worked out before the clock was set back.
+    // A time further ahead than the whole allowance was worked out before the clock was set back, so it is ignored.
     return used && used <= later(now, ALLOWANCE + CLOCK_SKEW) ? used : undefined;
   }
 

@@ -38,7 +38,8 @@ export function renewalOf(seen: Observed, pair: KeyPair, now: Date): Renewal | u
   const chosen =
     suggested === undefined ? ours : isExplicit || cutShort ? Math.min(ours, suggested) : suggested;
 
-  // Where we cannot see whether the issuer has a newer CA, asking ever more often as the old one ends would be a loop.
+  // We cannot see whether an external issuer has a newer CA. Renewing again and again as the old CA nears its end
+  // would be a loop.
   const asksBlindly = cutShort && !seen.issuer.caExpiry;
   const shortestUse = asksBlindly ? SHORTEST_USE : Math.min(SHORTEST_USE, (life.expiry - life.issuedAt) / 10);
   const due = Math.min(life.expiry, Math.max(chosen, life.issuedAt + Math.max(SECOND, shortestUse)));
@@ -70,7 +71,8 @@ function timeBySpec(spec: CertificateSpec, { notBefore, issuedAt, expiry }: Life
   const share = spec.renewBeforePercentage ? (lifetime * spec.renewBeforePercentage) / 100 : lifetime / 3;
   const before = spec.renewBefore ? parseDuration(spec.renewBefore) : share;
 
-  // `renewBefore` was chosen for the lifetime that was asked for. It may swallow a shorter one.
+  // `renewBefore` was chosen for the requested lifetime. If the CA gave a shorter one, `renewBefore` may be longer
+  // than all of it.
   const gotLess = usable < askedFor * 0.99;
   const swallows = before >= usable || (gotLess && spec.renewBefore !== undefined && before > usable * 0.9);
   return expiry - (swallows ? usable / 3 : before);

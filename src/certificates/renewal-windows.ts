@@ -12,8 +12,8 @@ export interface RenewalBounds {
 }
 
 /**
- * When to renew so as to be inside a window: when due if one is open then, else in the first after,
- * else in the last before. A window that was missed gives way to the next. Nothing, if none opens in time.
+ * When to renew, given the renewal windows. If a window is open at the due time, renew then. Otherwise use the first
+ * window after it, or failing that the last one before it. Returns nothing if no window opens in time.
  */
 export function fitToWindows(
   windows: readonly RenewalWindow[],

@@ -14,7 +14,7 @@ const MISSES_WINDOWS: Cause = {
 
 type Reporting = Pick<Runtime, "store" | "clock" | "events">;
 
-/** Tells how a Certificate stands: in its status, and in Warnings for whatever is amiss when that changes. */
+/** Writes a Certificate's status. When the status changes, it also sends a Warning for each problem. */
 export async function report(runtime: Reporting, certificate: Certificate, found: Report): Promise<void> {
   const { pair, progress, problem, renewal } = found;
   const trouble =
@@ -38,7 +38,7 @@ export async function reportRefusal(
   await publish(runtime, certificate, refusedStatus(certificate, refusal, runtime.clock.now()), [refusal]);
 }
 
-/** It patches the version that was read, where an apply could not remove the `Issuing` that others set. */
+/** Uses a patch, since server-side apply cannot remove an `Issuing` condition that another program set. */
 async function publish(
   { store, events }: Reporting,
   certificate: Certificate,

@@ -27,7 +27,7 @@ const ALLOWANCE_USED_UNTIL = "certloom.dev/reissue-allowance-used-until";
 /** A name of 52 characters leaves room for the revision within the 63 of a label. */
 const LONGEST_STEM = 52;
 
-/** Each pass of an issuance reads its request again, and the requests to one CA all end with the same roots. */
+/** Parsing is cached: each reconcile reads its request again, and all answers of one CA contain the same roots. */
 const csrIn = memo(String, (encoded: string) =>
   parseRequest(Buffer.from(encoded, "base64"), { verify: false }),
 );

@@ -39,8 +39,8 @@ const PATHS = {
 } as const;
 
 /**
- * What a Secret should hold for a key pair, keystores aside. If the pair came from `stored`,
- * its bytes stay as they are, and so does the note of who issued it.
+ * What a Secret should hold for a key pair, without keystores. If the pair came from `stored`, its bytes and its
+ * issuer annotations stay unchanged.
  */
 export function secretContent(certificate: Certificate, pair: KeyPair, stored?: Secret): SecretContent {
   const { secretTemplate, issuerRef } = certificate.spec;
@@ -133,7 +133,7 @@ export function holdsContent(secret: Secret, content: SecretContent): boolean {
   const found: SecretContent = { labels, annotations, data: secret.data ?? {} };
   const parts = ["labels", "annotations", "data"] as const;
 
-  // A restored keystore is right, but it must be ours too, or it could not be removed later.
+  // A restored keystore has the right content, but we must also own the field, or we could not remove it later.
   const owned = [...PAIR_KEYS, ...appliedKeys(secret, FIELD_OWNER, PATHS.data)];
   return (
     Object.keys(content.data).every((key) => owned.includes(key)) &&

@@ -17,8 +17,8 @@ import {
 import type { KeyPair } from "./stored-secret.js";
 
 /**
- * How a write went: the Secret and what it lacks, or why the store refused it.
- * It is not `intact` if something, such as an admission webhook, changed it on its way.
+ * The result of a write: the Secret and what it still lacks, or why the store refused. `intact` is false if
+ * something, such as an admission webhook, changed what we wrote.
  */
 export type Written =
   | { readonly secret: Secret; readonly intact: boolean; readonly problem?: Cause }
@@ -42,7 +42,7 @@ export class SecretWriter {
     return this.#write(certificate, pair, secretContent(certificate, pair), stored);
   }
 
-  /** Brings all around a stored key pair in line with the spec: metadata, further formats, keystores. */
+  /** Updates everything but the key pair to match the spec: metadata, additional formats and keystores. */
   tend(certificate: Certificate, pair: KeyPair, stored: Secret): Promise<Written> {
     return this.#write(certificate, pair, secretContent(certificate, pair, stored), stored);
   }
@@ -102,7 +102,8 @@ export class SecretWriter {
       { fieldOwner: FIELD_OWNER },
     );
 
-    // An apply leaves what another writer shares with us, as one that restored the Secret does.
+    // Server-side apply does not remove a field that another writer also owns, such as a tool that restored the
+    // Secret.
     const leftOver = stored
       ? staleKeys(stored, content, "data").filter((key) => secret.data?.[key] !== undefined)
       : [];

@@ -94,8 +94,8 @@ export function exactMismatches(spec: CertificateSpec, wanted: Wanted, leaf: Par
 }
 
 /**
- * The fields of a spec that a certificate does not meet, from an issuer that may have its own way with
- * the subject, usages and lifetime, and that may repeat the common name as a name, or a name as the common name.
+ * The fields of a spec that a certificate does not meet, for an issuer that may change the subject, usages and
+ * lifetime. Such an issuer may also add the common name to the names, or use a name as the common name.
  */
 export function nameMismatches({ profile }: Wanted, leaf: ParsedCertificate): string[] {
   const { commonName } = subjectFields(profile.subject);

@@ -64,7 +64,7 @@ export function statusOf(certificate: Certificate, report: Report, now: Date): C
     renewalTime: renewal && timestamp(renewal.time),
     nextPrivateKeySecretName: progress.kind === "requested" ? progress.keySecretName : undefined,
     ...(progress.kind === "none" && { lastFailureTime: undefined, failedIssuanceAttempts: undefined }),
-    // What the ACME server said was about the certificate before.
+    // The ACME server's renewal advice was about the previous certificate, so it is dropped.
     ...(progress.kind === "none" && progress.revision && { revision: progress.revision, acme: undefined }),
     ...(progress.kind === "failed" && {
       lastFailureTime: timestamp(now),

@@ -47,8 +47,8 @@ export interface Means {
 }
 
 /**
- * A CA in this process answers within milliseconds, and an ACME issuer answers or reports within seconds. For this
- * long, such an issuance is not announced in the status, and a CA's key stays in memory: that saves three writes in nine.
+ * A CA in this process answers within milliseconds, and an ACME issuer within seconds. For this long, the issuance
+ * is not shown in the status, and a key for our own CA is kept only in memory. That saves API writes.
  */
 const QUIET_PERIOD = 20 * SECOND;
 
@@ -205,7 +205,7 @@ export class Steps {
   async #store(request: ReadRequest, pair: KeyPair): Promise<Outcome> {
     const { runtime, around, keys, writer, allowances } = this.#means;
     const certificate = this.#certificate;
-    // Otherwise the reader would parse what we write, and importing a key costs more than making it.
+    // Stop the reader from parsing the Secret that we are about to write: importing a key costs more than making it.
     around.secrets.forget(secretOf(certificate));
     const written = await writer.replace(certificate, pair, this.#seen.secret?.object);
     if (!written.secret) {
@@ -244,12 +244,15 @@ export class Steps {
     if (missing.length > 0)
       runtime.events.warning(certificate, "NamesMissing", `The issuer left out ${missing.join(", ")}`);
 
-    // Left to the next pass, its removal would bring a third, which would fetch the Secret again.
+    // Delete it now: deleting it later would trigger one more reconcile, which would fetch the Secret again.
     await keys.release(certificate);
     return undefined;
   }
 
-  /** Does for the Secret what needs no issuer. Resolves to what it lacks nonetheless, or the key that it waits for. */
+  /**
+   * Makes the changes to the Secret that need no issuer. Resolves to what it still lacks, or to the key that it
+   * waits for.
+   */
   async #tendSecret(): Promise<Cause | PendingKey | undefined> {
     const { runtime, keys, writer } = this.#means;
     const { certificate, secret, wanted, nextKey, issuer } = this.#seen;
@@ -267,7 +270,7 @@ export class Steps {
     return (await writer.replace(certificate, standIn, secret?.object)).problem;
   }
 
-  /** A Secret that was restored with its Certificate may only be late in its watch, which will then wake us. */
+  /** After a restore, the Secret may exist before our watch has seen it. The watch will then wake us. */
   async #secretIsOnItsWay(): Promise<boolean> {
     if (this.#seen.secret || this.#means.around.secrets.cache.isPast(this.#certificate)) return false;
     return (await this.#means.runtime.store.get(Secret, secretOf(this.#certificate))) !== undefined;

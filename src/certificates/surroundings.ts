@@ -120,7 +120,8 @@ export class Surroundings {
       watch(this.secrets.cache, (secret) => this.#toldBy(secret), {
         when: (before, after) => publishedIn(before) !== publishedIn(after),
       }),
-      // The pass after an issuance lets go of the Secret. At the back of a long line, it would hold them all.
+      // The reconcile after an issuance frees the Secret's data. Without priority, a long queue would keep all of it
+      // in memory.
       watch(this.secrets.cache, (secret) => this.claimantsOf(secret.metadata), { urgent: true }),
       ...this.issuers.caches.map((cache) =>
         watch(cache, (issuer) => this.#waitingFor(issuer), {
@@ -135,7 +136,7 @@ export class Surroundings {
     ];
   }
 
-  /** An approval alone matters only to a Certificate that has said that it waits for one. */
+  /** An approval needs a reconcile only if the Certificate's status says that it waits for one. */
   #isQuietApproval(before: CertificateRequest, after: CertificateRequest): boolean {
     const [owner] = owningCertificate(after);
     const isAnnounced = owner && conditionOf(this.certificates.get(owner), "Issuing");
@@ -165,7 +166,10 @@ export class Surroundings {
     ];
   }
 
-  /** One that is Ready and not being issued has no use for its issuer. Should that change, its own status wakes it. */
+  /**
+   * A Certificate that is Ready and not being issued does not need its issuer. If that changes, its own status wakes
+   * it.
+   */
   #waitingFor(issuer: BuiltInIssuer): ObjectRef[] {
     const isWaiting = (certificate: Certificate): boolean =>
       !isTrue(certificate, "Ready") || conditionOf(certificate, "Issuing") !== undefined;

@@ -11,7 +11,10 @@ import type { CertificateKey } from "./key-device.js";
 import { type KeyPair, keyPairOf } from "./stored-secret.js";
 import type { Wanted } from "./wanted.js";
 
-/** The common name of the throwaway CA. It is cert-manager's, so that each knows the other's stand-ins. */
+/**
+ * The common name of the throwaway CA. It is the same as cert-manager's, so each program recognises the other's
+ * temporary certificates.
+ */
 const TEMPORARY_CA = "cert-manager.local";
 
 /** Whether a key pair only stands in until the real one is issued. */
@@ -35,7 +38,7 @@ export async function temporaryPair(
   };
   const ca = signCertificate({ profile: caProfile, spki: caKey.spki, ...validity }, { key: caKey });
 
-  // It is no CA even if one is wanted: an issuer would sign with it.
+  // A temporary certificate is never a CA, even if the spec asks for one, since an issuer would then sign with it.
   const leafProfile = {
     subject: profile.subject,
     names: profile.names,

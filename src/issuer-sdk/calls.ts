@@ -11,7 +11,7 @@ export type Result<T> = { readonly value: T } | { readonly error: unknown };
 export interface CallSpec<T> {
   /** What the call is about. Once that changes, the call is of no more use. */
   readonly subject: string;
-  /** Calls of one lane share `LANE_WIDTH` places, for which namespaces take turns. */
+  /** Calls in one lane share `LANE_WIDTH` slots. Namespaces take turns for them. */
   readonly lane: string;
   run(signal: AbortSignal): Promise<T>;
 }
@@ -65,7 +65,7 @@ export class Calls<T> implements Watch {
     };
   }
 
-  /** How an object's call stands. One about another subject, or not yet begun, is dropped. */
+  /** The state of an object's call. A call about another subject, or one that has not started, is dropped. */
   progress(ref: ObjectRef, subject: string): Result<T> | "running" | undefined {
     const call = this.#calls.get(keyOf(ref));
     if (call?.subject !== subject || !call.abort) {
@@ -76,8 +76,8 @@ export class Calls<T> implements Watch {
   }
 
   /**
-   * `wake` for news that a call may have missed. It is noted at once: by the time the object is
-   * reconciled, the call may have ended, and the two wakes have become one.
+   * Like `wake`, and marks a running call as outdated. It must be marked now: by the next reconcile the call may
+   * have ended, and the queue has merged the two wake-ups.
    */
   noting(wake: Wake): Wake {
     return (ref, urgent) => {

@@ -54,7 +54,7 @@ export class IssuerController {
 
     const when = (before: IssuerObject, after: IssuerObject): boolean =>
       inputsChanged(before, after) || !conditionOf(after, "Ready");
-    // Signing reports troubles from outside a reconcile, so they are renewed when the controller starts.
+    // `sign` reports problems from outside a reconcile, so this state is reset when the controller starts.
     const newTerm: Watch = {
       loaded: async () => {},
       follow: () => {
@@ -87,7 +87,7 @@ export class IssuerController {
     this.#handle.wake(issuer.metadata);
   }
 
-  /** Notes that an issuer has signed, so that its next trouble is looked into quickly. */
+  /** Notes that an issuer has signed, which resets the backoff for checking it after its next failure. */
   signed(issuer: IssuerObject): void {
     const trouble = this.#troubles.get(keyOf(issuer.metadata));
     if (trouble && !trouble.blame) trouble.failedSignings = 0;
@@ -153,7 +153,7 @@ export class IssuerController {
       isDeepStrictEqual(stored[name], value),
     );
 
-    // Other words for the same good news are not worth a write.
+    // If only the message of a Ready condition differs, no write is made.
     if (!fieldsAreSo || !alreadySays(issuer, { ...ready, message: current?.message })) {
       await this.#apply(issuer, fields, [ready]);
       this.#setup.events.normal(issuer, reason, message || `The ${this.kind.kind} is ready to sign`);

@@ -242,7 +242,7 @@ export class RequestController<T extends RequestObject> {
     this.#forget(request.metadata, attempts);
   }
 
-  /** A request that has an owner gets Events only for trouble: the owner tells the rest. */
+  /** A request that has an owner gets only Warning Events. Its owner gets the others. */
   async #report(request: T, verdict: Verdict, level?: "warning"): Promise<void> {
     const { runtime, fieldOwner, events } = this.#setup;
     const { kind } = this.#resource;

@@ -20,7 +20,7 @@ export interface CacheHost {
   passedOver(object: KubeObject, error: unknown): void;
 }
 
-/** Annotations that a cache of bare metadata keeps. Others' can be as large as the data itself. */
+/** The annotations that a metadata-only cache keeps. Other programs' annotations can be as large as the data. */
 const OUR_ANNOTATION = /^([^/]*\.)?(cert-manager\.io|certloom\.dev)\//;
 const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 
@@ -102,7 +102,7 @@ export class Cache<T extends KubeObject> {
   /** Files each object under the keys that `fileUnder` gives for it. Make indexes before the runtime runs. */
   index(fileUnder: (object: T) => readonly string[]): Index<T> {
     const keysOf = this.tolerant(fileUnder);
-    // Most keys have one object, and a set for each would weigh more than the key.
+    // Most keys have one object. It is stored directly, since a set for each key would take much more memory.
     const filed = new Map<string, T | Set<T>>();
     const refile: Listener<T> = (before, after) => {
       for (const key of before ? keysOf(before) : []) {
@@ -173,7 +173,7 @@ export class Cache<T extends KubeObject> {
     this.#set(keyOf(current.metadata), undefined);
   }
 
-  /** A list is believed even when it is older than what we held, as it is after etcd was restored. */
+  /** A fresh list replaces the cache even if it is older, as it is after etcd was restored from a backup. */
   #takeListed(object: T): void {
     const key = keyOf(object.metadata);
     this.#listing?.listed.add(key);

@@ -18,7 +18,7 @@ export interface ControllerDependencies {
 
 const RETRY: Backoff = { first: 50, longest: 2 * MINUTE };
 
-/** Up to this many failures in a row are taken for a race, and after that for trouble. */
+/** Up to this many failures in a row are assumed to be harmless conflicts. More are reported. */
 const PASSING_FAILURES = 5;
 
 /**

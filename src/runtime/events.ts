@@ -34,7 +34,7 @@ export class StoredEvents implements RuntimeEvents {
   readonly #store: Store;
   readonly #clock: Clock;
   readonly #log: Logger;
-  /** One write at a time, so that during a burst the real work goes first. */
+  /** Events are written one at a time, so that in a burst they do not slow down other writes. */
   readonly #trickle: WorkQueue;
   /** For warnings, and for what would otherwise pile up and be dropped. */
   readonly #express: WorkQueue;

@@ -25,10 +25,10 @@ export function keepHeapSmall(): void {
 }
 
 /** Until `signal` aborts, trades memory for speed in a burst while the heap is small, and the reverse once it is large. */
-export async function tendHeap(isRush: () => boolean, signal: AbortSignal): Promise<void> {
+export async function tendHeap(isBurst: () => boolean, signal: AbortSignal): Promise<void> {
   let inForce = SETTINGS.steady;
   const collections = new PerformanceObserver(() => {
-    const wanted = settingsFor(isRush());
+    const wanted = settingsFor(isBurst());
     if (wanted !== inForce) setFlagsFromString(wanted);
     inForce = wanted;
   });
@@ -37,9 +37,9 @@ export async function tendHeap(isRush: () => boolean, signal: AbortSignal): Prom
   collections.disconnect();
 }
 
-function settingsFor(isRush: boolean): string {
+function settingsFor(isBurst: boolean): string {
   const spaces = getHeapSpaceStatistics();
   const sizeOf = (name: string): number => spaces.find((each) => each.space_name === name)?.space_size ?? 0;
   if (sizeOf("old_space") > LARGE_OLD) return SETTINGS.compacting;
-  return isRush && sizeOf("new_space") < LARGEST_YOUNG ? SETTINGS.widening : SETTINGS.steady;
+  return isBurst && sizeOf("new_space") < LARGEST_YOUNG ? SETTINGS.widening : SETTINGS.steady;
 }

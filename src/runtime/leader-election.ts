@@ -19,7 +19,10 @@ export interface ElectionOptions {
   readonly retryPeriod?: number;
 }
 
-/** In Lease durations. A replica that is alone, and that nothing restarts, then leads again. */
+/**
+ * How long a leader that gave up waits before it runs again, in Lease durations. A single replica that nothing
+ * restarts then leads again.
+ */
 const PAUSE_AFTER_RESIGNING = 4;
 
 /**
@@ -52,7 +55,7 @@ export class LeaderElection {
     this.#retryPeriod = options.retryPeriod ?? this.#renewDeadline / 5;
   }
 
-  /** It goes by the time alone, so a process that was frozen knows the moment it wakes. */
+  /** It depends only on the monotonic time, so a process that was frozen knows at once that it no longer leads. */
   get leading(): boolean {
     return performance.now() < this.#heldUntil;
   }
@@ -139,7 +142,7 @@ export class LeaderElection {
       }
       if (this.#remaining() > 0) return;
 
-      // Counted from before the write: others count from when they see it, which is later.
+      // We count from before the write. Other replicas count from when they see it, so our time always runs out first.
       const startedAt = performance.now();
       this.#observe(await this.#claim());
       if (this.#isOurs()) this.#heldUntil = startedAt + this.#renewDeadline;

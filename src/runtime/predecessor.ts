@@ -71,7 +71,7 @@ export class Predecessor {
         this.#log.warn(`may not read ${this.name}'s Lease, so cannot tell whether ${this.name} runs`);
       }
       this.#saidForbidden = true;
-      // One that was seen at work has not gone just because we can no longer see it.
+      // If we have seen it hold its Lease, a failure to read the Lease does not mean that it has stopped.
       if (this.#state === "unknown") this.#enter("gone");
     }
   }

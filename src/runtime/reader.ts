@@ -12,8 +12,8 @@ interface Digested<D> {
 const UNSEEN: Digested<never> = { version: 0, digest: undefined };
 
 /**
- * Reads large objects, such as Secrets, without holding them. Only their metadata is cached; an object
- * is fetched when it is asked for, boiled down to a digest, and fetched again only after it has changed.
+ * Reads large objects, such as Secrets, without keeping them in memory. Only their metadata is cached. An object is
+ * fetched when it is asked for and reduced to a digest. It is fetched again only after it has changed.
  */
 export class Reader<T extends KubeObject, D> {
   /** The names, labels and our own annotations of all such objects. Watch it to hear of changes. */
@@ -80,7 +80,7 @@ export class Reader<T extends KubeObject, D> {
     this.#digests.delete(keyOf(ref));
   }
 
-  /** Takes the digest of an object from one who has just written it, and so need not work it out. */
+  /** Stores the digest of an object that the caller has just written, which saves computing it. */
   remember(object: T, digest: D): void {
     this.#digests.set(keyOf(object.metadata), { version: versionOf(object), digest });
   }
@@ -93,7 +93,7 @@ export class Reader<T extends KubeObject, D> {
     try {
       this.#digests.set(key, { version: versionOf(object), digest: this.#digest(object) });
     } catch {
-      // The write itself went well. Whoever reads the object next meets the error.
+      // The write itself succeeded, so do not fail it. The next read of the object throws this error.
     }
   }
 

@@ -221,7 +221,7 @@ export class Runtime {
     this.#election?.resign();
   }
 
-  /** Every timer, and every verdict on what is valid, was made by the old time. */
+  /** All timers and validity checks were based on the old time, so every object is reconciled again. */
   #clockJumped(by: number): void {
     this.log.warn(
       { seconds: Math.round(by / SECOND) },

@@ -18,7 +18,7 @@ export interface Watch {
 export interface WatchOptions<T> {
   /** The controller runs even if the store has no such API. */
   readonly optional?: boolean;
-  /** Its changes go ahead of the line, so that work once begun ends before more begins. */
+  /** Its changes go to the front of the queue, so that work in progress is finished before new work starts. */
   readonly urgent?: boolean;
   /** Whether an update matters. Creations and deletions always do. */
   readonly when?: (before: T, after: T) => boolean;

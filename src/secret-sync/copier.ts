@@ -36,7 +36,10 @@ export interface CopierOptions {
   readonly onProgress?: (claim: Claim) => void;
 }
 
-/** The controller that makes, follows and removes copies. Its key is the copy, however many ask for it. */
+/**
+ * The controller that creates, updates and removes copies. It reconciles each copy once, however many SecretSyncs
+ * ask for it.
+ */
 export class Copier {
   readonly #runtime: Runtime;
   readonly #options: CopierOptions;
@@ -61,12 +64,12 @@ export class Copier {
     });
   }
 
-  /** What became of a claim; nothing until it has been worked on. */
+  /** The result for a claim, or nothing if it has not been reconciled yet. */
   fateOf(claim: Claim): Fate | undefined {
     return this.#fates.get(claim);
   }
 
-  /** Brings the claims up to date, and has the copies looked at whose claims changed. */
+  /** Updates the claims, and queues each copy whose claims changed. */
   #refresh(): void {
     for (const claim of this.#options.demand.refresh()) {
       this.#controller.wake(claim.copy);
@@ -115,7 +118,7 @@ export class Copier {
     }
   }
 
-  /** Whether a claim has a source that may be copied. If not, that is its fate. */
+  /** Whether a claim has a source that may be copied. If not, the reason is recorded as its result. */
   #admit(claim: Claim): boolean {
     const source = this.#secrets.cache.get(claim.source);
     if (!source) {

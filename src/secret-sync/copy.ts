@@ -74,13 +74,16 @@ function isCopyFor(secret: ObjectMeta, claim: Claim): boolean {
   return claim.naming === "Cilium" && includes(secret.labels, ciliumLabels(claim));
 }
 
-/** Whether `keeper` may write to a Secret: it bears our label, or nobody's and is a copy that is asked for. */
+/**
+ * Whether `keeper` may write to a Secret. It may if the Secret has our label, or has no such label and is a copy
+ * that a claim asks for.
+ */
 export function isOurs(secret: ObjectMeta, keeper: string, claims: readonly Claim[]): boolean {
   const label = secret.labels?.[COPIED_BY_LABEL];
   return label === undefined ? claims.some((claim) => isCopyFor(secret, claim)) : label === keeper;
 }
 
-/** Of the claims to one name, that of the present copy wins. Without one, the first by name does. */
+/** If several claims want one name, the claim whose copy exists wins. If none exists, the first source by name wins. */
 export function winningClaim(claims: readonly Claim[], present: ObjectMeta | undefined): Claim | undefined {
   const ordered = claims.toSorted((one, other) => (keyOf(one.source) < keyOf(other.source) ? -1 : 1));
   return ordered.find((claim) => present && isCopyFor(present, claim)) ?? ordered[0];

@@ -12,12 +12,12 @@ export interface Claimer<T extends KubeObject = KubeObject> {
   claimsOf(object: T): Claim[];
 }
 
-/** Woken to have the claims brought up to date. No Secret has this key. */
+/** A key that no Secret has. It is queued to trigger an update of the claims. */
 const REFRESH: ObjectRef = { name: "references" };
 
 /**
- * Works out the claims from the objects that make them. A change only marks an object as stale, and
- * `refresh` is called before every decision, so no copy is ever judged by half of the claims.
+ * Works out the claims from the objects that make them. A change only marks an object as stale. `refresh` is called
+ * before every decision, so each decision sees all claims.
  */
 export class Demand implements Watch {
   readonly claims = new Claims();

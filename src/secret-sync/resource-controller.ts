@@ -30,7 +30,7 @@ export function addSecretSyncControllers(runtime: Runtime): void {
     controller: CONTROLLER,
     keeper: OPERATOR_KEEPER,
     demand,
-    // Without the API there are no SecretSyncs to be seen, which is no reason to remove their copies.
+    // If the cluster does not serve the API, we see no SecretSyncs. That must not make us remove their copies.
     watches: [watch(syncs, () => [])],
     onProgress({ owner }) {
       if (owner && !paused.has(owner)) reporter.wake({ name: owner });

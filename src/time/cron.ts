@@ -71,7 +71,9 @@ function every(interval: number): Schedule {
   return { latest, after: (time) => later(latest(time), interval) };
 }
 
-/** One field as cron-parser takes it: it refuses ranges that overlap, and sees no wildcard in a step of 1. */
+/**
+ * Rewrites one field for cron-parser, which refuses overlapping ranges and does not treat a step of 1 as a wildcard.
+ */
 function plainField(field: string, position: number): string {
   const ranges = field.split(",");
   if (ranges.some((range) => /^[*?](\/1)?$/.test(range))) return "*";

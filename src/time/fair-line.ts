@@ -1,4 +1,6 @@
-/** What goes ahead of what. `urgent` ends work that has begun; `expiring` cannot wait for ordinary work. */
+/**
+ * The priorities. `urgent` is for work that is already in progress, and `expiring` for certificates close to expiry.
+ */
 export type Priority = "urgent" | "expiring" | "ordinary";
 
 const PRIORITIES: readonly Priority[] = ["urgent", "expiring", "ordinary"];

@@ -13,7 +13,7 @@ import type { Defaults } from "./wanted.js";
 
 /** Which objects get Certificates. */
 export interface AnnotationOptions extends Defaults {
-  /** The annotations that ask, when true on an Ingress, for the default issuer. */
+  /** The annotations that, when "true" on an Ingress, ask for a Certificate from the default issuer. */
   readonly automaticAnnotations: readonly string[];
   /** The protocols of the listeners that get Certificates. */
   readonly protocols: readonly string[];
@@ -135,7 +135,7 @@ async function take(step: Step, source: KubeObject, { store, events }: Runtime):
   }
 }
 
-/** A Certificate is in the way of a Secret's name both by its own name and by its `secretName`. */
+/** A Certificate can conflict with a wanted one in two ways: by its own name, and by its `secretName`. */
 function secretKeys({ metadata: { namespace, name }, spec }: Certificate): string[] {
   // Another project's CRD may let in a Certificate without a spec.
   return [keyOf({ namespace, name }), keyOf({ namespace, name: spec?.secretName ?? name })];

@@ -5,7 +5,7 @@ import { commaList } from "../../api/text-values.js";
 export interface FieldAnnotation {
   readonly name: string;
   readonly path: readonly [field: string, inner?: string];
-  /** Turns the text into the field's value, or throws with the rest of a sentence that begins with the name. */
+  /** Turns the text into the field's value. Its error's message is printed after the annotation's name. */
   parse(text: string): unknown;
 }
 

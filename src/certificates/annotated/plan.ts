@@ -56,7 +56,7 @@ function belongsTo(certificate: Certificate, owner: KubeObject): boolean {
   );
 }
 
-/** An ownerless Certificate that is just what cert-manager makes of the source, spelt-out usages and all. */
+/** Whether a Certificate with no owner is exactly what cert-manager would make for the source, as after a restore. */
 function isRestored(current: Certificate, wanted: Certificate): boolean {
   const { name, labels = {}, annotations = {}, ownerReferences = [] } = current.metadata;
   return (
@@ -69,7 +69,7 @@ function isRestored(current: Certificate, wanted: Certificate): boolean {
   );
 }
 
-/** cert-manager goes on renewing after the annotation is gone, so those that it made outlast it here too. */
+/** cert-manager keeps renewing after the annotation is removed. So a Certificate that it made is kept here too. */
 function isLeftOver(certificate: Certificate, source: Source): boolean {
   const { name, annotations = {}, deletionTimestamp } = certificate.metadata;
   if (deletionTimestamp || !controllerOf(certificate) || !belongsTo(certificate, source.object)) return false;
@@ -77,7 +77,7 @@ function isLeftOver(certificate: Certificate, source: Source): boolean {
   return !inUse || (source.asks === false && MADE_FOR in annotations);
 }
 
-/** Several objects may share one Secret. That is worth a word only if it lacks a name. */
+/** Several objects may share one Secret. Warn only if its Certificate lacks one of our names. */
 function leaveAlone({ metadata, spec }: Certificate, wanted: Certificate): Step[] {
   const { secretName, dnsNames = [], ipAddresses = [] } = wanted.spec;
   const held = spec.secretName === secretName ? [...(spec.dnsNames ?? []), ...(spec.ipAddresses ?? [])] : [];

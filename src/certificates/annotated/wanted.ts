@@ -81,7 +81,7 @@ function annotatedFields(annotations: Annotations): {
   fields: Partial<CertificateSpec>;
   unreadable: string[];
 } {
-  // cert-manager spells these out, and so marks the Certificates that it made.
+  // cert-manager writes these defaults out, which lets us recognise the Certificates that it made.
   const fields: Record<string, unknown> = { usages: ["digital signature", "key encipherment"] };
   const unreadable: string[] = [];
 
@@ -130,7 +130,7 @@ function withoutBlanks<T extends object>(object: T): T {
   return Object.fromEntries(Object.entries(object).filter(([, value]) => !isBlank(value))) as T;
 }
 
-/** A problem of the Certificate, laid at the door of the annotation that caused it. */
+/** Turns a problem of the Certificate into a problem of the annotation that caused it. */
 function blame({ path, message }: Problem, annotations: Annotations, secretName: string): string {
   const [, field, inner] = path;
   const culprit = fieldAnnotations.find(

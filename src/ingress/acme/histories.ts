@@ -41,7 +41,7 @@ export class Histories {
   readonly #runtime: Runtime;
   readonly #configMap: ObjectRef;
   readonly #histories = new Map<string, History>();
-  /** What earlier terms saved, by annotation, until it is taken up. Nothing stands for a damaged entry. */
+  /** The entries that earlier terms saved, by annotation, until they are first used. A damaged entry is `undefined`. */
   #inherited: Promise<Map<string, Entry | undefined>> | undefined;
 
   constructor(runtime: Runtime, configMap: ObjectRef) {

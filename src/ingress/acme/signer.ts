@@ -117,7 +117,10 @@ export class AcmeSigner {
     return { againAt: need instanceof Date && need < nextCheck ? need : nextCheck };
   }
 
-  /** Neither a certificate that is born expiring nor another writer of the Secret may use up the CA's limits. */
+  /**
+   * Delays a new order, so that neither a certificate that is due as soon as it is issued, nor another writer of the
+   * Secret, can use up the CA's rate limits.
+   */
   #paced(need: Need | Date, history: History): Need | Date {
     const { checkPeriod, failures } = this.options;
     const now = this.runtime.clock.now();

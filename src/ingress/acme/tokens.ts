@@ -80,7 +80,7 @@ export class Tokens {
     }
   }
 
-  /** What a leader left behind when it crashed goes too. */
+  /** Also removes the expired tokens that a crashed leader left behind. */
   async #remove(tokens: readonly string[], stored: ConfigMap | undefined): Promise<void> {
     if (!stored) return;
     const now = this.runtime.clock.now();

@@ -8,7 +8,7 @@ const MOST_AT_ONCE = 16;
 /** How to get one value. */
 export interface Fetch<T> {
   get(last: T | undefined): Promise<T | undefined>;
-  /** For a value that nothing announces changes of: how often to get it again. */
+  /** How often to fetch the value again, if no watch reports its changes. */
   readonly every?: number;
   /** How many failures in a row make a value that was never read count as missing. 1 unless given. */
   readonly tries?: number;

@@ -24,7 +24,7 @@ type Texts = Omit<Contents, "lastGood">;
 /** Reads the world for builds, and announces the topic of whatever changes. */
 export class Inputs {
   readonly #fetched: Fetched;
-  /** Apart from objects, so that names which are slow to resolve hold up no renewal. */
+  /** DNS lookups have their own limit, so that slow ones cannot delay the fetching of a renewed certificate. */
   readonly #polled: Fetched;
   readonly #caches = new Map<string, Cache<KubeObject>>();
   readonly #readers = new Map<string, Reader<Secret | ConfigMap, Texts>>();

@@ -3,7 +3,7 @@ import type { KubeObject, ObjectRef } from "../../api/object.js";
 import type { Fragment, Warn } from "../model/routing.js";
 import type { SourceOptions } from "../options.js";
 
-/** Files the objects of a kind under keys. Make each once: it is known by its identity. */
+/** An index of the objects of one kind. Create each index once: it is recognised by its object identity. */
 export interface Lookup<T extends KubeObject = KubeObject> {
   readonly kind: Kind<T>;
   keysOf(object: T): readonly string[];

@@ -101,7 +101,7 @@ export class Requester {
     }
   }
 
-  /** Waits until the issuer has had its last word on a request. */
+  /** Waits until the issuer has signed or failed a request. */
   async outcome(asked: Asked): Promise<CertificateRequest> {
     const { timeout = MINUTE } = this.#options;
     const deadline = later(systemClock.now(), timeout);

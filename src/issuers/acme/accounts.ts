@@ -51,7 +51,7 @@ export class Accounts {
   readonly #sessions = new Map<string, { readonly inputs: string; readonly session: Promise<Session> }>();
   /** Issuers whose server no longer knows their account. */
   readonly #unknown = new Set<string>();
-  /** For each kind of issuer, what has one checked again. */
+  /** For each kind of issuer, the function that triggers a new check of one. */
   readonly checkers = new Map<string, (issuer: ObjectRef) => void>();
   readonly waits: ServerWaits;
 

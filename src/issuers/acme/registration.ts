@@ -17,7 +17,10 @@ const BAD_SETTINGS = { reason: "InvalidConfig" };
 const BAD_KEY = { reason: "ErrVerifyACMEAccount" };
 const NOT_REGISTERED = "ErrRegisterACMEAccount";
 
-/** An ACME issuer is Ready once the server knows its account. One that was so before a restart calls nobody. */
+/**
+ * An ACME issuer is Ready once the server knows its account. After a restart, one that was Ready does not call the
+ * server again.
+ */
 export async function checkAccount(
   accounts: Accounts,
   issuer: Issuer,

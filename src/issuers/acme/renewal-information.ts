@@ -63,7 +63,7 @@ export function addRenewalInformation(runtime: Runtime, accounts: Accounts): voi
     return { againAt: new Date(ari.nextCheck ?? 0) };
   }
 
-  /** Nothing while the issuer or its server is unwell: that is shown elsewhere, and there may be no advice. */
+  /** Returns nothing while the issuer or its server has a problem, which is reported elsewhere. */
   async function clientWithAdvice(certificate: Certificate): Promise<AcmeClient | undefined> {
     try {
       const { client } = await accounts.of(certificate);

@@ -147,7 +147,8 @@ function checkManifestFolder(manifests: string, state: string): void {
 }
 
 async function lockAsOwner(state: string): Promise<Lock> {
-  // Another owner may only be trying at the same moment, and give way, so one sighting proves nothing.
+  // Another process may be trying for the lock at the same moment and about to give up, so one failed try is not
+  // enough.
   for (let sightings = 0; ; ) {
     const holder = await findHolder(state);
     if (!holder) {

@@ -57,7 +57,7 @@ export class ObjectTable {
     if (isChanged) this.#announce({ id, before, object, deleted: false });
 
     if (resourceOf(id) === Event.plural) this.#forgetOldEvents();
-    // An owner may have gone while its controller was still at work.
+    // The owner may have been deleted while its controller was still creating this object.
     if (this.#isOrphan({ object, declared })) this.delete(id);
     return object;
   }
@@ -149,7 +149,7 @@ export class ObjectTable {
     this.write(idOf(Namespace, { name }), declared.object, declared);
   }
 
-  /** What a manifest declares stays, whoever its owners were. */
+  /** An object that a manifest declares is not deleted with its owners. */
   #isOrphan({ object, declared }: ObjectRecord): boolean {
     const owners = object.metadata.ownerReferences;
     return !declared && owners !== undefined && !owners.some(({ uid }) => this.#uids.has(uid));

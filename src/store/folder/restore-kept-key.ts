@@ -35,7 +35,7 @@ export async function restoreKeptKey(store: Store, kept: KeptKey, target: Object
     await store.create(Secret, { metadata: target, type, data });
     return;
   }
-  // These tell of the CA that goes, and the Certificate writes them anew.
+  // These describe the CA that is being replaced. The Certificate writes them again.
   const outdated = {
     [annotations.issuerName]: null,
     [annotations.issuerKind]: null,

@@ -60,7 +60,7 @@ export class TableStore implements Store {
     signal: AbortSignal,
   ): Promise<void> {
     if (signal.aborted) return;
-    // Reports wait until the write is over, so that a watcher may write in turn.
+    // Watchers are told only after the write has finished, so that they may write too.
     const send = (event: WatchEvent<T>): void => queueMicrotask(() => signal.aborted || report(event));
     const prefix = `${resourceName(kind)}/`;
     const listener = ({ id, before, object, deleted }: Change): void => {

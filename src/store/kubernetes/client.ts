@@ -45,8 +45,8 @@ const LONGEST_RETRY_AFTER = MINUTE;
 class StaleConnection extends Error {}
 
 /**
- * Sends requests, and sends them again where that is safe. Every attempt is made while the caller
- * still waits: once it has been told of a failure, nothing more goes out.
+ * Sends requests, and retries them where that is safe. No attempt is made after the caller has been told of a
+ * failure.
  */
 export class ApiClient {
   readonly #parts: ClientParts;
@@ -107,7 +107,7 @@ export class ApiClient {
         continue;
       }
 
-      // The object in the way may be the work of the attempt whose answer was lost.
+      // The conflicting object may have been created by our own earlier attempt, whose answer was lost.
       if (mayHaveLanded && failedWith(refusal, "AlreadyExists", "Conflict")) {
         throw new Error("the connection broke, and the write may or may not have landed");
       }

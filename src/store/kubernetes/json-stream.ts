@@ -1,7 +1,7 @@
 /**
- * Readers for the API server's answers. Lists and watches are taken one object at a time, so that
- * memory holds the largest object and never a whole page. They gather text and not buffers: dead
- * buffers lie outside the heap, where they hasten no collection and the allocator keeps their pages.
+ * Readers for the API server's answers. Lists and watches are parsed one object at a time, so memory never holds a
+ * whole page. They collect strings, not buffers: unused buffers lie outside the heap, so they trigger no garbage
+ * collection and their memory is not returned.
  */
 import type { Readable } from "node:stream";
 

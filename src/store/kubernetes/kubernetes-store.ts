@@ -29,11 +29,17 @@ import { type WatchLog, type WatchParts, watchKind } from "./watch.js";
 export interface KubernetesStoreOptions extends AccessOptions {
   readonly log?: WatchLog;
   readonly clock?: Clock;
-  /** Asked right before each attempt at a write, Leases aside. If not, the write fails as `Unavailable`. */
+  /**
+   * Called right before each attempt at a write, except for Leases. If it returns false, the write fails as
+   * `Unavailable`.
+   */
   readonly mayWrite?: () => boolean;
   /** The longest that the server may be silent in answering a request, in milliseconds. */
   readonly requestTimeout?: number;
-  /** How long one watch request lasts, in milliseconds. A quarter more of silence means that it is dead. */
+  /**
+   * How long one watch request lasts, in milliseconds. After silence for a quarter longer than that, the connection
+   * counts as dead.
+   */
   readonly watchLength?: number;
 }
 

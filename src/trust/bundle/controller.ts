@@ -138,7 +138,10 @@ class BundleReconciler {
     if (recording.status === "rejected") throw recording.reason;
   }
 
-  /** While a Bundle has no output, its last one goes to the namespaces that it selected then and selects now. */
+  /**
+   * While a Bundle's sources are broken, its last good output goes to the namespaces that it selected then and still
+   * selects.
+   */
   async #keepLastGood(bundle: Bundle, signal: AbortSignal): Promise<undefined> {
     const { name, uid } = bundle.metadata;
     const lastGood = this.#lastGoodOf(signal);
@@ -154,7 +157,10 @@ class BundleReconciler {
     if (failure) throw failure.error;
   }
 
-  /** Revocations go on while a source is broken. If the CRLs are what is broken, the targets keep theirs. */
+  /**
+   * CRLs are still updated while a source is broken. If the CRLs themselves cannot be read, the targets keep their
+   * present ones.
+   */
   async #withCurrentCrls(last: Delivery): Promise<Output | undefined> {
     try {
       const output = await this.#output(last.bundle, last);

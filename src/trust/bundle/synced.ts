@@ -37,7 +37,10 @@ export function tooLarge({ size, contents }: Output, { roots }: GatheredRoots): 
   };
 }
 
-/** The verdict on failed writes. A race with another writer gets none: the next try wins it. */
+/**
+ * The condition after failed writes. A conflict with another writer is not reported, since the next try will
+ * succeed.
+ */
 export function failedTargets(failures: readonly TargetFailure[]): Verdict | undefined {
   const [first, ...others] = failures.filter(({ error }) => !failedWith(error, "Conflict"));
   if (!first) return undefined;

@@ -84,8 +84,8 @@ export function stepToFill(
 }
 
 /**
- * The step for a target that is no longer wanted. Once the Bundle is gone, what it owned is the garbage
- * collector's to delete, or to keep after `kubectl delete --cascade=orphan`.
+ * The step for a target that is no longer wanted. If the Bundle was deleted, the garbage collector deletes the
+ * targets that it owned, or keeps them after `kubectl delete --cascade=orphan`.
  */
 export function stepToClear(state: TargetState | undefined, bundleExists: boolean): TargetStep {
   if (!state?.applied.includes(`metadata.labels/${BUNDLE_LABEL}`)) return { kind: "none" };

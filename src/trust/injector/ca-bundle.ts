@@ -21,9 +21,9 @@ function certificatesIn(field: string): Roots {
 }
 
 /**
- * The current roots, then those that the field held before and that have not expired: a server keeps
- * its old certificate for a while after its CA has changed. A staged rotation knows when that is over,
- * and retires the root. A field that means this already is kept.
+ * The current roots, followed by the field's earlier roots that have not expired. A server keeps its old certificate
+ * for a while after its CA has changed. A staged rotation knows when that time is over, and retires the root. A
+ * field that already has these roots is returned unchanged.
  */
 export function mergeCaBundle(field: string, { roots, retired }: Injected, now: Date): CaBundle {
   const held = certificatesIn(field);

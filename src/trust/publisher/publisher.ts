@@ -14,7 +14,7 @@ import type { TimedRoots } from "../roots/roots.js";
 import { SourceError } from "../roots/source-error.js";
 import { clusterTrustBundleName, trustBundleOf } from "./signer.js";
 
-/** One giver of a signer's roots. Trouble is reported on its object, if it has one. */
+/** One source of a signer's roots. Its problems are reported on its object, if it has one. */
 export interface SignerSource {
   readonly object?: KubeObject;
   roots(): Promise<TimedRoots>;

@@ -22,7 +22,7 @@ export function fileRoots(path: string): RootSource {
     read: () => readFile(path),
 
     subscribe(changed) {
-      // Polling follows links anew each time. A watch would stay on the file that kubelet swapped out.
+      // Polling resolves symbolic links each time. A file watch would stay on the old file after the kubelet swaps it.
       const listener = (): void => changed();
       watchFile(path, { interval: SECOND / 2 }, listener);
       return () => unwatchFile(path, listener);

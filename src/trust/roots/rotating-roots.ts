@@ -40,7 +40,7 @@ export class RotatingRoots {
     return this.#signingSecretsOf(keyOf(ref)).map((secret) => {
       const published = publishedTrustOf(secret);
       if (published) return published;
-      // Like a lost race, this passes in a moment, and the caller tries again.
+      // This state lasts only a moment, so it is reported like a conflict, and the caller tries again.
       const message = `Secret ${keyOf(secret.metadata)} does not say yet which CAs to trust; the ca-rotation controller must run`;
       throw new StoreError("Conflict", message);
     });

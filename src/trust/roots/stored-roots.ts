@@ -82,7 +82,10 @@ export class StoredRoots {
     return this.#readers[holder].cache;
   }
 
-  /** The object whose roots change with this one: itself, or for the Secret that a staged issuer signs from the CA's Secret. */
+  /**
+   * The object whose roots change when this one does. That is the object itself, except for a rotation's signing
+   * Secret, where it is the CA's Secret.
+   */
   sourceOf(object: KubeObject): KubeObject {
     const caSecret = object.kind === Secret.kind ? signingSecretUser(object)?.caSecret : undefined;
     return (caSecret && this.cache("secret").get(caSecret)) ?? object;

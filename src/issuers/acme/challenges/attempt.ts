@@ -83,7 +83,7 @@ export class Attempt {
       this.#maybeSubmitted =
         verdict === "validating" || (!!this.#submittedAt && !this.#isLongAgo(this.#submittedAt));
       if (this.#maybeSubmitted) {
-        // A new leader takes the route over even if the CA is on its way.
+        // A new leader points the route at itself even if the CA has already been asked to validate.
         if (!this.#presented) await this.#present(account);
         const problem = authorization.challenges?.find((challenge) => challenge.url === url)?.error;
         const poll = await this.#pollAgain(authorization.retryAt, problem);
@@ -124,7 +124,10 @@ export class Attempt {
     this.#presented = { first: this.#presented?.first ?? now, last: now };
   }
 
-  /** Says that all is well, unless that can wait: a route that the Challenge owns needs no note to be removed. */
+  /**
+   * Writes the status that says the answer is in place. That can wait if the Challenge owns its route, which is then
+   * deleted with it.
+   */
   async #announce(): Promise<void> {
     const { spec, status } = this.#means.latest();
     const ownsRoute = spec.type === "HTTP-01" && !spec.solver.http01?.ingress?.name;
@@ -196,7 +199,7 @@ export class Attempt {
       this.#means.runtime.events.warning(challenge, "Failed", status.reason ?? "");
   }
 
-  /** The first write after the answer was put in place tells of that too. */
+  /** The first status write after presenting also sets `presented`. */
   #write(fields: ChallengeStatus): Promise<Challenge> {
     const challenge = this.#means.latest();
     const since = challenge.status?.presented ? undefined : this.#presented?.first;

@@ -44,7 +44,10 @@ export function addChallengeController(
     };
   }
 
-  /** A spent route harms nobody, so in a rush they go one by one, and leave the API server to issuances. */
+  /**
+   * An unused route does no harm. So in a burst routes are removed one at a time, which leaves the API server free
+   * for issuances.
+   */
   function cleanUp(challenge: Challenge, signal: AbortSignal): Promise<Outcome> {
     const work = () => release(meansFor(challenge), signal);
     return challenge.spec.type === "HTTP-01"
@@ -74,7 +77,7 @@ export function addChallengeController(
       ...accounts.watches(challenges, (challenge) => !isOver(challenge)),
     ],
     reconcile,
-    // A self-check can hang for seconds, and any fixed number of workers could all be taken by such.
+    // A self-check can hang for seconds, so hanging checks could occupy any fixed number of workers.
     concurrency: Number.POSITIVE_INFINITY,
     longRunning: true,
   });

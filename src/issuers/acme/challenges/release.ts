@@ -57,7 +57,7 @@ async function removeFinalizer(store: Store, { metadata }: Challenge): Promise<v
   }
 }
 
-/** Whether holding a Challenge any longer would bring its cleaning no nearer. */
+/** Whether the clean-up can never succeed, so that keeping the finalizer is of no use. */
 function isHopeless(
   { metadata: { deletionTimestamp }, status }: Challenge,
   error: unknown,

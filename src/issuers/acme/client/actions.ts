@@ -17,5 +17,8 @@ export const actionMethods = {
 
 export type Action = keyof typeof actionMethods;
 
-/** Hears that a request begins. It returns what hears of the end: the HTTP status, or nothing if no answer came. */
+/**
+ * Called when a request begins. The function that it returns is called with the HTTP status, or with nothing if no
+ * answer came.
+ */
 export type RequestObserver = (action: Action) => (status: number | undefined) => void;

@@ -204,7 +204,7 @@ export class AcmeClient {
         { onlyReturnExisting: true },
       );
     } catch (error) {
-      // Not every server says `accountDoesNotExist`. Any other objection comes again on registering.
+      // Not every server says `accountDoesNotExist`. Any other refusal will be reported when we register.
       if (isFinalRefusal(error)) return undefined;
       throw error;
     }

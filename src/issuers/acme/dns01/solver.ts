@@ -131,7 +131,7 @@ export class Dns01 implements ChallengeSolver {
       throw error;
     });
     const record = await this.#record(challenge, signal, added?.record.name);
-    // A webhook may remove every value, and this Challenge never got its own in.
+    // A webhook may remove all values of a name. Do not call it if this Challenge never added its own.
     const isOthers =
       !challenge.status.presented && this.#holders.holder(challenge, record.name, this.#runtime.clock.now());
     if (!isOthers) await this.#changes.take(record.name, () => provider.remove(record));
@@ -152,8 +152,8 @@ export class Dns01 implements ChallengeSolver {
   }
 
   /**
-   * The values of the same order that go to the same name, such as a wildcard's and its apex's. Once the
-   * CA has seen all of them together, none has to wait out a cached answer. A stuck one is not waited for.
+   * The other values that the same order puts at the same name, such as those of a wildcard and its apex. If the CA
+   * sees them all together, none has to wait for a cached answer to expire. A stuck Challenge is not waited for.
    */
   #companions(challenge: Challenge, now: Date): string[] {
     if (later(new Date(challenge.status?.presentedAt ?? 0), MINUTE) < now) return [];

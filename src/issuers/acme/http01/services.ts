@@ -35,7 +35,7 @@ export class SolverServices {
     this.#usersOf = challenges.index((challenge) => serviceNeededBy(challenge).map(keyOf));
 
     runtime.controller({
-      // It is switched on and off with the controller whose work it clears away.
+      // It has the Challenge controller's name, so that `--controllers` switches both on and off together.
       name: "challenges",
       watches: [watch(this.#services), watch(this.#slices), watch(challenges, serviceNeededBy)],
       reconcile: (ref) => this.#changes.take(keyOf(ref), () => this.#removeIfUnused(ref)),
@@ -54,7 +54,8 @@ export class SolverServices {
       const { ports, endpoints } = slice;
       if (isDeepStrictEqual([current?.ports, current?.endpoints], [ports, endpoints])) return;
 
-      // The slice is written last, so that it stands for both. One that differs is another leader's.
+      // The EndpointSlice is written last, so a correct one means that both are correct. A different one was written
+      // by another leader.
       await this.#provideEndpoints(ref, target);
       if (current) await this.#store.patch(EndpointSlice, ref, { ports, endpoints });
       else await this.#store.create(EndpointSlice, slice);

@@ -102,7 +102,7 @@ export class Http01 implements ChallengeSolver {
     return found;
   }
 
-  /** These kinds are not cached, so a look is worth its cost only for a Challenge that was tried before. */
+  /** These kinds are not cached. Reading first is worth a request only for a Challenge that was tried before. */
   async #ensure<T extends KubeObject>(kind: Kind<T>, draft: Draft<T>, challenge: Challenge): Promise<void> {
     if (challenge.status && (await this.#store.get(kind, draft.metadata))) return;
     try {

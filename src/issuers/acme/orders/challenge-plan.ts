@@ -61,7 +61,7 @@ export function planChallenges(proofs: Proofs): ChallengePlan {
   return { create, remove, proved: proved === needed.length, failure: failures[0], trouble: troubles[0] };
 }
 
-/** Our names hold a hash of the solver, which stands whatever admission does to it. cert-manager's do not. */
+/** The names that we make contain a hash of the solver, which admission cannot change. cert-manager's names do not. */
 function isSame({ metadata, spec }: Challenge, wanted: Draft<Challenge> | undefined): boolean {
   return metadata.name === wanted?.metadata.name || isDeepStrictEqual(spec.solver, wanted?.spec.solver);
 }

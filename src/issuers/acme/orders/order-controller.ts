@@ -44,7 +44,7 @@ export class OrderController {
   readonly #orders: Cache<Order>;
   readonly #challengesOf: Index<Challenge>;
   readonly #progressOf = perTerm(() => new Map<string, Progress>());
-  /** One Challenge at a time in a namespace, so that a rush's issuances come before its clearing up. */
+  /** Challenges are removed one at a time in each namespace, so that in a burst the issuances go first. */
   readonly #removals = new Turns(1);
 
   constructor(runtime: Runtime, accounts: Accounts, placement: Placement) {

@@ -71,7 +71,7 @@ export class ManifestFolder {
       attempt({ file: this.#root }, secret, () => this.#table.write(id, secret));
     }
 
-    // What an illegible file declared may be what it no longer manages to say, so that stays.
+    // A file that cannot be parsed may still mean to declare its objects, so they are kept.
     const undeclared = this.#table.state
       .all()
       .filter(([id, { declared }]) => declared && !byId.has(id) && !isIllegible(declared.file))
@@ -116,7 +116,7 @@ export class ManifestFolder {
     } else if (current.object.metadata.deletionTimestamp) {
       this.isUnfinished = true;
     } else if (!isDeepStrictEqual(current.declared, declared)) {
-      // A status in a manifest, as a backup has one, only starts the object off.
+      // A status in a manifest, as in a backup, is used only when the object is created.
       const [before, after] = [current.declared, declared].map(
         (each) => each && { ...each.object, status: null },
       );

@@ -48,7 +48,8 @@ export async function findHolder(state: string, except?: string): Promise<Holder
     } catch (error) {
       const { code = "" } = error as NodeJS.ErrnoException;
       if (!["ECONNREFUSED", "ECONNRESET", "ENOENT"].includes(code)) throw error;
-      // Only a contender clears up, as only it is sure to be seen by a process that was about to listen.
+      // Only a process that is itself listening removes dead sockets. A process that was just about to listen is then
+      // sure to see it.
       if (except) rmSync(join(folder, name), { force: true });
     }
   }

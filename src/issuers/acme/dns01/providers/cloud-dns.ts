@@ -102,7 +102,7 @@ export const openCloudDns: OpenProvider<Config> = async (config, context) => {
   const isPending = (change: string): Promise<boolean> =>
     api.read("GET", change, Change).then(
       ({ status }) => status === "pending",
-      // Without the right to ask, the look at the nameservers has to do.
+      // If we may not read the change's status, the check of the nameservers must be enough.
       (error) => error instanceof ThrottledError,
     );
   return {

@@ -67,7 +67,7 @@ async function inSync(
   const isPending = (): Promise<boolean> =>
     client.send(new GetChangeCommand({ Id: change.Id }), { abortSignal: context.signal }).then(
       (answer) => answer.ChangeInfo?.Status === "PENDING",
-      // Without the right to ask, the look at the nameservers has to do.
+      // If we may not read the change's status, the check of the nameservers must be enough.
       (error: Error) => THROTTLED.includes(error.name),
     );
   await whilePending(isPending, context);
@@ -89,7 +89,7 @@ function ownSet({ name, value }: TxtRecord): ResourceRecordSet {
   };
 }
 
-/** The list starts at the name, and goes on with other names once that one's zones are through. */
+/** The list starts with the zones of this name, and continues with other names. */
 async function findZone(client: Route53Client, name: string, abortSignal: AbortSignal): Promise<string> {
   const DNSName = `${name}.`;
   let HostedZoneId: string | undefined;
