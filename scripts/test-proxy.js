@@ -15,7 +15,7 @@ await main(() => {
     symlinkSync(program, join(folder, "haproxy"));
     process.env.PATH = [folder, process.env.PATH].join(delimiter);
     const namesFiles = rest.some((word) => word.startsWith("test/"));
-    const files = namesFiles ? [] : ["test/ingress", "test/gateway", "test/nginx"];
+    const files = namesFiles ? [] : ["test/ingress", "test/gateway"];
     runCommand(process.execPath, ["scripts/test.js", ...files, ...rest]);
     return 0;
   } finally {

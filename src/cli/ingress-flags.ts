@@ -6,12 +6,17 @@ import { booleanFlag } from "./boolean-flag.js";
 import { flagValue } from "./exit.js";
 import type { Mode } from "./feature.js";
 import { HAPROXY_CLASS, HAPROXY_PREFIXES, type NginxFlags, nginxFlags } from "./ingress-nginx-flags.js";
+import { IP_MODES, type IpMode } from "./ip-mode.js";
 import { listFlag } from "./value-flags.js";
 
 /** The flags that `certloom ingress` and `certloom local --serve` share. Times are in milliseconds. */
 export interface ServingFlags extends NginxFlags {
   readonly ingressClass: string;
   readonly controllerClass?: string;
+  readonly fullControllerName?: string;
+  readonly watchIngress: boolean;
+  readonly ipMode?: IpMode;
+  readonly connectionTimeout: number;
   readonly ingressClassPrecedence: boolean;
   readonly watchIngressWithoutClass: boolean;
   readonly disableIngressClassApi: boolean;
@@ -85,6 +90,8 @@ function selectionFlags(mode: Mode): Option[] {
       "--controller-class <suffix>",
       "serve IngressClasses of haproxy-ingress.github.io/controller/SUFFIX",
     ),
+    new Option("--full-controller-name <name>", "the whole name of the controller, in the place of that"),
+    booleanFlag("watch-ingress", "serve Ingresses", true),
     booleanFlag("ingress-class-precedence", "ingressClassName wins over the annotation", false),
     booleanFlag("watch-ingress-without-class", "also serve Ingresses that name no class", mode === "folder"),
     booleanFlag("disable-ingress-class-api", "do not read IngressClasses", false),
@@ -132,6 +139,8 @@ function processFlags(): Option[] {
   const buckets = ".0005,.001,.002,.005,.01";
   return [
     new Option("--local-filesystem-prefix <dir>", "a folder to hold HAProxy's files and sockets"),
+    new Option("--ip-mode <mode>", "the IP versions to listen on (default: v4)").choices(IP_MODES),
+    timeFlag("connection-timeout", "how long HAProxy may take to answer a command", "30s"),
     timeFlag("reload-interval", "the least time between two reloads", "250ms"),
     timeFlag("reload-retry", "the longest wait before a failed reload is tried again", "30s"),
     numberFlag("rate-limit-update", "the most updates a second (default: no limit)"),

@@ -15,6 +15,7 @@ import { UsageError } from "./exit.js";
 import type { Mode } from "./feature.js";
 import type { ServingFlags } from "./ingress-flags.js";
 import { classFlagsOf } from "./ingress-nginx-flags.js";
+import { ipModeKeys } from "./ip-mode.js";
 
 /** What `certloom ingress` and `certloom local --serve` decide each in its own way. */
 export interface ServingPlace {
@@ -79,7 +80,10 @@ export function sourceOptions(
   return {
     ingressClass,
     nginx: flags.ingressNginx ? nginxOptions(flags, watchedNamespace) : undefined,
-    controllerName: `haproxy-ingress.github.io/controller${controllerClass ? `/${controllerClass.replace(/^\/+/, "")}` : ""}`,
+    ignoresIngresses: !flags.watchIngress,
+    controllerName:
+      flags.fullControllerName ||
+      `haproxy-ingress.github.io/controller${controllerClass ? `/${controllerClass.replace(/^\/+/, "")}` : ""}`,
     classPrecedence: flags.ingressClassPrecedence,
     withoutClass: flags.watchIngressWithoutClass,
     classByName: place.mode === "folder",
@@ -87,7 +91,7 @@ export function sourceOptions(
     controllerNamespace: place.controllerNamespace,
     annotationPrefixes: annotationsPrefix,
     configMap: flags.configmap,
-    presetKeys: place.presetKeys,
+    presetKeys: { ...place.presetKeys, ...ipModeKeys(flags.ipMode) },
     tcpServices: flags.tcpServicesConfigmap,
     defaultBackend: flags.defaultBackendService,
     defaultCertificate: flags.defaultSslCertificate,
@@ -142,6 +146,7 @@ export function setUpServing(
       external: place.external,
       reloadInterval: flags.reloadInterval,
       reloadRetry: flags.reloadRetry,
+      commandTimeout: flags.connectionTimeout,
       validateConfig: flags.validateConfig,
       oldConfigsKept: Math.floor(flags.maxOldConfigFiles),
       trackOldWorkers: flags.trackOldInstances,

@@ -2,6 +2,7 @@ import { isIP } from "node:net";
 import { resolve } from "node:path";
 import { Command, Option } from "commander";
 import { collectDefaultMetrics } from "prom-client";
+import manifest from "../../package.json" with { type: "json" };
 import type { ObjectRef } from "../api/object.js";
 import { writeFirstConfiguration } from "../ingress/haproxy/disk.js";
 import type { PortRange } from "../ingress/options.js";
@@ -24,6 +25,7 @@ import { listFlag } from "./value-flags.js";
 interface IngressFlags extends ServingFlags, AcmeServerFlags, NginxClusterFlags {
   readonly kubeconfig?: string;
   readonly context?: string;
+  readonly apiserverHost?: URL;
   readonly watchNamespace?: string;
   readonly forceNamespaceIsolation: boolean;
   readonly masterSocket?: string;
@@ -62,15 +64,43 @@ function parsePortRange(text: string): PortRange {
 
 /** haproxy-ingress's flags that have nothing to do here. docs/ingress-flags.md says why. */
 function needlessFlags(): Option[] {
-  const switches = ["master-worker", "profiling", "disable-api-warnings", "ignore-ingress-without-class"];
+  const switches = [
+    "master-worker",
+    "profiling",
+    "disable-api-warnings",
+    "ignore-ingress-without-class",
+    "disable-node-list",
+  ];
   const logSwitches = ["log-zap", "log-dev", "log-caller", "log-enable-stacktrace"];
+  const klogSwitches = [
+    "logtostderr",
+    "alsologtostderr",
+    "add_dir_header",
+    "one_output",
+    "skip_headers",
+    "skip_log_headers",
+  ];
+  const klogValues = [
+    "stderrthreshold",
+    "vmodule",
+    "log_backtrace_at",
+    "log_dir",
+    "log_file",
+    "log_file_max_size",
+  ];
   return [
-    ...[...switches, ...logSwitches].map((name) => booleanFlag(name, "", false)),
+    ...[...switches, ...logSwitches, ...klogSwitches].map((name) => booleanFlag(name, "", false)),
+    ...klogValues.map((name) => new Option(`--${name} <value>`)),
     new Option("--reload-strategy <name>").choices(["native", "reusesocket", "multibinder"]),
     numberFlag("backend-shards", ""),
     new Option("--log-encoder <name>"),
     new Option("--log-encode-time <name>"),
   ].map((option) => option.hideHelp());
+}
+
+function parseServer(text: string): URL {
+  if (!/^https?:\/\//.test(text) || !URL.canParse(text)) throw new Error("Write it as https://HOST:PORT.");
+  return new URL(text);
 }
 
 function ownFlags(): Option[] {
@@ -79,6 +109,9 @@ function ownFlags(): Option[] {
   return [
     new Option("--kubeconfig <file>", "the kubeconfig (default: KUBECONFIG, in-cluster, ~/.kube/config)"),
     new Option("--context <name>", "the kubeconfig's context"),
+    new Option("--apiserver-host <url>", "the API server, in the place of that context's").argParser(
+      flagValue(parseServer),
+    ),
     new Option("--watch-namespace <name>", "serve this namespace only"),
     booleanFlag(
       "force-namespace-isolation",
@@ -133,7 +166,7 @@ export function ingressCommand(): Command {
     ...needlessFlags(),
   ])
     command.addOption(option);
-  return command.action(ingress);
+  return command.version(manifest.version, "--version").action(ingress);
 }
 
 async function ingress(given: IngressFlags): Promise<void> {
@@ -148,6 +181,7 @@ async function ingress(given: IngressFlags): Promise<void> {
   const store = await openKubernetesStore({
     kubeconfig,
     context,
+    server: flags.apiserverHost,
     log,
     mayWrite: () => runtime?.leading ?? false,
   }).catch((error: unknown) => {

@@ -29,6 +29,8 @@ export interface SourceOptions {
   readonly controllerName: string;
   /** Missing unless that dialect is on. */
   readonly nginx?: NginxOptions;
+  /** Whether only the Gateway API and the other dialects are served. */
+  readonly ignoresIngresses?: boolean;
   readonly classPrecedence: boolean;
   readonly withoutClass: boolean;
   /** An `ingressClassName` equal to `ingressClass` needs no IngressClass. */

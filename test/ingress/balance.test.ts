@@ -73,8 +73,9 @@ const distinct = (answers: string[]) => [...new Set(answers)].sort();
 /** Checks how the algorithms that hash nothing spread requests. */
 async function checkSpread(numbers: readonly number[]) {
   const names = numbers.map(String).sort();
+  // In HAProxy 3.4, `leastconn` chooses among idle servers at random.
   for (const algorithm of IN_TURN)
-    expect(distinct(await answerers(algorithm, 2 * names.length)), algorithm).toEqual(names);
+    expect(distinct(await answerers(algorithm, 200)), algorithm).toEqual(names);
   for (const algorithm of RANDOM) {
     const answers = await answerers(algorithm, 300);
     expect(distinct(answers), algorithm).toEqual(names);

@@ -237,9 +237,13 @@ it("heeds --context, --healthz-port, --log-level, --sort-backends and --shutdown
     ],
     ...[`--healthz-port=${health}`, "--log-level=warn", "--sort-backends"],
     ...["--haproxy-grace-period=1h", "--shutdown-timeout=200ms"],
+    ...["--ip-mode=v4v6", "--connection-timeout=10s", "--disable-node-list", "--logtostderr=true"],
+    `--apiserver-host=${/https:[^"\s]+/.exec(kubeconfig)}`,
   ]);
   await proxy.program.until(async () => (await fetch(`http://127.0.0.1:${health}/readyz`)).ok);
   expect((await proxy.admin("show servers state")).match(/(?<=_sorted_80 \d+ )\w/g)).toEqual(["a", "b", "c"]);
+
+  expect((await fetch(`http://[::1]:${proxy.httpPort}/`)).status).toBe(404);
 
   const ended = proxy.get("http://silent.test/").catch(() => "cut");
   await once(silent, "request");

@@ -175,7 +175,7 @@ describe("global settings that HAProxy refuses", () => {
     proxy.configure({ "config-global": "no-such-keyword" });
     expect(await proxy.warning("haproxy", "RefusedByProxy")).toContain("no-such-keyword");
     await expectChangesToApply("meanwhile");
-    expect(await run("haproxy", ["-c", "-f", proxy.configFile])).toContain("valid");
+    expect(await run("haproxy", ["-c", "-V", "-f", proxy.configFile])).toContain("valid");
   });
 
   it("are left out at a start", async () => {

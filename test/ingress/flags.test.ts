@@ -60,6 +60,11 @@ describe("the class flags", () => {
       "custom staged bare",
     ],
     ["--watch-ingress-without-class=false --disable-ingress-class-api", "annotated"],
+    [
+      "--full-controller-name=haproxy-ingress.github.io/controller/staging --ingress-class=custom --ip-mode=auto --connection-timeout=1m",
+      "custom staged bare",
+    ],
+    ["--watch-ingress=false", ""],
   ])("%s serve %s", async (flags, expected) => {
     const proxy = await serveFolder(
       { "all.yaml": [await app(), classes, ingresses] },

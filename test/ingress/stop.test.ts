@@ -6,7 +6,7 @@ import { expect, it } from "vitest";
 import { layoutUnder } from "../../src/ingress/haproxy/layout.js";
 import { Master } from "../../src/ingress/haproxy/master.js";
 import { Ingresses } from "../harness/haproxy.js";
-import { eventually, listen, onCleanup } from "../harness/index.js";
+import { eventually, isListening, listen, onCleanup } from "../harness/index.js";
 
 /** A HAProxy with a request in hand, which stays open until the test answers it. */
 async function startWithRequest() {
@@ -23,6 +23,7 @@ async function startWithRequest() {
   const master = new Master(layout, false, { warn: record, debug: record }, () => undefined);
   onCleanup(() => master.stop(0));
   await master.load(new AbortController().signal);
+  await eventually(() => isListening(proxy.httpPort));
 
   const answer = proxy.get("http://slow.test/").catch((error) => ({ body: error.message }));
   const [, response] = await once(slow, "request");

@@ -4,7 +4,6 @@ import { SECOND } from "../../time/clock.js";
 import { commandLine } from "./text.js";
 
 const PROMPT = "\n> ";
-const ANSWER_TIMEOUT = 30 * SECOND;
 /** A command and its payload must fit HAProxy's buffer of 16 kB. */
 const LONGEST_COMMAND = 15_000;
 
@@ -26,6 +25,7 @@ export class Admin {
   private constructor(
     private readonly socket: Socket,
     private readonly timed: CommandTimer,
+    private readonly timeout: number,
   ) {
     socket.setEncoding("utf8");
     socket.on("data", (chunk: string) => {
@@ -37,10 +37,11 @@ export class Admin {
     socket.on("close", () => this.#awaiting?.reject(new Error("HAProxy closed its runtime API")));
   }
 
-  static async open(path: string, timed: CommandTimer): Promise<Admin> {
+  /** The connection is closed if an answer takes longer than `timeout` milliseconds. */
+  static async open(path: string, timed: CommandTimer, timeout: number): Promise<Admin> {
     const socket = connect(path);
     await once(socket, "connect");
-    const admin = new Admin(socket, timed);
+    const admin = new Admin(socket, timed, timeout);
     await admin.ask(["prompt"]);
     return admin;
   }
@@ -78,7 +79,7 @@ export class Admin {
 
     const start = performance.now();
     this.#received = "";
-    this.socket.setTimeout(ANSWER_TIMEOUT).write(text);
+    this.socket.setTimeout(this.timeout).write(text);
     const answer = await new Promise<string>((resolve, reject) => {
       this.#awaiting = { resolve, reject };
     });

@@ -10,7 +10,7 @@ import type { Layout } from "./layout.js";
 const POLL = 10;
 const STOP_POLL = 50;
 const LONGEST_SILENCE = 3 * SECOND;
-const LONGEST_LOAD = 5 * MINUTE;
+export const LONGEST_LOAD = 5 * MINUTE;
 
 /** What the master says of itself. */
 export interface Processes {
@@ -85,6 +85,11 @@ export class Master {
       await sleep(systemClock, POLL);
     }
     throw new Error(reasonIn(this.#alerts.join("\n")));
+  }
+
+  /** What HAProxy has complained of since the last load began, if anything. */
+  get reason(): string | undefined {
+    return this.#alerts.length > 0 ? reasonIn(this.#alerts.join("\n")) : undefined;
   }
 
   /** Lets HAProxy finish the requests in hand, for at most `grace` milliseconds, and ends it. */

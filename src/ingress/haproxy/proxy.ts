@@ -10,7 +10,7 @@ import { Disk } from "./disk.js";
 import type { FramingOptions } from "./framing.js";
 import { adminSocket } from "./layout.js";
 import type { Total } from "./live-traffic.js";
-import { Master } from "./master.js";
+import { LONGEST_LOAD, Master } from "./master.js";
 import type { ProxyMetrics } from "./metrics.js";
 import { closeSessionsGradually } from "./old-workers.js";
 import { Plan } from "./plan.js";
@@ -25,6 +25,8 @@ export interface ProcessOptions {
   readonly reloadInterval: number;
   /** The longest wait before what has failed is tried again. */
   readonly reloadRetry: number;
+  /** How long the runtime API may take to answer. */
+  readonly commandTimeout: number;
   readonly validateConfig: boolean;
   readonly oldConfigsKept: number;
   readonly trackOldWorkers: boolean;
@@ -186,7 +188,7 @@ export class HAProxy {
     const configuration = this.#plan.render();
     this.#disk.write(configuration.files);
     const pid = await this.#master.load(signal);
-    const admin = await this.#connect(pid);
+    const admin = await this.#connect(pid, signal);
 
     const old = this.#worker;
     // What the old worker still finishes after this reading is not counted.
@@ -208,18 +210,27 @@ export class HAProxy {
     );
   }
 
-  /** For a moment after a reload, the old worker still takes connections. */
-  async #connect(pid: number): Promise<Admin> {
+  /**
+   * For a moment after a reload, the old worker still takes connections. From HAProxy 3.1, the first worker
+   * is listed while it is still reading its files.
+   */
+  async #connect(pid: number, signal: AbortSignal): Promise<Admin> {
     const timed = (command: string, seconds: number): void =>
       this.metrics.responseTime.observe({ command }, seconds);
-    for (let tries = 0; tries < 500; tries++) {
-      const admin = await Admin.open(adminSocket(this.options.layout), timed).catch(() => undefined);
+    const deadline = performance.now() + LONGEST_LOAD;
+    for (let missed = 0; missed < 50 && !signal.aborted && performance.now() < deadline; ) {
+      const admin = await Admin.open(
+        adminSocket(this.options.layout),
+        timed,
+        this.options.commandTimeout,
+      ).catch(() => undefined);
       const info = await admin?.ask(["show", "info"]).catch(() => "");
       if (admin && info?.includes(`\nPid: ${pid}\n`)) return admin;
       admin?.close();
+      if ((await this.#master.processes())?.worker !== pid) missed++;
       await sleep(systemClock, 10);
     }
-    throw new Error("the new worker does not answer on its runtime API");
+    throw new Error(this.#master.reason ?? "the new worker does not answer on its runtime API");
   }
 
   async #writeFiles(): Promise<void> {

@@ -47,6 +47,7 @@ export function isOurs(ingress: Ingress, classes: readonly IngressClass[], optio
 }
 
 function hasOurClass(ingress: Ingress, classes: readonly IngressClass[], options: SourceOptions): boolean {
+  if (options.ignoresIngresses) return false;
   const annotated = ingress.metadata.annotations?.[CLASS_ANNOTATION];
   const named = ingress.spec?.ingressClassName;
   if (annotated && !(named && options.classPrecedence)) return annotated === options.ingressClass;

@@ -55,6 +55,16 @@ it("merges the files of KUBECONFIG, the first winning, with paths relative to ea
   });
 });
 
+it("takes another server with the same login, but sends no login over plain HTTP", () => {
+  const kubeconfig = file("moved", config("a"));
+  const accessTo = (url) => findAccess({ kubeconfig, env: {}, server: new URL(url) });
+  expect(accessTo("https://b.test")).toMatchObject({
+    server: { host: "b.test" },
+    user: { token: "token-of-a" },
+  });
+  expect(accessTo("http://b.test").user).toEqual({});
+});
+
 it("reads a file with a byte order mark and CRLF", () => {
   const kubeconfig = file("windows", `\uFEFF${config("a").trim().replaceAll("\n", "\r\n")}`);
   expect(findAccess({ kubeconfig, env: {} })).toMatchObject({

@@ -59,6 +59,8 @@ export interface AccessOptions {
   /** A kubeconfig file. Otherwise `KUBECONFIG`, the Pod's ServiceAccount and `~/.kube/config` are tried. */
   readonly kubeconfig?: string;
   readonly context?: string;
+  /** The API server's address, in the place of the one that is found. A plain HTTP one gets no login. */
+  readonly server?: URL;
   /** Where the kubelet mounts a Pod's token, CA and namespace. */
   readonly serviceAccountFolder?: string;
   readonly env?: NodeJS.ProcessEnv;
@@ -74,7 +76,13 @@ interface Kubeconfig {
 const SERVICE_ACCOUNT_FOLDER = "/var/run/secrets/kubernetes.io/serviceaccount";
 
 /** Finds the cluster to talk to. */
-export function findAccess(options: AccessOptions): Access {
+export function findAccess({ server, ...options }: AccessOptions): Access {
+  if (server?.protocol === "http:") return { server, cluster: {}, user: {}, namespace: "default" };
+  const access = findConfigured(options);
+  return server ? { ...access, server } : access;
+}
+
+function findConfigured(options: AccessOptions): Access {
   const { kubeconfig, context, env = process.env, serviceAccountFolder = SERVICE_ACCOUNT_FOLDER } = options;
   if (kubeconfig) return fromKubeconfigs([kubeconfig], context, env);
 
