@@ -214,6 +214,7 @@ async function restAndRestart({ small, report }: Bench, cluster: Cluster, operat
     await rest();
   });
   report({ what: "writes across a restart, the Lease aside", value: total(writes), atMost: 0 });
+  for (const [resource, value] of Object.entries(writes)) report({ what: `  ${resource}`, value });
   return { restarted, secretReads: (await readsOfSecrets()) - readsBefore };
 }
 

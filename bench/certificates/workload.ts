@@ -34,6 +34,8 @@ export const POLICY = {
 /** A namespace with Ready CA issuers, `ca-0` and so on, under the policy. */
 export async function namespaceWithIssuers(cluster: Cluster): Promise<string> {
   const namespace = await cluster.namespace();
+  // The operator keeps each CA's CRL there.
+  await cluster.namespace("cert-manager");
   await cluster.apply(POLICY);
   await inParallel(ISSUERS, 2, async (index) => {
     const metadata = { namespace, name: `ca-${index}` };
