@@ -2,9 +2,11 @@ import { keyOf, type ObjectRef } from "../api/object.js";
 import type { Ca, Unusable } from "../authority/keys/ca.js";
 import { validAt } from "../authority/keys/signing-ca.js";
 import type { CaPath } from "../authority/trust/published-trust.js";
+import { messageOf } from "../runtime/log.js";
 import { isDistrusted } from "./advance.js";
 import { caLabel } from "./messages.js";
 import type { Settings } from "./settings.js";
+import { hasSameAccess, type SigningSecret } from "./signing-secret.js";
 
 /** The CA in an issuer's own Secret, or why it is unfit to sign. */
 export type Candidate =
@@ -30,4 +32,18 @@ export function candidateIn(
   return isDistrusted(path, settings)
     ? unfit(`${caLabel(path)} is distrusted; put a new key pair there`)
     : { ca, path };
+}
+
+/** A Secret only claims a key in a device. One that the issuer does not sign with yet must show that it can. */
+export async function checked(
+  candidate: Candidate,
+  caSecret: ObjectRef,
+  stored: SigningSecret | undefined,
+): Promise<Candidate> {
+  try {
+    if (candidate.ca && !hasSameAccess(stored, candidate.ca.key)) await candidate.ca.key.check();
+    return candidate;
+  } catch (error) {
+    return { problem: `The key of Secret ${keyOf(caSecret)} cannot sign: ${messageOf(error)}` };
+  }
 }

@@ -5,13 +5,14 @@ import { Secret } from "../api/kubernetes/core.js";
 import { type KubeObject, keyOf, type ObjectRef } from "../api/object.js";
 import type { Ca, Unusable } from "../authority/keys/ca.js";
 import type { CaLoader } from "../authority/keys/ca-loader.js";
+import { keyMatches } from "../pki/index.js";
 import type { Index } from "../runtime/cache.js";
 import type { Outcome } from "../runtime/controller.js";
 import type { Reader } from "../runtime/reader.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { earliest, later, MINUTE } from "../time/clock.js";
 import { dropsStolenCa, nextDeadline, reactFully } from "./advance.js";
-import { type Candidate, candidateIn } from "./candidate.js";
+import { type Candidate, candidateIn, checked } from "./candidate.js";
 import { aimOf } from "./messages.js";
 import { requireNewKeys } from "./new-keys.js";
 import type { Subject } from "./progress/family.js";
@@ -19,7 +20,14 @@ import type { ProgressDependencies } from "./progress/progress.js";
 import type { RotationRecord } from "./record.js";
 import { Rotation, type Seen } from "./rotation.js";
 import { settingsOf } from "./settings.js";
-import { adopt, publish, readSigningSecret, type SigningSecret, saveRecord } from "./signing-secret.js";
+import {
+  adopt,
+  hasSameAccess,
+  publish,
+  readSigningSecret,
+  type SigningSecret,
+  saveRecord,
+} from "./signing-secret.js";
 import { showRotation } from "./status.js";
 
 /** The rotations that are under way, by the key of their issuer. */
@@ -64,10 +72,17 @@ export class RotationReconciler {
     // A root that was retired above an intermediate leaves it nothing to wait for.
     const above = retiredRootsOf(families.secrets.get(caSecret)) ?? [];
     const settings = { ...own, distrusted: [...own.distrusted, ...above] };
-    const candidate = candidateIn(caSecret, await this.#cas.read(caSecret), settings, clock.now());
+    const claimed = candidateIn(caSecret, await this.#cas.read(caSecret), settings, clock.now());
+    const candidate = await checked(claimed, caSecret, stored);
 
     if (stored?.record) {
       const { record, resourceVersion } = stored;
+      const key = candidate.ca?.key;
+      // The same key has moved into a device, or has another login. No old copy may stay behind.
+      if (key && keyMatches(key, record.active[0]) && !hasSameAccess(stored, key)) {
+        await saveRecord(store, { issuer, caSecret }, { resourceVersion, record, key });
+        return undefined;
+      }
       return await this.#proceed(
         { issuer, caSecret, settings, record, resourceVersion },
         candidate,

@@ -1,9 +1,11 @@
+import { createHash } from "node:crypto";
 import { signingSecretOf } from "../api/certloom/rotation.js";
 import { signingAnnotations } from "../api/certloom/signing-secret.js";
 import { Secret } from "../api/kubernetes/core.js";
 import { keyOf, type ObjectRef } from "../api/object.js";
 import { type Ca, lineageAt } from "../authority/keys/ca.js";
-import type { CaKey } from "../authority/keys/ca-key.js";
+import { type CaKey, keyEntriesOf, keyPatch } from "../authority/keys/ca-key.js";
+import { hasDeviceKey } from "../authority/keys/device-key.js";
 import { formerKeysPatch } from "../authority/keys/former-keys.js";
 import { encodeTrust } from "../authority/trust/published-trust.js";
 import type { Store } from "../store/store.js";
@@ -17,6 +19,17 @@ export interface SigningSecret {
   readonly record?: RotationRecord;
   /** Whether its annotation of the CAs to trust is up to date. */
   readonly isPublished: boolean;
+  /** If its key is in a device: a hash of the URI and the login. */
+  readonly deviceKey?: string;
+}
+
+function hashOf(entries: Record<string, string>): string {
+  return createHash("sha256").update(Object.entries(entries).sort().join()).digest("hex");
+}
+
+/** Whether a signing Secret reaches its key as `key` does: both in memory, or by one URI and one login. */
+export function hasSameAccess(stored: SigningSecret | undefined, key: CaKey): boolean {
+  return stored?.deviceKey === (key.inDevice && hashOf(key.secretData()));
 }
 
 function trustAnnotation(record: RotationRecord | undefined): Record<string, string> {
@@ -30,7 +43,8 @@ export function readSigningSecret(secret: Secret): SigningSecret {
   const published = annotations?.[signingAnnotations.trust];
   // While the record is damaged, clients go on trusting what they were last told to.
   const isPublished = record ? published === encodeTrust(trustOf(record)) : published !== undefined;
-  return { resourceVersion, record, isPublished };
+  const deviceKey = hasDeviceKey(secret) ? hashOf(keyEntriesOf(secret)) : undefined;
+  return { resourceVersion, record, isPublished, deviceKey };
 }
 
 /** Brings the annotation in line with the record. Release 0.1.0 wrote none, and a recovered state folder has lost it. */
@@ -86,7 +100,7 @@ export async function saveRecord(
     data: {
       ...recordData(record),
       ...(current && formerKeysPatch(current, record.former)),
-      ...key?.secretData(),
+      ...(key && keyPatch(key)),
     },
   });
 }
