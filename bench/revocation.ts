@@ -5,11 +5,14 @@ import { parseCrls } from "../src/pki/crl.js";
 import { readOcspResponse } from "../src/pki/ocsp.js";
 import { certIdOf, createOcspRequest } from "../src/pki/ocsp-request.js";
 import { revocationUrls } from "../src/pki/revocation.js";
+import { ingress, serveCluster, service, startEcho } from "../test/harness/haproxy.js";
 import {
   eventually,
+  freeAddress,
   freePort,
   type KeyPair,
   makeCA,
+  makeCertificate,
   openssl,
   run,
   startCluster,
@@ -20,7 +23,7 @@ import {
 import { download, first, manyRevocations, revocationServer } from "../test/revocation/objects.js";
 import { gencrlArguments, indexLine } from "../test/revocation/openssl-ca.js";
 import { caIssuer, leaf } from "../test/rotation/objects.js";
-import { secret } from "../test/trust/objects.js";
+import { bundle, secret } from "../test/trust/objects.js";
 import { median, type Scenarios, secondsFor } from "./frame/benchmark.js";
 
 /** An operator with one CA, which has issued `leaves` certificates and revoked `revoked` others. */
@@ -53,7 +56,7 @@ async function startCa(ca: KeyPair, { leaves, revoked }: { leaves: number; revok
   const index =
     entries.map(({ serial, reason }) => indexLine(serial, reason)).join("") +
     issued.map(({ serialNumber }) => indexLine(serialNumber)).join("");
-  return { operator, url, issued, index, prepare, memoryBefore };
+  return { cluster, operator, url, issued, index, prepare, memoryBefore };
 }
 
 /** Has wrk send the requests in turn. It counts the responses that are not a signed answer. */
@@ -116,6 +119,44 @@ export const scenarios: Scenarios = {
       value: operator.memory().rss - memoryBefore,
       unit: "MiB",
     });
+  },
+
+  async proxy({ small, report }) {
+    const ca = await makeCA();
+    const { cluster, prepare } = await startCa(ca, { leaves: 1, revoked: 0 });
+    const roots = bundle("clients", [{ inLine: ca.cert }], { secret: { key: "ca.crt" } });
+    await cluster.apply([
+      { ...roots, metadata: { name: "clients", annotations: { "certloom.dev/crl-key": "ca.crl" } } },
+      ...service("app", await startEcho("app", freeAddress())),
+      ingress("app", { "app.test": "app" }, { tls: true, keys: { "auth-tls-secret": "clients" } }),
+    ]);
+    const proxy = await serveCluster(cluster);
+
+    const [times, workers] = [[], new Set()];
+    for (let round = 0; round < (small ? 2 : 10); round += 1) {
+      const clientCertificate = await makeCertificate({ issuer: ca });
+      await proxy.answers("https://app.test/", "app", { clientCertificate });
+      workers.add(await proxy.worker());
+      const revoke = await prepare();
+      const isRefused = async () =>
+        (await proxy.get("https://app.test/", { clientCertificate })).status === 495;
+      times.push(
+        await secondsFor(async () => {
+          await revoke([
+            {
+              serial: first(clientCertificate.cert).serialNumber,
+              revokedAt: new Date(),
+              reason: "keyCompromise",
+            },
+          ]);
+          await eventually(isRefused, { interval: 20 });
+        }),
+      );
+      workers.add(await proxy.worker());
+    }
+    report({ what: "from a revocation to the proxy's refusal, median", value: median(times), unit: "s" });
+    report({ what: "the slowest", value: Math.max(...times), unit: "s", atMost: 5 });
+    report({ what: "reloads", value: workers.size - 1, atMost: 0 });
   },
 
   async ocsp({ small, report }) {
