@@ -15,7 +15,7 @@ const layers = [
   ["cli"],
   features,
   ["authority"],
-  ["issuer-sdk"],
+  ["issuer-sdk", "acme"],
   ["runtime"],
   ["store"],
   ["api"],

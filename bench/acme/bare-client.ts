@@ -1,7 +1,7 @@
 import { generateKeyPairSync } from "node:crypto";
 import { createServer } from "node:http";
 import { setTimeout } from "node:timers/promises";
-import { AcmeClient } from "../../src/issuers/acme/client/client.js";
+import { AcmeClient } from "../../src/acme/client.js";
 import {
   buildNames,
   createRequest,

@@ -46,7 +46,7 @@ export function acmeServerFlags(): Option[] {
   ];
 }
 
-/** Gives the ingress controller the ACME issuer's client. `namespace` is for the names that have none. */
+/** Starts the ingress controller's own ACME client. `namespace` is for the names that have none. */
 export function setUpAcmeServer(
   runtime: Runtime,
   flags: AcmeServerFlags,
@@ -61,9 +61,5 @@ export function setUpAcmeServer(
     checkPeriod: flags.acmeCheckPeriod,
     failures: { first, longest: Math.max(first, flags.acmeFailMaxDuration) },
     isServing,
-    async openAccount(account) {
-      const { DirectAccount } = await import("../issuers/acme/direct-account.js");
-      return DirectAccount.open(account, runtime.clock);
-    },
   });
 }

@@ -1,10 +1,10 @@
 import { createServer } from "node:http";
 import { createServer as createSecureServer } from "node:https";
 import { beforeAll, describe, expect, it } from "vitest";
+import { downloadChain } from "../../src/acme/chain-choice.js";
 import { Challenge } from "../../src/api/acme/challenge.js";
 import { selfCheck } from "../../src/issuers/acme/http01/self-check.js";
 import { TokenServer } from "../../src/issuers/acme/http01/token-server.js";
-import { downloadChain } from "../../src/issuers/acme/orders/chain-choice.js";
 import { Cache } from "../../src/runtime/cache.js";
 import { createLog } from "../../src/runtime/log.js";
 import { freeAddress, freePort, listen, makeCA, makeCertificate, onCleanup, run } from "../harness/index.js";

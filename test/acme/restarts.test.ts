@@ -80,9 +80,13 @@ describe("ACME across restarts", () => {
     const addresses = [freeAddress(), freeAddress()];
     const port = freePort();
     const start = (address: string) =>
-      startOperator(world.cluster, [...world.flags, `--acme-http01-listen=${address}:${port}`], {
-        leaderElect: true,
-      });
+      startOperator(
+        world.cluster,
+        [...world.flags, `--acme-http01-listen=${address}:${port}`, "--acme-http01-exact-path=false"],
+        {
+          leaderElect: true,
+        },
+      );
     const host = `${tenant.namespace}.web.test`;
     const leader = await start(addresses[0]);
     await tenant.apply(
@@ -100,7 +104,8 @@ describe("ACME across restarts", () => {
     }
 
     await leader.stop();
-    const [{ metadata }] = await tenant.list("ingresses");
+    const [{ metadata, spec: route }] = await tenant.list("ingresses");
+    expect(route.rules[0].http.paths).toMatchObject([{ pathType: "ImplementationSpecific" }]);
     const change = { spec: { ingressClassName: "other" } };
     await world.cluster.send(
       "PATCH",

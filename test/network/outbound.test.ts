@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { pipeline } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { beforeAll, beforeEach, describe, expect, it, vi } from "vitest";
-import { Connection } from "../../src/issuers/acme/client/connection.js";
+import { Connection } from "../../src/acme/connection.js";
 import { exchange } from "../../src/issuers/acme/dns/exchange.js";
 import { HttpApi } from "../../src/issuers/acme/dns01/http-api.js";
 import { selfCheck } from "../../src/issuers/acme/http01/self-check.js";

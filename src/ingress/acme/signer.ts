@@ -20,7 +20,7 @@ import { perTerm } from "../../runtime/term.js";
 import { watch } from "../../runtime/watch.js";
 import { type Backoff, backoffDelay } from "../../time/backoff.js";
 import { later, SECOND, timestamp } from "../../time/clock.js";
-import { Accounts, type OpenAccount } from "./accounts.js";
+import { Accounts } from "./accounts.js";
 import { Histories, type History } from "./histories.js";
 import { type Held, heldIn, type Need, needOf } from "./need.js";
 import { Tokens } from "./tokens.js";
@@ -35,7 +35,6 @@ export interface SignerOptions {
   readonly tracksTlsAnnotation: boolean;
   readonly checkPeriod: number;
   readonly failures: Backoff;
-  readonly openAccount: OpenAccount;
   /** Whether the proxy is up, so that the CA can reach it. */
   isServing(): boolean;
 }
@@ -56,7 +55,7 @@ export class AcmeSigner {
   ) {
     this.tracking = new Tracking(runtime, options.tracksTlsAnnotation);
     this.tokens = new Tokens(runtime, options.tokens);
-    this.#accounts = new Accounts(runtime.store, options.accountKey, options.openAccount);
+    this.#accounts = new Accounts(runtime.store, options.accountKey, runtime.clock);
     this.#secrets = runtime.reader(Secret, heldIn);
     this.#signings = new Counter({
       name: "haproxyingress_cert_signing_count",

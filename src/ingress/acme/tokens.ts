@@ -1,13 +1,12 @@
 import { once } from "node:events";
-import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
+import { CHALLENGE_PATH, createTokenServer } from "../../acme/http01.js";
 import { ConfigMap } from "../../api/kubernetes/core.js";
 import type { ObjectRef } from "../../api/object.js";
 import { unlessAborted } from "../../runtime/abort.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import { failedWith } from "../../store/store-error.js";
 import { HOUR, later, sleep, systemClock, timestamp } from "../../time/clock.js";
-import { CHALLENGE_PATH } from "../model/routing.js";
 
 /** Requests that come within this many milliseconds share one read. Anyone on the internet can send them. */
 const GATHERING = 100;
@@ -17,11 +16,7 @@ const GATHERING = 100;
  * `TOKEN: KEY-AUTHORIZATION EXPIRY`. It is read on demand, since a cache could lag behind the CA.
  */
 export class Tokens {
-  readonly #server = createServer((request, response) => {
-    void this.#answer(request.url ?? "").then(([status, body]) =>
-      response.writeHead(status, { "content-type": "text/plain", "cache-control": "no-store" }).end(body),
-    );
-  });
+  readonly #server = createTokenServer(({ url = "" }) => this.#answer(url.slice(CHALLENGE_PATH.length)));
   /** How many orders need each token. */
   readonly #uses = new Map<string, number>();
   #nextRead: Promise<ConfigMap | undefined> | undefined;
@@ -93,16 +88,9 @@ export class Tokens {
     });
   }
 
-  async #answer(url: string): Promise<[status: number, body: string]> {
-    const token = url.slice(CHALLENGE_PATH.length);
-    try {
-      const data = (await this.#read())?.data ?? {};
-      const answer = Object.hasOwn(data, token) && data[token]?.split(" ")[0];
-      return answer ? [200, answer] : [404, "not found\n"];
-    } catch (err) {
-      this.runtime.log.debug({ err }, "cannot read the ACME tokens");
-      return [503, "cannot read the tokens\n"];
-    }
+  async #answer(token: string): Promise<string | undefined> {
+    const data = (await this.#read())?.data ?? {};
+    return Object.hasOwn(data, token) ? data[token]?.split(" ")[0] : undefined;
   }
 
   /** A read that starts after this call. One is under way at a time. */

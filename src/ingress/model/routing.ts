@@ -1,11 +1,11 @@
+import { CHALLENGE_PATH } from "../../acme/http01.js";
 import type { KubeObject } from "../../api/object.js";
 import type { Backend } from "./backend.js";
 import type { Listener } from "./listener.js";
 import type { Authority, KeyPair, TlsParameters } from "./material.js";
 import type { ProxySettings } from "./settings.js";
 
-/** Where ACME servers fetch HTTP-01 tokens. */
-export const CHALLENGE_PATH = "/.well-known/acme-challenge/";
+export { CHALLENGE_PATH };
 
 /**
  * A name in lower case; `*.a.test` for one more label; `**.a.test` for two or more; or `ANY_HOST`.

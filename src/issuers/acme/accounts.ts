@@ -1,4 +1,7 @@
 import { createHash } from "node:crypto";
+import { AcmeError } from "../../acme/acme-error.js";
+import type { RequestObserver } from "../../acme/actions.js";
+import type { AcmeClient } from "../../acme/client.js";
 import type { AcmeIssuerSpec } from "../../api/acme/issuer.js";
 import { builtInIssuerOf } from "../../api/cert-manager/certificate.js";
 import { ClusterIssuer, Issuer } from "../../api/cert-manager/issuer.js";
@@ -10,9 +13,6 @@ import { unlessAborted } from "../../runtime/abort.js";
 import type { Cache } from "../../runtime/cache.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import { type Watch, watch } from "../../runtime/watch.js";
-import { AcmeError } from "./client/acme-error.js";
-import type { RequestObserver } from "./client/actions.js";
-import type { AcmeClient } from "./client/client.js";
 import { requestMetrics } from "./request-metrics.js";
 import { entryOf, type ReadSecret } from "./secrets.js";
 import { ServerWaits } from "./waits.js";
@@ -153,7 +153,7 @@ export class Accounts {
   }
 
   async #open({ server, caBundle, skipTLSVerify }: AcmeIssuerSpec, key: PrivateKey): Promise<Session> {
-    const { AcmeClient } = await import("./client/client.js");
+    const { AcmeClient } = await import("../../acme/client.js");
     const roots = caBundle ? Buffer.from(caBundle, "base64").toString() : undefined;
     return {
       keyHash: createHash("sha256").update(privateKeyDer(key, "PKCS1")).digest("base64"),

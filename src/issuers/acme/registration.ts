@@ -1,14 +1,14 @@
 import type { KeyObject } from "node:crypto";
+import type { ExternalAccount } from "../../acme/account-key.js";
+import { createAccountSecret } from "../../acme/account-secret.js";
+import { AcmeError, isFinalRefusal } from "../../acme/acme-error.js";
 import type { AcmeIssuerSpec } from "../../api/acme/issuer.js";
 import { ClusterIssuer, Issuer } from "../../api/cert-manager/issuer.js";
-import { base64, Secret } from "../../api/kubernetes/core.js";
 import { type Checked, type IssuerContext, PermanentError, RetryableError } from "../../issuer-sdk/index.js";
-import { encodePrivateKey, generateKey, keySpec, PkiError, parsePrivateKey } from "../../pki/index.js";
+import { PkiError, parsePrivateKey } from "../../pki/index.js";
 import { messageOf } from "../../runtime/log.js";
 import { HOUR } from "../../time/clock.js";
 import { type Accounts, accountKeyEntry, type Session } from "./accounts.js";
-import type { ExternalAccount } from "./client/account-key.js";
-import { AcmeError, isFinalRefusal } from "./client/acme-error.js";
 import { unsupportedProvider } from "./dns01/providers.js";
 import { entryOf, secretData } from "./secrets.js";
 import { type ServerWaits, setback } from "./waits.js";
@@ -83,12 +83,9 @@ async function openSession(
   }
 }
 
-/** The key is RSA because cert-manager takes no other, and a user may go back to it. */
 async function createKey(acme: AcmeIssuerSpec, { store, namespace, signal }: IssuerContext) {
-  const key = await generateKey(keySpec({ algorithm: "RSA" }), signal);
-  const data = { [accountKeyEntry(acme)]: base64(encodePrivateKey(key)) };
-  const metadata = { name: acme.privateKeySecretRef.name, namespace };
-  return secretData(await store.create(Secret, { metadata, type: "Opaque", data }));
+  const ref = { name: acme.privateKeySecretRef.name, namespace };
+  return secretData(await createAccountSecret(store, ref, accountKeyEntry(acme), signal));
 }
 
 async function register(

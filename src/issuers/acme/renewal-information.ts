@@ -1,3 +1,5 @@
+import { AcmeError } from "../../acme/acme-error.js";
+import type { AcmeClient } from "../../acme/client.js";
 import { Certificate } from "../../api/cert-manager/certificate.js";
 import { sameIssuer } from "../../api/cert-manager/issuer-ref.js";
 import { Secret } from "../../api/kubernetes/core.js";
@@ -10,8 +12,6 @@ import { watch } from "../../runtime/watch.js";
 import { type Backoff, backoffDelay } from "../../time/backoff.js";
 import { DAY, HOUR, later, MINUTE, SECOND, timestamp } from "../../time/clock.js";
 import type { Accounts } from "./accounts.js";
-import { AcmeError } from "./client/acme-error.js";
-import type { AcmeClient } from "./client/client.js";
 import { issuedCertificate } from "./issued-certificate.js";
 
 type Advice = NonNullable<NonNullable<NonNullable<Certificate["status"]>["acme"]>["ari"]>;

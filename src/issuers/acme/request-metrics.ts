@@ -1,5 +1,5 @@
 import { Counter, type Registry, Summary } from "prom-client";
-import { type Action, actionMethods, type RequestObserver } from "./client/actions.js";
+import { type Action, actionMethods, type RequestObserver } from "../../acme/actions.js";
 
 const NAME = "certmanager_http_acme_client_request";
 const labelNames = ["scheme", "host", "action", "method", "status"];

@@ -1,3 +1,4 @@
+import { AcmeError } from "../../acme/acme-error.js";
 import { Order } from "../../api/acme/order.js";
 import { annotations } from "../../api/cert-manager/annotations.js";
 import { Certificate } from "../../api/cert-manager/certificate.js";
@@ -18,7 +19,6 @@ import type { Runtime } from "../../runtime/runtime.js";
 import { failedWith } from "../../store/store-error.js";
 import { HOUR, SECOND } from "../../time/clock.js";
 import type { Accounts } from "./accounts.js";
-import { AcmeError } from "./client/acme-error.js";
 import { issuedCertificate } from "./issued-certificate.js";
 import { orderedFor } from "./orders/new-order.js";
 import type { Placement } from "./orders/placement.js";

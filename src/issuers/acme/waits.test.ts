@@ -1,10 +1,11 @@
 import { describe, expect, it } from "vitest";
+import { AcmeError } from "../../acme/acme-error.js";
+import { nextPoll } from "../../acme/polling.js";
 import { Order } from "../../api/acme/order.js";
 import { StoreError } from "../../store/store-error.js";
 import { retryTime } from "../../time/backoff.js";
-import { AcmeError } from "./client/acme-error.js";
 import { ThrottledError } from "./dns01/provider.js";
-import { nextPoll, ServerWaits, setback } from "./waits.js";
+import { ServerWaits, setback } from "./waits.js";
 
 const now = new Date("2030-01-01T00:00:00.400Z");
 const inSeconds = (seconds) => new Date(now.getTime() + seconds * 1000);

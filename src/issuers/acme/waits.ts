@@ -1,3 +1,4 @@
+import { AcmeError } from "../../acme/acme-error.js";
 import { SERVER_WAIT_ANNOTATION, type ServerWait, serverWaitOf } from "../../api/acme/server-wait.js";
 import type { Kind } from "../../api/kind.js";
 import type { KubeObject } from "../../api/object.js";
@@ -7,12 +8,8 @@ import type { Runtime } from "../../runtime/runtime.js";
 import { failedWith } from "../../store/store-error.js";
 import { type Backoff, backoffDelay } from "../../time/backoff.js";
 import { HOUR, later, MINUTE, SECOND, timestamp } from "../../time/clock.js";
-import { AcmeError } from "./client/acme-error.js";
 import { ThrottledError } from "./dns01/provider.js";
 
-const POLLS: Backoff = { first: 50, longest: 30 * SECOND };
-/** ZeroSSL asks for a day between polls, and is done in minutes. */
-const LONGEST_POLL = 2 * MINUTE;
 const NOTABLE_WAIT = 5 * SECOND;
 const FAILURES: Backoff = { first: 250, longest: 2 * MINUTE };
 /** For a rate limit that does not say when it ends. */
@@ -24,13 +21,6 @@ export interface Setback extends Again {
   readonly reason: string;
   /** The server asked for this wait, so nothing may cut it short. */
   readonly isAsked?: boolean;
-}
-
-/** When to look again at something that the server is working on. */
-export function nextPoll(polls: number, retryAt: Date | undefined, now: Date): Again {
-  const ours = later(now, backoffDelay(POLLS, polls));
-  const asked = new Date(Math.min(retryAt?.getTime() ?? 0, later(now, LONGEST_POLL).getTime()));
-  return { againAt: asked > ours ? asked : ours, busy: true };
 }
 
 /** The end of a sentence for a status, if the next poll is far enough away to be worth telling. */

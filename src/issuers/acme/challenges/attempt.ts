@@ -1,4 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
+import { isFinalRefusal, problemText } from "../../../acme/acme-error.js";
+import { verdictOf } from "../../../acme/challenge-progress.js";
+import type { Problem } from "../../../acme/messages.js";
+import { nextPoll } from "../../../acme/polling.js";
 import { Challenge, type ChallengeStatus } from "../../../api/acme/challenge.js";
 import type { Again, Outcome } from "../../../runtime/controller.js";
 import { messageOf } from "../../../runtime/log.js";
@@ -6,14 +10,11 @@ import { backoffDelay } from "../../../time/backoff.js";
 import { later, MINUTE, SECOND, timestamp } from "../../../time/clock.js";
 import { durationOf } from "../../../time/duration.js";
 import type { Account, Accounts } from "../accounts.js";
-import { isFinalRefusal, problemText } from "../client/acme-error.js";
-import type { Problem } from "../client/messages.js";
 import type { Hold } from "../solver.js";
 import { UNDER_WAY } from "../states.js";
-import { nextPoll, pollNotice, setback } from "../waits.js";
+import { pollNotice, setback } from "../waits.js";
 import { writeStatus } from "../write-status.js";
 import type { Means } from "./means.js";
-import { verdictOf } from "./verdict.js";
 
 /** A wait of less than this is the usual one, and not worth a write. */
 const QUIET_PERIOD = 5 * SECOND;

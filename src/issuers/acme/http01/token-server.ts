@@ -1,6 +1,7 @@
 import { once } from "node:events";
-import { createServer, type IncomingMessage, type Server } from "node:http";
+import type { IncomingMessage, Server } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
+import { CHALLENGE_PATH, createTokenServer } from "../../../acme/http01.js";
 import type { Challenge } from "../../../api/acme/challenge.js";
 import { unlessAborted } from "../../../runtime/abort.js";
 import type { Cache, Index } from "../../../runtime/cache.js";
@@ -11,9 +12,9 @@ import { canonicalName } from "../dns/nameserver.js";
 /** The port of cert-manager's solver pods, which NetworkPolicies may allow already. */
 export const SOLVER_PORT = 8089;
 
-/** Where the CA looks for a challenge's answer (RFC 8555 §8.3). */
+/** Where the CA looks for a challenge's answer. */
 export function challengePath({ spec }: Challenge): string {
-  return `/.well-known/acme-challenge/${spec.token}`;
+  return CHALLENGE_PATH + spec.token;
 }
 
 /** A challenge's name or address, as a URL holds it. */
@@ -43,10 +44,7 @@ export class TokenServer {
     this.#atPath = challenges.index((each) => (each.spec.type === "HTTP-01" ? [challengePath(each)] : []));
     this.#options = options;
     this.#log = log;
-    this.#server = createServer((request, response) => {
-      const [status, body] = this.#answer(request);
-      response.writeHead(status, { "content-type": "text/plain", "cache-control": "no-store" }).end(body);
-    });
+    this.#server = createTokenServer(async (request) => this.#answer(request));
   }
 
   /** Starts to listen if need be, and resolves to the port. */
@@ -88,12 +86,12 @@ export class TokenServer {
     return port;
   }
 
-  #answer({ url = "", headers }: IncomingMessage): [status: number, body: string] {
+  #answer({ url = "", headers }: IncomingMessage): string | undefined {
     // A cloud load balancer sends nothing to a backend that fails its health check.
-    if (url === "/" || url === "/healthz") return [200, "ok\n"];
+    if (url === "/" || url === "/healthz") return "ok\n";
     const host = hostnameOf(headers.host ?? "");
     const challenge = this.#atPath(url).find((each) => hostnameOf(challengeHost(each)) === host);
-    return challenge ? [200, challenge.spec.key] : [404, "not found\n"];
+    return challenge?.spec.key;
   }
 }
 

@@ -1,4 +1,5 @@
 import { isIP } from "node:net";
+import type { NewOrder } from "../../../acme/client.js";
 import type { AcmeIssuerSpec } from "../../../api/acme/issuer.js";
 import type { Order, OrderSpec } from "../../../api/acme/order.js";
 import { base64 } from "../../../api/kubernetes/core.js";
@@ -7,7 +8,6 @@ import { type ParsedRequest, parseCertificates, parseRequest, subjectFields } fr
 import { messageOf } from "../../../runtime/log.js";
 import { later, timestamp } from "../../../time/clock.js";
 import { durationOf, formatDuration } from "../../../time/duration.js";
-import type { NewOrder } from "../client/client.js";
 
 /** What to order for a request. Throws if no ACME server could issue it. */
 export function orderedFor(request: SigningRequest, acme: AcmeIssuerSpec): Omit<OrderSpec, "issuerRef"> {

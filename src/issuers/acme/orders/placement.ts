@@ -1,12 +1,12 @@
+import { AcmeError } from "../../../acme/acme-error.js";
+import type { AcmeClient, Fetched, NewOrder } from "../../../acme/client.js";
+import type { Authorization, ServerOrder } from "../../../acme/messages.js";
+import { optionalStep } from "../../../acme/optional-step.js";
 import type { Order, OrderAuthorization, OrderStatus } from "../../../api/acme/order.js";
 import { keyOf, type ObjectRef } from "../../../api/object.js";
 import type { Cache, Index } from "../../../runtime/cache.js";
 import type { Clock } from "../../../time/clock.js";
-import { AcmeError } from "../client/acme-error.js";
-import type { AcmeClient, Fetched, NewOrder } from "../client/client.js";
-import type { Authorization, ServerOrder } from "../client/messages.js";
 import { newOrderFor } from "./new-order.js";
-import { optionalStep } from "./optional-step.js";
 
 /** An account's list holds the orders that are still open, and at some servers all that it ever had. */
 const MOST_CANDIDATES = 500;

@@ -1,4 +1,4 @@
-import { AcmeError } from "../client/acme-error.js";
+import { AcmeError } from "./acme-error.js";
 
 const TRIES = 3;
 

@@ -1,5 +1,5 @@
 import type { KeyObject } from "node:crypto";
-import type { Clock } from "../../../time/clock.js";
+import type { Clock } from "../time/clock.js";
 import { type AccountKey, accountKey, type ExternalAccount } from "./account-key.js";
 import { AcmeError, isFinalRefusal } from "./acme-error.js";
 import type { Action } from "./actions.js";

@@ -1,12 +1,12 @@
 import type { KeyObject } from "node:crypto";
-import { parseRequest } from "../../pki/index.js";
-import { type Clock, later, MINUTE, sleep } from "../../time/clock.js";
-import { verdictOf } from "./challenges/verdict.js";
-import { isFinalRefusal, problemText } from "./client/acme-error.js";
-import { AcmeClient, type Fetched } from "./client/client.js";
-import type { ServerOrder } from "./client/messages.js";
-import { downloadChain } from "./orders/chain-choice.js";
-import { nextPoll } from "./waits.js";
+import { parseRequest } from "../pki/index.js";
+import { type Clock, later, MINUTE, sleep } from "../time/clock.js";
+import { isFinalRefusal, problemText } from "./acme-error.js";
+import { downloadChain } from "./chain-choice.js";
+import { verdictOf } from "./challenge-progress.js";
+import { AcmeClient, type Fetched } from "./client.js";
+import type { ServerOrder } from "./messages.js";
+import { nextPoll } from "./polling.js";
 
 const LONGEST_WAIT = 5 * MINUTE;
 

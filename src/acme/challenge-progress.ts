@@ -1,6 +1,6 @@
-import type { ChallengeStatus } from "../../../api/acme/challenge.js";
-import { problemText } from "../client/acme-error.js";
-import type { Authorization } from "../client/messages.js";
+import type { ChallengeStatus } from "../api/acme/challenge.js";
+import { problemText } from "./acme-error.js";
+import type { Authorization } from "./messages.js";
 
 /** How far the server has come with a challenge: not asked yet, at work, or the Challenge's last status. */
 export type Verdict = "untouched" | "validating" | Pick<ChallengeStatus, "state" | "reason">;

@@ -1,11 +1,11 @@
 import pLimit from "p-limit";
 import { type Dispatcher, request } from "undici";
 import { z } from "zod";
-import { jsonOf } from "../../../api/json.js";
-import { Outbound } from "../../../network/outbound.js";
-import { unlessAborted } from "../../../runtime/abort.js";
-import { retryTime } from "../../../time/backoff.js";
-import { type Clock, HOUR, later, SECOND } from "../../../time/clock.js";
+import { jsonOf } from "../api/json.js";
+import { Outbound } from "../network/outbound.js";
+import { unlessAborted } from "../runtime/abort.js";
+import { retryTime } from "../time/backoff.js";
+import { type Clock, HOUR, later, SECOND } from "../time/clock.js";
 import { AcmeError } from "./acme-error.js";
 import { type Action, actionMethods, type RequestObserver } from "./actions.js";
 import { Directory, Problem } from "./messages.js";

@@ -1,5 +1,5 @@
-import { encodeCertificates, parseCertificates, subjectFields } from "../../../pki/index.js";
-import type { AcmeClient } from "../client/client.js";
+import { encodeCertificates, parseCertificates, subjectFields } from "../pki/index.js";
+import type { AcmeClient } from "./client.js";
 import { optionalStep } from "./optional-step.js";
 
 /** The first chain, the default ahead of the alternates, that ends at the preferred root. Else the default. */
