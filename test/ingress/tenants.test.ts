@@ -12,8 +12,11 @@ import {
   tlsSecret,
 } from "../harness/haproxy.js";
 import { freePort, type KeyPair, type Manifest, makeCA, makeCertificate } from "../harness/index.js";
+import { nginxIngress } from "../ingress-nginx/objects.js";
 
 const TOKEN = "/.well-known/acme-challenge/token";
+const SHARED = ["--ingress-nginx"];
+const EXCLUSIVE = [...SHARED, "--disable-host-sharing"];
 const TCP_PORT = freePort();
 const REGEX = { "path-type": "regex" };
 
@@ -61,6 +64,12 @@ beforeAll(async () => {
       ingress("named", { "named.t.test": "app" }, { tls: "tls", keys: { "server-alias": "alias.t.test" } }),
       ingress("bare", { "bare.t.test": "app" }, { tls: true, keys: { "redirect-from": "old.t.test" } }),
       ingress("regex", { "ImplementationSpecific regex.t.test/api/v[0-9]": "app" }, { keys: REGEX }),
+      nginxIngress(
+        "nginx",
+        { "nginx.t.test": "app" },
+        { "auth-tls-secret": "owner/ca" },
+        { tls: "tls", namespace: "owner" },
+      ),
       ingress("wild", { "*.wild.test/api": "app" }, { tls: "tls" }),
       ingress("tcp", { "/": "app" }, { keys: { "tcp-service-port": String(TCP_PORT) } }),
       gateway(listeners),
@@ -70,8 +79,8 @@ beforeAll(async () => {
     ),
   };
   [shared, exclusive] = await Promise.all([
-    serveFolder(files),
-    serveFolder(files, { flags: ["--disable-host-sharing"] }),
+    serveFolder(files, { flags: SHARED }),
+    serveFolder(files, { flags: EXCLUSIVE }),
   ]);
   for (const proxy of [shared, exclusive]) await proxy.answers("http://routed.t.test/", "owner");
 });
@@ -91,7 +100,7 @@ async function visit(proxy: ServedFolder, ...objects: Manifest[]): Promise<void>
 
 /** All that a client sees of an address, with its certificate and without. */
 async function outcomeOf(proxy: ServedFolder, address: string): Promise<string> {
-  const outcomes = (address.includes("//mutual") ? [undefined, client] : [undefined]).map(
+  const outcomes = (/\/\/(mutual|nginx)/.test(address) ? [undefined, client] : [undefined]).map(
     (clientCertificate) =>
       proxy.get(address, { clientCertificate }).then(
         ({ status, from, headers, certificate }) => [status, from, headers.location, certificate?.subject.CN],
@@ -106,7 +115,7 @@ function outcomesOf(proxy: ServedFolder, addresses: readonly string[]): Promise<
   return Promise.all([...addresses.map((address) => outcomeOf(proxy, address)), tcp]);
 }
 
-const HOSTS = ["mutual", "plain", "named", "alias", "bare", "old", "regex", "gateway", "routed"].map(
+const HOSTS = ["mutual", "plain", "named", "alias", "bare", "old", "regex", "gateway", "routed", "nginx"].map(
   (name) => `${name}.t.test`,
 );
 const PATHS = ["/", "/api", "/api/", "/API", "/page", "/x", "/api/v1"];
@@ -129,6 +138,15 @@ const GUEST_KEYS: Record<string, string>[] = [
   { "tcp-service-port": String(TCP_PORT), "tcp-service-proxy-protocol": "true" },
   REGEX,
 ];
+const NGINX_KEYS: Record<string, string>[] = [
+  { "auth-tls-verify-client": "off" },
+  { "auth-tls-secret": "guest/ca" },
+  { "use-regex": "true" },
+  { "app-root": "/guest" },
+  { "server-alias": HOSTS.join() },
+  { canary: "true", "canary-weight": "100" },
+  { "ssl-ciphers": "none" },
+];
 
 /** Objects of the second namespace, which name these hosts. */
 function visitors(hosts: readonly string[]): fc.Arbitrary<Manifest[]> {
@@ -143,17 +161,20 @@ function visitors(hosts: readonly string[]): fc.Arbitrary<Manifest[]> {
     keys: fc.shuffledSubarray(GUEST_KEYS, { maxLength: 3 }),
     tls: fc.constantFrom("tls", undefined),
     hasDefault: fc.boolean(),
+    nginxKeys: fc.option(fc.shuffledSubarray(NGINX_KEYS, { maxLength: 2 }), { freq: 2 }),
   });
   const aGateway = fc.record({ host, path: fc.constantFrom(...PATHS), isSecure: fc.boolean() });
 
   return fc
     .tuple(fc.array(anIngress, { minLength: 6, maxLength: 10 }), fc.array(aGateway, { maxLength: 3 }))
     .map(([ingresses, gateways]) => [
-      ...ingresses.map(({ rules, keys, tls, hasDefault }, index) => {
+      ...ingresses.map(({ rules, keys, tls, hasDefault, nginxKeys }, index) => {
         const routes = Object.fromEntries(
           rules.map(([type, name, path]) => [`${type} ${name}${path}`, "app"]),
         );
-        const made = ingress(`in-${index}`, routes, { tls, keys: Object.assign({}, ...keys) });
+        const made = nginxKeys
+          ? nginxIngress(`in-${index}`, routes, Object.assign({}, ...nginxKeys), { tls, namespace: "guest" })
+          : ingress(`in-${index}`, routes, { tls, keys: Object.assign({}, ...keys) });
         if (hasDefault) made.spec.defaultBackend = { service: { name: "app", port: { number: 80 } } };
         return made;
       }),
@@ -184,7 +205,7 @@ async function expectNoChange(proxy: ServedFolder, hosts: string[], addresses: s
   const everywhere = [...hosts, "other.t.test"].flatMap((host) => [`http://${host}/x`, `https://${host}/x`]);
   const kept = await outcomesOf(proxy, everywhere);
   await proxy.program.stop();
-  await proxy.start(proxy === exclusive ? ["--disable-host-sharing"] : []);
+  await proxy.start(proxy === exclusive ? EXCLUSIVE : SHARED);
   expect(await outcomesOf(proxy, everywhere)).toEqual(kept);
 }
 
@@ -214,7 +235,7 @@ describe("with sharing forbidden", () => {
 
 describe("with sharing allowed", () => {
   it("lets no object of a second namespace change the answer on a path that the owner names", async () => {
-    const secure = ["mutual", "named", "alias", "gateway"].map((name) => `https://${name}.t.test/`);
+    const secure = ["mutual", "named", "alias", "gateway", "nginx"].map((name) => `https://${name}.t.test/`);
     const roots = HOSTS.filter((host) => !/^(plain|regex)/.test(host)).map((host) => `http://${host}/`);
     const paths = ["plain.t.test/api", "plain.t.test/api/", "plain.t.test/page", "regex.t.test/api/v1"];
     const addresses = [...secure, ...roots, ...paths.map((path) => `http://${path}`), "http://open.t.test/"];

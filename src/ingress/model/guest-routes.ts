@@ -1,4 +1,5 @@
 /** Where the routes of other namespaces go among those of a host's own. */
+import { isDeepStrictEqual } from "node:util";
 import { encodePath } from "./patterns.js";
 import { byPrecedence, withoutTrailingSlash } from "./precedence.js";
 import { type HttpRoute, isChallenge, type PathMatch } from "./routing.js";
@@ -25,9 +26,14 @@ function stemOf({ type, value }: PathMatch): string {
   return withoutTrailingSlash(type === "regex" ? literalStart(value) : encodePath(value)).toLowerCase();
 }
 
+/** A fallback leaves every path to guests, and keeps its place only against a fallback that is no stronger. */
+function yields(route: HttpRoute, guest: HttpRoute): boolean {
+  return Boolean(route.isFallback) && !(guest.isFallback && guest.rank >= route.rank);
+}
+
 /** Whether a route names the guest's path. A regular expression names all that it may match. */
 function names(route: HttpRoute, guest: HttpRoute): boolean {
-  if (route.isFallback && !guest.isFallback) return false;
+  if (yields(route, guest)) return false;
   if (isChallenge(guest.path) && !isChallenge(route.path)) return false;
   const [stem, guestStem] = [stemOf(route.path), stemOf(guest.path)];
   return route.path.type === "regex" ? guestStem.startsWith(stem) : guestStem === stem;
@@ -36,7 +42,14 @@ function names(route: HttpRoute, guest: HttpRoute): boolean {
 /** Whether a guest would take requests for a route's own path if it went first. */
 function goesBefore(route: HttpRoute, guest: HttpRoute): boolean {
   const isBelow = stemOf(route.path).startsWith(stemOf(guest.path));
-  return names(route, guest) || (isBelow && (!route.isFallback || Boolean(guest.isFallback)));
+  return names(route, guest) || (isBelow && !yields(route, guest));
+}
+
+/** A route with other conditions leaves the guest the requests that do not meet them. */
+function asksNoMore(route: HttpRoute, guest: HttpRoute): boolean {
+  return route.conditions.every((condition) =>
+    guest.conditions.some((other) => isDeepStrictEqual(condition, other)),
+  );
 }
 
 /** The proxy holds a regular expression to its stem, in case we have misread it. */
@@ -65,7 +78,7 @@ export function withGuests(
   return {
     routes: all.sort((a, b) => a.position - b.position).map(({ route }) => route),
     lost: guests.flatMap((guest) => {
-      const winner = routes.find((route) => names(route, guest));
+      const winner = routes.find((route) => names(route, guest) && asksNoMore(route, guest));
       return winner ? [{ guest, winner }] : [];
     }),
   };

@@ -1,6 +1,17 @@
+import { connect, createServer } from "node:net";
+import { pipeline } from "node:stream";
 import { beforeAll, expect, it } from "vitest";
+import { issuer, startSetting } from "../../acme/setting.js";
 import { ingress, ServedCluster } from "../../harness/haproxy.js";
-import { eventually, freeAddress, type Manifest } from "../../harness/index.js";
+import {
+  certloom,
+  eventually,
+  freeAddress,
+  freePort,
+  listen,
+  type Manifest,
+  startOperator,
+} from "../../harness/index.js";
 import { CONTROLLER, gateway, gatewayClass, http, https, listenerSet, route, to } from "../objects.js";
 import { newTenant, PROGRAMMED, type Tenant, world } from "../world.js";
 
@@ -60,6 +71,11 @@ async function sliceOf(name: string): Promise<Manifest> {
   return eventually(() => world.cluster.send("GET", path));
 }
 
+async function giveAddress(name: string, ip: string): Promise<void> {
+  const path = `/api/v1/namespaces/${tenant.namespace}/services/${(await serviceOf(name)).metadata.name}`;
+  await patchStatus(path, { loadBalancer: { ingress: [{ ip }] } });
+}
+
 /** The proxy's port to which a load balancer would send a Gateway's. */
 function targetOf(name: string, port: number): Promise<number> {
   return eventually(async () => {
@@ -106,11 +122,7 @@ export function serviceCases() {
     });
     await tenant.gatewayShows({ Programmed: "False AddressNotAssigned" }, "outer");
     await tenant.gatewayShows({ Programmed: "False AddressNotUsable" }, "inner");
-    const path = await world.cluster.pathOf(
-      { apiVersion: "v1", kind: "Service", ...service },
-      tenant.namespace,
-    );
-    await patchStatus(path, { loadBalancer: { ingress: [{ ip: "198.51.100.7" }] } });
+    await giveAddress("inner", "198.51.100.7");
     const { addresses } = await tenant.gatewayShows(PROGRAMMED, "inner");
     expect(addresses).toEqual([{ type: "IPAddress", value: "198.51.100.7" }]);
 
@@ -197,6 +209,55 @@ export function serviceCases() {
     await proxy.answers("http://any.test/", "two", { port });
     await eventually(async () => (await servicesOf("inner")).length === 0);
     expect(await versions()).toEqual(before);
+  });
+
+  it("gets a ListenerSet its certificate by HTTP-01 at the Gateway's address, where Served finds it", async () => {
+    const { cluster } = world;
+    const [address, host] = [freeAddress(), "team.own.test"];
+    const { pebble, flags } = await startSetting({ "own.test": `team A ${address}` });
+    const solver = [`--acme-http01-address=${address}`, `--acme-http01-listen=${address}:${freePort()}`];
+    const annotations = {
+      "cert-manager.io/issuer": "acme",
+      "cert-manager.io/private-key-algorithm": "ECDSA",
+    };
+    const set = listenerSet(
+      "team",
+      [http({ hostname: host }), https(host, [{ name: "team" }])],
+      undefined,
+      "teams",
+    );
+    await tenant.apply(
+      issuer(pebble, { solvers: [{ http01: { gatewayHTTPRoute: {} } }] }),
+      ownGateway("teams", [http()], { allowedListeners: { namespaces: { from: "Same" } } }),
+      { ...set, metadata: { name: "team", annotations } },
+    );
+    // These stand for the load balancer.
+    for (const port of [80, 443]) {
+      const target = await targetOf("teams", port);
+      const forward = createServer((client) =>
+        pipeline(client, connect(target, "127.0.0.1"), client, () => undefined),
+      );
+      await listen(forward, address, port);
+    }
+    await giveAddress("teams", address);
+
+    const operator = await startOperator(cluster, [...flags, ...solver]);
+    const certificate = `/apis/cert-manager.io/v1/namespaces/${tenant.namespace}/certificates/team`;
+    await operator.until(async () =>
+      expect((await cluster.send("GET", certificate)).status.conditions).toContainEqual(
+        expect.objectContaining({ type: "Served", status: "True" }),
+      ),
+    );
+    const { stdout } = await certloom([
+      "explain",
+      "gateway/teams",
+      "-n",
+      tenant.namespace,
+      "--kubeconfig",
+      cluster.kubeconfig,
+    ]);
+    expect(stdout).toContain(`the current certificate is served by ${host} at ${address}`);
+    await operator.stop();
   });
 
   it("leaves a Gateway that asks for the published address on the shared ports", async () => {
