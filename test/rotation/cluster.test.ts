@@ -28,8 +28,9 @@ let cluster;
 let operator;
 
 /** A namespace with a staged root and the leaves `web` and `frozen`. */
-async function hierarchy(annotations) {
+async function hierarchy(annotations, prepare?) {
   const team = await tenant(cluster);
+  await prepare?.(team.namespace);
   const ca = { name: "ca" };
   await team.apply([
     ...root(team.namespace),
@@ -240,7 +241,7 @@ it("waits for a Bundle whose controller runs in another process", async () => {
 
   await cluster.kubectl(["delete", "bundles", "--all"]);
   await cluster.apply(bundle("roots", [{ secret: { name: "root", key: "ca.crt" } }], targetIn(namespace)));
-  const [, bundles] = await Promise.all([start("*,-bundles,-clustertrustbundles"), start("bundles")]);
+  const [others, bundles] = await Promise.all([start("*,-bundles,-clustertrustbundles"), start("bundles")]);
   await eventually(async () => expect(await held()).toHaveLength(1));
   bundles.signal("SIGSTOP");
 
@@ -249,4 +250,13 @@ it("waits for a Bundle whose controller runs in another process", async () => {
   bundles.signal("SIGCONT");
   await team.reaches(/^Idle/);
   expect(await held()).toEqual(fingerprints((await team.files("root"))["tls.crt"]));
+  await Promise.all([others.stop(), bundles.stop()]);
+});
+
+it("ends under an operator for one namespace, which says what it may not see", async () => {
+  await operator.stop();
+  const team = await hierarchy(staged("0s"), (namespace) => startOperator(cluster, ["--namespace", namespace]));
+  expect((await team.rotate()).status).toBe(0);
+  await team.event("ca", /^RotationCannotSee: .*Bundle/);
+  expect(await team.isUnderRoot("web")).toBe("OK");
 });
