@@ -134,7 +134,7 @@ describe.concurrent("retention", () => {
   const expired = (index, days) =>
     sampleEntry(index, { notAfter: timestamp(later(new Date(), -days * DAY)) });
 
-  it("drops what expired longer ago than the flag says, and merges what is left", async () => {
+  it("drops what expired longer ago than the flag says, and merges what is left in a later run", async () => {
     const folder = makeFolder();
     await inStore(folder, async (store) => {
       await storeBatch(store, [expired(0, 40)]);
@@ -150,7 +150,16 @@ describe.concurrent("retention", () => {
           .map((index) => `site-${index}`)
           .sort(),
       );
-      expect(await store.list(HistoryBatch)).toHaveLength(2);
+      expect(await store.list(HistoryBatch)).toHaveLength(61);
+
+      await pruneHistory(
+        store,
+        { keepFor: 30 * DAY, maxSize: 2 ** 20 },
+        new Date(),
+        new AbortController().signal,
+      );
+      expect(await store.list(HistoryBatch)).toHaveLength(1);
+      expect(await readHistory(store)).toHaveLength(61);
     });
   });
 

@@ -255,7 +255,9 @@ it("waits for a Bundle whose controller runs in another process", async () => {
 
 it("ends under an operator for one namespace, which says what it may not see", async () => {
   await operator.stop();
-  const team = await hierarchy(staged("0s"), (namespace) => startOperator(cluster, ["--namespace", namespace]));
+  const team = await hierarchy(staged("0s"), (namespace) =>
+    startOperator(cluster, ["--namespace", namespace]),
+  );
   expect((await team.rotate()).status).toBe(0);
   await team.event("ca", /^RotationCannotSee: .*Bundle/);
   expect(await team.isUnderRoot("web")).toBe("OK");

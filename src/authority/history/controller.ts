@@ -35,6 +35,7 @@ export function addHistoryController(
   const caches = kinds.map((kind) => runtime.cache(kind));
   /** Whether requests may show entries that the history lacks: at the start of a term, and after a failure. */
   let isBehind = true;
+  let isFirstRun = true;
   let lastRun = new Date(0);
 
   /** An entry is taken as the change arrives, since a tenant may delete its request a moment later. */
@@ -55,6 +56,7 @@ export function addHistoryController(
     loaded: async () => {},
     follow(wake) {
       isBehind = true;
+      isFirstRun = true;
       lastRun = new Date(0);
       wake(THE_HISTORY);
       return recorder.onFailure(() => {
@@ -90,7 +92,8 @@ export function addHistoryController(
     isBehind = false;
     try {
       if (wasBehind) await backfill();
-      const { size, evicted } = await pruneHistory(store, retention, now, signal);
+      const { size, evicted } = await pruneHistory(store, retention, now, signal, isFirstRun);
+      isFirstRun = false;
       recorder.metrics.size.set(size);
       recorder.metrics.evicted.inc(evicted);
       if (evicted > 0)

@@ -89,9 +89,10 @@ export async function pruneHistory(
   retention: Retention,
   now: Date,
   signal: AbortSignal,
+  isFirstRun = false,
 ): Promise<{ size: number; evicted: number }> {
   const before = await summaries(store, retention);
-  const rewrites = planRewrites(before, later(now, -retention.keepFor));
+  const rewrites = planRewrites(before, later(now, -retention.keepFor), isFirstRun);
   for (const names of rewrites) {
     signal.throwIfAborted();
     await rewrite(store, retention, names, (entry) => isKept(entry, retention, now));

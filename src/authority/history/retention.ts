@@ -27,6 +27,8 @@ export type Rewrite = readonly string[];
 /** A quiet cluster writes a batch for each entry, and many small objects are slow to list. */
 const SMALL_BATCH = 20;
 const MERGED_FROM = 50;
+/** A restart should write nothing. But `certloom local --once` has only first runs, so there is a bound. */
+const MERGED_AT_START_FROM = 1000;
 const MERGED_BATCH = 500;
 
 /** A batch's summary. If its annotations were removed, the numbers are NaN and no rule applies to it. */
@@ -55,14 +57,14 @@ function inGroups(batches: readonly BatchSummary[]): Rewrite[] {
 }
 
 /** The rewrites that drop entries which expired before `cutoff`, and that merge small batches. */
-export function planRewrites(batches: readonly BatchSummary[], cutoff: Date): Rewrite[] {
+export function planRewrites(batches: readonly BatchSummary[], cutoff: Date, isFirstRun = false): Rewrite[] {
   // A batch that has entries to keep is rewritten at most once a day.
   const isDue = ({ firstExpiry, lastExpiry }: BatchSummary): boolean =>
     lastExpiry < cutoff.getTime() || firstExpiry + DAY < cutoff.getTime();
   const small = batches.filter((batch) => !isDue(batch) && batch.entries < SMALL_BATCH);
   return [
     ...batches.filter(isDue).map(({ name }) => [name]),
-    ...(small.length >= MERGED_FROM ? inGroups(small) : []),
+    ...(small.length >= (isFirstRun ? MERGED_AT_START_FROM : MERGED_FROM) ? inGroups(small) : []),
   ];
 }
 
