@@ -250,6 +250,7 @@ it.each([
   ["http://relaxed.test/", 200, undefined],
   ["http://forced.test/a/", 308, "https://forced.test/a/"],
   ["http://moved.test/a?b", 301, "https://else.test/a?b"],
+  ["http://moved.test/.well-known/acme-challenge/../../a", 404, undefined],
   ["http://moved-308.test/a", 308, "http://moved-308.test/new"],
   ["http://away.test/a", 307, "/new"],
   ["https://root.test/", 302, "https://root.test/app"],
@@ -341,6 +342,8 @@ it("has another Service make error pages, and stand in for one without endpoints
     "x-ingress-name": "errors",
     "x-service-name": "web",
   });
+  const long = await withHeaders("http://errors.test/", { "x-status": "404", accept: "x".repeat(10_000) });
+  expect(long.body.length).toBeGreaterThan(10_000);
   expect((await answering("http://errors.test/", {}, 500)).from).toBe("web");
   expect((await answering("http://untouched.test/", {}, 404)).from).toBe("web");
   expect(await get("http://down.test/a")).toMatchObject({

@@ -23,6 +23,8 @@ function processLines(process: ProcessSettings, layout: Layout): string[] {
     maxconn: process.maxConnections,
     // A kilobyte of each buffer is kept free for the headers that rules add.
     "tune.bufsize": process.maxHeaderBytes && process.maxHeaderBytes + 1024,
+    // The rest of the buffer is for the headers of a page that a script fetches.
+    "set-var proc.longest_page": process.maxHeaderBytes && `int(${process.maxHeaderBytes - 7 * 1024})`,
     nbthread: process.threads,
     "cpu-map": pinning === "inOrder" ? `auto:1/1-${threads} 0-${threads - 1}` : pinning?.snippet,
     "mworker-max-reloads": process.maxReloads,

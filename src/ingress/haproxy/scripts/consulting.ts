@@ -10,7 +10,7 @@ export const MOST_COOKIES = 4;
  * Lists have commas between their items; `TO=FROM` renames a header, and `-` is the empty list.
  */
 export const CONSULTING_SCRIPT = String.raw`
-local LONGEST_BODY = 8000
+local SHORTEST_LIMIT = 8000
 local MOST_REMEMBERED = 10000
 
 local function set_of(names)
@@ -93,13 +93,14 @@ local function read_head(socket)
 end
 
 -- A body that would not fit HAProxy's buffer is left out.
-local function read_body(socket, answer)
+local function read_body(txn, socket, answer)
+  local longest = txn:get_var("proc.longest_page") or SHORTEST_LIMIT
   local body = ""
   repeat
     local chunked = answer.last["transfer-encoding"] ~= nil
     local size = tonumber(answer.last["content-length"] or "0")
     if chunked then size = tonumber((socket:receive("*l") or ""):match("^%x+") or "0", 16) end
-    if #body + size > LONGEST_BODY then return "" end
+    if #body + size > longest then return "" end
     if size > 0 then body = body .. (socket:receive(size) or "") end
   until size == 0 or not chunked or not socket:receive("*l")
   return body
@@ -132,13 +133,13 @@ local function reply_of(txn, answer, body, list)
 end
 
 -- The body is read only if wants_body says so of the status.
-local function ask(address, text, wants_body)
+local function ask(txn, address, text, wants_body)
   local socket = core.tcp()
   socket:settimeout(60)
   if not socket:connect(address) then return nil end
   socket:send(text)
   local answer = read_head(socket)
-  local body = answer and wants_body(answer.status) and read_body(socket, answer) or ""
+  local body = answer and wants_body(answer.status) and read_body(txn, socket, answer) or ""
   socket:close()
   return answer, body
 end
@@ -176,11 +177,11 @@ end
 
 local function ask_or_recall(txn, consulted, address, text, wants_body)
   local asked = txn:get_var("txn.auth_cache_key")
-  if not asked then return ask(address, text, wants_body) end
+  if not asked then return ask(txn, address, text, wants_body) end
   local key = consulted .. txn.c:sha2(asked)
   local known = remembered[key]
   if known and known.expiry > core.now().sec then return known.answer, "" end
-  local answer, body = ask(address, text, wants_body)
+  local answer, body = ask(txn, address, text, wants_body)
   if answer then remember(key, answer, txn:get_var("txn.auth_cache_times")) end
   return answer, body
 end
@@ -213,7 +214,7 @@ core.register_action("replace_error", { "http-res" }, function(txn, address, con
   local headers = extra_headers(txn, "error", extra)
   table.insert(headers, { "host", txn:get_var("txn.host") or "" })
   table.insert(headers, { "x-code", tostring(txn.f:status()) })
-  local answer, body = ask(address, request_text(consulted, "GET", "/", headers), function() return true end)
+  local answer, body = ask(txn, address, request_text(consulted, "GET", "/", headers), function() return true end)
   if answer then txn:done(reply_of(txn, answer, body, "*")) end
 end, 3)
 `;

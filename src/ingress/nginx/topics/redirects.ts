@@ -1,6 +1,7 @@
 import type { Settings } from "../../keys/settings.js";
 import { boolean, listOf, matching, redirectCode, urlPath } from "../../keys/values.js";
-import { type Backend, respondingBackend } from "../../model/backend.js";
+import { type Backend, newBackend } from "../../model/backend.js";
+import type { Policy } from "../../model/policies.js";
 import type { Template, Variable } from "../../model/template.js";
 import { proxySettings } from "../../sources/proxy-settings.js";
 import { annotation, type RouteContext, type Topic } from "../annotation.js";
@@ -104,16 +105,19 @@ export const redirects: Topic = {
     if (!target) return addHttpsRedirect(backend, context);
 
     const status = settings.get(temporal ? keys.temporalCode : keys.permanentCode);
-    backend.policies.push({ type: "redirect", status, location: locationOf(target, settings) });
+    backend.policies.push(...onlyRedirecting(status, locationOf(target, settings)));
   },
 };
 
+/** A redirect spares the paths of ACME, which must not reach the endpoint instead. */
+export function onlyRedirecting(status: number, location: Template): Policy[] {
+  return [
+    { type: "redirect", status, location },
+    { type: "respond", status: 404 },
+  ];
+}
+
 /** A backend that does nothing but redirect. */
 export function redirectingBackend(status: number, location: Template): Backend {
-  const backend = respondingBackend(404);
-  return {
-    ...backend,
-    name: "_redirect",
-    policies: [{ type: "redirect", status, location }, ...backend.policies],
-  };
+  return { ...newBackend("_redirect"), policies: onlyRedirecting(status, location) };
 }

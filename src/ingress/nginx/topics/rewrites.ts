@@ -5,6 +5,7 @@ import { annotation, type RouteContext, type Topic } from "../annotation.js";
 import { isRewritten, rewriteTarget, useRegex } from "../locations.js";
 import { word } from "../values.js";
 import { templateOf, templateOfKey } from "../variables.js";
+import { onlyRedirecting } from "./redirects.js";
 
 const forwardedPrefix = annotation(
   "x-forwarded-prefix",
@@ -53,7 +54,7 @@ function addRewrite(backend: Backend, context: RouteContext): void {
 
   const target = targetOf(text, context);
   if (/^(https?:\/\/|\$scheme)/.test(text)) {
-    backend.policies.push({ type: "redirect", status: 302, location: target });
+    backend.policies.push(...onlyRedirecting(302, target));
     return;
   }
   if (prefix) backend.policies.push({ type: "requestHeaders", set: [["X-Forwarded-Prefix", prefix]] });
