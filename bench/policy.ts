@@ -1,9 +1,10 @@
 import { CertificateRequest } from "../src/api/cert-manager/certificate-request.js";
 import { decisionOn } from "../src/api/policy/approval.js";
+import { CertificateRequestPolicy } from "../src/api/policy/certificate-request-policy.js";
 import { type Cluster, cleanUp, objectsIn, startCluster } from "../test/harness/index.js";
 import { OWN_NAMES } from "../test/policy/objects.js";
 import { inRounds, reportShare } from "./certificates/rounds.js";
-import { createCertificates, issue, namespaceWithIssuers, P256 } from "./certificates/workload.js";
+import { createCertificates, issue, namespaceWithIssuers, P256, POLICY } from "./certificates/workload.js";
 import type { Bench, Scenarios } from "./frame/benchmark.js";
 
 export const scenarios: Scenarios = { issuance };
@@ -30,8 +31,9 @@ async function applyPolicies(cluster: Cluster): Promise<void> {
 async function rate(count: number, hasPolicies: boolean): Promise<number> {
   await cleanUp();
   const cluster = await startCluster({ realistic: true });
-  if (hasPolicies) await applyPolicies(cluster);
   const namespace = await namespaceWithIssuers(cluster);
+  await cluster.store.delete(CertificateRequestPolicy, POLICY.metadata);
+  if (hasPolicies) await applyPolicies(cluster);
   await createCertificates(cluster, namespace, count, P256);
   const { seconds } = await issue(cluster, namespace, count);
 

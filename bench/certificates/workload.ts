@@ -4,14 +4,17 @@ import { CertificateRequest } from "../../src/api/cert-manager/certificate-reque
 import { Issuer } from "../../src/api/cert-manager/issuer.js";
 import { conditionOf, isTrue } from "../../src/api/condition.js";
 import { base64, Secret, secretText } from "../../src/api/kubernetes/core.js";
+import { CertificateRequestPolicy } from "../../src/api/policy/certificate-request-policy.js";
 import {
   type Cluster,
   eventually,
   makeCA,
+  OPERATOR_USER,
   type OperatorOptions,
   startOperator,
   verifyChain,
 } from "../../test/harness/index.js";
+import { useOf } from "../../test/policy/objects.js";
 import { inParallel } from "../frame/benchmark.js";
 import { keepScraping } from "./scrapes.js";
 
@@ -37,6 +40,7 @@ export async function namespaceWithIssuers(cluster: Cluster): Promise<string> {
   // The operator keeps each CA's CRL there.
   await cluster.namespace("cert-manager");
   await cluster.apply(POLICY);
+  await cluster.grant(OPERATOR_USER, [useOf(POLICY.metadata.name)]);
   await inParallel(ISSUERS, 2, async (index) => {
     const metadata = { namespace, name: `ca-${index}` };
     const { cert, key } = await makeCA({ subject: `/CN=CA ${index}` });
@@ -113,6 +117,8 @@ async function checkLastSecret(cluster: Cluster, namespace: string, count: numbe
   const verdict = await verifyChain(secretText(secret, "tls.crt"), secretText(secret, "ca.crt"));
   if (verdict !== "OK") throw new Error(`openssl refuses what was issued: ${verdict}`);
 
+  // The benchmark of policies brings its own, and checks them itself.
+  if (!(await cluster.store.get(CertificateRequestPolicy, POLICY.metadata))) return;
   const request = await cluster.store.get(CertificateRequest, { namespace, name: `site-${count - 1}-1` });
   const { message } = conditionOf(request, "Approved");
   if (!message.includes(POLICY.metadata.name)) throw new Error(`The policy was not applied: ${message}`);

@@ -40,6 +40,12 @@ function newLines(parts: readonly ConfigMap[], wanted: readonly RevocationEntry[
   return [...added.values()].map(formatEntry);
 }
 
+/** What waits to be added to one list. */
+interface Waiting<T> {
+  items: readonly T[];
+  readonly written: Promise<void>;
+}
+
 /**
  * What is revoked, for each CA key, and which keys are compromised. Keys are named by `publicKeySha256`.
  * Nothing is ever taken out. It checks no rights: a caller must know that its user may revoke a certificate.
@@ -48,6 +54,8 @@ export class Revocations {
   readonly #store: Store;
   readonly #namespace: string;
   readonly #partsOf: (list: string) => readonly ConfigMap[];
+  readonly #waitingEntries = new Map<string, Waiting<RevocationEntry>>();
+  readonly #waitingKeys = new Map<string, Waiting<string>>();
   #writing: Promise<unknown> = Promise.resolve();
 
   constructor(store: Store, namespace: string, partsOf: (list: string) => readonly ConfigMap[]) {
@@ -62,7 +70,7 @@ export class Revocations {
     const unfit = wanted.find((entry) => !parseEntry(formatEntry(entry)) || entry.reason === "removeFromCRL");
     if (unfit)
       throw new Error(`the revocation of ${unfit.serial} has a reason or a time that cannot be used`);
-    await this.#append(REVOKED_PREFIX + checkedKeyHash(caKey), (parts) => newLines(parts, wanted));
+    await this.#append(this.#waitingEntries, REVOKED_PREFIX + checkedKeyHash(caKey), wanted, newLines);
   }
 
   /** The revocation of a certificate, if it is revoked. */
@@ -82,9 +90,8 @@ export class Revocations {
 
   /** Marks keys as compromised. Once it resolves they are stored. It is safe to call again. */
   async markCompromised(keyHashes: readonly string[], now: Date): Promise<void> {
-    const wanted = [...new Set(keyHashes.map(checkedKeyHash))];
-    await this.#append(COMPROMISED_KEYS, (parts) =>
-      wanted.filter((key) => !findLine(parts, key)).map((key) => `${key} ${timestamp(now)}`),
+    await this.#append(this.#waitingKeys, COMPROMISED_KEYS, keyHashes.map(checkedKeyHash), (parts, keys) =>
+      [...new Set(keys)].filter((key) => !findLine(parts, key)).map((key) => `${key} ${timestamp(now)}`),
     );
   }
 
@@ -102,13 +109,27 @@ export class Revocations {
     return inOrder(this.#partsOf(list));
   }
 
-  /** Writes take turns, since two at once would only conflict. */
-  #append(name: string, missingFrom: (parts: readonly ConfigMap[]) => readonly string[]): Promise<void> {
-    const write = (): Promise<void> =>
-      append({ store: this.#store, namespace: this.#namespace, name, parts: this.#parts(name) }, missingFrom);
-    const written = this.#writing.then(write, write);
-    this.#writing = written;
-    return written;
+  /** Writes take turns, since two at once would only conflict. What comes for one list meanwhile shares the next. */
+  #append<T>(
+    waiting: Map<string, Waiting<T>>,
+    name: string,
+    added: readonly T[],
+    missing: (parts: readonly ConfigMap[], items: readonly T[]) => readonly string[],
+  ): Promise<void> {
+    const next = waiting.get(name);
+    if (next) {
+      next.items = next.items.concat(added);
+      return next.written;
+    }
+    const write = (): Promise<void> => {
+      waiting.delete(name);
+      const list = { store: this.#store, namespace: this.#namespace, name, parts: this.#parts(name) };
+      return append(list, (parts) => missing(parts, batch.items));
+    };
+    const batch = { items: added, written: this.#writing.then(write, write) };
+    waiting.set(name, batch);
+    this.#writing = batch.written;
+    return batch.written;
   }
 }
 

@@ -110,7 +110,8 @@ export function addRequestController({ runtime, revoked, requests }: Dependencie
     const asker = askerOf(request);
     if (asker && !readyOf(asker)) return undefined;
 
-    if (spec.barsKey) await revoked.revocations.markCompromised([spec.publicKeySha256], clock.now());
+    if (spec.barsKey && !revoked.revocations.isCompromised(spec.publicKeySha256))
+      await revoked.revocations.markCompromised([spec.publicKeySha256], clock.now());
     request = await advanceReplacement(await revokeIfDue(request));
 
     const now = clock.now();
@@ -134,6 +135,8 @@ export function addRequestController({ runtime, revoked, requests }: Dependencie
   const refs = (found: readonly RevocationRequest[]): ObjectRef[] => found.map(({ metadata }) => metadata);
   runtime.controller({
     name: "revocationrequests-replacement",
+    // Those that are at work together share their writes to the lists of what is revoked.
+    concurrency: 64,
     watches: [
       watch(requests),
       watch(certificates, ({ metadata }) => refs(waitingFor(keyOf(metadata)))),

@@ -6,9 +6,10 @@ import {
   WORKING,
 } from "../../api/certloom/certificate-revocation.js";
 import { alreadySays, type Condition, conditionPatch } from "../../api/condition.js";
-import type { ObjectRef } from "../../api/object.js";
+import { keyOf, type ObjectRef } from "../../api/object.js";
+import type { Outcome } from "../../runtime/controller.js";
 import { watch } from "../../runtime/watch.js";
-import { DAY, later, timestamp } from "../../time/clock.js";
+import { DAY, later, SECOND, timestamp } from "../../time/clock.js";
 import { parseDuration } from "../../time/duration.js";
 import { createRequests, type Dependencies, scopeOf } from "./dependencies.js";
 import { certificatesOfKeys, coversWholeKey, planRevocation, Refusal, withReplacements } from "./plan.js";
@@ -16,6 +17,9 @@ import { idOf, progressOf, readyOf } from "./progress.js";
 import type { Target } from "./target.js";
 
 const LONGEST_WAIT = DAY;
+
+/** Hundreds of requests may change within moments, and not each change is worth a write. */
+const REPORT_EVERY = 2 * SECOND;
 
 type Report = Omit<CertificateRevocationStatus, "conditions"> & { readonly ready: Condition };
 
@@ -25,6 +29,8 @@ export function addRevocationController(dependencies: Dependencies): void {
   const { store, clock, events } = runtime;
   const revocations = runtime.cache(CertificateRevocation, { mayBeForbidden: true });
   const requestsOf = requests.index(({ spec }) => (spec.revocation ? [spec.revocation.id] : []));
+
+  const reportedAt = new Map<string, Date>();
 
   function request(revocation: CertificateRevocation, targets: readonly Target[]): Promise<number> {
     const { namespace, name } = revocation.metadata;
@@ -39,7 +45,7 @@ export function addRevocationController(dependencies: Dependencies): void {
     });
   }
 
-  async function report(revocation: CertificateRevocation, { ready, ...fields }: Report): Promise<void> {
+  async function report(revocation: CertificateRevocation, { ready, ...fields }: Report): Promise<undefined> {
     const { metadata, status } = revocation;
     const condition = { ...ready, observedGeneration: metadata.generation };
     if (alreadySays(revocation, condition) && isDeepStrictEqual(status?.certificates, fields.certificates))
@@ -99,9 +105,9 @@ export function addRevocationController(dependencies: Dependencies): void {
     );
   }
 
-  async function reconcile(ref: ObjectRef): Promise<void> {
+  async function reconcile(ref: ObjectRef): Promise<Outcome> {
     const revocation = revocations.get(ref);
-    if (!revocation) return;
+    if (!revocation) return void reportedAt.delete(keyOf(ref));
     const ready = readyOf(revocation);
     if (!ready) return await report(revocation, await begin(revocation));
 
@@ -111,7 +117,12 @@ export function addRevocationController(dependencies: Dependencies): void {
     const progress = progressOf(own);
     const isEnding = ready.reason === WORKING && progress.ready.reason !== WORKING;
     if (isEnding && (await requestLatecomers(revocation)) > 0) return;
-    await report(revocation, progress);
+
+    const now = clock.now();
+    const againAt = later(reportedAt.get(keyOf(ref)) ?? new Date(0), REPORT_EVERY);
+    if (progress.ready.reason === WORKING && now < againAt) return { againAt };
+    reportedAt.set(keyOf(ref), now);
+    return await report(revocation, progress);
   }
 
   runtime.controller({
