@@ -62,7 +62,12 @@ export const cases: Case[] = [
   ...each(["Revoked", "KeyCompromised"], (reason) => notReady(reason, condition("Issuing", "True"))),
   ...each(["Denied", "Failed"], (reason) => besideReady(condition("Issuing", "False", reason))),
   ...each(["CannotRegenerateKey", "SecretImmutable", "SecretHoldsCA", "SecretRefused"], blocked),
-  ...each(["RequestRefused", "RateLimited", "NotYetValid", "AwaitingPolicy"], blocked),
+  ...each(["RequestRefused", "RateLimited", "NotYetValid", "AwaitingPolicy", "KeyUnavailable"], blocked),
+  {
+    reason: "Revoked",
+    ...notReady("IssuerNotReady", condition("Revoked", "True"), condition("Issuing", "True")),
+    issuer: [condition("Ready", "False")],
+  },
   { reason: "NotReady", ...notReady("OfAnotherProgram") },
   { reason: "Pending", status: { conditions: [] } },
   { reason: "SecretMissing", secret: false },

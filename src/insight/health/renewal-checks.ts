@@ -1,6 +1,7 @@
 import type { Certificate } from "../../api/cert-manager/certificate.js";
 import { fullIssuerRef } from "../../api/cert-manager/issuer-ref.js";
 import { ISSUANCE_BLOCKED } from "../../api/certloom/issuance.js";
+import { CERTIFICATE_REVOKED } from "../../api/certloom/new-key.js";
 import { type Condition, conditionOf, isTrue } from "../../api/condition.js";
 import { keyOf } from "../../api/object.js";
 import { RENEWAL_DENIED } from "../../api/policy/approval.js";
@@ -21,6 +22,7 @@ const REFUSALS = ["InvalidSpec", "ClusterIssuerRefused", "DuplicateSecretName"];
 export const renewalChecks: readonly HealthCheck[] = [
   specIsRefused,
   hasExpired,
+  isRevoked,
   operatorIsAway,
   issuerCannotSign,
   issuanceHasFailed,
@@ -50,6 +52,12 @@ function hasExpired(facts: Facts, now: Date): Cause | undefined {
     reason: "Expired",
     message: `${byChain ? "A CA of its chain" : "It"} expired at ${timestamp(end)}`,
   };
+}
+
+/** `Ready` does not always tell: it gives the obstacle instead, while one holds up the replacement. */
+function isRevoked({ certificate }: Facts): Cause | undefined {
+  const revoked = conditionOf(certificate, CERTIFICATE_REVOKED);
+  return revoked?.status === "True" ? { reason: "Revoked", message: revoked.message ?? "" } : undefined;
 }
 
 function operatorIsAway({ operator, certificate }: Facts, now: Date): Cause | undefined {
