@@ -17,6 +17,8 @@ export interface CachedSourceParts {
   isUsable(cache: Cache<KubeObject>): Promise<boolean>;
 }
 
+const MOST_LISTS = 10;
+
 /** Objects that watches keep current. Of a Secret, only the summaries of its certificates are remembered. */
 export class CachedSource implements ObjectSource {
   readonly #parts: CachedSourceParts;
@@ -47,10 +49,12 @@ export class CachedSource implements ObjectSource {
   }
 
   /** It asks for names only, so that no Secret of another type is ever fetched. */
-  async ofTlsType(secrets: readonly KubeObject[]): Promise<KubeObject[]> {
+  async ofTlsType(secrets: readonly KubeObject[], scope?: string): Promise<KubeObject[]> {
     const unknown = secrets.filter(({ metadata }) => !this.#isTls.has(metadata.uid));
     const found = new Set<string | undefined>();
-    for (const namespace of new Set(unknown.map(({ metadata }) => metadata.namespace))) {
+    const namespaces = new Set(unknown.map(({ metadata }) => metadata.namespace));
+    // At the start all are unknown, and one list serves for all namespaces.
+    for (const namespace of namespaces.size > MOST_LISTS ? [scope] : namespaces) {
       const listed = await this.#parts.store.list(Secret, {
         namespace,
         fields: TLS_TYPE,
