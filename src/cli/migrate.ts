@@ -41,6 +41,7 @@ type MigrateFlags = ConnectFlags &
     readonly requester?: Requester;
     readonly values?: string;
     readonly configmap?: ObjectRef;
+    readonly ingresses?: boolean;
   };
 
 /** The effects that somebody must look at before the move. */
@@ -53,6 +54,7 @@ export function migrateCommand(): Command {
       "Report what a move from cert-manager, ingress-nginx or haproxy-ingress would change. It changes nothing.",
     )
     .argument("[paths...]", "judge only the Ingresses of these files or folders (- for stdin)")
+    .option("--ingresses", "judge only the cluster's Ingresses")
     .addOption(objectFlag("configmap", "the ingress controller's ConfigMap (default: that of its chart)"))
     .addOption(requesterFlag("the ServiceAccount certloom in the cluster resource namespace"))
     .option(
@@ -78,8 +80,8 @@ function printIngresses(ingresses: readonly Verdict[], { output }: MigrateFlags)
 
 async function migrate(store: Store, flags: MigrateFlags): Promise<void> {
   const options = annotationOptions(flags);
-  const ingresses = await verdictsInCluster(store, flags.configmap);
-  if (ingresses.length > 0 && !(await store.servedVersion(Certificate)))
+  const ingresses = await verdictsInCluster(store, flags.configmap, flags.ingresses);
+  if (flags.ingresses || (ingresses.length > 0 && !(await store.servedVersion(Certificate))))
     return printIngresses(ingresses, flags);
   await requireAccess(store);
   const list: List = async (kind) => ((await store.servedVersion(kind)) ? store.list(kind) : []);
@@ -110,8 +112,8 @@ async function migrate(store: Store, flags: MigrateFlags): Promise<void> {
     process.stdout.write(
       (ingresses.length > 0 ? `${ingressReport(ingresses)}\n` : "") + report(findings, totals),
     );
-  const isSurprising = isAnyClosed(ingresses) || findings.some(({ effect }) => SURPRISES.includes(effect));
-  process.exitCode = isSurprising ? EXIT.notWell : EXIT.ok;
+  // Scripts that guard a move from cert-manager read this status, so Ingresses do not change it.
+  process.exitCode = findings.some(({ effect }) => SURPRISES.includes(effect)) ? EXIT.notWell : EXIT.ok;
 }
 
 /** A cache would wait for ever for a kind that is missing or forbidden. */

@@ -322,4 +322,5 @@ it("reports on the Ingresses of a cluster that has no cert-manager", async () =>
     "default/through-guarded closed",
   ]);
   expect(status).toBe(1);
+  expect(await certloom(["migrate", "--ingresses", ...flags])).toMatchObject({ status, stdout });
 });

@@ -54,8 +54,12 @@ it("finds the chart's ConfigMap, whose snippet closes every route", async () => 
   });
 });
 
-it("exits with 0 if nothing is closed, and with 1 if a file cannot be read", async () => {
+it("exits with 0 if nothing is closed, and with 1 if a file cannot be read or none holds an Ingress", async () => {
   expect((await migrate(hostsWith({ web: {} }))).status).toBe(0);
+  expect(await migrate([configMap("a", {})])).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("no valid Ingress"),
+  });
   const { status, stdout, stderr } = await migrate(hostsWith({ web: {} }), tempFile("a: [", "broken.yaml"));
   expect([status, stdout.includes("1 of 1"), stderr.includes("broken.yaml")]).toEqual([1, true, true]);
 });

@@ -78,12 +78,16 @@ async function verdictsAmong(
   return [...verdicts].sort(([a], [b]) => a.localeCompare(b, "en")).map(([, verdict]) => verdict);
 }
 
-/** The verdicts on a cluster's Ingresses. Without the rights to judge them it says so, and gives none. */
-export async function verdictsInCluster(store: Store, configMap: ObjectRef | undefined): Promise<Verdict[]> {
+/** The verdicts on a cluster's Ingresses. Without the rights to judge them it says so and gives none, unless they are required. */
+export async function verdictsInCluster(
+  store: Store,
+  configMap: ObjectRef | undefined,
+  areRequired = false,
+): Promise<Verdict[]> {
   try {
     return await verdictsAmong(store, () => store.list(ConfigMap, { metadataOnly: true }), configMap);
   } catch (error) {
-    if (!failedWith(error, "Forbidden")) throw error;
+    if (areRequired || !failedWith(error, "Forbidden")) throw error;
     process.stderr.write(`Ingresses are left out of this report: ${printable(error.message)}\n`);
     return [];
   }
@@ -108,7 +112,9 @@ export async function verdictsInFiles(
       (await objects.list(kind)).find(({ metadata }) => keyOf(metadata) === keyOf(ref)),
   };
   const verdicts = await verdictsAmong(objects, () => objects.list(ConfigMap), configMap);
-  return { verdicts, isWhole: errors.length === 0 };
+  if (verdicts.length === 0)
+    process.stderr.write("These files hold no valid Ingress of ingress-nginx or haproxy-ingress\n");
+  return { verdicts, isWhole: errors.length === 0 && verdicts.length > 0 };
 }
 
 /** Whether somebody must act before the move. */
