@@ -20,7 +20,7 @@ import {
   service,
   startEcho,
 } from "../harness/haproxy.js";
-import { freePort, listen, makeCertificate } from "../harness/index.js";
+import { freePort, listen, makeCertificate, run } from "../harness/index.js";
 
 let proxy: ServedFolder;
 let bind: Bind;
@@ -136,6 +136,8 @@ async function connectionSites() {
         .write("HTTP/1.1 101 OK\r\nConnection: upgrade\r\nUpgrade: x\r\n\r\n"),
     ),
   );
+  // Other test files add addresses to `lo`. A label of its own makes this one an interface apart.
+  await run("ip", ["address", "replace", "127.0.9.9/32", "dev", "lo", "label", "lo-source"]);
   const source = await listen(
     createServer(({ socket }, response) => response.end(socket.remoteAddress)),
     "127.0.0.2",
@@ -171,7 +173,7 @@ async function connectionSites() {
       "backend-protocol": "h1-ssl",
       "ssl-cipher-suites-backend": "TLS_CHACHA20_POLY1305_SHA256",
     }),
-    site("sourced", [{ host: "127.0.0.2", port: source }], { "source-address-intf": "nowhere,lo" }),
+    site("sourced", [{ host: "127.0.0.2", port: source }], { "source-address-intf": "nowhere,lo-source" }),
   ];
 }
 
@@ -408,7 +410,7 @@ describe("an endpoint", () => {
     ["prefaced", "PROXY TCP4 127.0.0.1"],
     ["tls12", "TLSv1.2 ECDHE-ECDSA-CHACHA20-POLY1305"],
     ["tls13", "TLSv1.3 TLS_CHACHA20_POLY1305_SHA256"],
-    ["sourced", "192.0.2.1"],
+    ["sourced", "127.0.9.9"],
   ])("of %s is connected to with %s", async (name, seen) => {
     expect((await get(name)).body).toContain(seen);
   });

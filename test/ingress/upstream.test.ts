@@ -56,6 +56,7 @@ beforeAll(async () => {
         withBareName("from", { "redirect-from": "from.test" }),
         ingress("solver", { "from.test/.well-known/acme-challenge/x": "other" }),
         withBareName("full", { "redirect-from": "full.test" }, { defaultBackend }),
+        withBareName("through", { "ssl-passthrough": "true" }),
         withBareName("alias", { "server-alias": "alias.test", "app-root": "/app" }),
       ],
     },
@@ -65,6 +66,7 @@ beforeAll(async () => {
         "config-frontend": FRONTEND.join("\n"),
         "bind-fronting-proxy": `127.0.0.1:${frontingPort}`,
         ...{ "use-htx": "true", "nbproc-ssl": "0", "strict-host": "true" },
+        "config-proxy": "_error404\n  http-request deny",
       },
     },
   );
@@ -79,6 +81,11 @@ describe("a name that is only under tls", () => {
       expect([status, headers.location]).toEqual([302, `//www.${site.split("//")[1]}/app?x`]);
     },
   );
+
+  it("is not passed through", async () => {
+    expect((await proxy.get("https://through.test/")).certificate).toBeDefined();
+    expect(proxy.program.output).not.toContain("needs the path / on through.test");
+  });
 
   it("serves as an alias, with app-root though no rule takes the root", async () => {
     expect((await proxy.get("https://alias.test/app")).from).toBe("web");
@@ -139,7 +146,8 @@ describe("a snippet", () => {
   });
 
   it("is told of a variable that is never set, and closes its route if it guards by one", async () => {
-    expect(await proxy.warning("haproxy", "UninterpretedValue")).toContain("req.rootredir");
+    await proxy.program.waitForOutput("config-frontend uses the variable req.rootredir");
+    await proxy.program.waitForOutput("config-proxy names _error404");
     expect(await proxy.warning("blind", "RouteClosed")).toContain("txn.pathID");
     expect((await proxy.get("http://blind.test/")).status).toBe(503);
   });

@@ -63,7 +63,10 @@ function buildOn(frontend: Frontend, name: string, view: View): Fragment {
   const hostIsOpen = succeeds(view, "host", () => {
     for (const topic of topics) topic.host?.(host, context);
   });
-  if (hostIsOpen && context.settings.get(sslPassthrough)) return buildPassthrough(host, frontend, context);
+  // A name that is only under `tls` has no backend to pass connections to.
+  const hasPaths = members.some(({ ingress }) => pathsOf(ingress, name).length > 0);
+  if (hostIsOpen && hasPaths && context.settings.get(sslPassthrough))
+    return buildPassthrough(host, frontend, context);
 
   const namesCertificate = members.some(({ ingress }) =>
     tlsEntriesOf(ingress, name).some(({ secretName }) => secretName),
