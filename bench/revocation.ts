@@ -1,3 +1,5 @@
+import { request } from "node:http";
+import { buffer } from "node:stream/consumers";
 import { Secret, secretText } from "../src/api/kubernetes/core.js";
 import { publicKeySha256 } from "../src/authority/history/entry.js";
 import { loadRevocations } from "../src/authority/revocation/index.js";
@@ -14,7 +16,6 @@ import {
   makeCA,
   makeCertificate,
   openssl,
-  run,
   startCluster,
   startOperator,
   startProcess,
@@ -24,11 +25,13 @@ import { download, first, manyRevocations, revocationServer } from "../test/revo
 import { gencrlArguments, indexLine } from "../test/revocation/openssl-ca.js";
 import { caIssuer, leaf } from "../test/rotation/objects.js";
 import { bundle, secret } from "../test/trust/objects.js";
-import { median, type Scenarios, secondsFor } from "./frame/benchmark.js";
+import { inParallel, median, type Scenarios, secondsFor } from "./frame/benchmark.js";
 
 /** An operator with one CA, which has issued `leaves` certificates and revoked `revoked` others. */
 async function startCa(ca: KeyPair, { leaves, revoked }: { leaves: number; revoked: number }) {
   const cluster = await startCluster({ realistic: true });
+  // Revocations are stored there.
+  await cluster.apply({ apiVersion: "v1", kind: "Namespace", metadata: { name: "cert-manager" } });
   const { url, flags } = revocationServer();
   const operator = await startOperator(cluster, flags);
   const names = Array.from({ length: leaves }, (_, index) => `leaf-${index}`);
@@ -59,28 +62,26 @@ async function startCa(ca: KeyPair, { leaves, revoked }: { leaves: number; revok
   return { cluster, operator, url, issued, index, prepare, memoryBefore };
 }
 
-/** Has wrk send the requests in turn. It counts the responses that are not a signed answer. */
-function wrkScript(requests: readonly Buffer[], connection: string): string {
-  const bodies = requests.map((request) => `"${[...request].map((byte) => `\\${byte}`).join("")}"`);
-  return `
-local bodies, ready, turn, threads = { ${bodies.join(", ")} }, {}, 0, {}
-refused = 0
-function setup(thread) table.insert(threads, thread) end
-function init()
-  local headers = { ["Content-Type"] = "application/ocsp-request", ["Connection"] = "${connection}" }
-  for at, body in ipairs(bodies) do ready[at] = wrk.format("POST", nil, headers, body) end
-end
-function request() turn = turn % #ready + 1; return ready[turn] end
-function response(status, headers, body) if status ~= 200 or #body < 100 then refused = refused + 1 end end
-function done() print("Refused: " .. threads[1]:get("refused")) end`;
+/**
+ * Asks on a connection of its own, as clients do, and since openssl serves one connection at a time.
+ * wrk cannot be used: openssl answers none of its requests.
+ */
+function askOnce(url: string, body: Buffer): Promise<Buffer> {
+  const headers = { "content-type": "application/ocsp-request" };
+  return new Promise((resolve, reject) => {
+    request(url, { method: "POST", agent: false, headers }, (response) => resolve(buffer(response)))
+      .on("error", reject)
+      .end(body);
+  });
 }
 
-async function answersPerSecond(url: string, script: string, seconds: number): Promise<number> {
-  const output = await run("wrk", ["-t1", "-c8", `-d${seconds}s`, "-s", tempFile(script), url]);
-  const rate = Number(/Requests\/sec:\s+([\d.]+)/.exec(output)?.[1]);
-  if (!(rate > 0) || !output.includes("Refused: 0"))
-    throw new Error(`Not every request was answered:\n${output}`);
-  return rate;
+async function answersPerSecond(url: string, requests: readonly Buffer[], count: number): Promise<number> {
+  const ask = async (index: number) => {
+    // A refusal has no signature, and takes five bytes.
+    if ((await askOnce(url, requests[index % requests.length])).length < 100)
+      throw new Error(`${url} refused`);
+  };
+  return count / (await secondsFor(() => inParallel(count, 8, ask)));
 }
 
 export const scenarios: Scenarios = {
@@ -160,7 +161,7 @@ export const scenarios: Scenarios = {
   },
 
   async ocsp({ small, report }) {
-    const seconds = small ? 1 : 5;
+    const count = small ? 100 : 2000;
     for (const key of ["ec", "rsa"] as const) {
       const ca = await makeCA({ key });
       const size = small ? { leaves: 5, revoked: 3000 } : { leaves: 200, revoked: 100_000 };
@@ -176,15 +177,13 @@ export const scenarios: Scenarios = {
         createOcspRequest([certIdOf(serialNumber, first(ca.cert))]),
       );
       for (const address of [ours, theirs]) {
-        const response = await eventually(() => download(address, requests[0]));
+        const response = await eventually(() => askOnce(address, requests[0]));
         const { status } = readOcspResponse(response, issued[0].serialNumber, first(ca.cert), new Date());
         if (status !== "good") throw new Error(`${address} calls a good certificate ${status}`);
       }
 
-      // openssl serves one connection at a time, so both get a new one for each request, as clients make them.
-      const script = wrkScript(requests, "close");
-      const rate = await answersPerSecond(ours, script, seconds);
-      const baselineRate = await answersPerSecond(theirs, script, seconds);
+      const rate = await answersPerSecond(ours, requests, count);
+      const baselineRate = await answersPerSecond(theirs, requests, count);
       const signatures = /^certloom_ocsp_signatures_total (\d+)/m.exec(await operator.metrics())[1];
       await Promise.all([operator.stop(), baseline.kill()]);
 
