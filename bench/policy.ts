@@ -31,9 +31,10 @@ async function applyPolicies(cluster: Cluster): Promise<void> {
 async function rate(count: number, hasPolicies: boolean): Promise<number> {
   await cleanUp();
   const cluster = await startCluster({ realistic: true });
+  // First, so that the policies are Ready before the time starts, as the issuers are.
+  if (hasPolicies) await applyPolicies(cluster);
   const namespace = await namespaceWithIssuers(cluster);
   await cluster.store.delete(CertificateRequestPolicy, POLICY.metadata);
-  if (hasPolicies) await applyPolicies(cluster);
   await createCertificates(cluster, namespace, count, P256);
   const { seconds } = await issue(cluster, namespace, count);
 
