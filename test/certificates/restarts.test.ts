@@ -93,7 +93,9 @@ describe("a start", () => {
       await t.ready("web");
       await first.stop();
 
-      const [{ apiVersion, kind, metadata, spec }] = await t.requests();
+      const [{ apiVersion, kind, metadata, spec: stored }] = await t.requests();
+      // A request that names another requester is refused at its restore already.
+      const spec = { ...stored, username: undefined, uid: undefined, groups: undefined };
       const restored = (owners) => ({
         name: "web-1",
         annotations: metadata.annotations,
