@@ -1,6 +1,6 @@
-import { carriedFlags, featureGates, type Row } from "../src/cli/carried-flags/table.js";
+import { carriedFlags, featureGates, type FlagRow } from "../src/cli/carried-flags/table.js";
 
-function table(heading: string, rows: readonly Row[], prefix: string): string {
+function table(heading: string, rows: readonly FlagRow[], prefix: string): string {
   const lines = rows.map(([names, { kind, text }]) => {
     const list = names.split(" ").map((name) => `\`${prefix}${name.replace("?", "")}\``);
     return `| ${list.join(", ")} | ${kind} | ${text} |`;

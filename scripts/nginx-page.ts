@@ -1,8 +1,8 @@
 import type { Annotation } from "../src/ingress/nginx/annotation.js";
 import { GLOBAL_AUTH_KEYS } from "../src/ingress/nginx/topics/external-auth.js";
-import { ANNOTATIONS, topics } from "../src/ingress/nginx/topics.js";
+import { ANNOTATIONS, nginxTopics } from "../src/ingress/nginx/topics.js";
 import {
-  type Outcome,
+  type AnnotationOutcome,
   UNSUPPORTED_ANNOTATIONS,
   UNSUPPORTED_KEYS,
   type Unsupported,
@@ -20,7 +20,7 @@ too. A value that cannot be read gets a Warning Event and is ignored. If the ann
 
 const PLACES: Record<string, string> = { path: "", backend: "both", host: "host" };
 
-const OUTCOMES: Record<Outcome, string> = {
+const OUTCOMES: Record<AnnotationOutcome, string> = {
   needless: "Accepted",
   refused: "A Warning Event",
   guard: "The route is closed",
@@ -44,9 +44,9 @@ function unsupportedTable(entries: readonly Unsupported[]): string {
 }
 
 /** How many annotations there are of each sort. */
-export function annotationCounts(): Record<"working" | "partial" | Outcome, number> {
+export function annotationCounts(): Record<"working" | "partial" | AnnotationOutcome, number> {
   const partial = [...ANNOTATIONS.values()].filter((annotation) => annotation.partial).length;
-  const count = (wanted: Outcome): number =>
+  const count = (wanted: AnnotationOutcome): number =>
     UNSUPPORTED_ANNOTATIONS.filter(({ outcome }) => outcome === wanted).flatMap(({ names }) => names).length;
   return {
     working: ANNOTATIONS.size - partial,
@@ -60,13 +60,13 @@ export function annotationCounts(): Record<"working" | "partial" | Outcome, numb
 /** The page docs/ingress-nginx-annotations.md. */
 export function nginxPage(): string {
   const { working, partial, needless, refused, guard } = annotationCounts();
-  const sections = topics.flatMap(({ title, annotations }) => {
+  const sections = nginxTopics.flatMap(({ title, annotations }) => {
     const rows = annotations
       .filter(({ scope }) => scope !== "global")
       .map((each) => [code([each.name]), PLACES[each.scope] ?? "", defaultOf(each), meaningOf(each)]);
     return rows.length > 0 ? [`## ${title}`, table(["Annotation", "Scope", "Default", "Meaning"], rows)] : [];
   });
-  const globalKeys = topics
+  const globalKeys = nginxTopics
     .flatMap(({ annotations }) => annotations)
     .filter(({ scope }) => scope === "global");
 

@@ -1,10 +1,10 @@
-import type { Problem } from "./messages.js";
+import type { AcmeProblem } from "./messages.js";
 
 const ERROR_NAMESPACE = "urn:ietf:params:acme:error:";
 const LONGEST_TEXT = 2000;
 
 /** A problem document as one line: the server's own words, then the problem's type. */
-export function problemText({ type, detail, subproblems }: Problem): string {
+export function problemText({ type, detail, subproblems }: AcmeProblem): string {
   const details = (subproblems ?? []).map((part) =>
     [part.identifier?.value, part.detail].filter(Boolean).join(": "),
   );
@@ -21,7 +21,7 @@ export class AcmeError extends Error {
   /** The time before which the server does not want to be asked again. */
   readonly retryAt: Date | undefined;
 
-  constructor(status: number, problem: Problem, retryAt?: Date) {
+  constructor(status: number, problem: AcmeProblem, retryAt?: Date) {
     super(problemText(problem));
     this.status = status;
     this.type = problem.type?.replace(ERROR_NAMESPACE, "");

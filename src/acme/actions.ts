@@ -15,10 +15,10 @@ export const actionMethods = {
   get_renewal_info: "GET",
 } as const;
 
-export type Action = keyof typeof actionMethods;
+export type AcmeAction = keyof typeof actionMethods;
 
 /**
  * Called when a request begins. The function that it returns is called with the HTTP status, or with nothing if no
  * answer came.
  */
-export type RequestObserver = (action: Action) => (status: number | undefined) => void;
+export type RequestObserver = (action: AcmeAction) => (status: number | undefined) => void;

@@ -3,10 +3,10 @@ import { problemText } from "./acme-error.js";
 import type { Authorization } from "./messages.js";
 
 /** How far the server has come with a challenge: not asked yet, at work, or the Challenge's last status. */
-export type Verdict = "untouched" | "validating" | Pick<ChallengeStatus, "state" | "reason">;
+export type ChallengeProgress = "untouched" | "validating" | Pick<ChallengeStatus, "state" | "reason">;
 
 /** What an authorization says of one of its challenges. It may have been settled through another. */
-export function verdictOf({ status, challenges }: Authorization, challengeUrl: string): Verdict {
+export function verdictOf({ status, challenges }: Authorization, challengeUrl: string): ChallengeProgress {
   if (status === "valid") return { state: "valid", reason: "The server has validated the name" };
 
   const ours = challenges?.find(({ url }) => url === challengeUrl);

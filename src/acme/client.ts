@@ -2,8 +2,8 @@ import type { KeyObject } from "node:crypto";
 import type { Clock } from "../time/clock.js";
 import { type AccountKey, accountKey, type ExternalAccount } from "./account-key.js";
 import { AcmeError, isFinalRefusal } from "./acme-error.js";
-import type { Action } from "./actions.js";
-import { bodyOf, Connection, type Reply, type ServerOptions } from "./connection.js";
+import type { AcmeAction } from "./actions.js";
+import { bodyOf, AcmeConnection, type AcmeReply, type ServerOptions } from "./connection.js";
 import {
   Authorization,
   type Directory,
@@ -31,7 +31,7 @@ export interface NewOrder {
 }
 
 /** Who an account is. */
-export interface Registration {
+export interface AccountRegistration {
   readonly email?: string | readonly string[];
   /** Called only if the server does not know the key yet: such credentials often work once. */
   readonly externalAccount?: () => Promise<ExternalAccount>;
@@ -43,10 +43,10 @@ export interface Registration {
 export class AcmeClient {
   /** The account's URL: set by `register`, or by a caller that remembers it. */
   accountUrl?: string;
-  readonly #connection: Connection;
+  readonly #connection: AcmeConnection;
   readonly #key: AccountKey;
 
-  private constructor(connection: Connection, key: AccountKey) {
+  private constructor(connection: AcmeConnection, key: AccountKey) {
     this.#connection = connection;
     this.#key = key;
   }
@@ -54,7 +54,7 @@ export class AcmeClient {
   /** Makes a client, without calling the server. */
   static async open(server: ServerOptions, privateKey: KeyObject, clock: Clock): Promise<AcmeClient> {
     const key = await accountKey(privateKey);
-    return new AcmeClient(new Connection(server, clock), key);
+    return new AcmeClient(new AcmeConnection(server, clock), key);
   }
 
   directory(): Promise<Directory> {
@@ -62,10 +62,10 @@ export class AcmeClient {
   }
 
   /** Finds or makes the key's account, brings its contact up to date, and resolves to its URL. */
-  async register({ email, externalAccount, previousKey }: Registration): Promise<string> {
+  async register({ email, externalAccount, previousKey }: AccountRegistration): Promise<string> {
     const { newAccount } = await this.directory();
     const contact = [email || []].flat().map((address) => `mailto:${address}`);
-    const create = async (): Promise<Reply> => {
+    const create = async (): Promise<AcmeReply> => {
       const externalAccountBinding =
         externalAccount && (await this.#key.bind(await externalAccount(), newAccount));
       const payload = { termsOfServiceAgreed: true, contact: email && contact, externalAccountBinding };
@@ -180,7 +180,7 @@ export class AcmeClient {
   }
 
   /** Moves the account of another key to this one (RFC 8555 §7.3.5), and resolves to that account. */
-  async #takeOver(previousKey: KeyObject): Promise<Reply | undefined> {
+  async #takeOver(previousKey: KeyObject): Promise<AcmeReply | undefined> {
     const { newAccount, keyChange } = await this.directory();
     const previous = new AcmeClient(this.#connection, await accountKey(previousKey));
     const account = (await previous.#existingAccount(newAccount))?.location;
@@ -195,7 +195,7 @@ export class AcmeClient {
     return this.#existingAccount(newAccount);
   }
 
-  async #existingAccount(newAccount: string): Promise<Reply | undefined> {
+  async #existingAccount(newAccount: string): Promise<AcmeReply | undefined> {
     try {
       return await this.#signed(
         "get_registration",
@@ -215,11 +215,11 @@ export class AcmeClient {
     return this.accountUrl;
   }
 
-  #post(action: Action, url: string, payload?: object): Promise<Reply> {
+  #post(action: AcmeAction, url: string, payload?: object): Promise<AcmeReply> {
     return this.#signed(action, url, { kid: this.#account() }, payload);
   }
 
-  async #signed(action: Action, url: string, signer: object, payload?: object): Promise<Reply> {
+  async #signed(action: AcmeAction, url: string, signer: object, payload?: object): Promise<AcmeReply> {
     for (let attempt = 1; ; attempt++) {
       try {
         return await this.#connection.post(action, url, (nonce) =>

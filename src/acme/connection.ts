@@ -7,8 +7,8 @@ import { unlessAborted } from "../runtime/abort.js";
 import { retryTime } from "../time/backoff.js";
 import { type Clock, HOUR, later, SECOND } from "../time/clock.js";
 import { AcmeError } from "./acme-error.js";
-import { type Action, actionMethods, type RequestObserver } from "./actions.js";
-import { Directory, Problem } from "./messages.js";
+import { type AcmeAction, actionMethods, type RequestObserver } from "./actions.js";
+import { Directory, AcmeProblem } from "./messages.js";
 
 const TIMEOUT = 30 * SECOND;
 const CLOSE_GRACE = 3 * SECOND;
@@ -27,7 +27,7 @@ export interface ServerOptions {
 }
 
 /** A successful answer. */
-export interface Reply {
+export interface AcmeReply {
   readonly url: string;
   readonly text: string;
   readonly nonce?: string;
@@ -38,7 +38,7 @@ export interface Reply {
 }
 
 /** The body of a reply, checked against `schema`. The body itself is never quoted: the URL is a user's. */
-export function bodyOf<T>(reply: Reply, schema: z.ZodType<T>): T {
+export function bodyOf<T>(reply: AcmeReply, schema: z.ZodType<T>): T {
   const result = schema.safeParse(jsonOf(reply.text));
   if (result.success) return result.data;
   const faults = z.prettifyError(result.error).replace(/\s*[✖→]\s*/g, " ");
@@ -46,7 +46,7 @@ export function bodyOf<T>(reply: Reply, schema: z.ZodType<T>): T {
 }
 
 /** HTTP to one ACME server: its directory, its nonces and its errors. */
-export class Connection {
+export class AcmeConnection {
   readonly #server: string;
   readonly #clock: Clock;
   readonly #agent: Dispatcher;
@@ -86,7 +86,7 @@ export class Connection {
    * Posts what `sign` makes of a nonce (RFC 8555 §6.5). Requests take turns before they take a nonce,
    * so each uses the one that came with an earlier answer, and a burst asks for few new ones.
    */
-  post(action: Action, url: string, sign: (nonce: string) => Promise<object>): Promise<Reply> {
+  post(action: AcmeAction, url: string, sign: (nonce: string) => Promise<object>): Promise<AcmeReply> {
     return this.#limit(async () => {
       const nonce = this.#nonces.pop() ?? (await this.#newNonce());
       return this.send(action, url, await sign(nonce));
@@ -94,7 +94,7 @@ export class Connection {
   }
 
   /** Makes one request. Anything but success is thrown, as an `AcmeError` if the server answered. */
-  async send(action: Action, url: string, jws?: object): Promise<Reply> {
+  async send(action: AcmeAction, url: string, jws?: object): Promise<AcmeReply> {
     const { statusCode, headers, text } = await this.#exchange(action, url, jws);
     const header = (name: string): string | undefined => [headers[name]].flat()[0];
 
@@ -103,7 +103,7 @@ export class Connection {
 
     const retryAt = retryTime(header("retry-after"), this.#clock.now());
     if (statusCode >= 300) {
-      const { data } = Problem.safeParse(jsonOf(text));
+      const { data } = AcmeProblem.safeParse(jsonOf(text));
       const problem = data?.type ? data : { detail: `${url} answered with HTTP ${statusCode}` };
       throw new AcmeError(statusCode, problem, retryAt);
     }
@@ -132,7 +132,7 @@ export class Connection {
     return nonce;
   }
 
-  async #exchange(action: Action, url: string, jws?: object) {
+  async #exchange(action: AcmeAction, url: string, jws?: object) {
     const ended = this.#observe?.(action);
     try {
       const { statusCode, headers, body } = await request(url, {

@@ -11,11 +11,11 @@ const problemFields = {
 };
 
 /** What the server says went wrong (RFC 8555 §6.7). */
-export const Problem = z.object({
+export const AcmeProblem = z.object({
   ...problemFields,
   subproblems: z.array(z.object(problemFields)).nullish(),
 });
-export type Problem = z.infer<typeof Problem>;
+export type AcmeProblem = z.infer<typeof AcmeProblem>;
 
 /** A DNS name or an IP address (RFC 8738) to certify. */
 export type Identifier = z.infer<typeof identifier>;
@@ -59,7 +59,7 @@ export const ServerOrder = z.object({
   finalize: url.optional(),
   certificate: z.string().optional(),
   profile: z.string().optional(),
-  error: Problem.nullish(),
+  error: AcmeProblem.nullish(),
 });
 export type ServerOrder = z.infer<typeof ServerOrder>;
 
@@ -69,7 +69,7 @@ export const ServerChallenge = z.object({
   url,
   status: z.string().optional(),
   token: z.string().optional(),
-  error: Problem.nullish(),
+  error: AcmeProblem.nullish(),
 });
 export type ServerChallenge = z.infer<typeof ServerChallenge>;
 

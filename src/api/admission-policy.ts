@@ -1,7 +1,7 @@
 import type { KubeObject } from "./object.js";
 
 /** An object with a spec of any shape. */
-export type Manifest = KubeObject & { spec: object };
+export type ObjectWithSpec = KubeObject & { spec: object };
 
 /** A CEL expression that must hold, and what the user is told when it does not. */
 interface Validation {
@@ -12,7 +12,7 @@ interface Validation {
 }
 
 /** A ValidatingAdmissionPolicy on one resource. */
-export interface Policy {
+export interface AdmissionPolicy {
   readonly name: string;
   /** `cert-manager.io/v1` unless given. */
   readonly api?: { readonly group: string; readonly version: string };
@@ -23,8 +23,8 @@ export interface Policy {
 }
 
 /** The `matchConstraints` of an admission policy. */
-export function matching(
-  operation: Policy["operation"],
+export function matchConstraints(
+  operation: AdmissionPolicy["operation"],
   resource: string,
   { group, version } = { group: "cert-manager.io", version: "v1" },
 ): object {
@@ -38,7 +38,7 @@ export function matching(
 }
 
 /** A policy and its binding. */
-export function manifestsOf({ name, api, resource, operation, variables, validations }: Policy): Manifest[] {
+export function manifestsOf({ name, api, resource, operation, variables, validations }: AdmissionPolicy): ObjectWithSpec[] {
   const apiVersion = "admissionregistration.k8s.io/v1";
   return [
     {
@@ -47,7 +47,7 @@ export function manifestsOf({ name, api, resource, operation, variables, validat
       metadata: { name },
       spec: {
         failurePolicy: "Fail",
-        matchConstraints: matching(operation, resource, api),
+        matchConstraints: matchConstraints(operation, resource, api),
         ...(variables && {
           variables: Object.entries(variables).map(([name, expression]) => ({ name, expression })),
         }),

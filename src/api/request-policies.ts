@@ -1,11 +1,11 @@
-import { type Manifest, manifestsOf, matching, type Policy } from "./admission-policy.js";
+import { type ObjectWithSpec, manifestsOf, matchConstraints, type AdmissionPolicy } from "./admission-policy.js";
 import type { KubeObject } from "./object.js";
 import { DECIDED_BY } from "./policy/approval.js";
 
 const REQUESTER_FIELDS = ["username", "uid", "groups", "extra"];
 
 /** Not every cluster can fill these fields in, so each is either left out or true. */
-const requester: Policy = {
+const requester: AdmissionPolicy = {
   name: "certloom-request-requester",
   resource: "certificaterequests",
   operation: "CREATE",
@@ -18,7 +18,7 @@ const requester: Policy = {
   })),
 };
 
-const fixedSpec: Policy = {
+const fixedSpec: AdmissionPolicy = {
   name: "certloom-request-spec",
   resource: "certificaterequests",
   operation: "UPDATE",
@@ -40,7 +40,7 @@ const mayApprove = (signer: string): string =>
   `authorizer.group('cert-manager.io').resource('signers').name(${signer}).check('approve').allowed()`;
 
 /** Variables are evaluated on first use, so a write that decides nothing never asks the authorizer. */
-const approval: Policy = {
+const approval: AdmissionPolicy = {
   name: "certloom-request-approval",
   resource: "certificaterequests/status",
   operation: "UPDATE",
@@ -97,7 +97,7 @@ export const requestPolicies: readonly KubeObject[] = [requester, fixedSpec, app
 export const MUTATING_POLICY_VERSIONS = ["v1", "v1beta1"] as const;
 
 /** The MutatingAdmissionPolicy that names the requester in each new request, and its binding. */
-export function requesterStamp(version: string): Manifest[] {
+export function requesterStamp(version: string): ObjectWithSpec[] {
   const apiVersion = `admissionregistration.k8s.io/${version}`;
   const name = "certloom-request-stamp";
   const mutations = REQUESTER_FIELDS.map((field) => {
@@ -113,7 +113,7 @@ export function requesterStamp(version: string): Manifest[] {
       spec: {
         failurePolicy: "Fail",
         reinvocationPolicy: "Never",
-        matchConstraints: matching("CREATE", "certificaterequests"),
+        matchConstraints: matchConstraints("CREATE", "certificaterequests"),
         mutations,
       },
     },

@@ -4,7 +4,7 @@ import {
   constraintViolation,
   type ParsedCertificate,
   PkiError,
-  type Signer,
+  type SigningKey,
   signCertificateWith,
 } from "../pki/index.js";
 import type { Authority } from "./authority.js";
@@ -19,7 +19,7 @@ export const COMPROMISED_KEY =
 export interface Issuance {
   readonly template: CertificateTemplate;
   /** The signing key and the CA's path. A self-signed certificate has its own key, and no path. */
-  readonly ca: { readonly key: Signer; readonly path?: Certificates };
+  readonly ca: { readonly key: SigningKey; readonly path?: Certificates };
   /** Who asked, and who agreed. */
   readonly origin: Origin;
   readonly now: Date;

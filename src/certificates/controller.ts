@@ -22,8 +22,8 @@ import { isCloseToExpiry } from "./renewal-time.js";
 import { reportRefusal } from "./reporter.js";
 import { nextRevision, readRequest, revisionOf } from "./request.js";
 import { SecretWriter } from "./secret-writer.js";
-import { type Means, Steps } from "./steps.js";
-import { Surroundings } from "./surroundings.js";
+import { type StepDependencies, Steps } from "./steps.js";
+import { RelatedObjects } from "./surroundings.js";
 import { wantedBy } from "./wanted.js";
 
 /** How Certificates are issued. */
@@ -40,9 +40,9 @@ export interface CertificateOptions {
 
 /** Adds the controller that keeps each Certificate's Secret valid. */
 export function addCertificateController(runtime: Runtime, options: CertificateOptions): void {
-  const around = new Surroundings(runtime, options.clusterResourceNamespace);
+  const around = new RelatedObjects(runtime, options.clusterResourceNamespace);
   const passwords = runtime.reader(Secret, (secret) => secret);
-  const means: Means = {
+  const means: StepDependencies = {
     runtime,
     around,
     keys: new NextKeys(runtime.store, runtime.clock, around.secrets, options.devices),
@@ -70,7 +70,7 @@ export function addCertificateController(runtime: Runtime, options: CertificateO
 }
 
 async function reconcile(
-  means: Means,
+  means: StepDependencies,
   backoff: Backoff,
   ref: ObjectRef,
   signal: AbortSignal,
@@ -105,7 +105,7 @@ async function reconcile(
 
 /** Gathers all that a decision on a Certificate rests on. */
 export async function observe(
-  { runtime, around, keys, allowances }: Pick<Means, "runtime" | "around" | "keys" | "allowances">,
+  { runtime, around, keys, allowances }: Pick<StepDependencies, "runtime" | "around" | "keys" | "allowances">,
   certificate: Certificate,
 ): Promise<Observed> {
   const requests = around.requestsOf(certificate);

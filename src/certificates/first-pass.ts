@@ -6,7 +6,7 @@ import { sharedAbortController, unlessAborted } from "../runtime/abort.js";
 import type { Runtime } from "../runtime/runtime.js";
 import type { Wake, Watch } from "../runtime/watch.js";
 import { later, MINUTE } from "../time/clock.js";
-import type { Surroundings } from "./surroundings.js";
+import type { RelatedObjects } from "./surroundings.js";
 
 /** Fewer Secrets are fetched one by one. */
 const FEWEST = 50;
@@ -29,10 +29,10 @@ interface Pass {
  */
 export class FirstPass implements Watch {
   readonly #runtime: Runtime;
-  readonly #around: Surroundings;
+  readonly #around: RelatedObjects;
   #pass: Pass | undefined;
 
-  constructor(runtime: Runtime, around: Surroundings) {
+  constructor(runtime: Runtime, around: RelatedObjects) {
     this.#runtime = runtime;
     this.#around = around;
   }

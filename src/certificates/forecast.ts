@@ -6,7 +6,7 @@ import { observe } from "./controller.js";
 import { NextKeys } from "./next-keys.js";
 import { refusalOf } from "./refusals.js";
 import { Allowances } from "./reissue-limit.js";
-import { Surroundings } from "./surroundings.js";
+import { RelatedObjects } from "./surroundings.js";
 
 /** What the controller would make of a Certificate. With neither field, it would leave the certificate as it is. */
 export interface Forecast {
@@ -23,7 +23,7 @@ export async function* forecasts(
   runtime: Runtime,
   clusterResourceNamespace: string,
 ): AsyncIterable<Forecast> {
-  const around = new Surroundings(runtime, clusterResourceNamespace);
+  const around = new RelatedObjects(runtime, clusterResourceNamespace);
   const keys = new NextKeys(runtime.store, runtime.clock, around.secrets);
   const allowances = new Allowances();
   await Promise.all(around.watches().map((watch) => watch.loaded()));

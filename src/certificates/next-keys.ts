@@ -5,7 +5,7 @@ import { base64, Secret } from "../api/kubernetes/core.js";
 import { controllerOf, controllerReference, type KubeObject, keyOf, type ObjectRef } from "../api/object.js";
 import { deviceKeyData } from "../authority/keys/device-key.js";
 import { KeyDevices } from "../authority/keys/devices.js";
-import { encodePrivateKey, generateKey, keyMatches, memorySigner, type Signer } from "../pki/index.js";
+import { encodePrivateKey, generateKey, keyMatches, memorySigner, type SigningKey } from "../pki/index.js";
 import type { Index } from "../runtime/cache.js";
 import type { Reader } from "../runtime/reader.js";
 import type { Store } from "../store/store.js";
@@ -102,7 +102,7 @@ export class NextKeys {
   }
 
   /** What signs with a key. With one in a device, it rejects with a `DeviceError`. */
-  signerOf(key: CertificateKey): Signer {
+  signerOf(key: CertificateKey): SigningKey {
     return isInDevice(key) ? this.#devices.signer(key) : memorySigner(key);
   }
 

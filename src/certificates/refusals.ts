@@ -5,7 +5,7 @@ import { memo } from "../pki/index.js";
 import type { Cause } from "./cause.js";
 
 /** What decides whether a Certificate is acted on at all. */
-export interface Standing {
+export interface RefusalFacts {
   readonly certificate: Certificate;
   /** All Certificates that name its Secret, itself included. */
   readonly claimants: readonly Certificate[];
@@ -16,14 +16,14 @@ export interface Standing {
 }
 
 /** Why a Certificate is left alone until somebody changes something, if it is. */
-export function refusalOf(standing: Standing): Cause | undefined {
+export function refusalOf(standing: RefusalFacts): Cause | undefined {
   return specIsInvalid(standing) ?? issuerIsOutOfReach(standing) ?? secretIsAnothers(standing);
 }
 
 /** The spec may be missing. It is wrapped in a list so that `JSON.stringify` still returns a string. */
 const specProblems = memo(({ spec }: Certificate) => JSON.stringify([spec]), Certificate.validateSpec);
 
-function specIsInvalid({ certificate }: Standing): Cause | undefined {
+function specIsInvalid({ certificate }: RefusalFacts): Cause | undefined {
   const ofAnnotations = [pathLengthProblem(certificate), keyDeviceProblem(certificate)];
   const problems = [
     ...specProblems(certificate),
@@ -39,7 +39,7 @@ function specIsInvalid({ certificate }: Standing): Cause | undefined {
   };
 }
 
-function issuerIsOutOfReach({ certificate, onlyNamespace }: Standing): Cause | undefined {
+function issuerIsOutOfReach({ certificate, onlyNamespace }: RefusalFacts): Cause | undefined {
   const issuer = builtInIssuerOf(certificate);
   if (!onlyNamespace || !issuer || issuer.namespace) return undefined;
   return {
@@ -49,7 +49,7 @@ function issuerIsOutOfReach({ certificate, onlyNamespace }: Standing): Cause | u
 }
 
 /** The Certificate that the Secret names keeps it. Failing that, the oldest gets it. */
-function secretIsAnothers({ certificate, claimants, notedOwner }: Standing): Cause | undefined {
+function secretIsAnothers({ certificate, claimants, notedOwner }: RefusalFacts): Cause | undefined {
   const seniority = ({ metadata }: Certificate): string => `${metadata.creationTimestamp} ${metadata.name}`;
   const oldest = claimants.reduce(
     (first, each) => (seniority(each) < seniority(first) ? each : first),

@@ -4,7 +4,7 @@ import { asJson } from "../api/json.js";
 import { clientObjection } from "../pki/index.js";
 import type { Runtime } from "../runtime/runtime.js";
 import type { Cause } from "./cause.js";
-import { type Report, refusedStatus, statusOf } from "./status.js";
+import { type CertificateReport, refusedStatus, statusOf } from "./status.js";
 
 const MISSES_WINDOWS: Cause = {
   reason: "WindowError",
@@ -15,7 +15,7 @@ const MISSES_WINDOWS: Cause = {
 type Reporting = Pick<Runtime, "store" | "clock" | "events">;
 
 /** Writes a Certificate's status. When the status changes, it also sends a Warning for each problem. */
-export async function report(runtime: Reporting, certificate: Certificate, found: Report): Promise<void> {
+export async function report(runtime: Reporting, certificate: Certificate, found: CertificateReport): Promise<void> {
   const { pair, progress, problem, renewal } = found;
   const trouble =
     "obstacle" in progress ? progress.obstacle : progress.kind === "failed" ? progress.failure : undefined;

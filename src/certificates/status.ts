@@ -9,7 +9,7 @@ import type { Cause } from "./cause.js";
 import type { KeyPair } from "./stored-secret.js";
 
 /** How an issuance stands. */
-export type Progress =
+export type IssuanceProgress =
   | { readonly kind: "none"; readonly revision?: number }
   | { readonly kind: "held"; readonly obstacle: Cause }
   | {
@@ -23,9 +23,9 @@ export type Progress =
   | { readonly kind: "unchanged" };
 
 /** All that a Certificate's status is made from. */
-export interface Report extends Assessment {
+export interface CertificateReport extends Assessment {
   readonly pair?: KeyPair;
-  readonly progress: Progress;
+  readonly progress: IssuanceProgress;
   /** What is wrong with the Secret apart from its key pair. */
   readonly problem?: Cause;
 }
@@ -34,7 +34,7 @@ export interface Report extends Assessment {
 const UP_TO_DATE: Cause = { reason: "Ready", message: "Certificate is up to date and has not expired" };
 
 /** The whole status that a Certificate should have. Other writers' fields and conditions are in it too. */
-export function statusOf(certificate: Certificate, report: Report, now: Date): CertificateStatus {
+export function statusOf(certificate: Certificate, report: CertificateReport, now: Date): CertificateStatus {
   const { pair, renewal, progress, caChange } = report;
   const issuing = issuingCondition(certificate, report);
   const stamp = (condition: Condition): Condition =>
@@ -91,7 +91,7 @@ export function refusedStatus(certificate: Certificate, refusal: Cause, now: Dat
   };
 }
 
-function issuingCondition(certificate: Certificate, { cause, progress }: Report): Condition | undefined {
+function issuingCondition(certificate: Certificate, { cause, progress }: CertificateReport): Condition | undefined {
   if (progress.kind === "none") return undefined;
   if (progress.kind === "unchanged") return conditionOf(certificate, "Issuing");
   if (progress.kind === "failed") return { type: "Issuing", status: "False", ...progress.failure };
@@ -106,7 +106,7 @@ function issuingCondition(certificate: Certificate, { cause, progress }: Report)
   };
 }
 
-function readyCondition({ defect, problem, progress }: Report, issuing: Condition | undefined): Condition {
+function readyCondition({ defect, problem, progress }: CertificateReport, issuing: Condition | undefined): Condition {
   const fault = defect ?? problem;
   if (!fault) return { type: "Ready", status: "True", ...UP_TO_DATE };
 

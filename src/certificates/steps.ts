@@ -31,15 +31,15 @@ import {
 } from "./request.js";
 import type { SecretWriter } from "./secret-writer.js";
 import { changesSinceRequest, namesGranted } from "./spec-changes.js";
-import type { Progress } from "./status.js";
+import type { IssuanceProgress } from "./status.js";
 import type { KeyPair } from "./stored-secret.js";
-import type { Surroundings } from "./surroundings.js";
+import type { RelatedObjects } from "./surroundings.js";
 import { temporaryPair } from "./temporary-certificate.js";
 
 /** What steps are taken with. */
-export interface Means {
+export interface StepDependencies {
   readonly runtime: Runtime;
-  readonly around: Surroundings;
+  readonly around: RelatedObjects;
   readonly keys: NextKeys;
   readonly writer: SecretWriter;
   readonly allowances: Allowances;
@@ -57,7 +57,7 @@ const RETRY_REFUSED_WRITE = MINUTE;
 
 /** The writes of one reconcile of one Certificate. */
 export class Steps {
-  readonly #means: Means;
+  readonly #means: StepDependencies;
   readonly #seen: Observed;
   readonly #certificate: Certificate;
   readonly #assessment: Assessment;
@@ -65,7 +65,7 @@ export class Steps {
   /** What the Secret lacks, apart from its key pair. */
   #problem: Cause | undefined;
 
-  constructor(means: Means, seen: Observed, assessment: Assessment, signal: AbortSignal) {
+  constructor(means: StepDependencies, seen: Observed, assessment: Assessment, signal: AbortSignal) {
     this.#means = means;
     this.#seen = seen;
     this.#certificate = seen.certificate;
@@ -288,7 +288,7 @@ export class Steps {
     await this.#means.runtime.store.delete(CertificateRequest, metadata, { uid: metadata.uid });
   }
 
-  #report(progress: Progress): Promise<void> {
+  #report(progress: IssuanceProgress): Promise<void> {
     const found = { ...this.#assessment, pair: this.#seen.secret?.pair, problem: this.#problem, progress };
     return report(this.#means.runtime, this.#certificate, found);
   }

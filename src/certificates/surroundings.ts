@@ -17,12 +17,12 @@ import { Identity } from "../store/access.js";
 import { type BuiltInIssuer, Issuers } from "./issuers.js";
 import { type DeviceState, readDeviceSecret } from "./key-device.js";
 import { passwordSecretNames } from "./keystores.js";
-import type { Standing } from "./refusals.js";
+import type { RefusalFacts } from "./refusals.js";
 import { nextRevision, revisionOf } from "./request.js";
 import { readStoredSecret, type StoredSecret } from "./stored-secret.js";
 
 /** The objects around Certificates: how to find them, and which Certificates a change of one concerns. */
-export class Surroundings {
+export class RelatedObjects {
   readonly certificates: Cache<Certificate>;
   readonly requests: Cache<CertificateRequest>;
   readonly secrets: Reader<Secret, StoredSecret>;
@@ -63,7 +63,7 @@ export class Surroundings {
     this.#requestsByOwner = this.requests.index((request) => owningCertificate(request).map(keyOf));
   }
 
-  standingOf(certificate: Certificate): Standing {
+  standingOf(certificate: Certificate): RefusalFacts {
     const secret = secretOf(certificate);
     return {
       certificate,

@@ -5,7 +5,7 @@ import { pathLengthProblem } from "../api/policy/annotations.js";
 import type { Requester } from "../api/policy/approval.js";
 import { CertificateRequestPolicy } from "../api/policy/certificate-request-policy.js";
 import { decide } from "../policy/decide.js";
-import { loadPolicy, type Policy } from "../policy/policy.js";
+import { loadPolicy, type ApprovalPolicy } from "../policy/policy.js";
 import { foreseenRequest, type PolicyRequest, readPolicyRequest } from "../policy/request.js";
 import { describeObject, type ManifestProblem } from "../store/folder/manifests/problem.js";
 import type { Manifest } from "../store/folder/manifests/read-manifests.js";
@@ -25,7 +25,7 @@ export async function policyProblems(
     problems.push({ file, line, severity, object: describeObject(object), message });
   };
 
-  const policies: Policy[] = [];
+  const policies: ApprovalPolicy[] = [];
   for (const manifest of manifests.filter(isValid(CertificateRequestPolicy))) {
     const policy = await loadPolicy(manifest.object);
     policies.push(policy);

@@ -1,12 +1,12 @@
 import { Certificate } from "../api/cert-manager/certificate.js";
 import { type LabelSelector, matchesLabels } from "../api/label-selector.js";
 import { closestWord } from "../api/schema/suggestion.js";
-import type { Connection } from "./connect.js";
+import type { OpenedStore } from "./connect.js";
 import { UsageError } from "./exit.js";
 
 /** The Certificates with these names, or without names all in scope; of those, the ones that match `selector`. */
 export async function chooseCertificates(
-  { store, scope, namespace }: Connection,
+  { store, scope, namespace }: OpenedStore,
   names: readonly string[],
   selector: LabelSelector = {},
 ): Promise<Certificate[]> {
@@ -32,7 +32,7 @@ export async function chooseCertificates(
 }
 
 /** What to tell a person when nothing was chosen. */
-export function noneFound({ scope }: Connection): string {
+export function noneFound({ scope }: OpenedStore): string {
   return scope.namespace
     ? `No Certificates found in namespace ${scope.namespace}; -A looks in all namespaces.\n`
     : "No Certificates found.\n";

@@ -16,7 +16,7 @@ export interface ConnectFlags {
 }
 
 /** An open store, and the part of it that the flags ask for. */
-export interface Connection {
+export interface OpenedStore {
   readonly store: Store;
   /** Where a named object is: `-n`, else the context's namespace, else `default`. */
   readonly namespace: string;
@@ -54,7 +54,7 @@ export function outputFlag(): Option {
 export async function withStore<T>(
   flags: ConnectFlags,
   kinds: readonly Kind[],
-  work: (connection: Connection) => Promise<T>,
+  work: (connection: OpenedStore) => Promise<T>,
 ): Promise<T> {
   const { store, defaultNamespace, isAttended } =
     flags.state === undefined ? await openCluster(flags) : await openState(flags.state, kinds);

@@ -18,7 +18,7 @@ import { loadRevocations, type Revocations } from "../authority/revocation/index
 import { encodeCrls, parseCrl } from "../pki/crl.js";
 import { certificateLabel, subjectText } from "../pki/index.js";
 import { SECOND, sleep, systemClock, timestamp } from "../time/clock.js";
-import { addConnectFlags, type ConnectFlags, type Connection, withStore } from "./connect.js";
+import { addConnectFlags, type ConnectFlags, type OpenedStore, withStore } from "./connect.js";
 import { EXIT } from "./exit.js";
 import { findIssuer, type NamedIssuer } from "./find-issuer.js";
 import { counted, printable, printJson } from "./output.js";
@@ -77,7 +77,7 @@ async function crl(name: string, flags: CrlFlags): Promise<void> {
 }
 
 /** The issuer's CRLs, that of the CA that signs first. It waits a little for those that are on their way. */
-async function currentCrls({ store, isAttended }: Connection, { ref }: NamedIssuer, namespace: string) {
+async function currentCrls({ store, isAttended }: OpenedStore, { ref }: NamedIssuer, namespace: string) {
   const deadline = Date.now() + LONGEST_WAIT;
   for (;;) {
     const { revocations, configMaps } = await loadRevocations(store, namespace);
@@ -111,7 +111,7 @@ function publishedFor(
   };
 }
 
-function whyNone({ isAttended }: Connection, { issuer, label }: NamedIssuer, namespace: string): string {
+function whyNone({ isAttended }: OpenedStore, { issuer, label }: NamedIssuer, namespace: string): string {
   const failed = ["Ready", CRL_PUBLISHED]
     .map((type) => conditionOf(issuer, type))
     .find((each) => each?.status === "False");

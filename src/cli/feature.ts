@@ -28,7 +28,7 @@ export interface Setting {
 }
 
 /** A part of `certloom run` and `certloom local`: its flags, and the controllers that they set up. */
-export interface Feature<Flags = OptionValues> {
+export interface OperatorFeature<Flags = OptionValues> {
   /** The kinds that a folder must hold for it. */
   readonly kinds: readonly Kind[];
   flags?(mode: Mode): Option[];

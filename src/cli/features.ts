@@ -1,4 +1,4 @@
-import type { Feature } from "./feature.js";
+import type { OperatorFeature } from "./feature.js";
 import { annotationsFeature } from "./features/annotations.js";
 import { certificatesFeature } from "./features/certificates.js";
 import { historyFeature } from "./features/history.js";
@@ -13,7 +13,7 @@ import { serveFeature } from "./features/serve.js";
 import { trustFeature } from "./features/trust.js";
 
 /** What `certloom run` and `certloom local` are made of. */
-export const features: readonly Feature[] = [
+export const features: readonly OperatorFeature[] = [
   certificatesFeature,
   annotationsFeature,
   policyFeature,

@@ -1,7 +1,7 @@
 import { ClusterIssuer, Issuer } from "../api/cert-manager/issuer.js";
 import type { Kind } from "../api/kind.js";
 import { keyOf, type ObjectRef } from "../api/object.js";
-import type { Connection } from "./connect.js";
+import type { OpenedStore } from "./connect.js";
 import { UsageError } from "./exit.js";
 
 /** An issuer that a command was given. */
@@ -14,7 +14,7 @@ export interface NamedIssuer {
 }
 
 /** Finds `issuer/NAME`, `clusterissuer/NAME`, or a bare name, which means an Issuer if there is one. */
-export async function findIssuer({ store, namespace }: Connection, text: string): Promise<NamedIssuer> {
+export async function findIssuer({ store, namespace }: OpenedStore, text: string): Promise<NamedIssuer> {
   const [, prefix, name] = /^(?:(issuer|clusterissuer)s?\/)?([a-z0-9][a-z0-9.-]*)$/i.exec(text) ?? [];
   if (!name) {
     throw new UsageError(

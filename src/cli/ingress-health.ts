@@ -1,9 +1,9 @@
 import { createServer, type Server } from "node:http";
 import manifest from "../../package.json" with { type: "json" };
-import type { Health } from "../runtime/health-server.js";
+import type { ProcessHealth } from "../runtime/health-server.js";
 
 /** The paths of `--healthz-addr`, and what is behind them. */
-export interface IngressHealth extends Health {
+export interface IngressHealth extends ProcessHealth {
   readonly healthPath: string;
   readonly readyPath: string;
   /** What a POST to `/stop` does, if that is allowed. */

@@ -16,12 +16,12 @@ import { type AnnotationFlags, annotationOptions, annotationsFeature } from "./f
 import { objectFlag } from "./ingress-flags.js";
 import { annotationFindings } from "./migrate/annotated.js";
 import { certificateFindings } from "./migrate/certificates.js";
-import { EFFECTS, type Finding, type List } from "./migrate/finding.js";
+import { EFFECTS, type MigrationFinding, type List } from "./migrate/finding.js";
 import { foreignCopyFindings } from "./migrate/foreign-copies.js";
 import {
   ingressReport,
   isAnyClosed,
-  type Verdict,
+  type IngressForecast,
   verdictsInCluster,
   verdictsInFiles,
 } from "./migrate/ingresses.js";
@@ -45,7 +45,7 @@ type MigrateFlags = ConnectFlags &
   };
 
 /** The effects that somebody must look at before the move. */
-const SURPRISES: readonly Finding["effect"][] = ["refuse", "deny", "reissue", "change"];
+const SURPRISES: readonly MigrationFinding["effect"][] = ["refuse", "deny", "reissue", "change"];
 
 /** `certloom migrate`. */
 export function migrateCommand(): Command {
@@ -72,7 +72,7 @@ export function migrateCommand(): Command {
   });
 }
 
-function printIngresses(ingresses: readonly Verdict[], { output }: MigrateFlags): void {
+function printIngresses(ingresses: readonly IngressForecast[], { output }: MigrateFlags): void {
   if (output === "json") printJson({ ingresses });
   else process.stdout.write(ingressReport(ingresses));
   process.exitCode = isAnyClosed(ingresses) ? EXIT.notWell : EXIT.ok;
@@ -104,7 +104,7 @@ async function migrate(store: Store, flags: MigrateFlags): Promise<void> {
     ...(await leftoverFindings(list)),
   ].sort((a, b) => a.kind.localeCompare(b.kind, "en") || a.object.localeCompare(b.object, "en"));
 
-  const isUntouched = (own: Finding[]): boolean =>
+  const isUntouched = (own: MigrationFinding[]): boolean =>
     own.every(({ effect }) => effect === "ignore" || effect === "prepare");
   const totals = { certificates: judged.length, untouched: judged.filter(isUntouched).length };
   if (flags.output === "json") printJson({ ...totals, findings, ...(ingresses.length > 0 && { ingresses }) });
@@ -142,7 +142,7 @@ async function forecastAll(store: Store, clusterResourceNamespace: string): Prom
   }
 }
 
-function report(findings: readonly Finding[], totals: { certificates: number; untouched: number }): string {
+function report(findings: readonly MigrationFinding[], totals: { certificates: number; untouched: number }): string {
   const sections = Object.entries(EFFECTS).flatMap(([effect, heading]) => {
     const lines = findings
       .filter((each) => each.effect === effect)

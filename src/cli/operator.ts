@@ -2,7 +2,7 @@ import { type Command, Option, type OptionValues } from "commander";
 import { collectDefaultMetrics } from "prom-client";
 import { JointApprovals } from "../issuer-sdk/joint-approvals.js";
 import { type ListenAddress, parseListenAddress, serveHealth } from "../runtime/health-server.js";
-import { tendHeap } from "../runtime/heap.js";
+import { tuneHeap } from "../runtime/heap.js";
 import { LOG_LEVELS, type LogLevel } from "../runtime/log.js";
 import { sampledGauge } from "../runtime/metrics.js";
 import { Runtime, type RuntimeOptions } from "../runtime/runtime.js";
@@ -78,7 +78,7 @@ export async function setUpOperator(
     );
 
   const isRush = (): boolean => runtime.backlog > RUSH;
-  runtime.task({ everyReplica: true, run: (signal) => tendHeap(isRush, signal) });
+  runtime.task({ everyReplica: true, run: (signal) => tuneHeap(isRush, signal) });
 
   const address = flags.listen ?? flags.metricsListenAddress;
   if (address) {

@@ -4,7 +4,7 @@ const REDRAW_INTERVAL = 100;
 const CLEAR_LINE = "\r\x1b[K";
 
 /** One line that tells a person how far long work has come. */
-export interface Progress {
+export interface ProgressLine {
   /** Shows `label: done/total`. */
   update(done: number, total: number): void;
   /** Takes the line away, so that other output can follow. A later `update` brings it back. */
@@ -15,7 +15,7 @@ export interface Progress {
 export type Terminal = Pick<NodeJS.WriteStream, "isTTY" | "columns" | "write">;
 
 /** Shows progress on a terminal. In a pipe or a log it writes nothing. */
-export function showProgress(label: string, terminal: Terminal = process.stderr): Progress {
+export function showProgress(label: string, terminal: Terminal = process.stderr): ProgressLine {
   if (!terminal.isTTY || process.env.TERM === "dumb")
     return { update: () => undefined, clear: () => undefined };
 

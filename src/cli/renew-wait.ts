@@ -7,7 +7,7 @@ import { formatDuration } from "../time/duration.js";
 import { showProgress } from "./progress.js";
 
 /** What came of asking for one renewal, and the Certificate as it was then. */
-export interface Renewal {
+export interface RenewalResult {
   readonly certificate: Certificate;
   readonly result: "requested" | "underway" | "renewed" | "failed";
   readonly message?: string;
@@ -17,9 +17,9 @@ export interface Renewal {
 export async function awaitRenewals(
   store: Store,
   scope: Selection,
-  renewals: readonly Renewal[],
+  renewals: readonly RenewalResult[],
   timeout: number,
-): Promise<Renewal[]> {
+): Promise<RenewalResult[]> {
   const outcomes = new Map(renewals.map((renewal) => [keyOf(renewal.certificate.metadata), renewal]));
   const pending = new Map([...outcomes].filter(([, { result }]) => result !== "failed"));
   if (pending.size === 0) return [...renewals];
@@ -58,7 +58,7 @@ export async function awaitRenewals(
   return [...outcomes.values()];
 }
 
-function outcomeOf(asked: Certificate, certificate: Certificate, isDeleted: boolean): Renewal | undefined {
+function outcomeOf(asked: Certificate, certificate: Certificate, isDeleted: boolean): RenewalResult | undefined {
   const { metadata, status } = certificate;
   if (isDeleted) return { certificate, result: "failed", message: "it was deleted" };
   // A list may come from a cache that has not seen the request yet.

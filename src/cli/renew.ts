@@ -14,7 +14,7 @@ import { addConnectFlags, type ConnectFlags, withStore } from "./connect.js";
 import { EXIT, flagValue, UsageError } from "./exit.js";
 import { printable, printJson } from "./output.js";
 import { showProgress } from "./progress.js";
-import { awaitRenewals, type Renewal } from "./renew-wait.js";
+import { awaitRenewals, type RenewalResult } from "./renew-wait.js";
 import { selectorFlag } from "./selector-flag.js";
 
 const MOST_ATTEMPTS = 10;
@@ -65,12 +65,12 @@ async function requestAll(
   store: Store,
   certificates: readonly Certificate[],
   newKey?: boolean,
-): Promise<Renewal[]> {
+): Promise<RenewalResult[]> {
   const progress = showProgress("Asking for renewal");
-  const renewals: Renewal[] = [];
+  const renewals: RenewalResult[] = [];
   for (const certificate of certificates) {
     progress.update(renewals.length, certificates.length);
-    const failed = (error: unknown): Renewal => ({
+    const failed = (error: unknown): RenewalResult => ({
       certificate,
       result: "failed",
       message: messageOf(error),
@@ -82,7 +82,7 @@ async function requestAll(
 }
 
 /** Sets `Issuing`, as cmctl does. */
-export async function requestRenewal(store: Store, first: Certificate, newKey = false): Promise<Renewal> {
+export async function requestRenewal(store: Store, first: Certificate, newKey = false): Promise<RenewalResult> {
   let certificate: Certificate | undefined = first;
   for (let attempt = 1; certificate; attempt++) {
     const { metadata }: Certificate = certificate;
@@ -117,14 +117,14 @@ function renewalPatch(certificate: Certificate, newKey: boolean, now: Date) {
   );
 }
 
-const WORDS: Record<Renewal["result"], string> = {
+const WORDS: Record<RenewalResult["result"], string> = {
   requested: "renewal requested",
   underway: "already being issued",
   renewed: "renewed",
   failed: "not renewed",
 };
 
-function report(renewals: readonly Renewal[], output: RenewFlags["output"]): void {
+function report(renewals: readonly RenewalResult[], output: RenewFlags["output"]): void {
   if (output === "json") {
     const certificates = renewals.map(({ certificate: { metadata, status }, result, message }) => {
       const { namespace, name } = metadata;

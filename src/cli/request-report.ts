@@ -4,7 +4,7 @@ import { fullIssuerRef } from "../api/cert-manager/issuer-ref.js";
 import { decisionOn, describeDecider, policyWaitOf } from "../api/policy/approval.js";
 import { effectiveUsages, type ParsedRequest, parseRequest } from "../pki/index.js";
 import { readPolicyRequest } from "../policy/request.js";
-import { holderJson, holderRows, type Row, rowsText } from "./inspect/report.js";
+import { holderJson, holderRows, type ReportRow, rowsText } from "./inspect/report.js";
 
 /** What an issuer is asked to sign: the CSR, with the usages and the CA flag of the request's own fields. */
 function askedFor({ spec }: CertificateRequest): ParsedRequest | undefined {
@@ -41,7 +41,7 @@ export function requestJson(request: CertificateRequest): object {
 /** Who asks for what in a CertificateRequest, for a person. `ending` takes the place of how the request stands. */
 export function requestText(
   request: CertificateRequest,
-  ending: readonly Row[] = decisionRows(request),
+  ending: readonly ReportRow[] = decisionRows(request),
 ): string {
   const { issuerRef, username, duration = `${DEFAULT_DURATION} (the default)` } = request.spec;
   const { kind, name } = fullIssuerRef(issuerRef);
@@ -51,12 +51,12 @@ export function requestText(
     ["Issuer", `${kind} ${name}`],
     ["Duration", duration],
     ...(asked ? holderRows(asked) : []),
-    ...warningsOn(request).map((warning): Row => ["Warning", warning]),
+    ...warningsOn(request).map((warning): ReportRow => ["Warning", warning]),
     ...ending,
   ]);
 }
 
-function decisionRows(request: CertificateRequest): Row[] {
+function decisionRows(request: CertificateRequest): ReportRow[] {
   const decision = decisionOn(request);
   if (decision) return [[decision.type, `by ${describeDecider(decision)}: ${decision.message}`]];
   return [["Waiting", policyWaitOf(request)?.message ?? "for approval"]];

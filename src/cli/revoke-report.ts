@@ -6,7 +6,7 @@ import {
 } from "../api/certloom/certificate-revocation.js";
 import { keyOf } from "../api/object.js";
 import { isCompromise } from "../authority/revocation/index.js";
-import type { Plan } from "../revocation/revoke/plan.js";
+import type { RevocationPlan } from "../revocation/revoke/plan.js";
 import { readyOf } from "../revocation/revoke/progress.js";
 import { printable } from "./output.js";
 
@@ -14,7 +14,7 @@ const text = (lines: readonly string[]): string => lines.map((line) => `${printa
 
 /** Says what a revocation will do, in the order in which it does it. */
 export function printPlan(
-  { targets, historyWasRead }: Plan,
+  { targets, historyWasRead }: RevocationPlan,
   spec: CertificateRevocationSpec,
   isDryRun = false,
 ): void {
@@ -69,7 +69,7 @@ export function printOutcome(revocation: CertificateRevocation): void {
 
 /** For `-o json`: what was planned, joined with what the operator has reported. */
 export function revocationJson(
-  { targets, historyWasRead }: Plan,
+  { targets, historyWasRead }: RevocationPlan,
   revocation?: CertificateRevocation,
 ): object {
   const certificates = new Map<string, object>();

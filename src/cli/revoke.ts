@@ -17,12 +17,12 @@ import { Secret } from "../api/kubernetes/core.js";
 import { encodeCertificates, parseCertificates } from "../pki/index.js";
 import { normaliseSerial } from "../pki/revocation.js";
 import { HistorySearch } from "../revocation/revoke/history-search.js";
-import { type Plan, planRevocation, Refusal } from "../revocation/revoke/plan.js";
+import { type RevocationPlan, planRevocation, RevocationRefusal } from "../revocation/revoke/plan.js";
 import { messageOf } from "../runtime/log.js";
 import { failedWith } from "../store/store-error.js";
 import { MINUTE, systemClock } from "../time/clock.js";
 import { formatDuration, parseDuration } from "../time/duration.js";
-import { addConnectFlags, type ConnectFlags, type Connection, withStore } from "./connect.js";
+import { addConnectFlags, type ConnectFlags, type OpenedStore, withStore } from "./connect.js";
 import { EXIT, flagValue, UsageError } from "./exit.js";
 import { printJson } from "./output.js";
 import { followRevocation } from "./revoke-follow.js";
@@ -133,10 +133,10 @@ async function specOf(name: string | undefined, flags: RevokeFlags): Promise<Cer
 
 /** What the user's own rights show of the plan. The operator decides, and may see more. */
 async function preview(
-  { store, namespace }: Connection,
+  { store, namespace }: OpenedStore,
   spec: CertificateRevocationSpec,
   flags: RevokeFlags,
-): Promise<Plan> {
+): Promise<RevocationPlan> {
   const isAdmin = namespace === flags.clusterResourceNamespace;
   try {
     return await planRevocation(
@@ -144,7 +144,7 @@ async function preview(
       spec,
     );
   } catch (error) {
-    const isHidden = failedWith(error, "Forbidden") || (error instanceof Refusal && error.restsOnHistory);
+    const isHidden = failedWith(error, "Forbidden") || (error instanceof RevocationRefusal && error.restsOnHistory);
     if (isHidden) return { targets: [], historyWasRead: false };
     throw error;
   }

@@ -3,7 +3,7 @@ import {
   certificateRefsOf,
   GATEWAY_GROUP,
   type Gateway,
-  type Listener,
+  type GatewayListener,
   type ListenerSet,
   parentOf,
 } from "../api/kubernetes/gateway.js";
@@ -58,7 +58,7 @@ export function ingressFronts({ metadata, spec, status }: Ingress): Front[] {
 export function listenerFronts(
   holder: Gateway | ListenerSet,
   gateway: Gateway | undefined,
-  siblings: readonly Listener[] = [],
+  siblings: readonly GatewayListener[] = [],
 ): Front[] {
   const { metadata, spec } = holder;
   const kind = holder.kind === "ListenerSet" ? "ListenerSet" : "Gateway";

@@ -3,7 +3,7 @@ import { ROTATING } from "../api/certloom/rotation.js";
 import { conditionOf } from "../api/condition.js";
 
 /** A CA rotation in progress. */
-export interface Rotation {
+export interface RotationSummary {
   readonly kind: string;
   readonly namespace?: string;
   readonly name: string;
@@ -14,7 +14,7 @@ export interface Rotation {
 }
 
 /** The rotation that an issuer is going through, if any. */
-export function rotationOf(issuer: Issuer): Rotation | undefined {
+export function rotationOf(issuer: Issuer): RotationSummary | undefined {
   const condition = conditionOf(issuer, ROTATING);
   if (!condition || condition.status === "False") return undefined;
   const { namespace, name } = issuer.metadata;

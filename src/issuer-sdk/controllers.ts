@@ -13,7 +13,7 @@ import type { Setup } from "./setup.js";
 import type { IssuerObject } from "./signer.js";
 
 /** What only the program around the controllers knows. */
-export interface Surroundings {
+export interface HostOptions {
   /** Whether the store is a cluster. A folder has no CertificateSigningRequests. */
   readonly cluster: boolean;
   /** How many milliseconds a new CertificateRequest may wait for approval before its status says so. */
@@ -38,7 +38,7 @@ export function requireWork(options: IssuerOptions): Kind {
 export function addIssuerControllers<Issuer extends IssuerObject>(
   runtime: Runtime,
   typedOptions: IssuerOptions<Issuer>,
-  { cluster, approvalGrace = 10 * SECOND, joint }: Surroundings,
+  { cluster, approvalGrace = 10 * SECOND, joint }: HostOptions,
 ): void {
   const options: IssuerOptions = typedOptions;
   const firstKind = requireWork(options);

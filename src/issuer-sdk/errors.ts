@@ -44,7 +44,7 @@ export class IssuerError extends DetailedError {
 }
 
 /** What `error` carries, whatever was thrown. */
-export function detailsOf(error: unknown): IssuerErrorOptions {
+export function errorDetails(error: unknown): IssuerErrorOptions {
   return error instanceof DetailedError ? error.details : {};
 }
 

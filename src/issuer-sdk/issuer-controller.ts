@@ -9,7 +9,7 @@ import { type Watch, watch } from "../runtime/watch.js";
 import { type Backoff, backoffDelay } from "../time/backoff.js";
 import { later, MINUTE } from "../time/clock.js";
 import { Calls } from "./calls.js";
-import { causeOf, detailsOf, PermanentError } from "./errors.js";
+import { causeOf, errorDetails, PermanentError } from "./errors.js";
 import { checkedSpec } from "./issuer-kinds.js";
 import { inputsChanged } from "./options.js";
 import { SecretReads } from "./secret-reads.js";
@@ -163,7 +163,7 @@ export class IssuerController {
 
   async #reportFailure(issuer: IssuerObject, error: unknown, failures: number): Promise<Outcome> {
     const permanent = error instanceof PermanentError;
-    const { reason = permanent ? "Failed" : "Pending", condition, retryAfter } = detailsOf(error);
+    const { reason = permanent ? "Failed" : "Pending", condition, retryAfter } = errorDetails(error);
     const message = causeOf(error);
     const ready: Condition = { type: "Ready", status: "False", reason, message };
     const conditions = [ready, ...(condition && condition.type !== "Ready" ? [condition] : [])].map(

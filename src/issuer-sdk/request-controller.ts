@@ -13,7 +13,7 @@ import { type IssuerController, subjectOf } from "./issuer-controller.js";
 import { checkedSpec } from "./issuer-kinds.js";
 import type { Offer, Offers } from "./joint-approvals.js";
 import { inputsChanged } from "./options.js";
-import type { IssuerAddress, RequestObject, RequestResource, Verdict } from "./request-resource.js";
+import type { IssuerAddress, RequestObject, RequestResource, RequestOutcome } from "./request-resource.js";
 import { type Attempts, afterError } from "./retries.js";
 import { SecretReads } from "./secret-reads.js";
 import { addController, type Setup } from "./setup.js";
@@ -237,13 +237,13 @@ export class RequestController<T extends RequestObject> {
     await this.#report(request, { state: "Pending", message });
   }
 
-  async #end(request: T, attempts: Map<string, Attempts>, verdict: Verdict): Promise<undefined> {
+  async #end(request: T, attempts: Map<string, Attempts>, verdict: RequestOutcome): Promise<undefined> {
     await this.#report(request, verdict, verdict.state === "Issued" ? undefined : "warning");
     this.#forget(request.metadata, attempts);
   }
 
   /** A request that has an owner gets only Warning Events. Its owner gets the others. */
-  async #report(request: T, verdict: Verdict, level?: "warning"): Promise<void> {
+  async #report(request: T, verdict: RequestOutcome, level?: "warning"): Promise<void> {
     const { runtime, fieldOwner, events } = this.#setup;
     const { kind } = this.#resource;
     const fields = this.#resource.record(request, verdict, runtime.clock.now());
@@ -265,7 +265,7 @@ export class RequestController<T extends RequestObject> {
   }
 }
 
-function denial(request: RequestObject): Verdict {
+function denial(request: RequestObject): RequestOutcome {
   const { reason, message } = conditionOf(request, "Denied") ?? {};
   return { state: "Denied", message: `The request was denied: ${message || reason || "no reason is given"}` };
 }

@@ -8,7 +8,7 @@ import type { Signed, SigningRequest } from "./signer.js";
 export type RequestObject = KubeObject & WithConditions;
 
 /** Where a request stands. `condition` is the author's own. */
-export type Verdict =
+export type RequestOutcome =
   | { readonly state: "Issued"; readonly signed: Signed }
   | {
       readonly state: "Pending" | "Failed" | "Denied";
@@ -34,5 +34,5 @@ export interface RequestResource<T extends RequestObject> {
   /** What `sign` is given. It throws a `PermanentError` if the request must not be signed. */
   admit(request: T, issuer: IssuerAddress, signal: AbortSignal): Promise<SigningRequest>;
   /** The fields that record a verdict, or nothing if the request needs no write. */
-  record(request: T, verdict: Verdict, now: Date): Fields<T> | undefined;
+  record(request: T, verdict: RequestOutcome, now: Date): Fields<T> | undefined;
 }

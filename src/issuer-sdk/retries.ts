@@ -1,7 +1,7 @@
 import { type Backoff, backoffDelay } from "../time/backoff.js";
 import { later, MINUTE } from "../time/clock.js";
-import { causeOf, detailsOf, IssuerError, PendingError, PermanentError } from "./errors.js";
-import type { Verdict } from "./request-resource.js";
+import { causeOf, errorDetails, IssuerError, PendingError, PermanentError } from "./errors.js";
+import type { RequestOutcome } from "./request-resource.js";
 
 const RETRY: Backoff = { first: 500, longest: MINUTE };
 
@@ -17,7 +17,7 @@ export interface Attempts {
 
 /** What follows from an error: a verdict, which is final unless there is a retry. */
 export interface Consequence {
-  readonly verdict: Verdict;
+  readonly verdict: RequestOutcome;
   readonly retry?: { readonly at: Date; readonly attempts: Attempts };
 }
 
@@ -27,11 +27,11 @@ export function afterError(
   before: Attempts | undefined,
   { issuer, maxRetryDuration, now }: { issuer: string; maxRetryDuration: number; now: Date },
 ): Consequence {
-  const details = detailsOf(error);
+  const details = errorDetails(error);
   const condition = RESERVED_CONDITIONS.includes(details.condition?.type ?? "")
     ? undefined
     : details.condition;
-  const verdict = (state: "Pending" | "Failed", message: string): Verdict => ({ state, message, condition });
+  const verdict = (state: "Pending" | "Failed", message: string): RequestOutcome => ({ state, message, condition });
   const cause = causeOf(error);
   const count = (before?.count ?? 0) + 1;
   const at = later(now, details.retryAfter ?? backoffDelay(RETRY, count));

@@ -16,7 +16,7 @@ import { watch } from "../runtime/watch.js";
 import { type Backoff, backoffDelay } from "../time/backoff.js";
 import { later, MINUTE, SECOND } from "../time/clock.js";
 import { Calls, type Result } from "./calls.js";
-import { causeOf, detailsOf, PermanentError } from "./errors.js";
+import { causeOf, errorDetails, PermanentError } from "./errors.js";
 import { type IssuerController, subjectOf } from "./issuer-controller.js";
 import { checkedSpec } from "./issuer-kinds.js";
 import { SecretReads } from "./secret-reads.js";
@@ -86,7 +86,7 @@ export function addRevocationController(
     const count = (failures.get(keyOf(metadata)) ?? 0) + 1;
     failures.set(keyOf(metadata), count);
     calls.settle(metadata);
-    return { againAt: later(clock.now(), detailsOf(error).retryAfter ?? backoffDelay(RETRY, count)) };
+    return { againAt: later(clock.now(), errorDetails(error).retryAfter ?? backoffDelay(RETRY, count)) };
   }
 
   function forget(ref: ObjectRef): undefined {

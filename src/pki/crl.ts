@@ -15,7 +15,7 @@ import {
   required,
   sequence,
   Tag,
-  time,
+  derTime,
 } from "./der.js";
 import { memo } from "./memo.js";
 import { type PemInput, parseBlock, requirePem, writePem } from "./pem.js";
@@ -65,7 +65,7 @@ export interface ParsedCrl {
 
 const hexOfTime = memo(
   (date: Date) => String(date.getTime()),
-  (date) => time(date).toString("hex"),
+  (date) => derTime(date).toString("hex"),
 );
 
 const hexOfReason = memo(String, (reason: RevocationReason) => {
@@ -106,8 +106,8 @@ export function crlBody(content: CrlContent, ca: ParsedCertificate): Buffer {
     version2,
     algorithmOf(ca),
     ca.subject,
-    time(content.thisUpdate),
-    time(content.nextUpdate),
+    derTime(content.thisUpdate),
+    derTime(content.nextUpdate),
     encodeEntries(content.revoked),
     explicit(0, extensions),
   );

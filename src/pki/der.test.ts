@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { children, decode, encode, integer, oid, readOid, readTime, sequence, Tag, time } from "./der.js";
+import { children, decode, encode, integer, oid, readOid, readTime, sequence, Tag, derTime } from "./der.js";
 import { PkiError } from "./pki-error.js";
 
 const seeded = { seed: 1, numRuns: 300 };
@@ -52,7 +52,7 @@ describe("DER", () => {
       fc.date({ min: new Date(min), max: new Date(max), noInvalidDate: true });
     const dates = fc.oneof(between("1950-01-01", "2100-01-01"), between("2049-01-01", "9999-12-31"));
     const property = fc.property(dates, (date) => {
-      expect(readTime(decode(time(date))).getTime()).toBe(Math.floor(date.getTime() / 1000) * 1000);
+      expect(readTime(decode(derTime(date))).getTime()).toBe(Math.floor(date.getTime() / 1000) * 1000);
     });
     fc.assert(property, seeded);
   });
@@ -67,7 +67,7 @@ describe("DER", () => {
     const property = fc.property(text, (each) => {
       const der = encode(Tag.generalizedTime, Buffer.from(each));
       const date = unlessRefused(() => readTime(decode(der)));
-      if (date) expect(time(date)).toEqual(der);
+      if (date) expect(derTime(date)).toEqual(der);
     });
     fc.assert(property, seeded);
   });

@@ -208,7 +208,7 @@ function encodeOid(dotted: string): Buffer {
 export const oid = memo(String, encodeOid);
 
 /** A time to the second: UTCTime through 2049, GeneralizedTime after (RFC 5280, 4.1.2.5). */
-export function time(date: Date): Buffer {
+export function derTime(date: Date): Buffer {
   const year = date.getUTCFullYear();
   if (!(year >= 1950 && year <= 9999))
     throw new PkiError("a certificate's dates must lie between 1950 and 9999");

@@ -45,7 +45,7 @@ export {
 } from "./public-key.js";
 export { createRequest, createRequestWith, type ParsedRequest, parseRequest } from "./request.js";
 export { defaultSignatureAlgorithm, refusedAlgorithm, type SignatureAlgorithm } from "./signature.js";
-export { memorySigner, type Signer } from "./signer.js";
+export { memorySigner, type SigningKey } from "./signer.js";
 export {
   type CertificateTemplate,
   type IssuerUrls,

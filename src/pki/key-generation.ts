@@ -2,7 +2,7 @@ import { generateKeyPair, generateKeyPairSync } from "node:crypto";
 import { availableParallelism } from "node:os";
 import { promisify } from "node:util";
 import { FairLimit } from "../time/fair-limit.js";
-import type { Place } from "../time/fair-line.js";
+import type { QueuePosition } from "../time/fair-line.js";
 import { PkiError } from "./pki-error.js";
 import { type PrivateKey, parsePrivateKey, toPrivateKey } from "./private-key.js";
 import type { KeyAlgorithm, KeySpec } from "./public-key.js";
@@ -50,7 +50,7 @@ export function isSlowKey({ algorithm, size }: KeySpec): boolean {
 export async function generateKey(
   spec: KeySpec,
   signal?: AbortSignal,
-  place: Place = { tenant: "", priority: "ordinary" },
+  place: QueuePosition = { tenant: "", priority: "ordinary" },
 ): Promise<PrivateKey> {
   const { algorithm, size } = spec;
   // A key on a curve costs less than handing the job to another thread would.

@@ -31,7 +31,7 @@ import {
   signBody,
   withSignature,
 } from "./signature.js";
-import type { Signer } from "./signer.js";
+import type { SigningKey } from "./signer.js";
 import { subjectFields } from "./subject.js";
 import { effectiveUsages } from "./usages.js";
 
@@ -54,7 +54,7 @@ interface RequestOptions {
 
 function toBeSigned(
   profile: CertificateProfile,
-  key: Pick<Signer, "spki" | "spec">,
+  key: Pick<SigningKey, "spki" | "spec">,
   { encodeUsages = true }: RequestOptions,
 ) {
   const extensions = [
@@ -86,7 +86,7 @@ export function createRequest(
 /** A PEM request, signed by a key wherever it is. */
 export async function createRequestWith(
   profile: CertificateProfile,
-  signer: Signer,
+  signer: SigningKey,
   options: RequestOptions = {},
 ): Promise<string> {
   const { body, algorithm } = toBeSigned(profile, signer, options);

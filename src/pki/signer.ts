@@ -3,7 +3,7 @@ import type { KeySpec } from "./public-key.js";
 import { defaultSignatureAlgorithm, type SignatureAlgorithm, signBytes } from "./signature.js";
 
 /** A key that signs, wherever it is kept: in memory, in a token or in another service. */
-export interface Signer {
+export interface SigningKey {
   /** The public half, as a DER SubjectPublicKeyInfo. */
   readonly spki: Buffer;
   readonly spec: KeySpec;
@@ -15,7 +15,7 @@ export interface Signer {
 }
 
 /** The signer of a key that is in memory. */
-export function memorySigner(key: PrivateKey): Signer {
+export function memorySigner(key: PrivateKey): SigningKey {
   return {
     spki: key.spki,
     spec: key.spec,

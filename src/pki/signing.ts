@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { type ParsedCertificate, parseCertificate } from "./certificate.js";
-import { encode, explicit, integer, octetString, oid, primitiveTag, sequence, Tag, time } from "./der.js";
+import { encode, explicit, integer, octetString, oid, primitiveTag, sequence, Tag, derTime } from "./der.js";
 import { encodeTextName, NameTag } from "./names.js";
 import { PkiError } from "./pki-error.js";
 import type { PrivateKey } from "./private-key.js";
@@ -21,7 +21,7 @@ import {
   signBody,
   withSignature,
 } from "./signature.js";
-import type { Signer } from "./signer.js";
+import type { SigningKey } from "./signer.js";
 import { sameName } from "./subject.js";
 import { effectiveUsages } from "./usages.js";
 
@@ -93,7 +93,7 @@ function serialNumber(): Buffer {
 /** What is to be signed. The profile's signature algorithm is used only if the key can make it. */
 function toBeSigned(
   template: CertificateTemplate,
-  key: Pick<Signer, "spki" | "spec">,
+  key: Pick<SigningKey, "spki" | "spec">,
   ca: ParsedCertificate | undefined,
 ): { body: Buffer; algorithm: SignatureAlgorithm } {
   const { profile, spki, notBefore, notAfter, urls = {} } = template;
@@ -116,7 +116,7 @@ function toBeSigned(
     serialNumber(),
     algorithmIdentifier(algorithm),
     (ca ?? profile).subject,
-    sequence(time(notBefore), time(notAfter)),
+    sequence(derTime(notBefore), derTime(notAfter)),
     profile.subject,
     spki,
     explicit(3, extensions),
@@ -127,7 +127,7 @@ function toBeSigned(
 /** Signs a certificate as `ca`, or without one as the holder itself. Our CAs reach it through `issue`. */
 export async function signCertificateWith(
   template: CertificateTemplate,
-  signer: Signer,
+  signer: SigningKey,
   ca?: ParsedCertificate,
 ): Promise<ParsedCertificate> {
   const { body, algorithm } = toBeSigned(template, signer, ca);

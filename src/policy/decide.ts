@@ -1,12 +1,12 @@
 import { matchesLabels } from "../api/label-selector.js";
 import type { PolicyWait } from "../api/policy/approval.js";
-import type { Policy } from "./policy.js";
+import type { ApprovalPolicy } from "./policy.js";
 import type { PolicyRequest } from "./request.js";
 import { violations } from "./violations.js";
 import { matchesAny, matchesWildcard } from "./wildcard.js";
 
 /** What policies say of a request. */
-export type Verdict =
+export type PolicyVerdict =
   | { readonly kind: "approved"; readonly policy: string }
   | { readonly kind: "denied"; readonly policies: readonly string[]; readonly message: string }
   | ({ readonly kind: "waiting" } & PolicyWait);
@@ -23,7 +23,7 @@ const MOST_VIOLATIONS_NAMED = 5;
 
 /** Whether a policy's selector matches a request. */
 export function selects(
-  { spec }: Policy,
+  { spec }: ApprovalPolicy,
   request: PolicyRequest,
   namespaceLabels?: Record<string, string>,
 ): boolean {
@@ -44,16 +44,16 @@ export function selects(
 }
 
 /** Whether a policy is Ready and finds nothing wrong with a request. */
-export function allows(policy: Policy, request: PolicyRequest): boolean {
+export function allows(policy: ApprovalPolicy, request: PolicyRequest): boolean {
   return policy.problems.length === 0 && violations(policy, request).next().done === true;
 }
 
 /** Decides. One policy that allows the request is enough; it is denied only if some reject it and none allows it. */
 export function decide(
   request: PolicyRequest,
-  policies: readonly Policy[],
+  policies: readonly ApprovalPolicy[],
   { namespaceLabels, unusable }: Circumstances = {},
-): Verdict {
+): PolicyVerdict {
   const selecting = policies.filter((policy) => selects(policy, request, namespaceLabels));
   const usable = selecting.filter(({ name }) => !unusable?.has(name));
   const ready = usable.filter(({ problems }) => problems.length === 0);
@@ -79,7 +79,7 @@ export function decide(
 }
 
 /** The policies that came closest are named first: one of them was probably meant. */
-function denial(request: PolicyRequest, policies: readonly Policy[]): Verdict {
+function denial(request: PolicyRequest, policies: readonly ApprovalPolicy[]): PolicyVerdict {
   const rejections = policies
     .map((policy) => ({ name: policy.name, found: firstViolations(policy, request) }))
     .sort((a, b) => a.found.length - b.found.length);
@@ -90,7 +90,7 @@ function denial(request: PolicyRequest, policies: readonly Policy[]): Verdict {
   return { kind: "denied", policies: rejections.map(({ name }) => name), message: told.join(". ") };
 }
 
-function firstViolations(policy: Policy, request: PolicyRequest): string[] {
+function firstViolations(policy: ApprovalPolicy, request: PolicyRequest): string[] {
   const found: string[] = [];
   for (const violation of violations(policy, request)) {
     if (found.length === MOST_VIOLATIONS_NAMED) return [...found, "and more"];

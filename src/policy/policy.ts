@@ -12,7 +12,7 @@ import type { CompiledRule } from "./cel.js";
 export const COST_LIMIT = 100_000;
 
 /** A CertificateRequestPolicy, checked and with its rules compiled. */
-export interface Policy {
+export interface ApprovalPolicy {
   readonly name: string;
   readonly spec: CertificateRequestPolicySpec;
   /** Why it is not Ready. With any, it approves nothing. */
@@ -24,7 +24,7 @@ export interface Policy {
 }
 
 /** Checks and compiles a policy. What is wrong with it is in `problems`. */
-export async function loadPolicy(object: CertificateRequestPolicy): Promise<Policy> {
+export async function loadPolicy(object: CertificateRequestPolicy): Promise<ApprovalPolicy> {
   const { apiVersion, kind, metadata } = object;
   // A field that we do not know may be a limit from a newer CRD, so it is a problem too.
   const invalid = CertificateRequestPolicy.validate({

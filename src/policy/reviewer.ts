@@ -11,8 +11,8 @@ import type { Runtime } from "../runtime/runtime.js";
 import type { Watch } from "../runtime/watch.js";
 import { failedWith } from "../store/store-error.js";
 import { later, SECOND } from "../time/clock.js";
-import type { Verdict } from "./decide.js";
-import { loadPolicy, type Policy } from "./policy.js";
+import type { PolicyVerdict } from "./decide.js";
+import { loadPolicy, type ApprovalPolicy } from "./policy.js";
 import { RecentAnswers } from "./recent-answers.js";
 import type { PolicyRequest } from "./request.js";
 import { decideWithRights, type MayUse, RIGHTS_LIFETIME, rightsOnCluster } from "./rights.js";
@@ -34,7 +34,7 @@ export interface PolicyOptions {
 /** What policies say of a request at present. */
 export interface Ruling {
   /** `open`: there is no policy. `loading`: it is too early to say. */
-  readonly verdict: Verdict | { readonly kind: "open" | "loading" };
+  readonly verdict: PolicyVerdict | { readonly kind: "open" | "loading" };
   /** When to look again, if the verdict may change without a watch reporting it. */
   readonly recheck?: Outcome;
 }
@@ -54,8 +54,8 @@ export class Reviewer {
   readonly #touchedByPolicy: Index<CertificateRequest>;
   readonly #mayUse: MayUse;
   readonly #absence: RecentAnswers<boolean>;
-  readonly #loaded = new WeakMap<CertificateRequestPolicy, Promise<Policy>>();
-  #all: Promise<Policy[]> | undefined;
+  readonly #loaded = new WeakMap<CertificateRequestPolicy, Promise<ApprovalPolicy>>();
+  #all: Promise<ApprovalPolicy[]> | undefined;
   #count = 0;
   #hasSeenPolicy = false;
 
@@ -88,7 +88,7 @@ export class Reviewer {
   }
 
   /** A policy, checked and compiled. */
-  load(object: CertificateRequestPolicy): Promise<Policy> {
+  load(object: CertificateRequestPolicy): Promise<ApprovalPolicy> {
     const policy = this.#loaded.get(object) ?? loadPolicy(object);
     this.#loaded.set(object, policy);
     return policy;

@@ -2,8 +2,8 @@ import { CertificateRequestPolicy } from "../api/policy/certificate-request-poli
 import { isAllowed } from "../store/access.js";
 import type { Store } from "../store/store.js";
 import { type Clock, SECOND } from "../time/clock.js";
-import { allows, decide, selects, type Verdict } from "./decide.js";
-import type { Policy } from "./policy.js";
+import { allows, decide, selects, type PolicyVerdict } from "./decide.js";
+import type { ApprovalPolicy } from "./policy.js";
 import { RecentAnswers } from "./recent-answers.js";
 import type { PolicyRequest } from "./request.js";
 
@@ -25,14 +25,14 @@ export function rightsOnCluster(store: Store, clock: Clock): MayUse {
 
 /** A verdict, and whether a grant of `use` could change it. */
 export interface Review {
-  readonly verdict: Verdict;
+  readonly verdict: PolicyVerdict;
   readonly dependsOnRights: boolean;
 }
 
 /** Decides as `decide` does, and asks about no more policies than the verdict depends on. */
 export async function decideWithRights(
   request: PolicyRequest,
-  policies: readonly Policy[],
+  policies: readonly ApprovalPolicy[],
   namespaceLabels: Record<string, string> | undefined,
   mayUse: MayUse,
 ): Promise<Review> {

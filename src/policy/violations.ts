@@ -4,7 +4,7 @@ import { type AllowedValues, SUBJECT_LIST_FIELDS } from "../api/policy/certifica
 import { describeKey } from "../pki/index.js";
 import { attributeTypes } from "../pki/subject.js";
 import { durationOf, parseDuration } from "../time/duration.js";
-import { COST_LIMIT, type Policy } from "./policy.js";
+import { COST_LIMIT, type ApprovalPolicy } from "./policy.js";
 import { type CsrContent, type PolicyRequest, quoted, type ValuesByOid } from "./request.js";
 import { matchesAny } from "./wildcard.js";
 
@@ -19,7 +19,7 @@ interface Field {
  * Why a Ready policy rejects a request, each naming the policy's field and the request's value.
  * They come one by one, the cheapest first, so that a caller who needs only one pays for one.
  */
-export function* violations(policy: Policy, request: PolicyRequest): Generator<string> {
+export function* violations(policy: ApprovalPolicy, request: PolicyRequest): Generator<string> {
   const { csr } = request;
   if ("faults" in csr) return yield* csr.faults;
 
@@ -35,7 +35,7 @@ export function* violations(policy: Policy, request: PolicyRequest): Generator<s
 }
 
 function* powerViolations(
-  policy: Policy,
+  policy: ApprovalPolicy,
   { isCA, usages }: PolicyRequest,
   csr: CsrContent,
 ): Generator<string> {
@@ -55,7 +55,7 @@ function* powerViolations(
 }
 
 function* durationViolations(
-  { spec, assumesDefaultDuration }: Policy,
+  { spec, assumesDefaultDuration }: ApprovalPolicy,
   request: PolicyRequest,
 ): Generator<string> {
   for (const field of ["minDuration", "maxDuration"] as const) {
@@ -74,7 +74,7 @@ function* durationViolations(
   }
 }
 
-function* keyViolations({ spec }: Policy, { key }: CsrContent): Generator<string> {
+function* keyViolations({ spec }: ApprovalPolicy, { key }: CsrContent): Generator<string> {
   const { algorithm, minSize, maxSize } = spec.constraints?.privateKey ?? {};
   // As in approver-policy, an Ed25519 key has no size: it meets every maximum and no minimum.
   const size = key.algorithm === "Ed25519" ? -1 : key.size;
@@ -86,7 +86,7 @@ function* keyViolations({ spec }: Policy, { key }: CsrContent): Generator<string
   if (maxSize !== undefined && size > maxSize) yield rejection("maxSize", maxSize);
 }
 
-function* fieldsOf({ spec: { allowed = {} } }: Policy, csr: CsrContent): Generator<Field> {
+function* fieldsOf({ spec: { allowed = {} } }: ApprovalPolicy, csr: CsrContent): Generator<Field> {
   for (const path of ["dnsNames", "uris", "ipAddresses", "emailAddresses"] as const) {
     yield { path, values: csr.names[path], allowed: allowed[path] };
   }
@@ -133,7 +133,7 @@ function* patternViolations({ path, values, allowed = {} }: Field): Generator<st
 }
 
 function* ruleViolations(
-  { rules }: Policy,
+  { rules }: ApprovalPolicy,
   request: PolicyRequest,
   fields: readonly Field[],
 ): Generator<string> {

@@ -2,10 +2,10 @@ import type { CaPath } from "../authority/trust/published-trust.js";
 import { earliestExpiry } from "../pki/index.js";
 import { earliest, later } from "../time/clock.js";
 import type { RotationRecord } from "./record.js";
-import type { Settings } from "./settings.js";
+import type { RotationSettings } from "./settings.js";
 
 /** How the work of a step stands. */
-export interface Standing {
+export interface StepState {
   /** Something that the step waits for is not so yet. */
   readonly isWaiting: boolean;
   /** A Certificate's Secret holds a certificate of a CA that signs no more. */
@@ -23,12 +23,12 @@ function isSameCa(candidate: CaPath, known: CaPath | undefined): boolean {
 }
 
 /** Whether a certificate on a CA's path is to be dropped at once. */
-export function isDistrusted(path: CaPath, { distrusted }: Settings): boolean {
+export function isDistrusted(path: CaPath, { distrusted }: RotationSettings): boolean {
   return path.some(({ fingerprint }) => distrusted.includes(fingerprint));
 }
 
 /** Whether a change of a record takes out a CA that has signed, and that the administrator has distrusted. */
-export function dropsStolenCa(before: RotationRecord, after: RotationRecord, { stolen }: Settings): boolean {
+export function dropsStolenCa(before: RotationRecord, after: RotationRecord, { stolen }: RotationSettings): boolean {
   const kept = [...after.former, after.active];
   return [...before.former, before.active].some(
     (path) => !kept.includes(path) && path.some(({ fingerprint }) => stolen.includes(fingerprint)),
@@ -56,7 +56,7 @@ function retire(record: RotationRecord, paths: readonly CaPath[]): RotationRecor
 export function react(
   record: RotationRecord,
   candidate: CaPath | undefined,
-  settings: Settings,
+  settings: RotationSettings,
   now: Date,
 ): RotationRecord | undefined {
   const { active, next } = record;
@@ -82,7 +82,7 @@ export function react(
 export function reactFully(
   record: RotationRecord,
   candidate: CaPath | undefined,
-  settings: Settings,
+  settings: RotationSettings,
   now: Date,
 ): RotationRecord {
   const changed = react(record, candidate, settings, now);
@@ -103,8 +103,8 @@ function promote(record: RotationRecord, now: Date): RotationRecord {
 /** The record after a look at how its step stands, or nothing if that is the same record. */
 export function advance(
   record: RotationRecord,
-  standing: Standing,
-  settings: Settings,
+  standing: StepState,
+  settings: RotationSettings,
   now: Date,
 ): RotationRecord | undefined {
   switch (record.step) {
@@ -132,8 +132,8 @@ export function finish(record: RotationRecord, hasHoldouts: boolean, now: Date):
 /** The soak starts when nothing is waited for, and starts again if something falls behind. */
 function afterSoak(
   record: RotationRecord,
-  { isWaiting }: Standing,
-  { soak }: Settings,
+  { isWaiting }: StepState,
+  { soak }: RotationSettings,
   now: Date,
   then: RotationRecord,
 ): RotationRecord | undefined {
@@ -144,7 +144,7 @@ function afterSoak(
 }
 
 /** The next moment at which time alone changes a record. */
-export function nextDeadline(record: RotationRecord, { soak }: Settings, now: Date): Date | undefined {
+export function nextDeadline(record: RotationRecord, { soak }: RotationSettings, now: Date): Date | undefined {
   const times = [
     ...[record.active, ...record.former].map((path) => later(earliestExpiry(path), 1)),
     ...(record.next ? [trustDeadline(record)] : []),

@@ -5,11 +5,11 @@ import type { CaPath } from "../authority/trust/published-trust.js";
 import { messageOf } from "../runtime/log.js";
 import { isDistrusted } from "./advance.js";
 import { caLabel } from "./messages.js";
-import type { Settings } from "./settings.js";
+import type { RotationSettings } from "./settings.js";
 import { hasSameAccess, type SigningSecret } from "./signing-secret.js";
 
 /** The CA in an issuer's own Secret, or why it is unfit to sign. */
-export type Candidate =
+export type CandidateCa =
   | { readonly ca: Ca; readonly path: CaPath; readonly problem?: undefined }
   | { readonly ca?: undefined; readonly path?: undefined; readonly problem: string };
 
@@ -17,10 +17,10 @@ export type Candidate =
 export function candidateIn(
   caSecret: ObjectRef,
   ca: Ca | Unusable | undefined,
-  settings: Settings,
+  settings: RotationSettings,
   now: Date,
-): Candidate {
-  const unfit = (why: string): Candidate => ({
+): CandidateCa {
+  const unfit = (why: string): CandidateCa => ({
     problem: `Secret ${keyOf(caSecret)} holds no CA to rotate to: ${why}`,
   });
   if (!ca) return unfit("it does not exist");
@@ -36,10 +36,10 @@ export function candidateIn(
 
 /** A Secret only claims a key in a device. One that the issuer does not sign with yet must show that it can. */
 export async function checked(
-  candidate: Candidate,
+  candidate: CandidateCa,
   caSecret: ObjectRef,
   stored: SigningSecret | undefined,
-): Promise<Candidate> {
+): Promise<CandidateCa> {
   try {
     if (candidate.ca && !hasSameAccess(stored, candidate.ca.key)) await candidate.ca.key.check();
     return candidate;

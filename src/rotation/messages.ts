@@ -5,10 +5,10 @@ import { later, timestamp } from "../time/clock.js";
 import { trustDeadline } from "./advance.js";
 import type { Count, Survey } from "./progress/survey.js";
 import type { RotationRecord } from "./record.js";
-import type { Settings } from "./settings.js";
+import type { RotationSettings } from "./settings.js";
 
 /** What `Rotating`, or an Event, says. */
-export interface Verdict {
+export interface RotationMessage {
   readonly reason: RotatingReason;
   readonly message: string;
 }
@@ -19,7 +19,7 @@ export function caLabel([signer]: CaPath): string {
 }
 
 /** What a step is about. */
-export function aimOf({ step, active, next = active }: RotationRecord): Verdict {
+export function aimOf({ step, active, next = active }: RotationRecord): RotationMessage {
   switch (step) {
     case "Idle":
       return { reason: "Idle", message: `Signing with ${caLabel(active)}` };
@@ -43,9 +43,9 @@ export function firstOf({ first, count }: Count): string {
 export function progressOf(
   record: RotationRecord,
   { total, awaited, passedOver }: Survey,
-  { soak }: Settings,
+  { soak }: RotationSettings,
   deadline: Date | undefined,
-): Verdict {
+): RotationMessage {
   const { reason, message } = aimOf(record);
   if (record.step === "Idle") return { reason, message: `${message}; left behind: ${firstOf(passedOver)}` };
 

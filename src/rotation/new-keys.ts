@@ -3,7 +3,7 @@ import { NEW_KEY_REQUESTED, needsNewKey, newKeyPatch } from "../api/certloom/new
 import { CA_ROTATED } from "../api/certloom/rotation.js";
 import type { CaPath } from "../authority/trust/published-trust.js";
 import type { Runtime } from "../runtime/runtime.js";
-import type { Subject } from "./progress/family.js";
+import type { RotatingIssuer } from "./progress/family.js";
 import type { ProgressDependencies } from "./progress/progress.js";
 
 /**
@@ -13,7 +13,7 @@ import type { ProgressDependencies } from "./progress/progress.js";
 export async function requireNewKeys(
   { store, clock }: Runtime,
   { families, leaves }: ProgressDependencies,
-  subject: Subject,
+  subject: RotatingIssuer,
   successor: CaPath,
 ): Promise<void> {
   await families.certificates.loaded();

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { HOUR, MINUTE } from "../time/clock.js";
-import { Pace } from "./pace.js";
+import { StepTimer } from "./pace.js";
 
 const at = (milliseconds: number) => new Date(milliseconds);
 const settings = { deadline: 72 * HOUR };
@@ -8,7 +8,7 @@ const reissue = { step: "Reissue", since: at(0), former: [["old"]] };
 
 /** The deadline after looks that each found this many holdouts at that time. */
 function deadlineAfter(record, ...looks: [count: number, time: number][]) {
-  const pace = new Pace();
+  const pace = new StepTimer();
   for (const [count, time] of looks) pace.looked(record, { awaited: { count } }, at(time));
   return pace.deadline(record, { awaited: { count: looks.at(-1)[0] } }, settings)?.getTime();
 }

@@ -2,7 +2,7 @@ import { later, MINUTE, SECOND } from "../time/clock.js";
 import { isOldCaGone } from "./progress/judge.js";
 import type { Survey } from "./progress/survey.js";
 import type { RotationRecord } from "./record.js";
-import type { Settings } from "./settings.js";
+import type { RotationSettings } from "./settings.js";
 
 const SHORTEST_PAUSE = SECOND;
 /** `certloom local --once` waits for a step that has moved within this time. */
@@ -19,7 +19,7 @@ const SHORT_DEADLINE = 5 * MINUTE;
 export const MOST_HOLDOUTS = 1000;
 
 /** The timing of one step of a rotation: how often to look, and when it has stood still for too long. */
-export class Pace {
+export class StepTimer {
   #lookedAt = new Date(0);
   #movedAt = new Date(0);
   #step = "";
@@ -61,7 +61,7 @@ export class Pace {
   }
 
   /** When the step passes over what it waits for, unless it moves before. */
-  deadline(record: RotationRecord, { awaited }: Survey, { deadline }: Settings): Date | undefined {
+  deadline(record: RotationRecord, { awaited }: Survey, { deadline }: RotationSettings): Date | undefined {
     const areTooMany =
       record.step !== "Remove" && awaited.count + (record.overdue?.length ?? 0) > MOST_HOLDOUTS;
     if (awaited.count === 0 || areTooMany) return undefined;

@@ -12,10 +12,10 @@ import type { Reader } from "../runtime/reader.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { earliest, later, MINUTE } from "../time/clock.js";
 import { dropsStolenCa, nextDeadline, reactFully } from "./advance.js";
-import { type Candidate, candidateIn, checked } from "./candidate.js";
+import { type CandidateCa, candidateIn, checked } from "./candidate.js";
 import { aimOf } from "./messages.js";
 import { requireNewKeys } from "./new-keys.js";
-import type { Subject } from "./progress/family.js";
+import type { RotatingIssuer } from "./progress/family.js";
 import type { ProgressDependencies } from "./progress/progress.js";
 import type { RotationRecord } from "./record.js";
 import { Rotation, type Seen } from "./rotation.js";
@@ -106,7 +106,7 @@ export class RotationReconciler {
     if (stored && !stored.isPublished) await publish(this.#runtime.store, ref, stored);
   }
 
-  async #proceed(seen: Seen, candidate: Candidate, underWay: UnderWay): Promise<Outcome> {
+  async #proceed(seen: Seen, candidate: CandidateCa, underWay: UnderWay): Promise<Outcome> {
     const { issuer, record, settings } = seen;
     const now = this.#runtime.clock.now();
     const changed = reactFully(record, candidate.path, settings, now);
@@ -135,12 +135,12 @@ export class RotationReconciler {
   }
 
   /** Whether the issuer names another Secret than its signing Secret says. */
-  #needsRelinking({ issuer, caSecret }: Subject): boolean {
+  #needsRelinking({ issuer, caSecret }: RotatingIssuer): boolean {
     const signingSecret = this.#signingSecrets.cache.get(signingSecretOf(issuer.metadata, caSecret));
     return signingSecret !== undefined && signingSecretUser(signingSecret)?.caSecret.name !== caSecret.name;
   }
 
-  async #save(seen: Seen, record: RotationRecord, candidate: Candidate): Promise<undefined> {
+  async #save(seen: Seen, record: RotationRecord, candidate: CandidateCa): Promise<undefined> {
     const { store, events } = this.#runtime;
     const key = record.active === seen.record.active ? undefined : candidate.ca?.key;
     await saveRecord(store, seen, { resourceVersion: seen.resourceVersion, record, key });

@@ -7,18 +7,18 @@ import { earliest } from "../time/clock.js";
 import { inParallel } from "../time/in-parallel.js";
 import { advance, finish } from "./advance.js";
 import { progressOf } from "./messages.js";
-import { MOST_HOLDOUTS, Pace } from "./pace.js";
-import type { Subject } from "./progress/family.js";
+import { MOST_HOLDOUTS, StepTimer } from "./pace.js";
+import type { RotatingIssuer } from "./progress/family.js";
 import { type Goal, isOldCaGone, type Lag } from "./progress/judge.js";
-import { Progress, type ProgressDependencies } from "./progress/progress.js";
+import { RotationProgress, type ProgressDependencies } from "./progress/progress.js";
 import type { Survey } from "./progress/survey.js";
 import { type RotationRecord, trustOf } from "./record.js";
-import type { Settings } from "./settings.js";
+import type { RotationSettings } from "./settings.js";
 import { askForReissue, showRotation } from "./status.js";
 
 /** A staged issuer, its settings, and one version of its record. */
-export interface Seen extends Subject {
-  readonly settings: Settings;
+export interface Seen extends RotatingIssuer {
+  readonly settings: RotationSettings;
   readonly record: RotationRecord;
   readonly resourceVersion?: string;
 }
@@ -30,17 +30,17 @@ const ASKED_AT_ONCE = 8;
 
 /** One rotation that is under way, during one term. It does the work of the present step, and tells when that is over. */
 export class Rotation {
-  readonly progress: Progress;
+  readonly progress: RotationProgress;
 
   readonly #runtime: Runtime;
   readonly #dependencies: ProgressDependencies;
-  readonly #pace = new Pace();
+  readonly #pace = new StepTimer();
   #forbiddenKinds = 0;
 
-  constructor(runtime: Runtime, dependencies: ProgressDependencies, subject: Subject) {
+  constructor(runtime: Runtime, dependencies: ProgressDependencies, subject: RotatingIssuer) {
     this.#runtime = runtime;
     this.#dependencies = dependencies;
-    this.progress = new Progress(dependencies, subject);
+    this.progress = new RotationProgress(dependencies, subject);
   }
 
   async look(seen: Seen): Promise<Looked> {
@@ -126,7 +126,7 @@ export class Rotation {
     };
   }
 
-  async #askForReissues({ rate }: Settings): Promise<void> {
+  async #askForReissues({ rate }: RotationSettings): Promise<void> {
     const due = this.progress.takeDue(rate);
     try {
       await inParallel(due, ASKED_AT_ONCE, (certificate) => askForReissue(this.#runtime, certificate));

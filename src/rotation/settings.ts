@@ -3,7 +3,7 @@ import type { ObjectMeta } from "../api/object.js";
 import { durationCure, durationOf } from "../time/duration.js";
 
 /** How an issuer's annotations want it rotated. */
-export interface Settings {
+export interface RotationSettings {
   /** In milliseconds. */
   readonly soak: number;
   /** Re-issues in a second. */
@@ -44,7 +44,7 @@ function durationIn(annotations: Record<string, string>, name: string, usual: st
 }
 
 /** An issuer's settings, or what is wrong with them. */
-export function settingsOf({ annotations = {} }: ObjectMeta): Settings | string {
+export function settingsOf({ annotations = {} }: ObjectMeta): RotationSettings | string {
   const soak = durationIn(annotations, rotationAnnotations.soak, DEFAULT_SOAK);
   if (typeof soak === "string") return soak;
   const deadline = durationIn(annotations, rotationAnnotations.deadline, DEFAULT_DEADLINE);

@@ -9,7 +9,7 @@ import { hasDeviceKey } from "../authority/keys/device-key.js";
 import { formerKeysPatch } from "../authority/keys/former-keys.js";
 import { encodeTrust } from "../authority/trust/published-trust.js";
 import type { Store } from "../store/store.js";
-import type { Subject } from "./progress/family.js";
+import type { RotatingIssuer } from "./progress/family.js";
 import { type RotationRecord, readRecord, recordData, trustOf } from "./record.js";
 
 /** One version of the Secret that a staged issuer signs from. */
@@ -57,7 +57,7 @@ export async function publish(
 }
 
 /** Makes an issuer's first record, with the CA that its Secret holds now. */
-export async function adopt(store: Store, { issuer, caSecret }: Subject, ca: Ca, now: Date): Promise<void> {
+export async function adopt(store: Store, { issuer, caSecret }: RotatingIssuer, ca: Ca, now: Date): Promise<void> {
   const { apiVersion, kind, metadata } = issuer;
   const record: RotationRecord = {
     step: "Idle",
@@ -87,7 +87,7 @@ export async function adopt(store: Store, { issuer, caSecret }: Subject, ca: Ca,
  */
 export async function saveRecord(
   store: Store,
-  { issuer, caSecret }: Subject,
+  { issuer, caSecret }: RotatingIssuer,
   change: { readonly resourceVersion?: string; readonly record: RotationRecord; readonly key?: CaKey },
 ): Promise<void> {
   const { resourceVersion, record, key } = change;

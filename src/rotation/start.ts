@@ -10,7 +10,7 @@ import type { CaPath } from "../authority/trust/published-trust.js";
 import { encodeCertificates, isSelfSigned, keyMatches } from "../pki/index.js";
 import type { Draft, Store } from "../store/store.js";
 import { listIn } from "./settings.js";
-import { type Snapshot, type StagedIssuer, takeSnapshot } from "./state.js";
+import { type RotationSnapshot, type StagedIssuer, takeSnapshot } from "./state.js";
 
 /** What it takes to start a rotation, or to join the one that is under way. */
 export interface RotationPlan {
@@ -99,7 +99,7 @@ async function hasCaThatKeepsItsKey(
 async function fillerOf(
   store: Store,
   { caSecret }: StagedIssuer,
-  { secret }: Snapshot,
+  { secret }: RotationSnapshot,
 ): Promise<Certificate | undefined> {
   const name = secret?.metadata.annotations?.[annotations.certificateName];
   const certificate = name
@@ -109,7 +109,7 @@ async function fillerOf(
 }
 
 /** Every CA that has signed, except the one that the rotation leads to. */
-function stolenCas({ record, inSecret }: Snapshot, isNew: boolean): CaPath[] {
+function stolenCas({ record, inSecret }: RotationSnapshot, isNew: boolean): CaPath[] {
   const all = [...record.former, record.active];
   if (isNew) return all;
   const stolen = all.filter(([signer]) => signer.fingerprint !== inSecret?.fingerprint);

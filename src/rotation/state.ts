@@ -19,7 +19,7 @@ export interface StagedIssuer {
 }
 
 /** An issuer, its record and its CA's Secret, read from the store. */
-export interface Snapshot {
+export interface RotationSnapshot {
   readonly issuer: Issuer;
   readonly record: RotationRecord;
   readonly secret?: Secret;
@@ -43,7 +43,7 @@ export interface RotationState {
 export async function takeSnapshot(
   store: Store,
   { kind, ref, label, caSecret }: StagedIssuer,
-): Promise<Snapshot> {
+): Promise<RotationSnapshot> {
   const where = signingSecretOf(ref, caSecret);
   const [issuer, kept, secret] = await Promise.all([
     store.get(kind, ref),

@@ -5,13 +5,13 @@ import { CA_ROTATED, ROTATING, rotatingReasons } from "../api/certloom/rotation.
 import { type Condition, conditionOf, conditionPatch, transition } from "../api/condition.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { failedWith } from "../store/store-error.js";
-import type { Verdict } from "./messages.js";
+import type { RotationMessage } from "./messages.js";
 
 /** Makes an issuer's `Rotating` say this, or without a verdict takes it away. */
 export async function showRotation(
   { store, clock, events }: Runtime,
   issuer: Issuer,
-  verdict: Verdict | undefined,
+  verdict: RotationMessage | undefined,
 ): Promise<undefined> {
   const observedGeneration = issuer.metadata.generation;
   const condition =

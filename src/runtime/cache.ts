@@ -5,7 +5,7 @@ import type { Selection, WatchEvent } from "../store/store.js";
 import { SharedStrings } from "./shared-strings.js";
 
 /** Hears of a change. `before` is missing for a new object, `after` for a deleted one. */
-export type Listener<T> = (before: T | undefined, after: T | undefined) => void;
+export type CacheListener<T> = (before: T | undefined, after: T | undefined) => void;
 
 /** Finds the objects filed under a key. */
 export type Index<T> = (key: string) => T[];
@@ -35,7 +35,7 @@ export class Cache<T extends KubeObject> {
   readonly #host: CacheHost;
   readonly #objects = new Map<string, T>();
   readonly #strings = new SharedStrings();
-  readonly #listeners = new Set<Listener<T>>();
+  readonly #listeners = new Set<CacheListener<T>>();
   /** The uids of objects that we deleted and the watch still knows. */
   readonly #deleted = new Set<string | undefined>();
   #awaitingState: (() => void)[] = [];
@@ -82,7 +82,7 @@ export class Cache<T extends KubeObject> {
   }
 
   /** Calls `listener` on every later change. Returns a function that stops that. */
-  subscribe(listener: Listener<T>): () => void {
+  subscribe(listener: CacheListener<T>): () => void {
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);
   }
@@ -104,7 +104,7 @@ export class Cache<T extends KubeObject> {
     const keysOf = this.tolerant(fileUnder);
     // Most keys have one object. It is stored directly, since a set for each key would take much more memory.
     const filed = new Map<string, T | Set<T>>();
-    const refile: Listener<T> = (before, after) => {
+    const refile: CacheListener<T> = (before, after) => {
       for (const key of before ? keysOf(before) : []) {
         const members = filed.get(key);
         if (before && members instanceof Set) members.delete(before);

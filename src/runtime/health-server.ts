@@ -29,7 +29,7 @@ export async function serveUntil(server: Server, address: ListenAddress, signal:
 }
 
 /** What the health server reports on. */
-export interface Health {
+export interface ProcessHealth {
   readonly metrics: Registry;
   /** What keeps the program from being ready; empty once it is. */
   notReady(): string[];
@@ -38,7 +38,7 @@ export interface Health {
 }
 
 /** Serves `/metrics`, `/healthz` (also as `/livez`) and `/readyz` until `signal` aborts. */
-export function serveHealth(health: Health, address: ListenAddress, signal: AbortSignal): Promise<void> {
+export function serveHealth(health: ProcessHealth, address: ListenAddress, signal: AbortSignal): Promise<void> {
   function answer(path: string | undefined): [status: number, body: string | AsyncIterable<string>] {
     if (path === "/metrics") return [200, metricsText(health.metrics)];
     if (path === "/healthz" || path === "/livez")

@@ -25,7 +25,7 @@ export function keepHeapSmall(): void {
 }
 
 /** Until `signal` aborts, trades memory for speed in a burst while the heap is small, and the reverse once it is large. */
-export async function tendHeap(isBurst: () => boolean, signal: AbortSignal): Promise<void> {
+export async function tuneHeap(isBurst: () => boolean, signal: AbortSignal): Promise<void> {
   let inForce = SETTINGS.steady;
   const collections = new PerformanceObserver(() => {
     const wanted = settingsFor(isBurst());

@@ -51,7 +51,7 @@ async function openStore(
 }
 
 /** Opens the cluster or the state folder that `options` name, for as long as `work` runs. */
-export async function withStore(
+export async function withRuntimeStore(
   options: RunOptions,
   kinds: readonly Kind[],
   log: Logger,
@@ -72,7 +72,7 @@ export async function runProgram(program: Program, options: RunOptions): Promise
   const cluster = options.state === undefined;
   const log = createLog(options.logLevel);
 
-  await withStore(options, program.kinds, log, async (store) => {
+  await withRuntimeStore(options, program.kinds, log, async (store) => {
     const chosen = typeof leaderElection === "object" ? leaderElection : {};
     const lease = {
       name: chosen.name ?? program.name,

@@ -5,7 +5,7 @@ import { keyOf, type ObjectRef } from "../api/object.js";
 export type Naming = "Unique" | "Cilium";
 
 /** One reason for a copy to exist. */
-export interface Claim {
+export interface CopyClaim {
   /** The SecretSync that makes the claim, if one does. */
   readonly owner?: string;
   readonly source: ObjectRef;
@@ -30,29 +30,29 @@ export function gatherClaim(
   source: Required<ObjectRef>,
   namespace: string,
   naming: Naming = "Unique",
-): Claim {
+): CopyClaim {
   const name = naming === "Cilium" ? `${source.namespace}-${source.name}` : copyName(source);
   return { source, copy: { namespace, name }, naming };
 }
 
 const filings = {
-  copy: (claim: Claim) => keyOf(claim.copy),
-  source: (claim: Claim) => keyOf(claim.source),
-  owner: (claim: Claim) => claim.owner ?? "",
+  copy: (claim: CopyClaim) => keyOf(claim.copy),
+  source: (claim: CopyClaim) => keyOf(claim.source),
+  owner: (claim: CopyClaim) => claim.owner ?? "",
 };
 type Filing = keyof typeof filings;
 
 /** All present claims, each under the object that makes it. */
-export class Claims {
-  readonly #made = new Map<string, readonly Claim[]>();
-  readonly #filed = new Map<string, Set<Claim>>();
+export class CopyClaims {
+  readonly #made = new Map<string, readonly CopyClaim[]>();
+  readonly #filed = new Map<string, Set<CopyClaim>>();
 
   /** The claims with this copy, this source or this owner. */
-  with(filing: Filing, key: string): Claim[] {
+  with(filing: Filing, key: string): CopyClaim[] {
     return [...(this.#filed.get(`${filing} ${key}`) ?? [])];
   }
 
-  all(): Claim[] {
+  all(): CopyClaim[] {
     return [...this.#made.values()].flat();
   }
 
@@ -61,7 +61,7 @@ export class Claims {
   }
 
   /** Replaces the claims of one claimant. Returns the old and the new ones, unless they are the same. */
-  replace(claimant: string, claims: readonly Claim[]): Claim[] {
+  replace(claimant: string, claims: readonly CopyClaim[]): CopyClaim[] {
     const before = this.#made.get(claimant) ?? [];
     if (JSON.stringify(before) === JSON.stringify(claims)) return [];
 
@@ -73,7 +73,7 @@ export class Claims {
       }
       for (const claim of claims) {
         const key = `${filing} ${keyFor(claim)}`;
-        this.#filed.set(key, (this.#filed.get(key) ?? new Set<Claim>()).add(claim));
+        this.#filed.set(key, (this.#filed.get(key) ?? new Set<CopyClaim>()).add(claim));
       }
     }
     if (claims.length > 0) this.#made.set(claimant, claims);

@@ -7,21 +7,21 @@ import type { Reader } from "../runtime/reader.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { type Watch, watch } from "../runtime/watch.js";
 import { failedWith, StoreError } from "../store/store-error.js";
-import type { Claim } from "./claims.js";
+import type { CopyClaim } from "./claims.js";
 import {
   copyStep,
   digestOf,
   hasMarks,
-  isOurs,
-  marksOf,
+  isOurCopy,
+  copyMarks,
   type SecretDigest,
   wantedCopy,
   winningClaim,
 } from "./copy.js";
-import type { Demand } from "./demand.js";
+import type { ClaimTracker } from "./demand.js";
 
 /** What became of a claim. */
-export type Fate =
+export type CopyResult =
   | { readonly kind: "copied" | "missing" }
   | { readonly kind: "conflict" | "failed"; readonly message: string };
 
@@ -30,10 +30,10 @@ export interface CopierOptions {
   readonly controller: string;
   /** The value of its copies' label. It touches no copy with another. */
   readonly keeper: string;
-  readonly demand: Demand;
+  readonly demand: ClaimTracker;
   readonly watches?: readonly Watch[];
   /** Hears that a claim came, went or has been worked on. */
-  readonly onProgress?: (claim: Claim) => void;
+  readonly onProgress?: (claim: CopyClaim) => void;
 }
 
 /**
@@ -45,7 +45,7 @@ export class Copier {
   readonly #options: CopierOptions;
   readonly #secrets: Reader<Secret, SecretDigest>;
   readonly #controller: Pick<Controller, "wake">;
-  readonly #fates = new WeakMap<Claim, Fate>();
+  readonly #fates = new WeakMap<CopyClaim, CopyResult>();
   /** The uid of each copy, by which it is still known after an edit has taken all its marks. */
   readonly #uids = new Map<string, string | undefined>();
 
@@ -65,7 +65,7 @@ export class Copier {
   }
 
   /** The result for a claim, or nothing if it has not been reconciled yet. */
-  fateOf(claim: Claim): Fate | undefined {
+  fateOf(claim: CopyClaim): CopyResult | undefined {
     return this.#fates.get(claim);
   }
 
@@ -119,7 +119,7 @@ export class Copier {
   }
 
   /** Whether a claim has a source that may be copied. If not, the reason is recorded as its result. */
-  #admit(claim: Claim): boolean {
+  #admit(claim: CopyClaim): boolean {
     const source = this.#secrets.cache.get(claim.source);
     if (!source) {
       this.#record(claim, { kind: "missing" });
@@ -133,9 +133,9 @@ export class Copier {
     return true;
   }
 
-  #isOurs(secret: ObjectMeta, claims: readonly Claim[]): boolean {
+  #isOurs(secret: ObjectMeta, claims: readonly CopyClaim[]): boolean {
     const known = secret.uid !== undefined && this.#uids.get(keyOf(secret)) === secret.uid;
-    return known || isOurs(secret, this.#options.keeper, claims);
+    return known || isOurCopy(secret, this.#options.keeper, claims);
   }
 
   async #remove(ref: ObjectRef, present: ObjectMeta | undefined): Promise<void> {
@@ -147,9 +147,9 @@ export class Copier {
   }
 
   /** Makes the copy that serves all of `served`, with the marks of `claim`. Returns its keys. */
-  async #copy(claim: Claim, served: readonly Claim[], present: ObjectMeta | undefined): Promise<string[]> {
+  async #copy(claim: CopyClaim, served: readonly CopyClaim[], present: ObjectMeta | undefined): Promise<string[]> {
     const { store, log } = this.#runtime;
-    const marks = marksOf(claim, this.#options.keeper);
+    const marks = copyMarks(claim, this.#options.keeper);
     const [source, copy] = await Promise.all([
       this.#secrets.read(claim.source),
       this.#secrets.read(claim.copy),
@@ -186,7 +186,7 @@ export class Copier {
     return keys;
   }
 
-  #record(claim: Claim, fate: Fate): void {
+  #record(claim: CopyClaim, fate: CopyResult): void {
     if (fate.kind === "conflict" && this.#fates.get(claim)?.kind !== "conflict") {
       this.#runtime.log.warn({ source: keyOf(claim.source) }, `not copied: ${fate.message}`);
     }
@@ -195,7 +195,7 @@ export class Copier {
   }
 }
 
-function resultOfCopy({ keys = [] }: Claim, copied: readonly string[]): Fate {
+function resultOfCopy({ keys = [] }: CopyClaim, copied: readonly string[]): CopyResult {
   const absent = keys.filter((key) => !copied.includes(key));
   if (absent.length === 0) return { kind: "copied" };
   return {
@@ -204,6 +204,6 @@ function resultOfCopy({ keys = [] }: Claim, copied: readonly string[]): Fate {
   };
 }
 
-function changedMeanwhile({ source }: Claim): StoreError {
+function changedMeanwhile({ source }: CopyClaim): StoreError {
   return new StoreError("Conflict", `Secret ${keyOf(source)} or its copy changed meanwhile`);
 }

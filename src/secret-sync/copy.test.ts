@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { copyName, gatherClaim } from "./claims.js";
-import { copyStep, digestOf, isOurs, marksOf, winningClaim } from "./copy.js";
+import { copyStep, digestOf, isOurCopy, copyMarks, winningClaim } from "./copy.js";
 
 const first = gatherClaim({ namespace: "a", name: "b-c" }, "edge", "Cilium");
 const second = gatherClaim({ namespace: "a-b", name: "c" }, "edge", "Cilium");
@@ -23,16 +23,16 @@ describe("a copy", () => {
 
   it("stays with the source that it has, whichever claim sorts first", () => {
     for (const claim of [first, second]) {
-      expect(winningClaim([first, second], { name: "a-b-c", ...marksOf(claim, "us") })).toBe(claim);
+      expect(winningClaim([first, second], { name: "a-b-c", ...copyMarks(claim, "us") })).toBe(claim);
     }
   });
 
   it("is ours by our label, or by Cilium's while it is wanted, and never with another program's", () => {
-    const { "certloom.dev/copied-by": _, ...labels } = marksOf(first, "us").labels;
-    expect(isOurs({ name: "a-b-c", ...marksOf(first, "us") }, "us", [])).toBe(true);
-    expect(isOurs({ name: "a-b-c", ...marksOf(first, "them") }, "us", [first])).toBe(false);
-    expect(isOurs({ name: "a-b-c", labels }, "us", [first])).toBe(true);
-    expect(isOurs({ name: "a-b-c", labels }, "us", [])).toBe(false);
+    const { "certloom.dev/copied-by": _, ...labels } = copyMarks(first, "us").labels;
+    expect(isOurCopy({ name: "a-b-c", ...copyMarks(first, "us") }, "us", [])).toBe(true);
+    expect(isOurCopy({ name: "a-b-c", ...copyMarks(first, "them") }, "us", [first])).toBe(false);
+    expect(isOurCopy({ name: "a-b-c", labels }, "us", [first])).toBe(true);
+    expect(isOurCopy({ name: "a-b-c", labels }, "us", [])).toBe(false);
   });
 
   it.each([

@@ -4,7 +4,7 @@ import { COPIED_BY_LABEL, COPY_OF_ANNOTATION } from "../api/certloom/secret-copy
 import { fittedName } from "../api/generated-name.js";
 import type { Secret } from "../api/kubernetes/core.js";
 import { keyOf, type ObjectMeta } from "../api/object.js";
-import type { Claim } from "./claims.js";
+import type { CopyClaim } from "./claims.js";
 
 const CILIUM_NAMESPACE_LABEL = "secretsync.cilium.io/owning-secret-namespace";
 const CILIUM_NAME_LABEL = "secretsync.cilium.io/owning-secret-name";
@@ -19,7 +19,7 @@ export interface SecretDigest {
 }
 
 /** The labels and annotations that tell a copy's source. */
-export interface Marks {
+export interface CopyMarks {
   readonly labels: Record<string, string>;
   readonly annotations: Record<string, string>;
 }
@@ -36,7 +36,7 @@ export function digestOf({ metadata, type = "Opaque", immutable = false, data }:
 }
 
 /** The digest of the copy that these claims ask for together: it has each key that one of them wants. */
-export function wantedCopy(source: SecretDigest, claims: readonly Claim[]): SecretDigest {
+export function wantedCopy(source: SecretDigest, claims: readonly CopyClaim[]): SecretDigest {
   const isWanted = (key: string): boolean => claims.some(({ keys }) => keys?.includes(key) ?? true);
   const all = Object.entries(source.hashes);
   const chosen = all.filter(([key]) => isWanted(key));
@@ -47,7 +47,7 @@ export function wantedCopy(source: SecretDigest, claims: readonly Claim[]): Secr
   return { ...source, type: keepsType ? source.type : "Opaque", hashes: Object.fromEntries(chosen) };
 }
 
-function ciliumLabels({ source: { namespace = "", name } }: Claim): Record<string, string> {
+function ciliumLabels({ source: { namespace = "", name } }: CopyClaim): Record<string, string> {
   return { [CILIUM_NAMESPACE_LABEL]: namespace, [CILIUM_NAME_LABEL]: fittedName(name) };
 }
 
@@ -56,7 +56,7 @@ function includes(whole: Record<string, string> | undefined, part: Record<string
 }
 
 /** The marks of a copy that the program `keeper` makes. */
-export function marksOf(claim: Claim, keeper: string): Marks {
+export function copyMarks(claim: CopyClaim, keeper: string): CopyMarks {
   return {
     labels: { [COPIED_BY_LABEL]: keeper, ...(claim.naming === "Cilium" && ciliumLabels(claim)) },
     annotations: { [COPY_OF_ANNOTATION]: keyOf(claim.source) },
@@ -64,12 +64,12 @@ export function marksOf(claim: Claim, keeper: string): Marks {
 }
 
 /** Whether a Secret has all these marks. */
-export function hasMarks(secret: ObjectMeta, { labels, annotations }: Marks): boolean {
+export function hasMarks(secret: ObjectMeta, { labels, annotations }: CopyMarks): boolean {
   return includes(secret.labels, labels) && includes(secret.annotations, annotations);
 }
 
 /** Whether a Secret says that it is the copy which this claim asks for, in our words or in Cilium's. */
-function isCopyFor(secret: ObjectMeta, claim: Claim): boolean {
+function isCopyFor(secret: ObjectMeta, claim: CopyClaim): boolean {
   if (secret.annotations?.[COPY_OF_ANNOTATION] === keyOf(claim.source)) return true;
   return claim.naming === "Cilium" && includes(secret.labels, ciliumLabels(claim));
 }
@@ -78,13 +78,13 @@ function isCopyFor(secret: ObjectMeta, claim: Claim): boolean {
  * Whether `keeper` may write to a Secret. It may if the Secret has our label, or has no such label and is a copy
  * that a claim asks for.
  */
-export function isOurs(secret: ObjectMeta, keeper: string, claims: readonly Claim[]): boolean {
+export function isOurCopy(secret: ObjectMeta, keeper: string, claims: readonly CopyClaim[]): boolean {
   const label = secret.labels?.[COPIED_BY_LABEL];
   return label === undefined ? claims.some((claim) => isCopyFor(secret, claim)) : label === keeper;
 }
 
 /** If several claims want one name, the claim whose copy exists wins. If none exists, the first source by name wins. */
-export function winningClaim(claims: readonly Claim[], present: ObjectMeta | undefined): Claim | undefined {
+export function winningClaim(claims: readonly CopyClaim[], present: ObjectMeta | undefined): CopyClaim | undefined {
   const ordered = claims.toSorted((one, other) => (keyOf(one.source) < keyOf(other.source) ? -1 : 1));
   return ordered.find((claim) => present && isCopyFor(present, claim)) ?? ordered[0];
 }

@@ -2,14 +2,14 @@ import { type KubeObject, keyOf, type ObjectRef, refOf } from "../api/object.js"
 import type { Cache } from "../runtime/cache.js";
 import type { Logger } from "../runtime/log.js";
 import type { Wake, Watch } from "../runtime/watch.js";
-import { type Claim, Claims } from "./claims.js";
+import { type CopyClaim, CopyClaims } from "./claims.js";
 
 /** Objects of one kind that ask for copies. */
 export interface Claimer<T extends KubeObject = KubeObject> {
   readonly cache: Cache<T>;
   /** The other caches that `claimsOf` reads. */
   readonly dependsOn: readonly Pick<Cache<KubeObject>, "loaded" | "subscribe">[];
-  claimsOf(object: T): Claim[];
+  claimsOf(object: T): CopyClaim[];
 }
 
 /** A key that no Secret has. It is queued to trigger an update of the claims. */
@@ -19,15 +19,15 @@ const REFRESH: ObjectRef = { name: "references" };
  * Works out the claims from the objects that make them. A change only marks an object as stale. `refresh` is called
  * before every decision, so each decision sees all claims.
  */
-export class Demand implements Watch {
-  readonly claims = new Claims();
+export class ClaimTracker implements Watch {
+  readonly claims = new CopyClaims();
 
   readonly #claimers: readonly Claimer[];
   readonly #log: Logger;
   /** The keys of each claimer's stale objects. */
   readonly #stale = new Map<Claimer, Set<string> | "all">();
 
-  constructor(claimers: readonly Claimer[], standing: readonly Claim[], log: Logger) {
+  constructor(claimers: readonly Claimer[], standing: readonly CopyClaim[], log: Logger) {
     this.#claimers = claimers;
     this.#log = log;
     for (const claimer of claimers) this.#stale.set(claimer, "all");
@@ -65,7 +65,7 @@ export class Demand implements Watch {
   }
 
   /** Takes in all changes. Returns the claims that came or went. */
-  refresh(): Claim[] {
+  refresh(): CopyClaim[] {
     const stale = [...this.#stale];
     this.#stale.clear();
     return stale.flatMap(([claimer, keys]) => {
@@ -81,7 +81,7 @@ export class Demand implements Watch {
     return new Set([...claiming.map((claimant) => claimant.slice(prefix.length)), ...present]);
   }
 
-  #reconsider(claimer: Claimer, prefix: string, key: string): Claim[] {
+  #reconsider(claimer: Claimer, prefix: string, key: string): CopyClaim[] {
     const object = claimer.cache.get(refOf(key));
     try {
       return this.claims.replace(prefix + key, object ? claimer.claimsOf(object) : []);

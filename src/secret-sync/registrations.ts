@@ -4,9 +4,9 @@ import type { KubeObject, ObjectRef } from "../api/object.js";
 import type { Cache } from "../runtime/cache.js";
 import { type RunOptions, runProgram } from "../runtime/open-runtime.js";
 import type { Runtime } from "../runtime/runtime.js";
-import { type Claim, gatherClaim, type Naming } from "./claims.js";
+import { type CopyClaim, gatherClaim, type Naming } from "./claims.js";
 import { Copier } from "./copier.js";
-import { type Claimer, Demand } from "./demand.js";
+import { type Claimer, ClaimTracker } from "./demand.js";
 import { OPERATOR_KEEPER } from "./resource-controller.js";
 
 /** The objects of the kinds that a registration watches. */
@@ -39,7 +39,7 @@ export interface SecretSyncOptions extends Omit<RunOptions, "namespace"> {
 function addRegistrations(runtime: Runtime, { name, registrations }: SecretSyncOptions): void {
   const targets = new Set(registrations.map(({ targetNamespace }) => targetNamespace));
 
-  function claimsFor({ targetNamespace, naming }: Registration, sources: readonly ObjectRef[]): Claim[] {
+  function claimsFor({ targetNamespace, naming }: Registration, sources: readonly ObjectRef[]): CopyClaim[] {
     return sources.flatMap(({ namespace, name }) =>
       namespace && !targets.has(namespace) ? [gatherClaim({ namespace, name }, targetNamespace, naming)] : [],
     );
@@ -74,7 +74,7 @@ function addRegistrations(runtime: Runtime, { name, registrations }: SecretSyncO
   const standing = registrations.flatMap((each) =>
     claimsFor(each, each.defaultSecret ? [each.defaultSecret] : []),
   );
-  const demand = new Demand(registrations.map(claimerFor), standing, runtime.log);
+  const demand = new ClaimTracker(registrations.map(claimerFor), standing, runtime.log);
   new Copier(runtime, { controller: "secret-sync", keeper: name, demand });
 }
 

@@ -1,17 +1,17 @@
 import type { SecretSyncStatus } from "../api/certloom/secret-sync.js";
 import type { Condition } from "../api/condition.js";
 import { keyOf } from "../api/object.js";
-import type { Claim } from "./claims.js";
-import type { Fate } from "./copier.js";
+import type { CopyClaim } from "./claims.js";
+import type { CopyResult } from "./copier.js";
 
 /** A claim that has been worked on. */
-export interface Settled {
-  readonly claim: Claim;
-  readonly fate: Fate;
+export interface SettledClaim {
+  readonly claim: CopyClaim;
+  readonly fate: CopyResult;
 }
 
 /** A SecretSync's status, and its `Ready` condition without the times. */
-export interface Report {
+export interface SyncReport {
   readonly status: Omit<SecretSyncStatus, "conditions">;
   readonly ready: Condition;
 }
@@ -25,8 +25,8 @@ function firstOf<T>(entries: readonly T[]): T[] {
 }
 
 /** Sums up the claims of one SecretSync. `refusal` says why the Secret that it names may not be a source. */
-export function reportOf(settled: readonly Settled[], refusal?: string): Report {
-  const claimsThat = (kind: Fate["kind"]): Claim[] =>
+export function reportOf(settled: readonly SettledClaim[], refusal?: string): SyncReport {
+  const claimsThat = (kind: CopyResult["kind"]): CopyClaim[] =>
     settled.filter(({ fate }) => fate.kind === kind).map(({ claim }) => claim);
   const unmade = (kind: "conflict" | "failed") =>
     firstOf(

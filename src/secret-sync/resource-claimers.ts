@@ -7,7 +7,7 @@ import { matchesLabels } from "../api/label-selector.js";
 import type { ObjectRef } from "../api/object.js";
 import type { Cache } from "../runtime/cache.js";
 import type { Runtime } from "../runtime/runtime.js";
-import { type Claim, gatherClaim } from "./claims.js";
+import { type CopyClaim, gatherClaim } from "./claims.js";
 import type { Claimer } from "./demand.js";
 import { gatewaySecrets, ingressSecrets } from "./references.js";
 
@@ -21,7 +21,7 @@ export function resourceClaimers(runtime: Runtime, syncs: Cache<SecretSync>): Cl
   const classes = runtime.cache(IngressClass);
   const grants = runtime.cache(ReferenceGrant);
 
-  function gather({ metadata, spec }: SecretSync, sources: readonly Required<ObjectRef>[]): Claim[] {
+  function gather({ metadata, spec }: SecretSync, sources: readonly Required<ObjectRef>[]): CopyClaim[] {
     const { targetNamespace, naming, keys } = spec;
     if (!targetNamespace) return [];
     return sources
@@ -45,7 +45,7 @@ export function resourceClaimers(runtime: Runtime, syncs: Cache<SecretSync>): Cl
         .flatMap((sync) => gather(sync, ingressSecrets(ingress))),
   };
 
-  function listenerClaims(holder: Gateway | ListenerSet, gateway: Gateway): Claim[] {
+  function listenerClaims(holder: Gateway | ListenerSet, gateway: Gateway): CopyClaim[] {
     return syncs
       .list()
       .filter(({ spec }) => spec.gatewayClassNames?.includes(gateway.spec.gatewayClassName))
@@ -84,7 +84,7 @@ export function resourceClaimers(runtime: Runtime, syncs: Cache<SecretSync>): Cl
     cache: runtime.cache(Namespace),
     dependsOn: [syncs],
     claimsOf: ({ metadata: { name: namespace, labels, deletionTimestamp } }) =>
-      syncs.list().flatMap(({ metadata, spec: { secret, namespaceSelector, keys } }): Claim[] => {
+      syncs.list().flatMap(({ metadata, spec: { secret, namespaceSelector, keys } }): CopyClaim[] => {
         if (!secret || !namespaceSelector || deletionTimestamp || secret.namespace === namespace) return [];
         if (!matchesLabels(namespaceSelector, labels) || isTargetNamespace(syncs, secret.namespace))
           return [];

@@ -7,8 +7,8 @@ import type { Runtime } from "../runtime/runtime.js";
 import { watch } from "../runtime/watch.js";
 import { later, SECOND } from "../time/clock.js";
 import { Copier } from "./copier.js";
-import { Demand } from "./demand.js";
-import { reportOf, type Settled } from "./report.js";
+import { ClaimTracker } from "./demand.js";
+import { reportOf, type SettledClaim } from "./report.js";
 import { isTargetNamespace, resourceClaimers } from "./resource-claimers.js";
 
 /** The operator's name on its copies. */
@@ -22,7 +22,7 @@ const STATUS_PAUSE = SECOND / 4;
 /** Adds the controllers that carry out SecretSyncs, and report on them. */
 export function addSecretSyncControllers(runtime: Runtime): void {
   const syncs = runtime.cache(SecretSync);
-  const demand = new Demand(resourceClaimers(runtime, syncs), [], runtime.log);
+  const demand = new ClaimTracker(resourceClaimers(runtime, syncs), [], runtime.log);
   /** The SecretSyncs whose status is to be looked at again by a timer. */
   const paused = new Set<string>();
 
@@ -50,7 +50,7 @@ export function addSecretSyncControllers(runtime: Runtime): void {
 
     const now = runtime.clock.now();
     const claims = demand.claims.with("owner", name).map((claim) => ({ claim, fate: copier.fateOf(claim) }));
-    const settled = claims.filter((each): each is Settled => each.fate !== undefined);
+    const settled = claims.filter((each): each is SettledClaim => each.fate !== undefined);
     if (demand.stale || settled.length < claims.length) {
       paused.add(name);
       return { againAt: later(now, STATUS_PAUSE), busy: true };

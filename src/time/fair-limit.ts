@@ -1,5 +1,5 @@
 import pLimit, { type LimitFunction } from "p-limit";
-import { FairLine, type Place } from "./fair-line.js";
+import { FairLine, type QueuePosition } from "./fair-line.js";
 
 /** Lets a fixed number of tasks run at once. The others wait in a `FairLine`. */
 export class FairLimit {
@@ -11,7 +11,7 @@ export class FairLimit {
   }
 
   /** Settles as `task` does. If `signal` aborts before its turn, it leaves the line and rejects at once. */
-  run<T>(place: Place, task: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+  run<T>(place: QueuePosition, task: () => Promise<T>, signal?: AbortSignal): Promise<T> {
     return new Promise((resolve, reject) => {
       signal?.throwIfAborted();
       const leave = (): void => {

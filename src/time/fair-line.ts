@@ -18,7 +18,7 @@ const TURNS: readonly Priority[] = [
 ];
 
 /** Where an item waits. */
-export interface Place {
+export interface QueuePosition {
   /** Usually a namespace. */
   readonly tenant: string;
   readonly priority: Priority;
@@ -35,7 +35,7 @@ export class FairLine<T> {
     expiring: new Map(),
     ordinary: new Map(),
   };
-  readonly #places = new Map<T, Place>();
+  readonly #places = new Map<T, QueuePosition>();
   #turn = 0;
 
   get size(): number {
@@ -43,7 +43,7 @@ export class FairLine<T> {
   }
 
   /** Puts an item in line. One that is there already keeps its place, unless its priority is now higher. */
-  add(item: T, place: Place): void {
+  add(item: T, place: QueuePosition): void {
     const known = this.#places.get(item);
     if (known && PRIORITIES.indexOf(known.priority) <= PRIORITIES.indexOf(place.priority)) return;
 

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { pipeline } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { beforeAll, beforeEach, describe, expect, it, vi } from "vitest";
-import { Connection } from "../../src/acme/connection.js";
+import { AcmeConnection } from "../../src/acme/connection.js";
 import { exchange } from "../../src/issuers/acme/dns/exchange.js";
 import { HttpApi } from "../../src/issuers/acme/dns01/http-api.js";
 import { selfCheck } from "../../src/issuers/acme/http01/self-check.js";
@@ -60,7 +60,7 @@ beforeEach(() => {
 });
 
 const clients = {
-  ACME: () => new Connection({ server: origin }, systemClock).send("discover", origin),
+  ACME: () => new AcmeConnection({ server: origin }, systemClock).send("discover", origin),
   Vault: () => new VaultClient({ server: origin } as never, {}).requireHealth(signal),
   "a DNS provider": () =>
     new HttpApi({ name: "DNS", url: origin } as never, { clock: systemClock, signal }).send("GET", "/"),
@@ -93,7 +93,7 @@ describe.each(Object.entries(clients))("%s", (_, call) => {
 });
 
 it("trusts only an issuer's own caBundle, where it has one", async () => {
-  const connection = new Connection({ server: origin, caBundle: (await makeCA()).cert }, systemClock);
+  const connection = new AcmeConnection({ server: origin, caBundle: (await makeCA()).cert }, systemClock);
   await expect(connection.send("discover", origin)).rejects.toThrow(/certificate/);
 });
 

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { issuerRef, issuerRefSelectors } from "../cert-manager/issuer-ref.js";
 import { defineKind, type Resource } from "../define-kind.js";
 import { ageColumn } from "../schema/crd.js";
-import { flag, text, time } from "../schema/fields.js";
+import { flag, text, timeField } from "../schema/fields.js";
 import { solver } from "./solver.js";
 import { ACME_GROUP, acmeState } from "./state.js";
 
@@ -26,7 +26,7 @@ const status = z
     reason: text("Why it is in that state."),
     processing: flag("Whether it is being worked on."),
     presented: flag("Whether the answer has been put in place. It may not be visible yet."),
-    presentedAt: time.optional().describe("When the answer was put in place."),
+    presentedAt: timeField.optional().describe("When the answer was put in place."),
   })
   .describe("How far the proof has come.");
 

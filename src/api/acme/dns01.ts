@@ -1,13 +1,13 @@
 import * as z from "zod";
 import { blankableSecretKeyRef, requiredText, secretEntry, text } from "../schema/fields.js";
 import { allOf, filled, implies } from "../schema/predicate.js";
-import { exactlyOneOf, matching, withRules } from "../schema/rule.js";
+import { exactlyOneOf, patternRule, withRules } from "../schema/rule.js";
 import { akamai, azureDNS, cloudDNS, cloudflare, digitalocean, route53 } from "./dns01-clouds.js";
 
 const TSIG_ALGORITHMS = ["HMACMD5", "HMACSHA1", "HMACSHA256", "HMACSHA512"];
 
 const nameserver = withRules(z.string().max(300), [
-  matching(
+  patternRule(
     String.raw`^(\[[0-9A-Fa-f:.]+\]|[^\s:/]+)(:[0-9]{0,5})?$`,
     "must be a host with an optional port, such as 192.0.2.1:53 or [2001:db8::1]:53",
   ),

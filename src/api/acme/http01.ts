@@ -2,11 +2,11 @@ import * as z from "zod";
 import { text, textMap } from "../schema/fields.js";
 import { objectName } from "../schema/metadata.js";
 import { atMostOne, filled, present } from "../schema/predicate.js";
-import { exactlyOneOf, matching, withRules } from "../schema/rule.js";
+import { exactlyOneOf, patternRule, withRules } from "../schema/rule.js";
 
 const solverFields = {
   serviceType: withRules(z.string().max(32), [
-    matching("^(ClusterIP|NodePort)?$", "must be ClusterIP or NodePort"),
+    patternRule("^(ClusterIP|NodePort)?$", "must be ClusterIP or NodePort"),
   ])
     .optional()
     .describe("The type of the Service that leads to the solver: `ClusterIP` or `NodePort`."),

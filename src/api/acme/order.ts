@@ -2,7 +2,7 @@ import * as z from "zod";
 import { issuerRef, issuerRefSelectors } from "../cert-manager/issuer-ref.js";
 import { defineKind, type Resource } from "../define-kind.js";
 import { ageColumn } from "../schema/crd.js";
-import { bytes, duration, flag, text, textList, time } from "../schema/fields.js";
+import { bytes, duration, flag, text, textList, timeField } from "../schema/fields.js";
 import { ACME_GROUP, acmeState } from "./state.js";
 
 const spec = z
@@ -42,7 +42,7 @@ const status = z
     finalizeURL: text("Where the signing request is sent."),
     authorizations: z.array(authorization).optional().describe("What must be proved, one entry a name."),
     certificate: bytes.optional().describe("The certificate and its chain in PEM, as base64."),
-    failureTime: time.optional().describe("When the order failed."),
+    failureTime: timeField.optional().describe("When the order failed."),
   })
   .describe("What the ACME server has said.");
 

@@ -27,7 +27,7 @@ const otherName = z.object({
 
 const subtrees = z.object({
   dnsDomains: listOf(syntax.constrainedName).describe("DNS domains, each with all names below it."),
-  ipRanges: listOf(syntax.ipRange).describe("Ranges of IP addresses, in CIDR notation."),
+  ipRanges: listOf(syntax.ipRangeField).describe("Ranges of IP addresses, in CIDR notation."),
   emailAddresses: listOf(syntax.constrainedName).describe("Mailboxes, or the domains of mailboxes."),
   uriDomains: listOf(syntax.constrainedName).describe("Domains of the hosts in URIs."),
 });
@@ -51,7 +51,7 @@ export const nameFields = {
     .optional()
     .describe("The whole subject as an RFC 4514 string, in place of `subject` and `commonName`."),
   dnsNames: listOf(syntax.dnsName, 10_000).describe("DNS names, which may begin with `*.`."),
-  ipAddresses: listOf(syntax.ipAddress, 10_000).describe("IPv4 and IPv6 addresses."),
+  ipAddresses: listOf(syntax.ipAddressField, 10_000).describe("IPv4 and IPv6 addresses."),
   uris: listOf(syntax.uri).describe("URIs, such as SPIFFE identities."),
   emailAddresses: listOf(syntax.emailAddress).describe("Email addresses."),
   otherNames: listOf(otherName).describe("Names of other types, such as a user principal name."),

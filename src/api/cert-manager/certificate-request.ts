@@ -2,7 +2,7 @@ import * as z from "zod";
 import { parseRequest } from "../../pki/index.js";
 import { defineKind, type Resource } from "../define-kind.js";
 import { ageColumn, conditionColumn, statusColumn } from "../schema/crd.js";
-import { bytes, duration, fixedSpecConditions, flag, text, textList, time } from "../schema/fields.js";
+import { bytes, duration, fixedSpecConditions, flag, text, textList, timeField } from "../schema/fields.js";
 import { readableBy, withRules } from "../schema/rule.js";
 import { CERT_MANAGER_GROUP, issuerRef, issuerRefSelectors } from "./issuer-ref.js";
 import { usages } from "./usages.js";
@@ -48,7 +48,7 @@ const status = z
       ),
     certificate: bytes.optional().describe("The signed certificate and its chain in PEM, as base64."),
     ca: bytes.optional().describe("The issuer's CA certificate in PEM, as base64, if it is known."),
-    failureTime: time.optional().describe("When the request failed for good."),
+    failureTime: timeField.optional().describe("When the request failed for good."),
   })
   .describe("The answer.");
 

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { defineKind, type Resource } from "../define-kind.js";
 import type { ObjectRef } from "../object.js";
 import { ageColumn, conditionColumn, statusColumn } from "../schema/crd.js";
-import { conditions, flag, text, time } from "../schema/fields.js";
+import { conditions, flag, text, timeField } from "../schema/fields.js";
 import { withRules } from "../schema/rule.js";
 import { keyFields, keyRules } from "./certificate-key.js";
 import { nameFields, nameRules } from "./certificate-names.js";
@@ -40,12 +40,12 @@ const spec = withRules(specFields, [...nameRules, ...keyRules, ...renewalRules])
 
 const renewalInformation = z.object({
   suggestedWindow: z
-    .object({ start: time.describe("The earliest time."), end: time.describe("The latest time.") })
+    .object({ start: timeField.describe("The earliest time."), end: timeField.describe("The latest time.") })
     .optional()
     .describe("When the CA would like the certificate renewed."),
   explanationURL: text("A page on which the CA gives its reason."),
-  lastChecked: time.optional().describe("When the CA was last asked."),
-  nextCheck: time.optional().describe("When it will be asked again."),
+  lastChecked: timeField.optional().describe("When the CA was last asked."),
+  nextCheck: timeField.optional().describe("When it will be asked again."),
   lastError: text("Why the last attempt to ask failed."),
 });
 
@@ -56,12 +56,12 @@ const status = z
       .describe(
         "`Ready`: the Secret holds a valid certificate that meets the spec. `Issuing`: a new one is on its way.",
       ),
-    notBefore: time.optional().describe("When the certificate became valid."),
-    notAfter: time.optional().describe("When it expires."),
-    renewalTime: time.optional().describe("When it will be renewed."),
+    notBefore: timeField.optional().describe("When the certificate became valid."),
+    notAfter: timeField.optional().describe("When it expires."),
+    renewalTime: timeField.optional().describe("When it will be renewed."),
     revision: z.int().optional().describe("The number of the last issuance, counted from 1."),
     nextPrivateKeySecretName: text("The Secret that holds the key of an issuance under way."),
-    lastFailureTime: time.optional().describe("When issuance last failed. A success clears it."),
+    lastFailureTime: timeField.optional().describe("When issuance last failed. A success clears it."),
     failedIssuanceAttempts: z.int().optional().describe("How many issuances have failed in a row."),
     acme: z
       .object({ ari: renewalInformation.optional().describe("ACME Renewal Information (RFC 9773).") })

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { ipBytes, rangeBytes } from "../../pki/ip-address.js";
 import { subjectFromLiteral } from "../../pki/subject-text.js";
-import { matching, readableBy, withRules } from "../schema/rule.js";
+import { patternRule, readableBy, withRules } from "../schema/rule.js";
 
 /** RFC 5280 allows a common name 64 characters, and CAs count them as bytes. */
 export const commonName = withRules(z.string(), [
@@ -23,16 +23,16 @@ export const literalSubject = withRules(z.string().max(4096), [
 
 /** Private CAs sign names that no DNS has, so this asks only for what X.509 can hold. */
 export const dnsName = withRules(z.string().max(255), [
-  matching("^[ -~]+$", "must be a name in ASCII: write an international one in punycode (xn--)"),
+  patternRule("^[ -~]+$", "must be a name in ASCII: write an international one in punycode (xn--)"),
 ]);
 
 /** A domain or mailbox in a name constraint. An empty one stands for all. */
 export const constrainedName = withRules(z.string().max(255), [
-  matching("^[ -~]*$", "must be ASCII: write an international name in punycode (xn--)"),
+  patternRule("^[ -~]*$", "must be ASCII: write an international name in punycode (xn--)"),
 ]);
 
 /** An IP address. CEL's `isIP` refuses IPv4 written as IPv6, which cert-manager takes. */
-export const ipAddress = withRules(z.string().max(64), [
+export const ipAddressField = withRules(z.string().max(64), [
   {
     message: "must be an IP address, such as 192.0.2.1 or 2001:db8::1",
     cel: 'isIP(self) || (self.lowerAscii().startsWith("::ffff:") && isIP("64::" + self.substring(7)))',
@@ -41,7 +41,7 @@ export const ipAddress = withRules(z.string().max(64), [
 ]);
 
 /** A range of IP addresses. */
-export const ipRange = withRules(z.string().max(64), [
+export const ipRangeField = withRules(z.string().max(64), [
   {
     message: "must be an IP range, such as 10.0.0.0/8",
     cel: "isCIDR(self)",
@@ -51,7 +51,7 @@ export const ipRange = withRules(z.string().max(64), [
 
 /** An absolute URI, as RFC 5280, section 4.2.1.6, demands. */
 export const uri = withRules(z.string().max(2048), [
-  matching(
+  patternRule(
     "^[A-Za-z][-+.A-Za-z0-9]*:[!-~]+$",
     "must be a URI with a scheme, in ASCII and without blanks, such as spiffe://example.com/web",
   ),
@@ -59,7 +59,7 @@ export const uri = withRules(z.string().max(2048), [
 
 /** A bare mailbox. */
 export const emailAddress = withRules(z.string().max(254), [
-  matching(
+  patternRule(
     String.raw`^[-!#-'*+./=?^-~A-Z0-9]+@[-.\w]+$`,
     "must be a bare email address in ASCII, such as ops@example.com",
   ),
@@ -67,7 +67,7 @@ export const emailAddress = withRules(z.string().max(254), [
 
 /** A dotted object identifier. */
 export const objectIdentifier = withRules(z.string().max(256), [
-  matching(
+  patternRule(
     "^([01][.][1-3]?[0-9]|2[.][0-9]+)([.][0-9]+)*$",
     "must be a dotted object identifier, such as 1.3.6.1.4.1.311.20.2.3",
   ),

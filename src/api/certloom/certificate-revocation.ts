@@ -4,7 +4,7 @@ import { defineKind, type Resource } from "../define-kind.js";
 import { ageColumn, conditionColumn, statusColumn } from "../schema/crd.js";
 import { conditions, duration, flag } from "../schema/fields.js";
 import { objectName } from "../schema/metadata.js";
-import { exactlyOneOf, matching, withRules } from "../schema/rule.js";
+import { exactlyOneOf, patternRule, withRules } from "../schema/rule.js";
 
 /** On a Certificate, `"true"`: its certificates are revoked when it is deleted. It is the finalizer's name too. */
 export const REVOKE_ON_DELETE = "certloom.dev/revoke-on-delete";
@@ -35,7 +35,7 @@ const fields = z.object({
     .describe("A Certificate. Every unexpired certificate for its present key is revoked."),
   secretName: objectName.optional().describe("The same, for the key in a Secret."),
   serial: withRules(z.string().max(200), [
-    matching("^(0x)?[0-9a-fA-F][0-9a-fA-F:]*$", "must be hexadecimal, such as 4f:1a:09"),
+    patternRule("^(0x)?[0-9a-fA-F][0-9a-fA-F:]*$", "must be hexadecimal, such as 4f:1a:09"),
   ])
     .optional()
     .describe("The serial number of a certificate that is in the history, in hexadecimal."),

@@ -1,4 +1,4 @@
-import { manifestsOf, type Policy } from "../admission-policy.js";
+import { manifestsOf, type AdmissionPolicy } from "../admission-policy.js";
 import type { KubeObject } from "../object.js";
 import { HISTORY_NAMESPACE_LABEL } from "./history-batch.js";
 
@@ -6,7 +6,7 @@ import { HISTORY_NAMESPACE_LABEL } from "./history-batch.js";
  * RBAC cannot limit a right to a label. Without this, whoever can run a Pod beside an operator that is kept
  * to one namespace could use its ServiceAccount to erase the history of all others.
  */
-const ownBatchesOnly: Policy = {
+const ownBatchesOnly: AdmissionPolicy = {
   name: "certloom-history-deletion",
   api: { group: "certloom.dev", version: "v1alpha1" },
   resource: "historybatches",

@@ -3,7 +3,7 @@ import { issuerRef } from "../cert-manager/issuer-ref.js";
 import { type Condition, conditionOf, isTrue } from "../condition.js";
 import { defineKind, type Resource } from "../define-kind.js";
 import { ageColumn, conditionColumn } from "../schema/crd.js";
-import { conditions, requiredText, text, time } from "../schema/fields.js";
+import { conditions, requiredText, text, timeField } from "../schema/fields.js";
 import { revocationReason } from "./certificate-revocation.js";
 
 const objectRef = z.object({ namespace: text("Its namespace."), name: requiredText("Its name.") });
@@ -13,7 +13,7 @@ const spec = z
     namespace: text("The namespace that the certificate was issued to, and that of a namespaced issuer."),
     issuerRef: issuerRef.describe("The issuer of the certificate."),
     serial: requiredText("Its serial number, in hexadecimal."),
-    notAfter: time.describe("When it expires."),
+    notAfter: timeField.describe("When it expires."),
     publicKeySha256: requiredText("The SHA-256 of its public key."),
     caPublicKeySha256: text(
       "The same of the CA's key, if the history shows that a CA of Certloom signed it.",
@@ -23,7 +23,7 @@ const spec = z
     barsKey: z.boolean().optional().describe("Whether its key is never to be certified again."),
     replace: z.array(objectRef).optional().describe("The Certificates that need a new key."),
     immediate: z.boolean().optional().describe("Whether it is revoked without waiting for that."),
-    waitUntil: time.describe("When the wait for the new certificates ends."),
+    waitUntil: timeField.describe("When the wait for the new certificates ends."),
     revocation: objectRef
       .extend({ id: requiredText("Its uid and generation.") })
       .optional()

@@ -4,10 +4,10 @@ import { ageColumn, conditionColumn, statusColumn } from "../schema/crd.js";
 import { conditions, textList } from "../schema/fields.js";
 import { labelSelector } from "../schema/label-selector.js";
 import { objectName } from "../schema/metadata.js";
-import { exactlyOneOf, matching, type Rule, withRules } from "../schema/rule.js";
+import { exactlyOneOf, patternRule, type Rule, withRules } from "../schema/rule.js";
 
 const namespace = withRules(z.string().max(63), [
-  matching(
+  patternRule(
     "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$",
     "must be lower-case letters, digits and '-', with a letter or digit at each end",
   ),

@@ -56,7 +56,7 @@ export interface RouteKind {
 }
 
 /** One port, protocol and host name that a Gateway serves. */
-export interface Listener {
+export interface GatewayListener {
   name: string;
   port: number;
   protocol: string;
@@ -88,7 +88,7 @@ export interface CertificateRef {
 }
 
 /** The certificates that a listener of `holder` ends TLS with. Another namespace's still needs a grant. */
-export function certificateRefsOf(holder: Gateway | ListenerSet, { tls }: Listener): CertificateRef[] {
+export function certificateRefsOf(holder: Gateway | ListenerSet, { tls }: GatewayListener): CertificateRef[] {
   const refs = tls?.mode === "Passthrough" ? [] : (tls?.certificateRefs ?? []);
   return refs.map((ref) => ({ ref, secret: coreObjectOf(holder, ref, "Secret") }));
 }
@@ -110,7 +110,7 @@ export interface FrontendTls {
 export interface Gateway extends KubeObject {
   spec: {
     gatewayClassName: string;
-    listeners: Listener[];
+    listeners: GatewayListener[];
     /** The default type is `IPAddress`. */
     addresses?: { type?: string; value?: string }[];
     /** The ListenerSets that may attach. By default, none. */
@@ -143,7 +143,7 @@ export const Gateway: Kind<Gateway> = {
 
 /** Further listeners for a Gateway, which may be in another namespace. */
 export interface ListenerSet extends KubeObject {
-  spec: { parentRef: GatewayObjectRef; listeners: Listener[] };
+  spec: { parentRef: GatewayObjectRef; listeners: GatewayListener[] };
   status?: { conditions?: Condition[]; listeners?: ListenerStatus[] };
 }
 export const ListenerSet: Kind<ListenerSet> = {

@@ -33,7 +33,7 @@ export const bytes = withRules(z.string().meta({ format: "byte" }), [
 ]);
 
 /** A time in RFC 3339. */
-export const time = z.string().meta({ format: "date-time" });
+export const timeField = z.string().meta({ format: "date-time" });
 
 /**
  * CEL for "`expression` is a duration". Write `comparison || !celIsDuration(…)`: CEL's `||` swallows
@@ -81,7 +81,7 @@ const condition = z.object({
     .meta({ format: "int64" })
     .optional()
     .describe("The `metadata.generation` that the condition speaks of."),
-  lastTransitionTime: time.optional().describe("When `status` last changed."),
+  lastTransitionTime: timeField.optional().describe("When `status` last changed."),
 });
 
 const ONE_ENTRY_A_TYPE = { "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"] };

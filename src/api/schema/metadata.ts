@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { matching, type Rule, withRules } from "./rule.js";
+import { patternRule, type Rule, withRules } from "./rule.js";
 
 const DNS_LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?";
 const SUBDOMAIN = `${DNS_LABEL}([.]${DNS_LABEL})*`;
@@ -10,21 +10,21 @@ export const KEY_PATTERN = `^(${SUBDOMAIN}/)?${WORD}$`;
 
 /** The name of a Secret, or of most other objects. */
 export const objectName = withRules(z.string().max(253), [
-  matching(
+  patternRule(
     `^${SUBDOMAIN}$`,
     "must be lower-case letters, digits, '-' and '.', with a letter or digit at each end",
   ),
 ]);
 
 const namespaceName = withRules(z.string().max(63), [
-  matching(
+  patternRule(
     `^(${DNS_LABEL})?$`,
     "must be lower-case letters, digits and '-', with a letter or digit at each end",
   ),
 ]);
 
 /** The rule for the value of a label. */
-export const labelValueRule: Rule<string> = matching(
+export const labelValueRule: Rule<string> = patternRule(
   `^(${WORD})?$`,
   "must be at most 63 letters, digits, '-', '_' and '.', with a letter or digit at each end",
 );

@@ -49,7 +49,7 @@ export function exactlyOneOf<T>(...fields: NoInfer<keyof T & string>[]): Rule<T>
 }
 
 /** The rule that a string matches `pattern`, which JavaScript and RE2 must read alike. */
-export function matching(pattern: string, message: string): Rule<string> {
+export function patternRule(pattern: string, message: string): Rule<string> {
   const expression = new RegExp(pattern, "u");
   return { message, cel: `self.matches(r"${pattern}")`, holds: (value) => expression.test(value) };
 }

@@ -3,7 +3,7 @@ import { defineKind, type Resource } from "../define-kind.js";
 import { ageColumn, conditionColumn } from "../schema/crd.js";
 import { conditions, flag, text, textMap } from "../schema/fields.js";
 import { labelSelector } from "../schema/label-selector.js";
-import { exactlyOneOf, matching, withRules } from "../schema/rule.js";
+import { exactlyOneOf, patternRule, withRules } from "../schema/rule.js";
 
 /** The password of a JKS truststore that names none. */
 export const DEFAULT_JKS_PASSWORD = "changeit";
@@ -38,7 +38,7 @@ const source = withRules(
 );
 
 const targetKey = withRules(name, [
-  matching("^[-._a-zA-Z0-9]+$", "must be letters, digits, '-', '_' and '.'"),
+  patternRule("^[-._a-zA-Z0-9]+$", "must be letters, digits, '-', '_' and '.'"),
 ]);
 
 function targetMarks(description: string): ReturnType<typeof textMap> {

@@ -7,7 +7,7 @@ import {
 import { generatedName } from "../../api/generated-name.js";
 import type { Draft, Store } from "../../store/store.js";
 import { failedWith } from "../../store/store-error.js";
-import { expiryOf, type HistoryEntry, idOf } from "./entry.js";
+import { retentionStart, type HistoryEntry, entryId } from "./entry.js";
 
 /** The most JSON in one batch. Even if it does not compress, the batch stays below etcd's 1.5 MiB. */
 const LARGEST_BATCH = 512 * 1024;
@@ -39,11 +39,11 @@ export function batchLabels(namespace: string | undefined): Record<string, strin
 /** The batch of some entries. Its name follows from them, so a write that is tried twice makes one object. */
 export function draftBatch(entries: readonly HistoryEntry[], namespace?: string): Draft<HistoryBatch> {
   const packed = gzipSync(JSON.stringify(entries)).toString("base64");
-  const expiries = entries.map(expiryOf).sort();
+  const expiries = entries.map(retentionStart).sort();
   const begun = (entries[0]?.time ?? "").replace(/\D/g, "");
   return {
     metadata: {
-      name: generatedName(`history-${begun}`, entries.map(idOf)),
+      name: generatedName(`history-${begun}`, entries.map(entryId)),
       labels: batchLabels(namespace),
       annotations: {
         [historyAnnotations.entries]: String(entries.length),

@@ -7,8 +7,8 @@ import type { Watch } from "../../runtime/watch.js";
 import { later, MINUTE, SECOND } from "../../time/clock.js";
 import { isKept, pruneHistory } from "./prune.js";
 import { scanHistory } from "./read.js";
-import { type HistoryRecorder, isRefusal } from "./recorder.js";
-import { entryOf, isDecided, type Request } from "./requests.js";
+import { type HistoryRecorder, isHistoryRefused } from "./recorder.js";
+import { entryOf, isDecided, type RecordableRequest } from "./requests.js";
 import type { Retention } from "./retention.js";
 
 const PRUNE_EVERY = 10 * MINUTE;
@@ -28,7 +28,7 @@ const THE_HISTORY = { name: "history" };
 export function addHistoryController(
   runtime: Runtime,
   recorder: HistoryRecorder,
-  kinds: readonly Kind<Request>[],
+  kinds: readonly Kind<RecordableRequest>[],
   retention: Retention,
 ): void {
   const { store, clock, log } = runtime;
@@ -39,7 +39,7 @@ export function addHistoryController(
   let lastRun = new Date(0);
 
   /** An entry is taken as the change arrives, since a tenant may delete its request a moment later. */
-  function decisionsIn(cache: Cache<Request>): Watch {
+  function decisionsIn(cache: Cache<RecordableRequest>): Watch {
     return {
       loaded: () => cache.loaded(),
       follow: () =>
@@ -102,7 +102,7 @@ export function addHistoryController(
       return { againAt: later(now, PRUNE_EVERY) };
     } catch (error) {
       isBehind ||= wasBehind;
-      if (signal.aborted || !isRefusal(error)) throw error;
+      if (signal.aborted || !isHistoryRefused(error)) throw error;
       recorder.failed("pruning", error);
       return { againAt: later(now, RETRY_AFTER) };
     }

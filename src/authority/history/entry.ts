@@ -128,7 +128,7 @@ export function deniedEntry(origin: Origin, asked: ParsedRequest | undefined, ti
 }
 
 /** What tells an entry from all others. A request that is signed again after a crash has two entries. */
-export function idOf(entry: HistoryEntry): string {
+export function entryId(entry: HistoryEntry): string {
   const { uid } = entry.request;
   return entry.outcome === "Issued" ? idOfCertificate(uid, entry.fingerprint) : uid;
 }
@@ -139,6 +139,6 @@ export function idOfCertificate(requestUid: string, fingerprint: string): string
 }
 
 /** When retention starts to count: a certificate's expiry, or the time of a denial. */
-export function expiryOf(entry: HistoryEntry): string {
+export function retentionStart(entry: HistoryEntry): string {
   return entry.outcome === "Issued" ? entry.notAfter : entry.time;
 }

@@ -2,14 +2,14 @@ import { HistoryBatch } from "../../api/certloom/history-batch.js";
 import type { Store } from "../../store/store.js";
 import { later } from "../../time/clock.js";
 import { batchLabels, entriesOf, splitIntoBatches, storeBatch } from "./batch.js";
-import { expiryOf, type HistoryEntry, idOf } from "./entry.js";
+import { retentionStart, type HistoryEntry, entryId } from "./entry.js";
 import { scanHistory } from "./read.js";
 import {
   type BatchSummary,
   chooseEvicted,
   planRewrites,
   type Retention,
-  type Rewrite,
+  type BatchRewrite,
   type Stored,
   summaryOf,
 } from "./retention.js";
@@ -19,14 +19,14 @@ const FILL_AFTER_EVICTION = 0.9;
 
 /** Whether retention still keeps an entry. */
 export function isKept(entry: HistoryEntry, { keepFor }: Retention, now: Date): boolean {
-  return Date.parse(expiryOf(entry)) + keepFor >= now.getTime();
+  return Date.parse(retentionStart(entry)) + keepFor >= now.getTime();
 }
 
 /** The new batches are stored before the old ones go, so a crash can only leave an entry twice. */
 async function rewrite(
   store: Store,
   { namespace }: Retention,
-  names: Rewrite,
+  names: BatchRewrite,
   keep: (entry: HistoryEntry) => boolean,
 ): Promise<void> {
   const kept = new Map<string, HistoryEntry>();
@@ -36,7 +36,7 @@ async function rewrite(
     // A damaged batch is left for a person to look at.
     const entries = batch && entriesOf(batch);
     if (entries) replaced.add(name);
-    for (const entry of entries?.filter(keep) ?? []) kept.set(idOf(entry), entry);
+    for (const entry of entries?.filter(keep) ?? []) kept.set(entryId(entry), entry);
   }
   for (const entries of splitIntoBatches([...kept.values()]))
     replaced.delete(await storeBatch(store, entries, namespace));
@@ -63,10 +63,10 @@ async function evict(store: Store, retention: Retention, signal: AbortSignal): P
       const bytesPerCharacter = bytes / JSON.stringify(entries).length;
       for (const entry of entries) {
         stored.push({
-          id: idOf(entry),
+          id: entryId(entry),
           batch: name,
           namespace: entry.namespace ?? "",
-          expiry: Date.parse(expiryOf(entry)),
+          expiry: Date.parse(retentionStart(entry)),
           bytes: JSON.stringify(entry).length * bytesPerCharacter,
         });
       }
@@ -78,7 +78,7 @@ async function evict(store: Store, retention: Retention, signal: AbortSignal): P
   const ids = new Set(evicted.map(({ id }) => id));
   for (const name of new Set(evicted.map(({ batch }) => batch))) {
     signal.throwIfAborted();
-    await rewrite(store, retention, [name], (entry) => !ids.has(idOf(entry)));
+    await rewrite(store, retention, [name], (entry) => !ids.has(entryId(entry)));
   }
   return ids.size;
 }

@@ -2,7 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { HistoryBatch } from "../../api/certloom/history-batch.js";
 import type { Store } from "../../store/store.js";
 import { batchLabels, entriesOf } from "./batch.js";
-import { type HistoryEntry, idOf } from "./entry.js";
+import { type HistoryEntry, entryId } from "./entry.js";
 import { type HistoryFilter, matcherOf } from "./filter.js";
 
 /** Hears the name of a batch that cannot be read. The other batches are read all the same. */
@@ -39,7 +39,7 @@ export async function readHistory(
   // While batches are being merged, an entry is in two of them.
   const found = new Map<string, HistoryEntry>();
   const take = (entries: readonly HistoryEntry[]): void => {
-    for (const entry of entries.filter(matches)) found.set(idOf(entry), entry);
+    for (const entry of entries.filter(matches)) found.set(entryId(entry), entry);
   };
   await scanHistory(store, take, { onDamaged });
   return [...found.values()].sort((a, b) => Date.parse(a.time) - Date.parse(b.time));

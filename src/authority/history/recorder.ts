@@ -3,14 +3,14 @@ import type { Runtime } from "../../runtime/runtime.js";
 import { failedWith } from "../../store/store-error.js";
 import { splitIntoBatches, storeBatch } from "./batch.js";
 import { Batcher } from "./batcher.js";
-import { type HistoryEntry, idOf, idOfCertificate } from "./entry.js";
+import { type HistoryEntry, entryId, idOfCertificate } from "./entry.js";
 import { type HistoryMetrics, historyMetrics } from "./metrics.js";
 
 /** Far more than are ever between their signature and the write of their request's status. */
 const MOST_REMEMBERED = 2000;
 
 /** Whether the store will not take the history until an administrator acts: a right or the CRD is missing. */
-export function isRefusal(error: unknown): boolean {
+export function isHistoryRefused(error: unknown): boolean {
   return failedWith(error, "Forbidden", "Unserved");
 }
 
@@ -53,7 +53,7 @@ export class HistoryRecorder {
     try {
       await this.#batcher.add(entry, { urgent: true });
     } catch (error) {
-      if (!isRefusal(error)) throw error;
+      if (!isHistoryRefused(error)) throw error;
     }
     this.#logOnce(entry);
   }
@@ -77,7 +77,7 @@ export class HistoryRecorder {
 
   /** Raises the alert, and says why in the log once. */
   failed(activity: Activity, error: unknown): void {
-    if (this.#failing.size === 0 && isRefusal(error)) {
+    if (this.#failing.size === 0 && isHistoryRefused(error)) {
       this.#runtime.log.warn(
         { err: error },
         'the history cannot be kept; apply "certloom crds", and allow get, list, create and delete on historybatches.certloom.dev',
@@ -106,7 +106,7 @@ export class HistoryRecorder {
       const { store, namespace } = this.#runtime;
       for (const batch of splitIntoBatches(entries)) await storeBatch(store, batch, namespace);
     } catch (error) {
-      if (isRefusal(error)) this.metrics.unstored.inc(entries.length);
+      if (isHistoryRefused(error)) this.metrics.unstored.inc(entries.length);
       this.failed("writing", error);
       throw error;
     }
@@ -116,8 +116,8 @@ export class HistoryRecorder {
 
   /** Tells whether the entry is new. */
   #logOnce(entry: HistoryEntry): boolean {
-    if (this.#recent.has(idOf(entry))) return false;
-    this.#recent.add(idOf(entry));
+    if (this.#recent.has(entryId(entry))) return false;
+    this.#recent.add(entryId(entry));
     const [oldest] = this.#recent;
     if (oldest && this.#recent.size > MOST_REMEMBERED) this.#recent.delete(oldest);
 

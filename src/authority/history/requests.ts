@@ -12,17 +12,17 @@ import { deniedEntry, type HistoryEntry, issuedEntry } from "./entry.js";
 import { originOf } from "./origin.js";
 
 /** A request that anybody may answer: one of our issuers, or another program. */
-export type Request = CertificateRequest | CertificateSigningRequest;
+export type RecordableRequest = CertificateRequest | CertificateSigningRequest;
 
 /** The cluster's own signers serve its nodes and users, and are none of our business. */
-function isOfKubernetes({ kind, spec }: Request): boolean {
+function isOfKubernetes({ kind, spec }: RecordableRequest): boolean {
   return (
     kind !== CertificateRequest.kind && "signerName" in spec && spec.signerName.startsWith("kubernetes.io/")
   );
 }
 
 /** Whether a request has a certificate or a denial to record. */
-export function isDecided(request: Request): boolean {
+export function isDecided(request: RecordableRequest): boolean {
   // cert-manager's CRD lets a request go without a spec.
   if (!request.spec?.request || isOfKubernetes(request)) return false;
   return Boolean(request.status?.certificate) || isTrue(request, "Denied");
@@ -37,7 +37,7 @@ function parsed<T>(base64: string | undefined, parse: (pem: Buffer) => T): T | u
   }
 }
 
-function timeOf(request: Request, type: string): Date | undefined {
+function timeOf(request: RecordableRequest, type: string): Date | undefined {
   const time = new Date(conditionOf(request, type)?.lastTransitionTime ?? Number.NaN);
   return Number.isNaN(time.getTime()) ? undefined : time;
 }
@@ -47,7 +47,7 @@ function timeOf(request: Request, type: string): Date | undefined {
  * `isKnown` says so of the certificate's fingerprint.
  */
 export function entryOf(
-  request: Request,
+  request: RecordableRequest,
   now: Date,
   isKnown: (fingerprint: string) => boolean = () => false,
 ): HistoryEntry | undefined {

@@ -22,7 +22,7 @@ export interface BatchSummary {
 }
 
 /** Batches to replace by one that has those of their entries that are still kept. */
-export type Rewrite = readonly string[];
+export type BatchRewrite = readonly string[];
 
 /** A quiet cluster writes a batch for each entry, and many small objects are slow to list. */
 const SMALL_BATCH = 20;
@@ -42,7 +42,7 @@ export function summaryOf({ metadata: { name, annotations = {} } }: KubeObject):
   };
 }
 
-function inGroups(batches: readonly BatchSummary[]): Rewrite[] {
+function inGroups(batches: readonly BatchSummary[]): BatchRewrite[] {
   const groups: string[][] = [];
   let room = 0;
   for (const { name, entries } of batches) {
@@ -57,7 +57,7 @@ function inGroups(batches: readonly BatchSummary[]): Rewrite[] {
 }
 
 /** The rewrites that drop entries which expired before `cutoff`, and that merge small batches. */
-export function planRewrites(batches: readonly BatchSummary[], cutoff: Date, isFirstRun = false): Rewrite[] {
+export function planRewrites(batches: readonly BatchSummary[], cutoff: Date, isFirstRun = false): BatchRewrite[] {
   // A batch that has entries to keep is rewritten at most once a day.
   const isDue = ({ firstExpiry, lastExpiry }: BatchSummary): boolean =>
     lastExpiry < cutoff.getTime() || firstExpiry + DAY < cutoff.getTime();

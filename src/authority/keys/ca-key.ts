@@ -1,5 +1,5 @@
 import { base64, type Secret } from "../../api/kubernetes/core.js";
-import { encodePrivateKey, memorySigner, parsePrivateKey, type Signer } from "../../pki/index.js";
+import { encodePrivateKey, memorySigner, parsePrivateKey, type SigningKey } from "../../pki/index.js";
 import {
   type DeviceKey,
   deviceKeyData,
@@ -9,10 +9,10 @@ import {
   withLogin,
 } from "./device-key.js";
 import type { KeyDevices } from "./devices.js";
-import { parseEntry } from "./secret-entry.js";
+import { parseSecretEntry } from "./secret-entry.js";
 
 /** The key of a CA. */
-export interface CaKey extends Signer {
+export interface CaKey extends SigningKey {
   /** Set if the key stays in a device. */
   readonly inDevice?: DeviceKey;
   /** Rejects unless the key can sign now, and is the one that its Secret claims. */
@@ -53,7 +53,7 @@ function inDevice(key: DeviceKey, devices: KeyDevices): CaKey {
 /** The key in a Secret's `tls.key`, or the one that its `key.uri` names. It does no I/O. */
 export function keyInSecret(secret: Secret, devices: KeyDevices): CaKey {
   if (hasDeviceKey(secret)) return inDevice(readDeviceKey(secret), devices);
-  const privateKey = parseEntry(secret, "tls.key", parsePrivateKey);
+  const privateKey = parseSecretEntry(secret, "tls.key", parsePrivateKey);
   const key: CaKey = {
     ...memorySigner(privateKey),
     check: async () => {},

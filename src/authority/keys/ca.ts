@@ -15,7 +15,7 @@ import {
 } from "../../pki/index.js";
 import { type CaKey, keyInSecret } from "./ca-key.js";
 import { KeyDevices } from "./devices.js";
-import { parseEntry } from "./secret-entry.js";
+import { parseSecretEntry } from "./secret-entry.js";
 
 /** A CA's place in its hierarchy. */
 export interface Lineage {
@@ -47,10 +47,10 @@ function toLineage({ chain, ca }: SplitChain): Lineage {
 }
 
 function parseCa(secret: Secret, devices: KeyDevices): Ca | Unusable {
-  const own = parseEntry(secret, "tls.crt", parseCertificates);
+  const own = parseSecretEntry(secret, "tls.crt", parseCertificates);
   const key = keyInSecret(secret, devices);
   const hasRoots = Boolean(secretBytes(secret, "ca.crt")?.toString().trim());
-  const certificates = hasRoots ? [...own, ...parseEntry(secret, "ca.crt", parseCertificates)] : own;
+  const certificates = hasRoots ? [...own, ...parseSecretEntry(secret, "ca.crt", parseCertificates)] : own;
 
   const signing = own.find((certificate) => keyMatches(key, certificate));
   if (!signing) {

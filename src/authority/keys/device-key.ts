@@ -3,7 +3,7 @@ import { encodeCertificates, type KeySpec, PkiError, parseCertificates, writePem
 import { parseBlock, requirePem } from "../../pki/pem.js";
 import { readKeySpec } from "../../pki/public-key.js";
 import { formatPkcs11Uri, type Pkcs11Uri, parsePkcs11Uri } from "./pkcs11/uri.js";
-import { parseEntry } from "./secret-entry.js";
+import { parseSecretEntry } from "./secret-entry.js";
 import { formatTransitUri, parseTransitUri, type TransitUri } from "./transit-uri.js";
 
 /** The entries of a Secret that log in to a device. */
@@ -64,8 +64,8 @@ function transitLogin(secret: Secret): TransitAccess["login"] {
 function accessOf(secret: Secret): Device["access"] {
   const text = textIn(secret, "key.uri") ?? "";
   if (/^https?:/i.test(text)) {
-    const uri = parseEntry(secret, "key.uri", () => parseTransitUri(text));
-    const roots = textIn(secret, "key.ca") && parseEntry(secret, "key.ca", parseCertificates);
+    const uri = parseSecretEntry(secret, "key.uri", () => parseTransitUri(text));
+    const roots = textIn(secret, "key.ca") && parseSecretEntry(secret, "key.ca", parseCertificates);
     return {
       type: "transit",
       uri,
@@ -76,7 +76,7 @@ function accessOf(secret: Secret): Device["access"] {
   if (!/^pkcs11:/i.test(text))
     throw new PkiError("key.uri must be a pkcs11: URI, or the URL of a key in Vault");
 
-  const uri = parseEntry(secret, "key.uri", () => parsePkcs11Uri(text));
+  const uri = parseSecretEntry(secret, "key.uri", () => parsePkcs11Uri(text));
   const pin = textIn(secret, "key.pin");
   if (!pin) throw new PkiError("a key in a PKCS#11 token needs key.pin");
   return { type: "pkcs11", uri, pin };
@@ -112,8 +112,8 @@ export function readDeviceKey(secret: Secret): DeviceKey {
   if (!namesKey(device)) throw new PkiError(`key.uri names no key; write ${uriIn(device.access, "NAME")}`);
 
   const spki = secretBytes(secret, "key.pub")?.length
-    ? parseEntry(secret, "key.pub", parsePublicKey)
-    : parseEntry(secret, "tls.crt", parseCertificates)[0].spki;
+    ? parseSecretEntry(secret, "key.pub", parsePublicKey)
+    : parseSecretEntry(secret, "tls.crt", parseCertificates)[0].spki;
   const spec = readKeySpec(spki);
   if (spec.algorithm === "Ed25519") throw new PkiError("a key in a device must be RSA or ECDSA, not Ed25519");
   return { device, uri: textIn(secret, "key.uri") ?? "", spki, spec };

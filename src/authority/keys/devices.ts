@@ -1,5 +1,5 @@
 import { createHash, verify } from "node:crypto";
-import { defaultSignatureAlgorithm, type KeySpec, type Signer } from "../../pki/index.js";
+import { defaultSignatureAlgorithm, type KeySpec, type SigningKey } from "../../pki/index.js";
 import { importPublicKey } from "../../pki/public-key.js";
 import { hashOfAlgorithm, type SignatureAlgorithm } from "../../pki/signature.js";
 import { messageOf } from "../../runtime/log.js";
@@ -35,7 +35,7 @@ export class KeyDevices {
   }
 
   /** The signer of a key. It reaches the device only when it signs. */
-  signer(key: DeviceKey): Signer {
+  signer(key: DeviceKey): SigningKey {
     const { spki, spec } = key;
     return {
       spki,

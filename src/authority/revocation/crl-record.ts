@@ -97,13 +97,13 @@ export function crlRecordData({ path, signature, ...fields }: CrlRecord): Record
 }
 
 /** The SHA-256 of some lines of revocations. */
-export function digestOf(lines: readonly string[]): string {
+export function hashOfLines(lines: readonly string[]): string {
   return createHash("sha256").update(lines.join("\n")).digest("hex");
 }
 
 /** Whether the lines that a CRL covers are all still there. If not, somebody has deleted or edited some. */
 export function isCoveredBy(record: CrlRecord, lines: readonly string[]): boolean {
-  return digestOf(lines.slice(0, record.lines)) === record.digest;
+  return hashOfLines(lines.slice(0, record.lines)) === record.digest;
 }
 
 /** What to tell a person when `isCoveredBy` says no. */

@@ -7,8 +7,8 @@ import { messageOf } from "../../runtime/log.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import { type Watch, watch } from "../../runtime/watch.js";
 import { failedWith } from "../../store/store-error.js";
-import { plan, type Step } from "./plan.js";
-import { gatewaySource, ingressSource, listenerSetSource, type Source } from "./sources.js";
+import { plan, type SourceStep } from "./plan.js";
+import { gatewaySource, annotatedIngress, listenerSetSource, type AnnotatedSource } from "./sources.js";
 import type { Defaults } from "./wanted.js";
 
 /** Which objects get Certificates. */
@@ -24,7 +24,7 @@ interface SourceKind<T extends KubeObject> {
   readonly controller: string;
   readonly cache: Cache<T>;
   readonly watches?: readonly Watch[];
-  sourceOf(object: T): Source;
+  sourceOf(object: T): AnnotatedSource;
 }
 
 /** Adds the controllers that make Certificates for annotated Ingresses, Gateways and ListenerSets. */
@@ -42,7 +42,7 @@ export function addAnnotationControllers(runtime: Runtime, options: AnnotationOp
     watches = [],
     sourceOf,
   }: SourceKind<T>): void {
-    const secretsOf = ({ object, entries }: Source): string[] =>
+    const secretsOf = ({ object, entries }: AnnotatedSource): string[] =>
       entries.flatMap(({ secretName: name }) =>
         name ? keyOf({ namespace: object.metadata.namespace, name }) : [],
       );
@@ -86,7 +86,7 @@ export function addAnnotationControllers(runtime: Runtime, options: AnnotationOp
   addController({
     controller: "ingress-shim",
     cache: runtime.cache(Ingress),
-    sourceOf: (ingress) => ingressSource(ingress, automaticAnnotations),
+    sourceOf: (ingress) => annotatedIngress(ingress, automaticAnnotations),
   });
   addController({
     controller: "gateway-shim",
@@ -101,7 +101,7 @@ export function addAnnotationControllers(runtime: Runtime, options: AnnotationOp
   });
 }
 
-async function take(step: Step, source: KubeObject, { store, events }: Runtime): Promise<void> {
+async function take(step: SourceStep, source: KubeObject, { store, events }: Runtime): Promise<void> {
   if (step.kind === "warn") return events.warning(source, "BadConfig", step.message);
 
   const { metadata } = step.certificate;

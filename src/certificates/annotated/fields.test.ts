@@ -6,7 +6,7 @@ import { buildNames, subjectFields, subjectFromFields } from "../../pki/index.js
 import { secretContent } from "../secret-content.js";
 import { keyPairOf } from "../stored-secret.js";
 import { fieldAnnotations } from "./fields.js";
-import { ingressSource } from "./sources.js";
+import { annotatedIngress } from "./sources.js";
 import { wantedCertificates } from "./wanted.js";
 
 function wantedFor(annotations: Record<string, string>) {
@@ -20,7 +20,7 @@ function wantedFor(annotations: Record<string, string>) {
     },
     spec: { tls: [{ secretName: "tls", hosts: ["a.test"] }] },
   };
-  return wantedCertificates(ingressSource(ingress, []), { copiedAnnotations: [] });
+  return wantedCertificates(annotatedIngress(ingress, []), { copiedAnnotations: [] });
 }
 
 it("reads the annotations of a Secret as the subject and names that they were written from", async () => {

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import type { Certificate } from "../../api/cert-manager/certificate.js";
 import { plan } from "./plan.js";
-import { gatewaySource, ingressSource, listenerSetSource } from "./sources.js";
+import { gatewaySource, annotatedIngress, listenerSetSource } from "./sources.js";
 import { wantedCertificates } from "./wanted.js";
 
 const defaults = { copiedAnnotations: [] };
@@ -9,7 +9,7 @@ const asking = { "cert-manager.io/issuer": "ca" };
 
 function ingress(annotations: object, tls = [{ secretName: "web", hosts: ["a.test"] }], labels = {}) {
   const metadata = { name: "web", namespace: "shop", uid: "1", labels, annotations: { ...annotations } };
-  return ingressSource({ apiVersion: "networking.k8s.io/v1", kind: "Ingress", metadata, spec: { tls } }, [
+  return annotatedIngress({ apiVersion: "networking.k8s.io/v1", kind: "Ingress", metadata, spec: { tls } }, [
     "kubernetes.io/tls-acme",
   ]);
 }

@@ -6,11 +6,11 @@ import { controllerOf, type KubeObject } from "../../api/object.js";
 import type { MergePatch } from "../../store/store.js";
 import { durationOf } from "../../time/duration.js";
 import { fieldAnnotations } from "./fields.js";
-import type { Source } from "./sources.js";
-import { annotationsFrom, type Defaults, MADE_FOR, originOf, wantedCertificates } from "./wanted.js";
+import type { AnnotatedSource } from "./sources.js";
+import { annotationsFrom, type Defaults, MADE_FOR, madeForValue, wantedCertificates } from "./wanted.js";
 
 /** One thing to do for a source. */
-export type Step =
+export type SourceStep =
   | { readonly kind: "create" | "delete"; readonly certificate: Certificate }
   | { readonly kind: "update"; readonly certificate: Certificate; readonly patch: MergePatch<Certificate> }
   | { readonly kind: "warn"; readonly message: string };
@@ -21,14 +21,14 @@ const DECIDED_FIELDS = [
 ];
 
 /** What brings the Certificates that concern a source in step with it. */
-export function plan(source: Source, existing: readonly Certificate[], defaults: Defaults): Step[] {
+export function plan(source: AnnotatedSource, existing: readonly Certificate[], defaults: Defaults): SourceStep[] {
   const { certificates, faults } = wantedCertificates(source, defaults);
-  const warnings = [...new Set(faults)].map((message): Step => ({ kind: "warn", message }));
+  const warnings = [...new Set(faults)].map((message): SourceStep => ({ kind: "warn", message }));
   const removals = existing
     .filter((certificate) => isLeftOver(certificate, source))
-    .map((certificate): Step => ({ kind: "delete", certificate }));
+    .map((certificate): SourceStep => ({ kind: "delete", certificate }));
 
-  const changes = certificates.flatMap((wanted): Step[] => {
+  const changes = certificates.flatMap((wanted): SourceStep[] => {
     const { name } = wanted.metadata;
     const current =
       existing.find(({ metadata }) => metadata.name === name) ??
@@ -47,7 +47,7 @@ export function plan(source: Source, existing: readonly Certificate[], defaults:
 /** By name, not by uid: an object that was restored or made again is still the owner. */
 function belongsTo(certificate: Certificate, owner: KubeObject): boolean {
   const controller = controllerOf(certificate);
-  if (!controller) return certificate.metadata.annotations?.[MADE_FOR] === originOf(owner);
+  if (!controller) return certificate.metadata.annotations?.[MADE_FOR] === madeForValue(owner);
   const groupOf = (apiVersion: string): string | undefined => apiVersion.split("/")[0];
   return (
     controller.kind === owner.kind &&
@@ -70,7 +70,7 @@ function isRestored(current: Certificate, wanted: Certificate): boolean {
 }
 
 /** cert-manager keeps renewing after the annotation is removed. So a Certificate that it made is kept here too. */
-function isLeftOver(certificate: Certificate, source: Source): boolean {
+function isLeftOver(certificate: Certificate, source: AnnotatedSource): boolean {
   const { name, annotations = {}, deletionTimestamp } = certificate.metadata;
   if (deletionTimestamp || !controllerOf(certificate) || !belongsTo(certificate, source.object)) return false;
   const inUse = source.entries.some(({ secretName }) => secretName === name);
@@ -78,7 +78,7 @@ function isLeftOver(certificate: Certificate, source: Source): boolean {
 }
 
 /** Several objects may share one Secret. Warn only if its Certificate lacks one of our names. */
-function leaveAlone({ metadata, spec }: Certificate, wanted: Certificate): Step[] {
+function leaveAlone({ metadata, spec }: Certificate, wanted: Certificate): SourceStep[] {
   const { secretName, dnsNames = [], ipAddresses = [] } = wanted.spec;
   const held = spec.secretName === secretName ? [...(spec.dnsNames ?? []), ...(spec.ipAddresses ?? [])] : [];
   const lacking = [...dnsNames, ...ipAddresses].filter(

@@ -17,7 +17,7 @@ export interface TlsEntry {
 }
 
 /** What an Ingress, a Gateway or a ListenerSet asks for. */
-export interface Source {
+export interface AnnotatedSource {
   readonly object: KubeObject;
   /** Whether it asks for Certificates at all. That is unknown for a ListenerSet whose Gateway is missing. */
   readonly asks: boolean | undefined;
@@ -31,7 +31,7 @@ const HTTP01 = "acme.cert-manager.io/http01-";
 const IGNORED_LISTENERS = "cert-manager.io/ignore-tls-listeners";
 
 /** An Ingress asks by naming an issuer, or by one of the `automatic` annotations. */
-export function ingressSource(ingress: Ingress, automatic: readonly string[]): Source {
+export function annotatedIngress(ingress: Ingress, automatic: readonly string[]): AnnotatedSource {
   const { name, annotations = {} } = ingress.metadata;
   const inPlace = isOn(annotations[`${HTTP01}edit-in-place`]);
 
@@ -59,7 +59,7 @@ export function ingressSource(ingress: Ingress, automatic: readonly string[]): S
 }
 
 /** A Gateway asks for its listeners of `protocols` that end TLS. */
-export function gatewaySource(gateway: Gateway, protocols: readonly string[]): Source {
+export function gatewaySource(gateway: Gateway, protocols: readonly string[]): AnnotatedSource {
   const { name, annotations = {} } = gateway.metadata;
   return {
     object: gateway,
@@ -75,7 +75,7 @@ export function listenerSetSource(
   set: ListenerSet,
   gateway: Gateway | undefined,
   protocols: readonly string[],
-): Source {
+): AnnotatedSource {
   const { name, annotations: own = {} } = set.metadata;
   const offered = Object.entries(namesIssuer(own) ? {} : (gateway?.metadata.annotations ?? {}));
   const inherited = offered.filter(([annotation]) => issuerAnnotations.includes(annotation));
@@ -91,7 +91,7 @@ export function listenerSetSource(
   };
 }
 
-function parentHints(kind: string, parent: ObjectRef, annotations: Annotations): Source["solverHints"] {
+function parentHints(kind: string, parent: ObjectRef, annotations: Annotations): AnnotatedSource["solverHints"] {
   return {
     [known.issueTemporaryCertificate]: annotations[known.issueTemporaryCertificate],
     [`${HTTP01}parentrefkind`]: kind,

@@ -7,7 +7,7 @@ import { closestWord } from "../../api/schema/suggestion.js";
 import { messageOf } from "../../runtime/log.js";
 import { fieldAnnotations } from "./fields.js";
 import { type Annotations, chosenIssuer, issuerAnnotations } from "./issuer.js";
-import type { Source } from "./sources.js";
+import type { AnnotatedSource } from "./sources.js";
 
 /** On a Certificate: the object that it was made for. Unlike an owner reference, it outlives a backup. */
 export const MADE_FOR = "certloom.dev/made-for";
@@ -31,18 +31,18 @@ export interface Defaults {
 }
 
 /** The Certificates that a source should have, and what stands in the way of others. */
-export interface Wanted {
+export interface WantedCertificates {
   readonly certificates: readonly Certificate[];
   readonly faults: readonly string[];
 }
 
 /** The value of `MADE_FOR` for an object. */
-export function originOf({ kind, metadata }: KubeObject): string {
+export function madeForValue({ kind, metadata }: KubeObject): string {
   return `${kind}/${metadata.name}`;
 }
 
 /** The annotations that a source decides for its Certificates. One without a value must be absent. */
-export function annotationsFrom(source: Source, defaults: Defaults): Record<string, string | undefined> {
+export function annotationsFrom(source: AnnotatedSource, defaults: Defaults): Record<string, string | undefined> {
   const copied = defaults.copiedAnnotations.map((name) => [
     name,
     source.annotations[name] ?? source.solverHints[name],
@@ -51,7 +51,7 @@ export function annotationsFrom(source: Source, defaults: Defaults): Record<stri
 }
 
 /** One Certificate for each Secret of a source. A wrong annotation gives none, rather than a wrong one. */
-export function wantedCertificates(source: Source, defaults: Defaults): Wanted {
+export function wantedCertificates(source: AnnotatedSource, defaults: Defaults): WantedCertificates {
   const faults = misspellings(source.annotations);
   if (!source.asks) return { certificates: [], faults };
 
@@ -105,10 +105,10 @@ function namesOf(hosts: readonly string[], fields: Partial<CertificateSpec>): Pa
   };
 }
 
-function certificateFor(source: Source, spec: CertificateSpec, defaults: Defaults): Certificate {
+function certificateFor(source: AnnotatedSource, spec: CertificateSpec, defaults: Defaults): Certificate {
   const { namespace, labels } = source.object.metadata;
   const { [APPLY_SET]: _, ...inherited } = labels ?? {};
-  const annotations = { ...annotationsFrom(source, defaults), [MADE_FOR]: originOf(source.object) };
+  const annotations = { ...annotationsFrom(source, defaults), [MADE_FOR]: madeForValue(source.object) };
   return {
     apiVersion: apiVersionOf(Certificate),
     kind: Certificate.kind,

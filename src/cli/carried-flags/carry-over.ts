@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import { commaList } from "../../api/text-values.js";
 import { messageOf } from "../../runtime/log.js";
 import { UsageError } from "../exit.js";
-import { carriedFlags, featureGates, type Row, type Treatment } from "./table.js";
+import { carriedFlags, featureGates, type FlagRow, type Treatment } from "./table.js";
 
 /** cert-manager's controllers that are parts of one of ours. */
 const CONTROLLER_PARTS: readonly (readonly [RegExp, string])[] = [
@@ -10,7 +10,7 @@ const CONTROLLER_PARTS: readonly (readonly [RegExp, string])[] = [
   [/^certificate(signing)?requests-issuer-[a-z]+$/, "certificaterequests"],
 ];
 
-function byName(rows: readonly Row[]): [string, Treatment][] {
+function byName(rows: readonly FlagRow[]): [string, Treatment][] {
   return rows.flatMap(([names, treatment]) =>
     names.split(" ").map((name): [string, Treatment] => [name, treatment]),
   );

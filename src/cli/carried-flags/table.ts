@@ -2,7 +2,7 @@ import { booleanOf } from "../../api/text-values.js";
 import { parseListenAddress } from "../../runtime/health-server.js";
 
 /** Our own flags, by commander's names for them, as a flag of another program sets them. */
-export interface Settings {
+export interface FlagSettings {
   readonly values?: Readonly<Record<string, unknown>>;
   /** Controllers to leave out. */
   readonly without?: readonly string[];
@@ -10,14 +10,14 @@ export interface Settings {
 
 /** What becomes of a flag or a feature gate. `text` says what it does, why it needs no effect, or what to do instead. */
 export type Treatment =
-  | { readonly kind: "works"; readonly text: string; apply(value: string): Settings }
+  | { readonly kind: "works"; readonly text: string; apply(value: string): FlagSettings }
   | { readonly kind: "no effect"; readonly text: string }
   | { readonly kind: "refused"; readonly text: string };
 
 /** Some flags or gates, and what becomes of them. A name that ends in `?` is a switch, which needs no value. */
-export type Row = readonly [names: string, treatment: Treatment];
+export type FlagRow = readonly [names: string, treatment: Treatment];
 
-const works = (text: string, apply: (value: string) => Settings): Treatment => ({
+const works = (text: string, apply: (value: string) => FlagSettings): Treatment => ({
   kind: "works",
   text,
   apply,
@@ -40,7 +40,7 @@ const switchFor = (...controllers: string[]): Treatment =>
   );
 
 /** The flags of cert-manager's controller and of trust-manager that are not among our own. */
-export const carriedFlags: readonly Row[] = [
+export const carriedFlags: readonly FlagRow[] = [
   [
     "v",
     works("4 and above is --log-level=debug", (value) => {
@@ -108,7 +108,7 @@ export const carriedFlags: readonly Row[] = [
 ];
 
 /** The entries of cert-manager's `--feature-gates`. */
-export const featureGates: readonly Row[] = [
+export const featureGates: readonly FlagRow[] = [
   [
     "ACMEHTTP01IngressPathTypeExact",
     works("the same as --acme-http01-exact-path", (on) => ({ values: { acmeHttp01ExactPath: isOn(on) } })),

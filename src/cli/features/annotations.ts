@@ -8,7 +8,7 @@ import {
   addAnnotationControllers,
 } from "../../certificates/annotated/controllers.js";
 import { UsageError } from "../exit.js";
-import type { Feature } from "../feature.js";
+import type { OperatorFeature } from "../feature.js";
 import { listFlag } from "../value-flags.js";
 
 /** The values of the feature's flags. */
@@ -22,7 +22,7 @@ export interface AnnotationFlags {
 }
 
 /** Certificates for annotated Ingresses, Gateways and ListenerSets. */
-export const annotationsFeature: Feature<AnnotationFlags> = {
+export const annotationsFeature: OperatorFeature<AnnotationFlags> = {
   kinds: [Certificate, Ingress, Gateway, ListenerSet],
 
   flags: () => [

@@ -3,7 +3,7 @@ import { CertificateRequest } from "../../api/cert-manager/certificate-request.j
 import { Secret } from "../../api/kubernetes/core.js";
 import { addCertificateController } from "../../certificates/controller.js";
 import { booleanFlag } from "../boolean-flag.js";
-import type { Feature } from "../feature.js";
+import type { OperatorFeature } from "../feature.js";
 import { durationFlag, listFlag } from "../value-flags.js";
 
 interface Flags {
@@ -14,7 +14,7 @@ interface Flags {
 }
 
 /** Issuing and renewing Certificates. */
-export const certificatesFeature: Feature<Flags> = {
+export const certificatesFeature: OperatorFeature<Flags> = {
   kinds: [Certificate, CertificateRequest, Secret],
 
   flags: () => [

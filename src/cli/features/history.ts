@@ -4,7 +4,7 @@ import { HistoryBatch } from "../../api/certloom/history-batch.js";
 import { CertificateSigningRequest } from "../../api/kubernetes/signing-requests.js";
 import { addHistoryController } from "../../authority/history/controller.js";
 import { flagValue } from "../exit.js";
-import type { Feature } from "../feature.js";
+import type { OperatorFeature } from "../feature.js";
 import { durationFlag } from "../value-flags.js";
 
 interface HistoryFlags {
@@ -22,7 +22,7 @@ function parseSize(text: string): number {
 }
 
 /** The record of what was issued and denied. */
-export const historyFeature: Feature<HistoryFlags> = {
+export const historyFeature: OperatorFeature<HistoryFlags> = {
   kinds: [HistoryBatch, CertificateRequest],
 
   flags: () => [

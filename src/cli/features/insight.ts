@@ -10,7 +10,7 @@ import { addServedController, addServedWithdrawal } from "../../insight/served/c
 import type { FrontOptions } from "../../insight/served/places.js";
 import { booleanFlag } from "../boolean-flag.js";
 import { EXIT, flagValue } from "../exit.js";
-import type { Feature, Mode } from "../feature.js";
+import type { OperatorFeature, Mode } from "../feature.js";
 import { durationFlag, portFlag } from "../value-flags.js";
 
 interface Flags {
@@ -47,7 +47,7 @@ function restartFlags(): Option[] {
 }
 
 /** Served checks, and restarts of what uses a renewed certificate. */
-export const insightFeature: Feature<Flags> = {
+export const insightFeature: OperatorFeature<Flags> = {
   kinds: [Ingress, Gateway, ListenerSet, ReferenceGrant, Service, EndpointSlice],
 
   flags: (mode) => [

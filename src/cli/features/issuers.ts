@@ -7,12 +7,12 @@ import { addAcmeIssuer } from "../../issuers/acme/index.js";
 import { builtInSigner } from "../../issuers/built-in.js";
 import { addPodCertificateSigner } from "../../issuers/pod-certificates/index.js";
 import { signsInMemory } from "../../issuers/signs-in-memory.js";
-import type { Feature } from "../feature.js";
+import type { OperatorFeature } from "../feature.js";
 import { type AcmeFlags, acmeFlags, acmeKinds, acmeOptions } from "./acme.js";
 import { pkcs11Flag } from "./authority.js";
 
 /** Issuers and ClusterIssuers, and the requests that they sign. */
-export const issuersFeature: Feature<AcmeFlags> = {
+export const issuersFeature: OperatorFeature<AcmeFlags> = {
   kinds: [Issuer, ClusterIssuer, CertificateRequest, Secret, ...acmeKinds],
   flags: (mode) => [...acmeFlags(mode), pkcs11Flag()],
 

@@ -4,7 +4,7 @@ import { CertificateRequestPolicy } from "../../api/policy/certificate-request-p
 import { addPolicyControllers } from "../../policy/index.js";
 import { unloadedPolicyAmong } from "../../policy/manifests.js";
 import { booleanFlag } from "../boolean-flag.js";
-import type { Feature } from "../feature.js";
+import type { OperatorFeature } from "../feature.js";
 
 interface Flags {
   readonly requirePolicy: boolean;
@@ -12,7 +12,7 @@ interface Flags {
 }
 
 /** The approver, and the CertificateRequestPolicies that it applies. */
-export const policyFeature: Feature<Flags> = {
+export const policyFeature: OperatorFeature<Flags> = {
   kinds: [CertificateRequestPolicy, CertificateRequest, Certificate],
 
   flags: () => [

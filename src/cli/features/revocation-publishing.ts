@@ -6,7 +6,7 @@ import { addRevocationPublishing } from "../../revocation/publish/index.js";
 import { type ListenAddress, parseListenAddress } from "../../runtime/health-server.js";
 import { SECOND } from "../../time/clock.js";
 import { flagValue, UsageError } from "../exit.js";
-import type { Feature } from "../feature.js";
+import type { OperatorFeature } from "../feature.js";
 import { durationFlag } from "../value-flags.js";
 
 interface Flags {
@@ -19,7 +19,7 @@ interface Flags {
 const SHORTEST_CRL = 6 * SECOND;
 
 /** The CRLs of CA issuers, and the server of CRLs and OCSP answers. */
-export const revocationPublishingFeature: Feature<Flags> = {
+export const revocationPublishingFeature: OperatorFeature<Flags> = {
   kinds: [Issuer, ClusterIssuer, Secret, ConfigMap],
 
   flags: () => [

@@ -5,7 +5,7 @@ import { ConfigMap } from "../../api/kubernetes/core.js";
 import { addRevocationChecks } from "../../revocation/notice/controller.js";
 import { addRevokeControllers } from "../../revocation/revoke/index.js";
 import { booleanFlag } from "../boolean-flag.js";
-import type { Feature } from "../feature.js";
+import type { OperatorFeature } from "../feature.js";
 import { durationFlag } from "../value-flags.js";
 
 interface Flags {
@@ -15,7 +15,7 @@ interface Flags {
 }
 
 /** Revoking certificates, and replacing those that are revoked. */
-export const revokeFeature: Feature<Flags> = {
+export const revokeFeature: OperatorFeature<Flags> = {
   kinds: [CertificateRevocation, RevocationRequest, Certificate, ConfigMap],
 
   flags: () => [

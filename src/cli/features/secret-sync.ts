@@ -4,10 +4,10 @@ import { Gateway } from "../../api/kubernetes/gateway.js";
 import { Ingress, IngressClass } from "../../api/kubernetes/networking.js";
 import { ReferenceGrant } from "../../api/kubernetes/reference-grant.js";
 import { addSecretSyncControllers } from "../../secret-sync/resource-controller.js";
-import type { Feature } from "../feature.js";
+import type { OperatorFeature } from "../feature.js";
 
 /** SecretSyncs. They reach across namespaces, so an operator kept to one leaves them alone. */
-export const secretSyncFeature: Feature = {
+export const secretSyncFeature: OperatorFeature = {
   kinds: [SecretSync, Secret, Namespace, Ingress, IngressClass, Gateway, ReferenceGrant],
 
   setUp(runtime) {

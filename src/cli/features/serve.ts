@@ -9,7 +9,7 @@ import { Ingress, IngressClass } from "../../api/kubernetes/networking.js";
 import { ReferenceGrant } from "../../api/kubernetes/reference-grant.js";
 import { EndpointSlice, Endpoints, Service } from "../../api/kubernetes/services.js";
 import { Pod } from "../../api/kubernetes/workloads.js";
-import type { Feature } from "../feature.js";
+import type { OperatorFeature } from "../feature.js";
 import { type ServingFlags, servingFlags } from "../ingress-flags.js";
 import { addressFlag, portFlag } from "../value-flags.js";
 
@@ -69,7 +69,7 @@ function temporaryFolder(stateFolder: string): string {
 }
 
 /** `certloom local --serve`. On a cluster, serving is a process of its own: `certloom ingress`. */
-export const serveFeature: Feature<Flags> = {
+export const serveFeature: OperatorFeature<Flags> = {
   kinds: [Ingress, IngressClass, Service, EndpointSlice, Endpoints, Pod, ...GATEWAY_KINDS],
   flags: (mode) => (mode === "folder" ? serveFlags() : []),
 

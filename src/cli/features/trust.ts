@@ -19,7 +19,7 @@ import { parseRoots } from "../../trust/roots/roots.js";
 import { StoredRoots } from "../../trust/roots/stored-roots.js";
 import { booleanFlag } from "../boolean-flag.js";
 import { UsageError } from "../exit.js";
-import type { Feature } from "../feature.js";
+import type { OperatorFeature } from "../feature.js";
 import { listFlag } from "../value-flags.js";
 
 interface SignerFile {
@@ -72,7 +72,7 @@ async function checkAtEnd(files: readonly SignerFile[], signal: AbortSignal): Pr
 }
 
 /** Bundles, ClusterTrustBundles and the CA injector, under trust-manager's and cainjector's flags. */
-export const trustFeature: Feature<TrustFlags> = {
+export const trustFeature: OperatorFeature<TrustFlags> = {
   kinds: [Bundle, ClusterTrustBundle, ConfigMap, Namespace, Secret, ...injectables.map(({ kind }) => kind)],
 
   flags: () => [

@@ -30,7 +30,7 @@ import { counted } from "../output.js";
 import type { Material, Part } from "./source.js";
 
 /** One thing that was checked, in plain words. */
-export interface Finding {
+export interface InspectionFinding {
   readonly level: "ok" | "note" | "problem";
   readonly message: string;
 }
@@ -43,12 +43,12 @@ export interface Inspection {
   readonly cas: readonly ParsedCertificate[];
   readonly request?: ParsedRequest;
   readonly key?: KeySpec;
-  readonly findings: readonly Finding[];
+  readonly findings: readonly InspectionFinding[];
 }
 
-const ok = (message: string): Finding => ({ level: "ok", message });
-const note = (message: string): Finding => ({ level: "note", message });
-const problem = (message: string): Finding => ({ level: "problem", message });
+const ok = (message: string): InspectionFinding => ({ level: "ok", message });
+const note = (message: string): InspectionFinding => ({ level: "note", message });
+const problem = (message: string): InspectionFinding => ({ level: "problem", message });
 
 const same = (one: ParsedCertificate, other?: ParsedCertificate) => one.fingerprint === other?.fingerprint;
 const isAmong = (list: readonly ParsedCertificate[], one: ParsedCertificate) =>
@@ -62,13 +62,13 @@ function remaining(until: Date, now: Date): string {
     : counted(Math.floor(minutes / (24 * 60)), "day");
 }
 
-function expiryFinding(certificates: readonly ParsedCertificate[], now: Date): Finding {
+function expiryFinding(certificates: readonly ParsedCertificate[], now: Date): InspectionFinding {
   const first = certificates.reduce((soonest, each) => (each.notAfter < soonest.notAfter ? each : soonest));
   const left = remaining(first.notAfter, now);
   return ok(`Valid for ${left} more: ${certificateLabel(first)} expires at ${timestamp(first.notAfter)}.`);
 }
 
-function bundleFindings(certificates: Certificates, now: Date): Finding[] {
+function bundleFindings(certificates: Certificates, now: Date): InspectionFinding[] {
   const problems = certificates.flatMap((each) => validityProblem(each, now) ?? []);
   return [
     note(`This is a bundle of ${certificates.length} CAs, not one chain.`),
@@ -78,7 +78,7 @@ function bundleFindings(certificates: Certificates, now: Date): Finding[] {
   ];
 }
 
-function orderFindings(held: Certificates, path: Certificates): Finding[] {
+function orderFindings(held: Certificates, path: Certificates): InspectionFinding[] {
   const [leaf] = path;
   const onPath = distinct(held).filter((each) => isAmong(path, each));
   const expected = path.filter((each) => isAmong(held, each));
@@ -96,7 +96,7 @@ function orderFindings(held: Certificates, path: Certificates): Finding[] {
   return findings;
 }
 
-function anchorFinding(path: Certificates, cas: readonly ParsedCertificate[], caName: string): Finding {
+function anchorFinding(path: Certificates, cas: readonly ParsedCertificate[], caName: string): InspectionFinding {
   const top = path.at(-1) ?? path[0];
   const issuer = `"${subjectText(top.issuer)}"`;
 
@@ -128,7 +128,7 @@ interface Held {
   readonly key?: PrivateKey;
 }
 
-function chainFindings({ certificates, cas, caName, key }: Held, now: Date): Finding[] {
+function chainFindings({ certificates, cas, caName, key }: Held, now: Date): InspectionFinding[] {
   const onlyCas = certificates.every(({ isCA }) => isCA);
   const mayBeBundle = onlyCas && !key && cas.length === 0;
   if (mayBeBundle && distinct(certificates).filter(isSelfSigned).length > 1)
@@ -149,7 +149,7 @@ function chainFindings({ certificates, cas, caName, key }: Held, now: Date): Fin
   ];
 }
 
-function hostFinding(leaf: ParsedCertificate, host: string): Finding {
+function hostFinding(leaf: ParsedCertificate, host: string): InspectionFinding {
   const certificate = new X509Certificate(leaf.der);
   const isCovered = isIP(host)
     ? certificate.checkIP(host)
@@ -163,7 +163,7 @@ function keyFinding(
   key: PrivateKey,
   certificates: readonly ParsedCertificate[],
   request?: ParsedRequest,
-): Finding {
+): InspectionFinding {
   const theKey = `The private key (${describeKey(key.spec)})`;
   const [first] = certificates;
   if (first) {
@@ -180,7 +180,7 @@ function keyFinding(
 
 /** Parses and checks the material. A part that cannot be read is a finding, and hides no other. */
 export function inspect({ source, main, key: keyPart, ca: caPart, host }: Material, now: Date): Inspection {
-  const findings: Finding[] = [];
+  const findings: InspectionFinding[] = [];
   function attempt<T>(part: Part | undefined, work: (pem: Buffer) => T): T | undefined {
     try {
       if (part?.failure) throw new PkiError(part.failure);

@@ -11,7 +11,7 @@ import { formatTable, printable } from "../output.js";
 import type { Inspection } from "./findings.js";
 
 /** A name and a value. A row without a value is left out. */
-export type Row = [string, string];
+export type ReportRow = [string, string];
 
 /** What a certificate or a CSR says of its holder, for `-o json`. */
 export function holderJson(holder: ParsedCertificate | ParsedRequest) {
@@ -51,7 +51,7 @@ function constraintText(side: NameConstraints["permitted"]): string {
 }
 
 /** What a certificate or a CSR says of its holder. */
-export function holderRows(holder: ParsedCertificate | ParsedRequest): Row[] {
+export function holderRows(holder: ParsedCertificate | ParsedRequest): ReportRow[] {
   const pathLength = holder.maxPathLength === undefined ? "" : `, path length ${holder.maxPathLength}`;
   return [
     ["Subject", subjectText(holder.subject) || "(empty)"],
@@ -64,7 +64,7 @@ export function holderRows(holder: ParsedCertificate | ParsedRequest): Row[] {
   ];
 }
 
-function certificateRows(certificate: ParsedCertificate): Row[] {
+function certificateRows(certificate: ParsedCertificate): ReportRow[] {
   return [
     ...holderRows(certificate),
     ["Issuer", subjectText(certificate.issuer) || "(empty)"],
@@ -75,12 +75,12 @@ function certificateRows(certificate: ParsedCertificate): Row[] {
 }
 
 /** Rows, indented and aligned. */
-export function rowsText(rows: readonly Row[]): string {
+export function rowsText(rows: readonly ReportRow[]): string {
   const filled = rows.filter(([, value]) => value !== "");
   return formatTable(filled.map(([name, value]) => [`  ${name}`, value]));
 }
 
-function section(title: string, rows: readonly Row[]): string {
+function section(title: string, rows: readonly ReportRow[]): string {
   return `${title}\n${rowsText(rows)}`;
 }
 

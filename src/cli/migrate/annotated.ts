@@ -3,22 +3,22 @@ import { Gateway, ListenerSet, parentOf } from "../../api/kubernetes/gateway.js"
 import { Ingress } from "../../api/kubernetes/networking.js";
 import { keyOf } from "../../api/object.js";
 import type { AnnotationOptions } from "../../certificates/annotated/controllers.js";
-import { plan, type Step } from "../../certificates/annotated/plan.js";
+import { plan, type SourceStep } from "../../certificates/annotated/plan.js";
 import {
   gatewaySource,
-  ingressSource,
+  annotatedIngress,
   listenerSetSource,
-  type Source,
+  type AnnotatedSource,
 } from "../../certificates/annotated/sources.js";
 import { unknownAnnotations } from "../../certificates/annotated/wanted.js";
-import { type Finding, finding, type List } from "./finding.js";
+import { type MigrationFinding, finding, type List } from "./finding.js";
 
 /** What the annotations of Ingresses, Gateways and ListenerSets would do to the Certificates that exist. */
-export async function annotationFindings(list: List, options: AnnotationOptions): Promise<Finding[]> {
+export async function annotationFindings(list: List, options: AnnotationOptions): Promise<MigrationFinding[]> {
   const { automaticAnnotations, protocols } = options;
   const gateways = new Map((await list(Gateway)).map((gateway) => [keyOf(gateway.metadata), gateway]));
   const sources = [
-    ...(await list(Ingress)).map((ingress) => ingressSource(ingress, automaticAnnotations)),
+    ...(await list(Ingress)).map((ingress) => annotatedIngress(ingress, automaticAnnotations)),
     ...[...gateways.values()].map((gateway) => gatewaySource(gateway, protocols)),
     ...(await list(ListenerSet)).map((set) =>
       listenerSetSource(set, gateways.get(keyOf(parentOf(set))), protocols),
@@ -38,7 +38,7 @@ export async function annotationFindings(list: List, options: AnnotationOptions)
   });
 }
 
-function stepFindings({ object }: Source, step: Step): Finding[] {
+function stepFindings({ object }: AnnotatedSource, step: SourceStep): MigrationFinding[] {
   if (step.kind === "warn") return [finding("refuse", object, step.message)];
 
   const certificate = `The Certificate ${step.certificate.metadata.name}`;

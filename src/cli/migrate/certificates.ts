@@ -4,10 +4,10 @@ import { CERT_MANAGER_GROUP, fullIssuerRef } from "../../api/cert-manager/issuer
 import { isTrue } from "../../api/condition.js";
 import { keyOf } from "../../api/object.js";
 import type { Forecast } from "../../certificates/forecast.js";
-import { type Finding, finding } from "./finding.js";
+import { type MigrationFinding, finding } from "./finding.js";
 
 /** What the move would mean for one Certificate, given what it would refuse of other objects. */
-export function certificateFindings(forecast: Forecast, refused: readonly Finding[]): Finding[] {
+export function certificateFindings(forecast: Forecast, refused: readonly MigrationFinding[]): MigrationFinding[] {
   const { certificate, cause } = forecast;
   const refusal = forecast.refusal?.message ?? refusedIssuer(certificate, refused);
   if (refusal) return [finding("refuse", certificate, refusal)];
@@ -18,21 +18,21 @@ export function certificateFindings(forecast: Forecast, refused: readonly Findin
   return [finding(isDue ? "due" : "reissue", certificate, `${cause.reason}: ${cause.message}`), ...found];
 }
 
-function refusedIssuer(certificate: Certificate, refused: readonly Finding[]): string | undefined {
+function refusedIssuer(certificate: Certificate, refused: readonly MigrationFinding[]): string | undefined {
   const issuer = builtInIssuerOf(certificate);
   const found =
     issuer && refused.find(({ kind, object }) => kind.endsWith("Issuer") && object === keyOf(issuer));
   return found && `Its ${found.kind} ${found.object} would be refused, so it would not be renewed`;
 }
 
-function ignoredAnnotations(certificate: Certificate): Finding[] {
+function ignoredAnnotations(certificate: Certificate): MigrationFinding[] {
   const known: string[] = Object.values(annotations);
   return Object.keys(certificate.metadata.annotations ?? {})
     .filter((name) => /^(venafi\.)?cert-manager\.io\//.test(name) && !known.includes(name))
     .map((name) => finding("ignore", certificate, `The annotation ${name}`));
 }
 
-function externalIssuer(certificate: Certificate): Finding[] {
+function externalIssuer(certificate: Certificate): MigrationFinding[] {
   const { kind, group } = fullIssuerRef(certificate.spec.issuerRef);
   if (group === CERT_MANAGER_GROUP) return [];
   const signers = `${kind.toLowerCase()}s.${group}/*`;

@@ -13,7 +13,7 @@ export const EFFECTS = {
 } as const;
 
 /** One line of the report. */
-export interface Finding {
+export interface MigrationFinding {
   readonly effect: keyof typeof EFFECTS;
   readonly kind: string;
   readonly object: string;
@@ -24,6 +24,6 @@ export interface Finding {
 export type List = <T extends KubeObject>(kind: Kind<T>) => Promise<T[]>;
 
 /** A finding about an object. */
-export function finding(effect: Finding["effect"], { kind, metadata }: KubeObject, message: string): Finding {
+export function finding(effect: MigrationFinding["effect"], { kind, metadata }: KubeObject, message: string): MigrationFinding {
   return { effect, kind, object: keyOf(metadata), message };
 }

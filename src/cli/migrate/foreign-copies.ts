@@ -3,7 +3,7 @@ import { COPIED_BY_LABEL } from "../../api/certloom/secret-copy.js";
 import { Secret } from "../../api/kubernetes/core.js";
 import { keyOf, type ObjectMeta } from "../../api/object.js";
 import type { Store } from "../../store/store.js";
-import { type Finding, finding, type List } from "./finding.js";
+import { type MigrationFinding, finding, type List } from "./finding.js";
 
 const named = (namespace?: string, name?: string): string | undefined =>
   namespace && name && `${namespace}/${name}`;
@@ -19,7 +19,7 @@ const SOURCE_MARKS: Readonly<Record<string, (copy: ObjectMeta) => string | undef
 };
 
 /** Copies of Certificates' Secrets that another tool keeps, found by its marks or by their equal `tls.crt`. */
-export async function foreignCopyFindings(store: Store, list: List): Promise<Finding[]> {
+export async function foreignCopyFindings(store: Store, list: List): Promise<MigrationFinding[]> {
   const originals = new Set(
     (await list(Certificate)).map(({ metadata, spec }) => `${metadata.namespace}/${spec?.secretName}`),
   );

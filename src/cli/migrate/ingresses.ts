@@ -5,7 +5,7 @@ import { Ingress, IngressClass } from "../../api/kubernetes/networking.js";
 import { keyOf, type ObjectRef } from "../../api/object.js";
 import { type ClassGroup, classGroupsOf } from "../../ingress/forecast/classes.js";
 import type { Objects } from "../../ingress/forecast/snapshot.js";
-import { type Verdict, verdictsOn } from "../../ingress/forecast/verdicts.js";
+import { type IngressForecast, verdictsOn } from "../../ingress/forecast/verdicts.js";
 import { layoutUnder } from "../../ingress/haproxy/layout.js";
 import type { SourceOptions } from "../../ingress/options.js";
 import { describeProblem } from "../../store/folder/manifests/problem.js";
@@ -17,7 +17,7 @@ import { type ServingFlags, servingFlags } from "../ingress-flags.js";
 import { sourceOptions } from "../ingress-setup.js";
 import { printable } from "../output.js";
 
-export type { Verdict };
+export type { IngressForecast };
 
 const NAME_LABEL = "app.kubernetes.io/name";
 
@@ -62,14 +62,14 @@ async function verdictsAmong(
   objects: Objects,
   configMaps: () => Promise<ConfigMap[]>,
   configMap: ObjectRef | undefined,
-): Promise<Verdict[]> {
+): Promise<IngressForecast[]> {
   const ingresses = await objects.list(Ingress);
   const groups = ingresses.length > 0 ? classGroupsOf(ingresses, await objects.list(IngressClass)) : [];
   if (configMap && !(await objects.get(ConfigMap, configMap)))
     throw new UsageError(`--configmap names ${keyOf(configMap)}, which does not exist`);
   const candidates = groups.length > 0 && !configMap ? await configMaps() : [];
 
-  const verdicts = new Map<string, Verdict>();
+  const verdicts = new Map<string, IngressForecast>();
   for (const group of groups) {
     const options = optionsFor(group, configMap ?? configMapOf(group, candidates));
     for (const verdict of await verdictsOn(group, objects, options))
@@ -83,7 +83,7 @@ export async function verdictsInCluster(
   store: Store,
   configMap: ObjectRef | undefined,
   areRequired = false,
-): Promise<Verdict[]> {
+): Promise<IngressForecast[]> {
   try {
     return await verdictsAmong(store, () => store.list(ConfigMap, { metadataOnly: true }), configMap);
   } catch (error) {
@@ -97,7 +97,7 @@ export async function verdictsInCluster(
 export async function verdictsInFiles(
   paths: readonly string[],
   configMap: ObjectRef | undefined,
-): Promise<{ verdicts: Verdict[]; isWhole: boolean }> {
+): Promise<{ verdicts: IngressForecast[]; isWhole: boolean }> {
   const files = await readManifestsAt(paths);
   const manifests = files.flatMap((file) => file.manifests).filter(({ valid }) => valid);
   const errors = files.flatMap(({ problems }) => problems).filter(({ severity }) => severity === "error");
@@ -118,12 +118,12 @@ export async function verdictsInFiles(
 }
 
 /** Whether somebody must act before the move. */
-export function isAnyClosed(verdicts: readonly Verdict[]): boolean {
+export function isAnyClosed(verdicts: readonly IngressForecast[]): boolean {
   return verdicts.some(({ verdict }) => verdict === "closed");
 }
 
 /** The verdicts as text for people. */
-export function ingressReport(verdicts: readonly Verdict[]): string {
+export function ingressReport(verdicts: readonly IngressForecast[]): string {
   const sections = Object.entries(HEADINGS).flatMap(([verdict, heading]) => {
     const lines = verdicts
       .filter((each) => each.verdict === verdict)

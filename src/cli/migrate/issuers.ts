@@ -2,13 +2,13 @@ import type { Dns01Solver } from "../../api/acme/dns01.js";
 import type { AcmeSolver } from "../../api/acme/solver.js";
 import type { ClusterIssuer, Issuer } from "../../api/cert-manager/issuer.js";
 import { unsupportedProvider } from "../../issuers/acme/dns01/providers.js";
-import { type Finding, finding } from "./finding.js";
+import { type MigrationFinding, finding } from "./finding.js";
 
 /** What a field means for the move. The message is missing if the field is. */
-type Remark = readonly [effect: Finding["effect"], message: string | false | undefined];
+type Remark = readonly [effect: MigrationFinding["effect"], message: string | false | undefined];
 
 /** What the move would mean for an issuer whose spec is valid. */
-export function issuerFindings(issuer: Issuer | ClusterIssuer): Finding[] {
+export function issuerFindings(issuer: Issuer | ClusterIssuer): MigrationFinding[] {
   const { venafi, vault, acme } = issuer.spec;
   const remarks: Remark[] = [
     ["refuse", venafi && "spec.venafi: Certloom does not support Venafi"],

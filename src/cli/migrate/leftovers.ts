@@ -7,7 +7,7 @@ import {
 } from "../../api/kubernetes/extensions.js";
 import type { KubeObject } from "../../api/object.js";
 import { CustomResourceDefinition } from "../../api/schema/crd.js";
-import { type Finding, finding, type List } from "./finding.js";
+import { type MigrationFinding, finding, type List } from "./finding.js";
 
 const OUR_GROUPS = [
   "cert-manager.io",
@@ -24,7 +24,7 @@ const LEASES = new Map([
 ]);
 
 /** What the old installation has in the cluster that would be in the way. */
-export async function leftoverFindings(list: List): Promise<Finding[]> {
+export async function leftoverFindings(list: List): Promise<MigrationFinding[]> {
   const webhooks = [
     ...(await list(ValidatingWebhookConfiguration)),
     ...(await list(MutatingWebhookConfiguration)),
@@ -38,7 +38,7 @@ export async function leftoverFindings(list: List): Promise<Finding[]> {
 }
 
 /** A `keep` annotation here proves nothing: `helm uninstall` looks for it in the release's stored manifest. */
-function ownedDefinition(definition: KubeObject): Finding[] {
+function ownedDefinition(definition: KubeObject): MigrationFinding[] {
   const { name, labels = {}, annotations = {} } = definition.metadata;
   const release = annotations["meta.helm.sh/release-name"];
   const isReplaced = OUR_GROUPS.includes(name.slice(name.indexOf(".") + 1));
@@ -47,7 +47,7 @@ function ownedDefinition(definition: KubeObject): Finding[] {
   return [finding("prepare", definition, message)];
 }
 
-function blockingWebhook(configuration: WebhookConfiguration): Finding[] {
+function blockingWebhook(configuration: WebhookConfiguration): MigrationFinding[] {
   const groups = (configuration.webhooks ?? []).flatMap(({ rules = [] }) =>
     rules.flatMap(({ apiGroups = [] }) => apiGroups),
   );
@@ -61,12 +61,12 @@ function blockingWebhook(configuration: WebhookConfiguration): Finding[] {
   ];
 }
 
-function openChallenge(challenge: Challenge): Finding[] {
+function openChallenge(challenge: Challenge): MigrationFinding[] {
   const message = "Let cert-manager finish it: its solver Pod or DNS record is in place";
   return challenge.status?.presented ? [finding("prepare", challenge, message)] : [];
 }
 
-function heldLease(lease: Lease): Finding[] {
+function heldLease(lease: Lease): MigrationFinding[] {
   const program = LEASES.get(lease.metadata.name);
   const holder = lease.spec?.holderIdentity;
   return program && holder

@@ -1,10 +1,10 @@
 import { ClusterIssuer } from "../../api/cert-manager/issuer.js";
 import { Secret } from "../../api/kubernetes/core.js";
 import type { Store } from "../../store/store.js";
-import { type Finding, finding } from "./finding.js";
+import { type MigrationFinding, finding } from "./finding.js";
 
 /** ClusterIssuers whose key is not where the operator would look. Without it, an ACME issuer opens a new account. */
-export async function missingKeyFindings(store: Store, namespace: string): Promise<Finding[]> {
+export async function missingKeyFindings(store: Store, namespace: string): Promise<MigrationFinding[]> {
   const secrets = await store.list(Secret, { namespace, metadataOnly: true });
   const present = new Set(secrets.map(({ metadata }) => metadata.name));
 

@@ -2,17 +2,17 @@ import { Certificate } from "../../api/cert-manager/certificate.js";
 import { Namespace } from "../../api/kubernetes/core.js";
 import type { Requester } from "../../api/policy/approval.js";
 import { CertificateRequestPolicy } from "../../api/policy/certificate-request-policy.js";
-import { loadPolicy, type Policy } from "../../policy/policy.js";
+import { loadPolicy, type ApprovalPolicy } from "../../policy/policy.js";
 import { foreseenRequest } from "../../policy/request.js";
 import { decideWithRights, rightsOnCluster } from "../../policy/rights.js";
 import type { Store } from "../../store/store.js";
 import { systemClock } from "../../time/clock.js";
-import { type Finding, finding, type List } from "./finding.js";
+import { type MigrationFinding, finding, type List } from "./finding.js";
 
 /** The policies that would not be Ready, and the Certificates whose next request by `operator` would not be approved. */
-export async function policyFindings(store: Store, list: List, operator: Requester): Promise<Finding[]> {
-  const findings: Finding[] = [];
-  const policies: Policy[] = [];
+export async function policyFindings(store: Store, list: List, operator: Requester): Promise<MigrationFinding[]> {
+  const findings: MigrationFinding[] = [];
+  const policies: ApprovalPolicy[] = [];
   for (const object of await list(CertificateRequestPolicy)) {
     const policy = await loadPolicy(object);
     policies.push(policy);

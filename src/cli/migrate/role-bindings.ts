@@ -1,7 +1,7 @@
 import type { Kind } from "../../api/kind.js";
 import type { KubeObject } from "../../api/object.js";
 import { failedWith } from "../../store/store-error.js";
-import { type Finding, finding, type List } from "./finding.js";
+import { type MigrationFinding, finding, type List } from "./finding.js";
 
 interface Binding extends KubeObject {
   roleRef: { kind: string; name: string };
@@ -30,7 +30,7 @@ export async function roleBindingFindings(
   list: List,
   namespace: string,
   operator: string,
-): Promise<Finding[]> {
+): Promise<MigrationFinding[]> {
   let bindings: Binding[];
   try {
     bindings = [...(await list(RoleBinding)), ...(await list(ClusterRoleBinding))];

@@ -7,10 +7,10 @@ import { parsePrivateKey } from "../../pki/index.js";
 import { messageOf } from "../../runtime/log.js";
 import type { Store } from "../../store/store.js";
 import type { Clock } from "../../time/clock.js";
-import type { Demand } from "./tracking.js";
+import type { WantedSecret } from "./tracking.js";
 
 /** The account in use. Its key is in a Secret, as haproxy-ingress keeps it. */
-export class Accounts {
+export class CurrentAccount {
   #current: { readonly identity: string; readonly account: Promise<DirectAccount> } | undefined;
 
   constructor(
@@ -20,7 +20,7 @@ export class Accounts {
   ) {}
 
   /** The account for these settings, registered when they change. */
-  async get(settings: Demand["account"]): Promise<DirectAccount> {
+  async get(settings: WantedSecret["account"]): Promise<DirectAccount> {
     const identity = JSON.stringify(settings);
     if (this.#current?.identity !== identity) {
       this.close();
@@ -41,7 +41,7 @@ export class Accounts {
     this.#current = undefined;
   }
 
-  async #open(settings: Demand["account"]): Promise<DirectAccount> {
+  async #open(settings: WantedSecret["account"]): Promise<DirectAccount> {
     const { DirectAccount } = await import("../../acme/direct-account.js");
     return DirectAccount.open({ ...settings, key: await this.#key() }, this.clock);
   }

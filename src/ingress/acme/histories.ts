@@ -5,7 +5,7 @@ import { keyOf, type ObjectRef } from "../../api/object.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import { failedWith } from "../../store/store-error.js";
 import { CLOCK_SKEW, DAY, later } from "../../time/clock.js";
-import type { Demand } from "./tracking.js";
+import type { WantedSecret } from "./tracking.js";
 
 const PREFIX = "acme.certloom.dev/";
 
@@ -49,7 +49,7 @@ export class Histories {
     this.#configMap = configMap;
   }
 
-  async of(secret: ObjectRef, { names, account }: Demand): Promise<History> {
+  async of(secret: ObjectRef, { names, account }: WantedSecret): Promise<History> {
     const name = annotationOf(secret);
     const inherited = await this.#load();
     const entry = inherited.get(name);

@@ -2,8 +2,8 @@ import { annotations } from "../../api/cert-manager/annotations.js";
 import { type Secret, secretText } from "../../api/kubernetes/core.js";
 import { keyMatches, PkiError, parseCertificates, parsePrivateKey } from "../../pki/index.js";
 import { later } from "../../time/clock.js";
-import { covers } from "../inputs/certificates.js";
-import type { Demand } from "./tracking.js";
+import { anyCovers } from "../inputs/certificates.js";
+import type { WantedSecret } from "./tracking.js";
 
 /** What is remembered of a Secret. */
 export interface Held {
@@ -14,7 +14,7 @@ export interface Held {
 }
 
 /** Why a certificate is ordered, in the words of haproxy-ingress's metric. */
-export type Need = "missing" | "outdated" | "expiring";
+export type OrderReason = "missing" | "outdated" | "expiring";
 
 /** Boils a Secret down. */
 export function heldIn(secret: Secret): Held {
@@ -30,10 +30,10 @@ export function heldIn(secret: Secret): Held {
 }
 
 /** Why a Secret needs a certificate now, or when it will. */
-export function needOf(held: Held | undefined, demand: Demand, now: Date): Need | Date {
+export function needOf(held: Held | undefined, demand: WantedSecret, now: Date): OrderReason | Date {
   if (!held?.leaf) return "missing";
   const names = held.leaf.names.map((name) => name.toLowerCase());
-  if (!demand.names.every((name) => covers(names, name))) return "outdated";
+  if (!demand.names.every((name) => anyCovers(names, name))) return "outdated";
 
   const due = later(held.leaf.notAfter, -demand.renewBefore);
   return due > now ? due : "expiring";

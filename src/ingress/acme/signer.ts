@@ -20,11 +20,11 @@ import { perTerm } from "../../runtime/term.js";
 import { watch } from "../../runtime/watch.js";
 import { type Backoff, backoffDelay } from "../../time/backoff.js";
 import { later, SECOND, timestamp } from "../../time/clock.js";
-import { Accounts } from "./accounts.js";
+import { CurrentAccount } from "./accounts.js";
 import { Histories, type History } from "./histories.js";
-import { type Held, heldIn, type Need, needOf } from "./need.js";
-import { Tokens } from "./tokens.js";
-import { type Demand, type Tracked, Tracking } from "./tracking.js";
+import { type Held, heldIn, type OrderReason, needOf } from "./need.js";
+import { ChallengeTokens } from "./tokens.js";
+import { type WantedSecret, type Tracked, Tracking } from "./tracking.js";
 
 const LONGEST_COMMON_NAME = 64;
 
@@ -42,9 +42,9 @@ export interface SignerOptions {
 /** Has the leader keep certificates in the Secrets of Ingresses, as haproxy-ingress's own ACME client does. */
 export class AcmeSigner {
   readonly tracking: Tracking;
-  readonly tokens: Tokens;
+  readonly tokens: ChallengeTokens;
 
-  readonly #accounts: Accounts;
+  readonly #accounts: CurrentAccount;
   readonly #secrets: Reader<Secret, Held>;
   readonly #historiesOf = perTerm(() => new Histories(this.runtime, this.options.tokens));
   readonly #signings: Counter<"domains" | "reason" | "success">;
@@ -54,8 +54,8 @@ export class AcmeSigner {
     private readonly options: SignerOptions,
   ) {
     this.tracking = new Tracking(runtime, options.tracksTlsAnnotation);
-    this.tokens = new Tokens(runtime, options.tokens);
-    this.#accounts = new Accounts(runtime.store, options.accountKey, runtime.clock);
+    this.tokens = new ChallengeTokens(runtime, options.tokens);
+    this.#accounts = new CurrentAccount(runtime.store, options.accountKey, runtime.clock);
     this.#secrets = runtime.reader(Secret, heldIn);
     this.#signings = new Counter({
       name: "haproxyingress_cert_signing_count",
@@ -120,7 +120,7 @@ export class AcmeSigner {
    * Delays a new order, so that neither a certificate that is due as soon as it is issued, nor another writer of the
    * Secret, can use up the CA's rate limits.
    */
-  #paced(need: Need | Date, history: History): Need | Date {
+  #paced(need: OrderReason | Date, history: History): OrderReason | Date {
     const { checkPeriod, failures } = this.options;
     const now = this.runtime.clock.now();
     history.stored = history.stored.filter((time) => later(time, checkPeriod) > now);
@@ -137,7 +137,7 @@ export class AcmeSigner {
     ref: ObjectRef,
     { demand, ingress }: Tracked,
     history: History,
-    reason: Need,
+    reason: OrderReason,
     signal: AbortSignal,
   ): Promise<void> {
     const { store, events, clock } = this.runtime;
@@ -173,7 +173,7 @@ export class AcmeSigner {
   }
 
   async #order(
-    { names, preferredChain, account }: Demand,
+    { names, preferredChain, account }: WantedSecret,
     namespace: string,
     signal: AbortSignal,
   ): Promise<Record<string, string>> {

@@ -15,7 +15,7 @@ const GATHERING = 100;
  * HTTP-01 tokens, which the leader keeps in a ConfigMap and every replica answers from. An entry is
  * `TOKEN: KEY-AUTHORIZATION EXPIRY`. It is read on demand, since a cache could lag behind the CA.
  */
-export class Tokens {
+export class ChallengeTokens {
   readonly #server = createTokenServer(({ url = "" }) => this.#answer(url.slice(CHALLENGE_PATH.length)));
   /** How many orders need each token. */
   readonly #uses = new Map<string, number>();

@@ -5,7 +5,7 @@ import type { Index } from "../../runtime/cache.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import type { Wake, Watch } from "../../runtime/watch.js";
 import { DAY } from "../../time/clock.js";
-import type { Lookup, Source, View } from "../inputs/source.js";
+import type { ObjectIndex, Source, View } from "../inputs/source.js";
 import { globalSettings } from "../keys/layers.js";
 import {
   acmeEmails,
@@ -19,7 +19,7 @@ import { boolean } from "../keys/values.js";
 import { servedAmong } from "../sources/ingress-class.js";
 
 /** What one Secret should hold, and where to get it. */
-export interface Demand {
+export interface WantedSecret {
   readonly names: readonly string[];
   readonly preferredChain: string | undefined;
   /** Milliseconds. */
@@ -29,11 +29,11 @@ export interface Demand {
 
 /** A demand, and the oldest Ingress that makes it, for Events. */
 export interface Tracked {
-  readonly demand: Demand;
+  readonly demand: WantedSecret;
   readonly ingress: KubeObject;
 }
 
-const bySecret: Lookup<Ingress> = {
+const bySecret: ObjectIndex<Ingress> = {
   kind: Ingress,
   keysOf: ({ metadata: { namespace }, spec }) =>
     (spec?.tls ?? []).flatMap(({ secretName: name }) => (name ? keyOf({ namespace, name }) : [])),

@@ -2,7 +2,7 @@ import type { Kind } from "../../api/kind.js";
 import { ConfigMap, Secret } from "../../api/kubernetes/core.js";
 import { type KubeObject, keyOf, type ObjectRef } from "../../api/object.js";
 import { textsOf } from "../inputs/inputs.js";
-import type { Contents, Lookup, View } from "../inputs/source.js";
+import type { Contents, ObjectIndex, View } from "../inputs/source.js";
 import type { Warn } from "../model/routing.js";
 import type { SourceOptions } from "../options.js";
 
@@ -38,7 +38,7 @@ export class Snapshot {
     return this.#known.get(id) as T | undefined;
   }
 
-  #index<T extends KubeObject>(id: unknown, lookup: Lookup<T>): Map<string, T[]> | undefined {
+  #index<T extends KubeObject>(id: unknown, lookup: ObjectIndex<T>): Map<string, T[]> | undefined {
     return this.#read(id, async () => {
       const index = new Map<string, T[]>();
       for (const object of await this.objects.list(lookup.kind)) {

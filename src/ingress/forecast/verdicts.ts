@@ -15,7 +15,7 @@ import type { ClassGroup, Dialect } from "./classes.js";
 import { type Objects, Snapshot } from "./snapshot.js";
 
 /** What the move means for an Ingress, or for a controller's ConfigMap. */
-export interface Verdict {
+export interface IngressForecast {
   readonly kind: string;
   readonly object: string;
   readonly dialect: Dialect;
@@ -82,7 +82,7 @@ function notesOf(
   ];
 }
 
-function verdictOf({ kind, metadata }: KubeObject, dialect: Dialect, notes: readonly Note[]): Verdict {
+function verdictOf({ kind, metadata }: KubeObject, dialect: Dialect, notes: readonly Note[]): IngressForecast {
   const reasons = notes.toSorted((a, b) => Number(b.closes) - Number(a.closes)).map(({ message }) => message);
   const verdict = notes.some(({ closes }) => closes) ? "closed" : notes.length > 0 ? "different" : "same";
   return { kind, object: keyOf(metadata), dialect, verdict, reasons: [...new Set(reasons)] };
@@ -93,7 +93,7 @@ export async function verdictsOn(
   group: ClassGroup,
   objects: Objects,
   options: SourceOptions,
-): Promise<Verdict[]> {
+): Promise<IngressForecast[]> {
   const { ingresses, dialect } = group;
   const ofGroup: Objects = {
     get: (kind, ref) => objects.get(kind, ref),

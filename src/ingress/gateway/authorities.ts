@@ -2,14 +2,14 @@ import type { GatewayObjectRef } from "../../api/kubernetes/gateway.js";
 import { type KubeObject, keyOf } from "../../api/object.js";
 import { usableAuthority } from "../inputs/certificates.js";
 import type { View } from "../inputs/source.js";
-import type { Authority } from "../model/material.js";
+import type { TrustedCas } from "../model/material.js";
 import type { Fault } from "./conditions.js";
 import { follow } from "./references.js";
 
 /** What a list of `caCertificateRefs` gives. */
 export interface Authorities {
   /** Missing if none of them can be used. */
-  readonly authority: Authority | undefined;
+  readonly authority: TrustedCas | undefined;
   readonly faults: readonly Fault[];
 }
 
@@ -21,7 +21,7 @@ export function readAuthorities(
   view: View,
 ): Authorities {
   const faults: Fault[] = [];
-  const found: Authority[] = [];
+  const found: TrustedCas[] = [];
   for (const ref of refs) {
     const kind = ref.kind === "Secret" ? "Secret" : "ConfigMap";
     const target = follow(holder, ref, { kind, otherKind }, view);

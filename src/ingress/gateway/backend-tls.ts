@@ -1,6 +1,6 @@
 import { BackendTLSPolicy } from "../../api/kubernetes/gateway.js";
 import { keyOf, type ObjectRef } from "../../api/object.js";
-import type { Lookup, View } from "../inputs/source.js";
+import type { ObjectIndex, View } from "../inputs/source.js";
 import type { BackendTls } from "../model/backend.js";
 import type { EndpointNames } from "../model/policies.js";
 import { byAge } from "../model/precedence.js";
@@ -30,7 +30,7 @@ export function targetsOf({ metadata, spec }: BackendTLSPolicy): PolicyTarget[] 
 
 const targetKey = (target: PolicyTarget): string => `${keyOf(target)} ${target.sectionName ?? ""}`;
 
-const policiesByTarget: Lookup<BackendTLSPolicy> = {
+const policiesByTarget: ObjectIndex<BackendTLSPolicy> = {
   kind: BackendTLSPolicy,
   keysOf: (policy) => targetsOf(policy).map(targetKey),
 };

@@ -1,10 +1,10 @@
 import { certificateRefsOf, type Gateway, type GatewayObjectRef } from "../../api/kubernetes/gateway.js";
 import { type KubeObject, keyOf } from "../../api/object.js";
-import { covers, type NamedKeyPair, usableKeyPair } from "../inputs/certificates.js";
+import { anyCovers, type NamedKeyPair, usableKeyPair } from "../inputs/certificates.js";
 import type { View } from "../inputs/source.js";
 import { ANY_HOST, type TlsHost } from "../model/routing.js";
 import { proxySettings } from "../sources/proxy-settings.js";
-import { clientAuthorityOf } from "./client-validation.js";
+import { listenerClientCas } from "./client-validation.js";
 import type { Fault } from "./conditions.js";
 import { isHostname, patternsOf } from "./hostnames.js";
 import { endsTls, type ListenerState, owns } from "./listeners.js";
@@ -68,13 +68,13 @@ export function tlsHostsOf(
   const { hostname, port, gateway, holder } = listener;
   if (!endsTls(listener.mode)) return [];
   const { pairs } = listenerCertificates(listener, view);
-  const clientAuthority = clientAuthorityOf(listener, view);
+  const clientAuthority = listenerClientCas(listener, view);
   const hasRival = siblings.some(
     (other) => other !== listener && other.port === port && other.mode === "HTTPS",
   );
   const listenerId = hasRival ? `${keyOf(gateway.metadata)} ${hostname}` : undefined;
   const tlsHost = (host: string): TlsHost => {
-    const fitting = pairs.filter(({ names }) => covers(names, host));
+    const fitting = pairs.filter(({ names }) => anyCovers(names, host));
     // Among several default certificates, each would be served for its names, whoever has those hosts.
     const others = host === ANY_HOST && isShared ? pairs.slice(0, 1) : pairs;
     const certificates = fitting.length > 0 ? fitting : others;
@@ -91,7 +91,7 @@ export function tlsHostsOf(
   const needsOwnEntry = (name: string): boolean =>
     hostname === ""
       ? isReserved || (isShared && pairs.length > 1)
-      : pairs.length > 1 || !covers([hostname], name);
+      : pairs.length > 1 || !anyCovers([hostname], name);
   const held = pairs
     .flatMap(({ names }) => names)
     .filter((name) => isHostname(name) && needsOwnEntry(name) && owns(listener, name, siblings));

@@ -3,7 +3,7 @@ import type { Source } from "../inputs/source.js";
 import { respondingBackend } from "../model/backend.js";
 import { stamped, unless } from "./conditions.js";
 import { classRefusal } from "./gateways.js";
-import type { Report, Reports } from "./reports.js";
+import type { StatusReport, Reports } from "./reports.js";
 
 /** By the Gateway API's names. */
 const SUPPORTED_FEATURES = [
@@ -55,7 +55,7 @@ const FEATURES_OF_SERVICES = [
 ];
 
 const classReport =
-  (features: readonly string[]): Report<GatewayClass> =>
+  (features: readonly string[]): StatusReport<GatewayClass> =>
   (gatewayClass, moment) => {
     const accepted = unless("Accepted", [classRefusal(gatewayClass)]);
     const conditions = stamped(gatewayClass.status?.conditions, [accepted], moment);

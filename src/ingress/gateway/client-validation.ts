@@ -24,7 +24,7 @@ export function clientAuthorities(
 }
 
 /** What a listener's handshakes ask of clients. Without a CA they ask nothing, and `clientGuards` let nobody in. */
-export function clientAuthorityOf(listener: ListenerState, view: View): TlsHost["clientAuthority"] {
+export function listenerClientCas(listener: ListenerState, view: View): TlsHost["clientAuthority"] {
   const authority = clientAuthorities(listener, view)?.authority;
   return authority && { authority, verify: hasInsecureFallback(listener) ? "optional" : "required" };
 }

@@ -21,11 +21,11 @@ const OUR_TYPES = [
 export function unless(type: string, faults: readonly (Fault | undefined)[], message = ""): Condition {
   const found = faults.filter((fault) => fault !== undefined);
   if (!found[0]) return { type, status: "True", reason: type, message };
-  return { type, status: "False", reason: found[0].reason, message: messageOf(found) };
+  return { type, status: "False", reason: found[0].reason, message: joinedMessages(found) };
 }
 
 /** The messages of faults as one, within the length that the CRDs allow. */
-export function messageOf(faults: readonly Pick<Fault, "message">[]): string {
+export function joinedMessages(faults: readonly Pick<Fault, "message">[]): string {
   return [...new Set(faults.map(({ message }) => message))].join("; ").slice(0, 4096);
 }
 

@@ -11,7 +11,7 @@ import { withoutTrailingSlash } from "../model/precedence.js";
 import type { PathMatch } from "../model/routing.js";
 import type { Template } from "../model/template.js";
 import { isHostname } from "./hostnames.js";
-import { token, UnsupportedRule } from "./matches.js";
+import { checkedToken, UnsupportedRule } from "./matches.js";
 
 /** What a filter acts on: the path that matched, and the listener as clients know it. */
 export interface FilterContext {
@@ -33,9 +33,9 @@ const USUAL_MAX_AGE = 5;
 function headerChanges({ set = [], add = [], remove = [] }: HeaderModifier): HeaderChanges {
   const pair = ({ name, value }: { name: string; value: string }): Header => {
     if (/(?!\t)\p{Cc}/u.test(value)) throw new UnsupportedRule(`the header ${name} has a control character`);
-    return [token(name), [value]];
+    return [checkedToken(name), [value]];
   };
-  return { set: set.map(pair), add: add.map(pair), remove: remove.map(token) };
+  return { set: set.map(pair), add: add.map(pair), remove: remove.map(checkedToken) };
 }
 
 function newPath(modifier: PathModifier | undefined, matched: PathMatch): Template | undefined {
@@ -85,7 +85,7 @@ function cors(wanted: NonNullable<RouteFilter["cors"]>): Policy {
   const odd = allowOrigins.find((origin) => !/^(\*|https?:\/\/[\w*.-]+(:\d+)?)$/.test(origin));
   if (odd !== undefined) throw new UnsupportedRule(`${JSON.stringify(odd)} is not an origin`);
   const joined = (names: readonly string[] = []): Template | undefined =>
-    names.length > 0 ? [names.map(token).join(", ")] : undefined;
+    names.length > 0 ? [names.map(checkedToken).join(", ")] : undefined;
   // Browsers take no `*` together with credentials, so what they ask for is sent back.
   const allowed = (names: readonly string[] | undefined, asked: string): Template | undefined =>
     names?.includes("*") ? [{ field: "header", name: `access-control-request-${asked}` }] : joined(names);
@@ -112,8 +112,8 @@ function externalAuth(wanted: NonNullable<RouteFilter["externalAuth"]>, context:
     throw new UnsupportedRule(`ExternalAuth by ${wanted.protocol} is not supported`);
   if (wanted.forwardBody?.maxSize) throw new UnsupportedRule("externalAuth.forwardBody is not supported");
   const { path = "", allowedHeaders = [], allowedResponseHeaders = [] } = wanted.http ?? {};
-  const shownHeaders = ["authorization", ...allowedHeaders.map(token)];
-  const passedHeaders = allowedResponseHeaders.length > 0 ? allowedResponseHeaders.map(token) : ["*"];
+  const shownHeaders = ["authorization", ...allowedHeaders.map(checkedToken)];
+  const passedHeaders = allowedResponseHeaders.length > 0 ? allowedResponseHeaders.map(checkedToken) : ["*"];
   const prefix = encodePath(withoutTrailingSlash(path.startsWith("/") ? path : `/${path}`));
 
   const service = context.consult(wanted.backendRef);

@@ -18,7 +18,7 @@ import {
   obstacleTo,
   withOmissions,
 } from "./listener-status.js";
-import type { Report, Reports } from "./reports.js";
+import type { StatusReport, Reports } from "./reports.js";
 import { serviceRefOf } from "./services/objects.js";
 import { setAcceptance } from "./set-status.js";
 
@@ -51,7 +51,7 @@ function insecurity({ siblings }: Parent): Condition[] {
   ];
 }
 
-function gatewayReport(parent: Parent, view: View): Report<Gateway> {
+function gatewayReport(parent: Parent, view: View): StatusReport<Gateway> {
   const counts = countRoutes(parent, view);
   const findings = examine(parent, view);
   const sets = parent.sets.map((set) => ({ set, findings: examine(set, view) }));

@@ -6,7 +6,7 @@ import {
   parentOf,
 } from "../../api/kubernetes/gateway.js";
 import { type KubeObject, keyOf, type ObjectRef } from "../../api/object.js";
-import type { Lookup, View } from "../inputs/source.js";
+import type { ObjectIndex, View } from "../inputs/source.js";
 import { byAge } from "../model/precedence.js";
 import { proxySettings } from "../sources/proxy-settings.js";
 import type { Fault } from "./conditions.js";
@@ -30,14 +30,14 @@ export interface Parent {
   readonly hasService: boolean;
 }
 
-const classesByController: Lookup<GatewayClass> = {
+const classesByController: ObjectIndex<GatewayClass> = {
   kind: GatewayClass,
   keysOf: ({ spec }) => [spec?.controllerName],
 };
 
-const gatewaysByClass: Lookup<Gateway> = { kind: Gateway, keysOf: ({ spec }) => [spec?.gatewayClassName] };
+const gatewaysByClass: ObjectIndex<Gateway> = { kind: Gateway, keysOf: ({ spec }) => [spec?.gatewayClassName] };
 
-const setsByGateway: Lookup<ListenerSet> = { kind: ListenerSet, keysOf: (set) => [keyOf(parentOf(set))] };
+const setsByGateway: ObjectIndex<ListenerSet> = { kind: ListenerSet, keysOf: (set) => [keyOf(parentOf(set))] };
 
 /** The key of a Gateway or a ListenerSet among all parents. */
 export function parentId(kind: string, ref: ObjectRef): string {
@@ -45,7 +45,7 @@ export function parentId(kind: string, ref: ObjectRef): string {
 }
 
 /** Gives a source a part for each Gateway and each ListenerSet. */
-export const parentParts: readonly Lookup[] = [Gateway, ListenerSet].map((kind) => ({
+export const parentParts: readonly ObjectIndex[] = [Gateway, ListenerSet].map((kind) => ({
   kind,
   keysOf: ({ metadata }: KubeObject) => [parentId(kind.kind, metadata)],
 }));

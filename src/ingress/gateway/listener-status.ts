@@ -2,19 +2,19 @@
 import type { Condition } from "../../api/condition.js";
 import { GATEWAY_GROUP, type ListenerStatus } from "../../api/kubernetes/gateway.js";
 import type { Route } from "../../api/kubernetes/gateway-routes.js";
-import type { Lookup, View } from "../inputs/source.js";
+import type { ObjectIndex, View } from "../inputs/source.js";
 import type { Omission } from "../model/routing.js";
 import { attachmentsOf, parentKey, ROUTE_KINDS } from "./attachment.js";
 import { listenerCertificates } from "./certificates.js";
 import { clientAuthorities } from "./client-validation.js";
-import { type Fault, messageOf, stamped, unless } from "./conditions.js";
+import { type Fault, joinedMessages, stamped, unless } from "./conditions.js";
 import { type Parent, parentId } from "./gateways.js";
 import { carrierOf, endsTls, type ListenerState, overlapping, owns } from "./listeners.js";
 import type { Moment } from "./reports.js";
 import { isRefused } from "./routes.js";
 
 /** What a build has found out about a listener. */
-export interface Findings {
+export interface ListenerFacts {
   readonly listener: ListenerState;
   readonly unresolved: readonly (Fault | undefined)[];
   readonly lacksCertificate: boolean;
@@ -25,7 +25,7 @@ export interface Findings {
 }
 
 const routesByParent = ROUTE_KINDS.map(
-  (kind): Lookup<Route> => ({
+  (kind): ObjectIndex<Route> => ({
     kind,
     keysOf: (route) => (route.spec?.parentRefs ?? []).flatMap((ref) => parentKey(route, ref) ?? []),
   }),
@@ -43,7 +43,7 @@ export function countRoutes({ object }: Parent, view: View): Map<ListenerState, 
 }
 
 /** Follows the references of a parent's listeners. */
-export function examine({ listeners }: Parent, view: View): Findings[] {
+export function examine({ listeners }: Parent, view: View): ListenerFacts[] {
   return listeners.map((listener) => {
     const { pairs, faults } = listenerCertificates(listener, view);
     const clients = clientAuthorities(listener, view);
@@ -58,10 +58,10 @@ export function examine({ listeners }: Parent, view: View): Findings[] {
 
 /** Adds what the proxy has left out of a listener's certificates. */
 export function withOmissions(
-  found: Findings,
+  found: ListenerFacts,
   { siblings }: Parent,
   omissions: readonly Omission[],
-): Findings {
+): ListenerFacts {
   const { listener } = found;
   const own = omissions.filter(
     ({ port, host }) => port === listener.port && owns(listener, host.replace("**", "*"), siblings),
@@ -69,7 +69,7 @@ export function withOmissions(
   const refused = own
     .filter(({ cause }) => cause === "refused")
     .map(({ message }) => ({ reason: "InvalidCertificateRef", message }));
-  const note = messageOf(own.filter(({ cause }) => cause === "taken"));
+  const note = joinedMessages(own.filter(({ cause }) => cause === "taken"));
   return { ...found, unresolved: [...found.unresolved, ...refused], note };
 }
 
@@ -87,7 +87,7 @@ function portProblem(listener: ListenerState, { open, refused }: Moment["ports"]
 
 /** Why a listener is not accepted, if it is not. */
 export function obstacleTo(
-  { listener, lacksAuthority }: Findings,
+  { listener, lacksAuthority }: ListenerFacts,
   ports: Moment["ports"],
 ): Fault | undefined {
   const fault = listener.refusal ?? listener.conflict;
@@ -99,7 +99,7 @@ export function obstacleTo(
 }
 
 /** Why a listener can serve nobody, if it cannot. */
-export function invalidity(found: Findings, ports: Moment["ports"]): Fault | undefined {
+export function invalidity(found: ListenerFacts, ports: Moment["ports"]): Fault | undefined {
   const { listener, lacksCertificate } = found;
   // Only a ListenerSet repeats the reason of a conflict here.
   if (listener.conflict && listener.holder !== listener.gateway) return listener.conflict;
@@ -113,11 +113,11 @@ export function invalidity(found: Findings, ports: Moment["ports"]): Fault | und
 function overlap(listener: ListenerState, siblings: readonly ListenerState[]): Condition[] {
   const names = overlapping(listener, siblings).map(({ spec }) => spec.name);
   if (names.length === 0) return [];
-  const message = `its host names overlap with those of ${messageOf([{ message: names.join(", ") }])}, so a client may reuse one connection for both`;
+  const message = `its host names overlap with those of ${joinedMessages([{ message: names.join(", ") }])}, so a client may reuse one connection for both`;
   return [{ type: "OverlappingTLSConfig", status: "True", reason: "OverlappingHostnames", message }];
 }
 
-function conditionsOf(found: Findings, { siblings }: Parent, ports: Moment["ports"]): Condition[] {
+function conditionsOf(found: ListenerFacts, { siblings }: Parent, ports: Moment["ports"]): Condition[] {
   const { listener, unresolved, note } = found;
   const { conflict, port, awaitsPort } = listener;
   const pending =
@@ -142,7 +142,7 @@ function conditionsOf(found: Findings, { siblings }: Parent, ports: Moment["port
 /** The entries of `status.listeners`, where `stored` are those that it has. */
 export function listenerStatuses(
   parent: Parent,
-  findings: readonly Findings[],
+  findings: readonly ListenerFacts[],
   counts: ReadonlyMap<ListenerState, number>,
   stored: readonly ListenerStatus[] | undefined,
   moment: Moment,
@@ -172,8 +172,8 @@ export function idleness(listeners: readonly ListenerStatus[]): Fault | undefine
 /** `Accepted` for a parent, where `faultOf` says what is wrong with a listener. */
 export function acceptance(
   { refusal }: Parent,
-  findings: readonly Findings[],
-  faultOf: (found: Findings) => Fault | undefined,
+  findings: readonly ListenerFacts[],
+  faultOf: (found: ListenerFacts) => Fault | undefined,
   notes: readonly string[] = [],
 ): Condition {
   const problems = findings.flatMap((found) => {

@@ -2,7 +2,7 @@ import {
   type FrontendTls,
   GATEWAY_GROUP,
   type Gateway,
-  type Listener,
+  type GatewayListener,
   type ListenerSet,
 } from "../../api/kubernetes/gateway.js";
 import type { Listener as ProxyListener } from "../model/listener.js";
@@ -10,10 +10,10 @@ import type { Fault } from "./conditions.js";
 import { includes, isHostname } from "./hostnames.js";
 
 /** What a listener does with a connection. */
-export type Mode = "HTTP" | "HTTPS" | "TLS passthrough" | "TLS termination" | "TCP";
+export type ListenerMode = "HTTP" | "HTTPS" | "TLS passthrough" | "TLS termination" | "TCP";
 
 /** The routes that each mode takes. Modes can share a port if they have the same `carrier`. */
-export const MODES: Record<Mode, { kinds: readonly string[]; carrier: ProxyListener["protocol"] }> = {
+export const MODES: Record<ListenerMode, { kinds: readonly string[]; carrier: ProxyListener["protocol"] }> = {
   HTTP: { kinds: ["HTTPRoute", "GRPCRoute"], carrier: "http" },
   HTTPS: { kinds: ["HTTPRoute", "GRPCRoute"], carrier: "https" },
   "TLS passthrough": { kinds: ["TLSRoute"], carrier: "https" },
@@ -26,9 +26,9 @@ export interface ListenerState {
   /** The object that lists it. */
   readonly holder: Gateway | ListenerSet;
   readonly gateway: Gateway;
-  readonly spec: Listener;
+  readonly spec: GatewayListener;
   /** Missing for a protocol that we do not speak. */
-  readonly mode: Mode | undefined;
+  readonly mode: ListenerMode | undefined;
   /** Where the proxy listens for it. */
   port: number;
   /** Its Gateway has ports of its own, and has not been given one for it yet. */
@@ -46,13 +46,13 @@ export interface ListenerState {
 /** The ports that the proxy has for Ingresses, which are reached from outside as 80 and 443. */
 const WELL_KNOWN_PORTS: Record<number, ProxyListener["protocol"]> = { 80: "http", 443: "https" };
 
-function modeOf({ protocol, tls }: Listener): Mode | undefined {
+function modeOf({ protocol, tls }: GatewayListener): ListenerMode | undefined {
   if (protocol === "TLS") return tls?.mode === "Passthrough" ? "TLS passthrough" : "TLS termination";
   return protocol === "HTTP" || protocol === "HTTPS" || protocol === "TCP" ? protocol : undefined;
 }
 
 /** What we cannot do for a listener. The first that applies is reported. */
-const unsupported: readonly ((listener: Listener) => string | false | undefined)[] = [
+const unsupported: readonly ((listener: GatewayListener) => string | false | undefined)[] = [
   ({ hostname }) => hostname && !isHostname(hostname) && `${JSON.stringify(hostname)} is not a host name`,
   ({ protocol, hostname }) => protocol === "TCP" && hostname && "a TCP listener cannot have a hostname",
   ({ protocol, tls }) => (protocol === "HTTP" || protocol === "TCP") && tls && `${protocol} takes no tls`,
@@ -61,7 +61,7 @@ const unsupported: readonly ((listener: Listener) => string | false | undefined)
   ({ tls }) => Object.keys(tls?.options ?? {}).length > 0 && "tls.options are not supported; remove them",
 ];
 
-function refusalOf(listener: Listener): Fault | undefined {
+function refusalOf(listener: GatewayListener): Fault | undefined {
   if (!modeOf(listener)) {
     const message = `the protocol ${listener.protocol} is not supported; use HTTP, HTTPS, TLS or TCP`;
     return { reason: "UnsupportedProtocol", message };
@@ -71,11 +71,11 @@ function refusalOf(listener: Listener): Fault | undefined {
 }
 
 /** Whether a mode needs certificates. */
-export function endsTls(mode: Mode | undefined): boolean {
+export function endsTls(mode: ListenerMode | undefined): boolean {
   return mode === "HTTPS" || mode === "TLS termination";
 }
 
-function validationOf(listener: Listener, { spec }: Gateway): FrontendTls["validation"] {
+function validationOf(listener: GatewayListener, { spec }: Gateway): FrontendTls["validation"] {
   const { perPort, default: usual } = spec.tls?.frontend ?? {};
   const validation = (perPort?.find(({ port }) => port === listener.port)?.tls ?? usual)?.validation;
   // A TCP backend cannot be told of a certificate, so there is no use in asking for one that is not needed.
@@ -85,7 +85,7 @@ function validationOf(listener: Listener, { spec }: Gateway): FrontendTls["valid
 
 /** One listener, before it is held against the others. `fixed` are the ports for Ingresses. */
 export function describeListener(
-  spec: Listener,
+  spec: GatewayListener,
   holder: Gateway | ListenerSet,
   gateway: Gateway,
   fixed: readonly ProxyListener[],

@@ -1,5 +1,5 @@
 import type { GRPCRouteMatch, HTTPRouteMatch, ValueMatch } from "../../api/kubernetes/gateway-routes.js";
-import type { Condition, PathMatch } from "../model/routing.js";
+import type { RequestCondition, PathMatch } from "../model/routing.js";
 
 /** Something in a rule that cannot be served. */
 export class UnsupportedRule extends Error {
@@ -14,7 +14,7 @@ export class UnsupportedRule extends Error {
 /** What a request must meet, in the model's terms. */
 export interface Match {
   readonly path: PathMatch;
-  readonly conditions: readonly Condition[];
+  readonly conditions: readonly RequestCondition[];
 }
 
 const PATH_TYPES = new Map<string, PathMatch["type"]>([
@@ -23,7 +23,7 @@ const PATH_TYPES = new Map<string, PathMatch["type"]>([
 ]);
 
 /** The name of a header or a query parameter, which must be a token (RFC 9110, section 5.6.2). */
-export function token(name: string): string {
+export function checkedToken(name: string): string {
   if (/^[\w!#$%&'*+.^`|~-]+$/.test(name)) return name;
   throw new UnsupportedRule(`${JSON.stringify(name)} is not a valid name`);
 }
@@ -44,10 +44,10 @@ function isRegex(type = "Exact"): boolean {
 }
 
 /** Of several entries for one name, only the first counts. */
-function valueConditions(type: "header" | "query", matches: readonly ValueMatch[] = []): Condition[] {
-  const byName = new Map<string, Condition>();
+function valueConditions(type: "header" | "query", matches: readonly ValueMatch[] = []): RequestCondition[] {
+  const byName = new Map<string, RequestCondition>();
   for (const match of matches) {
-    const name = token(type === "header" ? match.name.toLowerCase() : match.name);
+    const name = checkedToken(type === "header" ? match.name.toLowerCase() : match.name);
     const regex = isRegex(match.type);
     if (!byName.has(name))
       byName.set(name, { type, name, regex, value: regex ? `^${group(match.value)}$` : match.value });

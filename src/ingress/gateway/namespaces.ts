@@ -1,9 +1,9 @@
 import { Namespace } from "../../api/kubernetes/core.js";
 import { type AllowedNamespaces, allowsNamespace, type LabelsOf } from "../../api/kubernetes/gateway.js";
 import type { KubeObject } from "../../api/object.js";
-import type { Lookup, View } from "../inputs/source.js";
+import type { ObjectIndex, View } from "../inputs/source.js";
 
-const allNamespaces: Lookup<Namespace> = { kind: Namespace, keysOf: () => ["all"] };
+const allNamespaces: ObjectIndex<Namespace> = { kind: Namespace, keysOf: () => ["all"] };
 
 /** Reads the labels of namespaces through a view. */
 export function labelsIn(view: View): LabelsOf {

@@ -2,7 +2,7 @@ import { BackendTLSPolicy, GATEWAY_GROUP } from "../../api/kubernetes/gateway.js
 import type { Route } from "../../api/kubernetes/gateway-routes.js";
 import { Service } from "../../api/kubernetes/services.js";
 import { keyOf, refOf } from "../../api/object.js";
-import type { Lookup, Source, View } from "../inputs/source.js";
+import type { ObjectIndex, Source, View } from "../inputs/source.js";
 import { attachmentsOf, ROUTE_KINDS } from "./attachment.js";
 import { describePolicy, type PolicyTarget, policyOn, targetsOf } from "./backend-tls.js";
 import { type Fault, unless } from "./conditions.js";
@@ -10,7 +10,7 @@ import { type Entry, entriesReport, type Reports } from "./reports.js";
 import { backendRefsOf } from "./routes.js";
 
 const routesByService = ROUTE_KINDS.map(
-  (kind): Lookup<Route> => ({
+  (kind): ObjectIndex<Route> => ({
     kind,
     keysOf: (route) =>
       backendRefsOf(route).map(({ name, namespace = route.metadata.namespace }) =>

@@ -1,10 +1,10 @@
 import { coreObjectOf, GATEWAY_GROUP, type GatewayObjectRef } from "../../api/kubernetes/gateway.js";
 import { isReferenceAllowed, ReferenceGrant } from "../../api/kubernetes/reference-grant.js";
 import { type KubeObject, keyOf, type ObjectRef } from "../../api/object.js";
-import type { Lookup, View } from "../inputs/source.js";
+import type { ObjectIndex, View } from "../inputs/source.js";
 import type { Fault } from "./conditions.js";
 
-const grantsByNamespace: Lookup<ReferenceGrant> = {
+const grantsByNamespace: ObjectIndex<ReferenceGrant> = {
   kind: ReferenceGrant,
   keysOf: ({ metadata }) => [metadata.namespace ?? ""],
 };

@@ -19,11 +19,11 @@ export interface Moment {
 }
 
 /** Gives the fields that an object's status should have, or nothing if there is nothing to say yet. */
-export type Report<T> = (current: T, moment: Moment) => Record<string, unknown> | undefined;
+export type StatusReport<T> = (current: T, moment: Moment) => Record<string, unknown> | undefined;
 
 /** Takes what a build has found out about one state of an object. */
 export interface Reports {
-  file<T extends KubeObject>(kind: Kind<T>, object: T, report: Report<T>): void;
+  file<T extends KubeObject>(kind: Kind<T>, object: T, report: StatusReport<T>): void;
 }
 
 /** What we say of a route and one parent, or of a policy and one ancestor. */
@@ -46,7 +46,7 @@ const LISTS = {
 } as const;
 
 /** A report that puts these entries in the place of ours. Every entry keeps its position, so no two controllers fight. */
-export function entriesReport(list: keyof typeof LISTS, entries: readonly Entry[]): Report<KubeObject> {
+export function entriesReport(list: keyof typeof LISTS, entries: readonly Entry[]): StatusReport<KubeObject> {
   const { field, most } = LISTS[list];
 
   return (object, moment) => {

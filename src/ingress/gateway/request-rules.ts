@@ -6,7 +6,7 @@ import type {
   RouteFilter,
 } from "../../api/kubernetes/gateway-routes.js";
 import { keyOf } from "../../api/object.js";
-import type { Context, Host } from "../keys/key.js";
+import type { Context, IngressHost } from "../keys/key.js";
 import { type Backend, closedBackend, newBackend, respondingBackend } from "../model/backend.js";
 import type { Policy } from "../model/policies.js";
 import { type HostPattern, type HttpRoute, isChallenge, type Share } from "../model/routing.js";
@@ -22,7 +22,7 @@ import { affinityOf, retriesOf, timeoutOf } from "./rule-settings.js";
 import { withPinnedBackends } from "./sessions.js";
 
 /** A host pattern on a listener. */
-export interface Place {
+export interface ListenerHost {
   readonly listener: ListenerState;
   readonly host: HostPattern;
 }
@@ -100,7 +100,7 @@ const answers = ({ type }: Policy): boolean => type === "redirect" || type === "
 export function requestRoutes(
   owner: HTTPRoute,
   { spec, matches, refusal }: RequestRuleState,
-  { listener, host }: Place,
+  { listener, host }: ListenerHost,
   context: Context,
 ): HttpRoute[] {
   const { port, gateway } = listener;
@@ -108,7 +108,7 @@ export function requestRoutes(
   const guards = clientGuards(listener, context);
   const ruleId = `${owner.kind} ${keyOf(owner.metadata)} ${spec.name ?? owner.spec.rules?.indexOf(spec)}`;
   const affinity = refusal ? undefined : affinityOf(spec, ruleId);
-  const hostForKeys: Host = {
+  const hostForKeys: IngressHost = {
     name: host,
     owner,
     httpPorts: isHttps ? [] : [port],

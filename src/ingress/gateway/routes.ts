@@ -10,7 +10,7 @@ import { isServed, owns } from "./listeners.js";
 import { entriesReport, type Reports } from "./reports.js";
 import {
   allFiltersOf,
-  type Place,
+  type ListenerHost,
   type RequestRuleState,
   requestRoutes,
   requestRulesOf,
@@ -44,7 +44,7 @@ export function isRefused(route: Route): boolean {
   return refused;
 }
 
-function placesOf(route: Route, attachments: readonly Attachment[]): Place[] {
+function placesOf(route: Route, attachments: readonly Attachment[]): ListenerHost[] {
   const places = attachments.flatMap(({ parent, listeners }) =>
     listeners.filter(isServed).flatMap((listener) =>
       intersection(listener.hostname, route.spec.hostnames ?? [])

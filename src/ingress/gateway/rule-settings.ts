@@ -4,7 +4,7 @@ import { SECOND } from "../../time/clock.js";
 import { parseDuration } from "../../time/duration.js";
 import type { Affinity, Retries } from "../model/backend.js";
 import { fingerprint } from "../model/material.js";
-import { token, UnsupportedRule } from "./matches.js";
+import { checkedToken, UnsupportedRule } from "./matches.js";
 
 /** The longest timeout that the proxy takes, about 24 days. */
 const NO_TIMEOUT = 2 ** 31 - 1;
@@ -57,7 +57,7 @@ export function affinityOf({ sessionPersistence }: HTTPRouteRule, ruleId: string
   );
   const isPermanent = cookieConfig?.lifetimeType === "Permanent";
   if (isPermanent && !lifetime) throw new UnsupportedRule("a Permanent cookie needs absoluteTimeout");
-  const cookie = token(sessionName ?? `session-${fingerprint(ruleId).slice(0, 8)}`);
+  const cookie = checkedToken(sessionName ?? `session-${fingerprint(ruleId).slice(0, 8)}`);
   return {
     ...{ cookie, mode: "insert", secret: fingerprint(ruleId), isPrivate: true, httpOnly: true },
     ...{ lifetime, idleTimeout, maxAge: isPermanent ? lifetime : undefined },

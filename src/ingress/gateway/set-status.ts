@@ -8,16 +8,16 @@ import {
   acceptance,
   countRoutes,
   examine,
-  type Findings,
+  type ListenerFacts,
   idleness,
   invalidity,
   listenerStatuses,
   withOmissions,
 } from "./listener-status.js";
-import type { Moment, Report, Reports } from "./reports.js";
+import type { Moment, StatusReport, Reports } from "./reports.js";
 
 /** A ListenerSet is accepted if its Gateway allows it, and one of its listeners can serve. */
-export function setAcceptance(set: Parent, findings: readonly Findings[], ports: Moment["ports"]): Condition {
+export function setAcceptance(set: Parent, findings: readonly ListenerFacts[], ports: Moment["ports"]): Condition {
   return acceptance(set, findings, (found) => invalidity(found, ports));
 }
 
@@ -35,7 +35,7 @@ export function setStatusSource(reports: Reports): Source {
 
       const counts = countRoutes(parent, view);
       const findings = examine(parent, view);
-      const report: Report<ListenerSet> = ({ status }, moment) => {
+      const report: StatusReport<ListenerSet> = ({ status }, moment) => {
         const settled = findings.map((found) => withOmissions(found, parent, moment.omissions));
         const listeners = listenerStatuses(parent, settled, counts, status?.listeners, moment);
         const accepted = setAcceptance(parent, settled, moment.ports);

@@ -6,14 +6,14 @@ import type { Runtime } from "../../runtime/runtime.js";
 import type { Watch } from "../../runtime/watch.js";
 import type { PublishedAddresses } from "../addresses.js";
 import type { Omission, Ports } from "../model/routing.js";
-import type { Report, Reports } from "./reports.js";
+import type { StatusReport, Reports } from "./reports.js";
 import { troublesIn } from "./troubles.js";
 
 /** A report, and the state of the object that it is about. */
 interface Filed {
   readonly uid: string | undefined;
   readonly generation: number | undefined;
-  readonly report: Report<KubeObject>;
+  readonly report: StatusReport<KubeObject>;
 }
 
 /** The reports on one kind, by key. */
@@ -44,11 +44,11 @@ export class StatusWriter implements Reports {
     for (const kind of kinds) this.#shelves.set(kind, this.#newShelf(kind));
   }
 
-  file<T extends KubeObject>(kind: Kind<T>, { metadata }: T, report: Report<T>): void {
+  file<T extends KubeObject>(kind: Kind<T>, { metadata }: T, report: StatusReport<T>): void {
     const filed = {
       uid: metadata.uid,
       generation: metadata.generation,
-      report: report as Report<KubeObject>,
+      report: report as StatusReport<KubeObject>,
     };
     this.#shelves.get(kind)?.waiting.set(keyOf(metadata), filed);
   }

@@ -5,10 +5,10 @@ import type { StreamRoute } from "../model/routing.js";
 import { serviceBackend } from "../sources/service-backend.js";
 import { destinationOf, secure } from "./backends.js";
 import { clientGuards } from "./client-validation.js";
-import type { Place } from "./request-rules.js";
+import type { ListenerHost } from "./request-rules.js";
 
 /** The model's stream for a TLSRoute or a TCPRoute in one place. */
-export function streamOf(owner: TLSRoute, { listener, host }: Place, context: Context): StreamRoute {
+export function streamOf(owner: TLSRoute, { listener, host }: ListenerHost, context: Context): StreamRoute {
   const refs = (owner.spec.rules ?? []).flatMap(({ backendRefs = [] }) => backendRefs);
   const backends = refs.map(({ weight = 1, ...ref }) => {
     const destination = destinationOf(owner, ref, context.view);

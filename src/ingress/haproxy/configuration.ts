@@ -6,7 +6,7 @@ import { CHALLENGE_BACKEND, NOT_FOUND_BACKEND, renderFrontend, VERIFIED_CLIENTS 
 import { renderSettings } from "./global.js";
 import { certificateList, type Layout, namesMap, routeMap } from "./layout.js";
 import { renderRevokedMaps } from "./revoked-clients.js";
-import type { Need, RenderedSite } from "./site.js";
+import type { FrontendRequirement, RenderedSite } from "./site.js";
 import { section } from "./text.js";
 import { namesEntry, namesOf, type TrafficNames, usesByBackend } from "./traffic-names.js";
 
@@ -44,7 +44,7 @@ const FEWEST_SPARES = 2;
 const SPARES_PER_USE = 0.25;
 
 /** What tells a need of one port from all others. */
-export function needKey(port: number, need: Need): string {
+export function needKey(port: number, need: FrontendRequirement): string {
   return `${port} ${need.type === "chain" ? `${need.level} ${need.id}` : Object.values(need).join(" ")}`;
 }
 

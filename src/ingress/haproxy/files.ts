@@ -1,4 +1,4 @@
-import { type Authority, fingerprint } from "../model/material.js";
+import { type TrustedCas, fingerprint } from "../model/material.js";
 
 /** A file that the configuration names. All but `plain` ones can be given to a running HAProxy. */
 export interface ProxyFile {
@@ -14,7 +14,7 @@ export function contentFile(folder: string, type: ProxyFile["type"], content: st
 
 /** The options that name an authority's files, on a `server` line or in a `crt-list`. */
 export function authorityOptions(
-  authority: Authority,
+  authority: TrustedCas,
   dataFolder: string,
 ): { words: string[]; files: ProxyFile[] } {
   const files = [contentFile(dataFolder, "ca-file", authority.certificates)];

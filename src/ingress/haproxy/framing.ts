@@ -1,6 +1,6 @@
 import { nameOf } from "../model/claims.js";
 import type { Listener } from "../model/listener.js";
-import { fingerprint, type KeyPair } from "../model/material.js";
+import { fingerprint, type PemKeyPair } from "../model/material.js";
 import type { Model } from "../model/model.js";
 import { ANY_HOST, type Warn } from "../model/routing.js";
 import type { ProxySettings } from "../model/settings.js";
@@ -15,7 +15,7 @@ export interface FramingOptions {
   readonly layout: Layout;
   /** Whether HAProxy runs in a sidecar. */
   readonly external: boolean;
-  readonly generatedCertificate: KeyPair;
+  readonly generatedCertificate: PemKeyPair;
   readonly challengePort: number | undefined;
   readonly warn: Warn;
 }

@@ -1,4 +1,4 @@
-import type { ProcessSettings, ProxySettings, Resolver, StatusPage } from "../model/settings.js";
+import type { ProcessSettings, ProxySettings, NameServers, StatusPage } from "../model/settings.js";
 import { timeoutLines } from "./backend-settings.js";
 import { contentFile, type ProxyFile } from "./files.js";
 import { adminSocket, type Layout } from "./layout.js";
@@ -69,7 +69,7 @@ function defaultLines(settings: ProxySettings, addFile: AddFile): string[] {
   ];
 }
 
-function resolverSection(resolver: Resolver): string {
+function resolverSection(resolver: NameServers): string {
   return section(`resolvers ${resolver.name}`, [
     ...resolver.nameservers.map((address, index) => `nameserver ns${index} ${address}`),
     `accepted_payload_size ${resolver.longestAnswer}`,

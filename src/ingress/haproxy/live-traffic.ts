@@ -1,7 +1,7 @@
 import type { Admin } from "./admin.js";
 import type { Configuration } from "./configuration.js";
 import { type Layout, namesMap } from "./layout.js";
-import { namesEntry, namesKey, type TrafficNames } from "./traffic-names.js";
+import { namesEntry, trafficKey, type TrafficNames } from "./traffic-names.js";
 
 export const STATUS_CLASSES = ["1xx", "2xx", "3xx", "4xx", "5xx", "other"] as const;
 
@@ -56,7 +56,7 @@ export class LiveTraffic {
   /** Reports a section's traffic under these names from now on. */
   async rename(section: string, backendName: string, names: TrafficNames): Promise<void> {
     const known = this.#sections.get(section);
-    if (known && namesKey(known.names) === namesKey(names)) return;
+    if (known && trafficKey(known.names) === trafficKey(names)) return;
     if (known) await this.read(section);
     this.#sections.set(section, { names, counts: known?.counts });
     if (this.#map)
@@ -90,13 +90,13 @@ export class LiveTraffic {
   #count(section: Section, row: StatRow): void {
     const { names, counts: before } = section;
     const now = countsOf((column) => Number(row(column)));
-    const total = this.totals.get(namesKey(names));
+    const total = this.totals.get(trafficKey(names));
     const counts = countsOf((column) => {
       const growth = now[column] - (before?.[column] ?? 0);
       // Counts fall when somebody clears them.
       return (total?.counts[column] ?? 0) + (growth < 0 ? now[column] : growth);
     });
-    this.totals.set(namesKey(names), { names, counts, isHttp: total?.isHttp || row("mode") === "http" });
+    this.totals.set(trafficKey(names), { names, counts, isHttp: total?.isHttp || row("mode") === "http" });
     section.counts = now;
   }
 }

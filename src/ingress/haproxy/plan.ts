@@ -14,7 +14,7 @@ export interface Running {
 }
 
 /** What HAProxy should serve: the model, rendered site by site, less what HAProxy refuses. */
-export class Plan {
+export class ProxyPlan {
   readonly sites = new Map<string, RenderedSite>();
   /** The sites that may differ from what runs. Whoever applies one takes it out. */
   readonly pending = new Set<string>();

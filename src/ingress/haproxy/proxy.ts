@@ -13,7 +13,7 @@ import type { Total } from "./live-traffic.js";
 import { LONGEST_LOAD, Master } from "./master.js";
 import type { ProxyMetrics } from "./metrics.js";
 import { closeSessionsGradually } from "./old-workers.js";
-import { Plan } from "./plan.js";
+import { ProxyPlan } from "./plan.js";
 import type { TrafficReport } from "./traffic-metrics.js";
 import { Worker } from "./worker.js";
 
@@ -46,7 +46,7 @@ const RESTART_PAUSE = 250;
  * share one queue: a command sent during a reload would go to the old worker and be lost.
  */
 export class HAProxy {
-  readonly #plan: Plan;
+  readonly #plan: ProxyPlan;
   readonly #disk: Disk;
   readonly #master: Master;
   readonly #totals = new Map<string, Total>();
@@ -72,7 +72,7 @@ export class HAProxy {
       holds: (port: number) => this.#worker?.ports.has(port) ?? this.#inherited,
       loaded: (path: string) => this.#worker?.certificates.contentOf(path),
     };
-    this.#plan = new Plan(model, running, options);
+    this.#plan = new ProxyPlan(model, running, options);
     this.#disk = new Disk(options.layout, options.oldConfigsKept);
     this.#master = new Master(options.layout, options.external, log, wake);
   }

@@ -11,7 +11,7 @@
 import { fingerprint } from "../model/material.js";
 import { encodePath } from "../model/patterns.js";
 import { withoutTrailingSlash } from "../model/precedence.js";
-import type { Condition, HttpRoute, PathMatch } from "../model/routing.js";
+import type { RequestCondition, HttpRoute, PathMatch } from "../model/routing.js";
 import { argument, quote } from "./text.js";
 
 export const NO_ROUTE = "~";
@@ -20,7 +20,7 @@ export const NO_ROUTE = "~";
 export const SPLIT_RANGE = 10_000;
 
 /** A route with where it leads and, in HAProxy's language, what it asks beyond a key of the map. */
-export interface Candidate {
+export interface RouteCandidate {
   readonly path: PathMatch;
   readonly test: string;
   readonly target: string;
@@ -35,7 +35,7 @@ export function testOf({ path, conditions }: HttpRoute): string {
   return [...pathTest, ...conditions.map(conditionTest)].join(" ");
 }
 
-function conditionTest(condition: Condition): string {
+function conditionTest(condition: RequestCondition): string {
   const regex = `-m reg ${quote(`(?:${condition.value})`)}`;
   const equals = condition.value ? `-m bin ${Buffer.from(condition.value).toString("hex")}` : "-m len 0";
   if (condition.type === "hostRegex") return `{ var(txn.host) ${regex} }`;
@@ -67,7 +67,7 @@ function keysOf(path: PathMatch): string[] {
 /** Adds the entries for a site's routes, which come with the winner first, and the chains that they use. */
 export function addRouteEntries(
   site: string,
-  candidates: readonly Candidate[],
+  candidates: readonly RouteCandidate[],
   entries: Map<string, string>,
   chains: Chains,
 ): void {

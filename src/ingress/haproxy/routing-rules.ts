@@ -3,7 +3,7 @@ import { INNER_PORT, type Listener } from "../model/listener.js";
 import { type Layout, routeMap } from "./layout.js";
 import { NO_ROUTE, SPLIT_RANGE } from "./route-map.js";
 import { UNUSUAL_PATH } from "./scripts/paths.js";
-import type { Level, Need } from "./site.js";
+import type { Level, FrontendRequirement } from "./site.js";
 import { quote } from "./text.js";
 
 /** A deep wildcard stands for at most this many labels. */
@@ -14,7 +14,7 @@ const UNROUTED = `if { var(txn.route) -m str ${NO_ROUTE} }`;
 export interface FrontendContext {
   readonly layout: Layout;
   /** What its sites need, each once. */
-  readonly needs: readonly Need[];
+  readonly needs: readonly FrontendRequirement[];
   readonly answersChallenges: boolean;
   readonly normalizesPaths?: boolean;
 }
@@ -28,7 +28,7 @@ interface Attempt {
   readonly stripped?: number;
 }
 
-function attemptsOf(needs: readonly Need[]): Attempt[] {
+function attemptsOf(needs: readonly FrontendRequirement[]): Attempt[] {
   const depths = needs.some(({ type }) => type === "deepWildcards") ? MOST_LABELS - 1 : 0;
   const deep = (index: number): Attempt => ({
     level: "deep",
@@ -80,7 +80,7 @@ function countingRules(layout: Layout): string[] {
   ];
 }
 
-function chainRules(needs: readonly Need[], level: Level): string[] {
+function chainRules(needs: readonly FrontendRequirement[], level: Level): string[] {
   return needs.flatMap((need) => {
     if (need.type !== "chain" || need.level !== level) return [];
     const pick = (index: number): string =>
@@ -110,7 +110,7 @@ function normalizingRules(attempt: Attempt, port: number, layout: Layout): strin
 }
 
 /** Answers 421 if the host belongs to another listener than the server name. Both are looked up only if they differ. */
-function misdirectionRules(port: number, needs: readonly Need[], layout: Layout): string[] {
+function misdirectionRules(port: number, needs: readonly FrontendRequirement[], layout: Layout): string[] {
   if (!needs.some(({ type }) => type === "listenerIds")) return [];
   const differs = "{ var(txn.server_name) -m found }";
   const lookUp = (name: string, result: string): string[] =>

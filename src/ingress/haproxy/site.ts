@@ -1,6 +1,6 @@
 import { type Backend, closedBackend, countingCopyOf, respondingBackend } from "../model/backend.js";
 import { INNER_PORT, type Listener } from "../model/listener.js";
-import { fingerprint, type KeyPair } from "../model/material.js";
+import { fingerprint, type PemKeyPair } from "../model/material.js";
 import { type Site, siteKey } from "../model/model.js";
 import {
   ANY_HOST,
@@ -22,7 +22,7 @@ import { type BackendUse, useOf } from "./traffic-names.js";
 export type Level = "exact" | "wildcard" | "deep" | "any";
 
 /** Something that a site needs of its port's frontend, which only a reload can add. */
-export type Need =
+export type FrontendRequirement =
   | { readonly type: "listener"; readonly protocol: Listener["protocol"] }
   | { readonly type: "chain"; readonly level: Level; readonly id: string; readonly tests: readonly string[] }
   | { readonly type: "serverName" | "deepWildcards" | "listenerIds" }
@@ -42,16 +42,16 @@ export interface RenderedSite {
   readonly certificateLines: readonly string[];
   /** The files that those lines name. */
   readonly files: readonly ProxyFile[];
-  readonly needs: readonly Need[];
+  readonly needs: readonly FrontendRequirement[];
 }
 
 /** What rendering a site takes. */
 export interface SiteContext {
   readonly listener: Listener;
   readonly layout: Layout;
-  readonly defaultCertificate: KeyPair;
+  readonly defaultCertificate: PemKeyPair;
   /** One that HAProxy is sure to take. */
-  readonly generatedCertificate: KeyPair;
+  readonly generatedCertificate: PemKeyPair;
   /** Whether HAProxy takes a piece, as far as is known. */
   accepts(piece: Piece): boolean;
   /** What the running HAProxy holds under a file's name. */
@@ -76,7 +76,7 @@ export function renderSite(site: Site, context: SiteContext): RenderedSite | und
   const entries = new Map<string, string>();
   const backends = new Map<string, RenderedBackend>();
   const uses: BackendUse[] = [];
-  const needs: Need[] = [{ type: "listener", protocol }];
+  const needs: FrontendRequirement[] = [{ type: "listener", protocol }];
 
   function backendId(backend: Backend, { owner }: Placed): string {
     const wanted = renderBackend(backend, context.layout);
@@ -151,14 +151,14 @@ function renderTls({ port, host, tls }: Site, context: SiteContext): { lines: st
     [path, options.text, filter].filter(Boolean).join(" ");
 
   /** A certificate's file. One that HAProxy refuses keeps the content that it has, if any. */
-  function fileOf({ pem }: KeyPair, path: string): ProxyFile[] {
+  function fileOf({ pem }: PemKeyPair, path: string): ProxyFile[] {
     // HAProxy stores a certificate that no list names yet without judging it, so what it holds may be bad too.
     const content = [pem, context.loaded(path)].find(
       (each) => each && context.accepts(certificatePiece(each, dataFolder, tls?.owner)),
     );
     return content ? [{ type: "cert", path, content }] : [];
   }
-  const named = (certificates: readonly KeyPair[]): ProxyFile[] =>
+  const named = (certificates: readonly PemKeyPair[]): ProxyFile[] =>
     certificates.flatMap((pair) => fileOf(pair, `${dataFolder}/secret-${fingerprint(pair.id)}.pem`));
 
   const defaultPath = `${dataFolder}/default-${port}.pem`;

@@ -1,7 +1,7 @@
 import { Counter, Gauge, type Registry } from "prom-client";
 import { SECOND } from "../../time/clock.js";
 import { STATUS_CLASSES, type StatRow, type Total } from "./live-traffic.js";
-import { type BackendUse, NAME_FIELDS, namesKey, type TrafficNames } from "./traffic-names.js";
+import { type BackendUse, NAME_FIELDS, trafficKey, type TrafficNames } from "./traffic-names.js";
 
 /** The traffic of all backends that routes use. */
 export interface TrafficReport {
@@ -22,7 +22,7 @@ type Sample = readonly [names: TrafficNames, value: number, extra?: Record<strin
 function worst(samples: readonly Sample[], choose: (a: number, b: number) => number): Sample[] {
   const kept = new Map<string, Sample>();
   for (const [names, value, extra = {}] of samples) {
-    const key = `${namesKey(names)} ${Object.values(extra)}`;
+    const key = `${trafficKey(names)} ${Object.values(extra)}`;
     kept.set(key, [names, choose(value, kept.get(key)?.[1] ?? value), extra]);
   }
   return [...kept.values()];

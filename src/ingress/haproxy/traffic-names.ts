@@ -52,7 +52,7 @@ export function usesByBackend(
 }
 
 /** What tells one set of names from another. It holds nothing that JSON or a map would have to escape. */
-export function namesKey(names: TrafficNames): string {
+export function trafficKey(names: TrafficNames): string {
   return NAME_FIELDS.map((field) => names[field].replace(/[^\w.,()-]/g, "_")).join("/");
 }
 
@@ -60,7 +60,7 @@ export function namesKey(names: TrafficNames): string {
 export function namesOf(uses: Iterable<BackendUse>): TrafficNames {
   const distinct = new Map<string, BackendUse>();
   for (const use of uses) {
-    distinct.set(namesKey(use), use);
+    distinct.set(trafficKey(use), use);
     if (distinct.size > MOST_LISTED) break;
   }
   const listed = (field: keyof TrafficNames): string =>
@@ -79,5 +79,5 @@ export function namesOf(uses: Iterable<BackendUse>): TrafficNames {
 
 /** A value of the map from which logs take names. The first field replaces the name of a spare. */
 export function namesEntry(backendName: string, names: TrafficNames): string {
-  return `${backendName}/${namesKey(names)}`;
+  return `${backendName}/${trafficKey(names)}`;
 }

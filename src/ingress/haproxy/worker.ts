@@ -9,7 +9,7 @@ import { boundAddresses } from "./ports.js";
 import { crlFileOf } from "./revoked-clients.js";
 import type { RenderedSite } from "./site.js";
 import type { TrafficReport } from "./traffic-metrics.js";
-import { type BackendUse, namesKey, namesOf, usesByBackend } from "./traffic-names.js";
+import { type BackendUse, trafficKey, namesOf, usesByBackend } from "./traffic-names.js";
 
 /** One HAProxy worker process: what it serves, and the commands that change that without a reload. */
 export class Worker {
@@ -91,7 +91,7 @@ export class Worker {
       return names && row ? [{ names, uses, row }] : [];
     });
     const { totals } = this.traffic;
-    const inUse = new Set(backends.map(({ names }) => namesKey(names)));
+    const inUse = new Set(backends.map(({ names }) => trafficKey(names)));
     for (const key of totals.keys()) if (!inUse.has(key)) totals.delete(key);
     return { totals: [...totals.values()], backends };
   }

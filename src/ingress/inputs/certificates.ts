@@ -15,11 +15,11 @@ import {
   writePem,
 } from "../../pki/index.js";
 import { DAY, later } from "../../time/clock.js";
-import type { Authority, KeyPair } from "../model/material.js";
+import type { TrustedCas, PemKeyPair } from "../model/material.js";
 import type { Contents } from "./source.js";
 
 /** A key pair, and the names that its certificate is for, in lower case. */
-export interface NamedKeyPair extends KeyPair {
+export interface NamedKeyPair extends PemKeyPair {
   readonly names: readonly string[];
 }
 
@@ -81,7 +81,7 @@ export const usableKeyPair = keepingLastGood<NamedKeyPair>("key pair", (secret) 
 });
 
 /** The CAs of a Secret or a ConfigMap, with its revocation lists. */
-export const usableAuthority = keepingLastGood<Authority>("authority", (secret) => ({
+export const usableAuthority = keepingLastGood<TrustedCas>("authority", (secret) => ({
   certificates: encodeCertificates(field(secret, "ca.crt", parseCertificates)),
   revocations: secret.data.get("ca.crl") ? field(secret, "ca.crl", revocationLists) : undefined,
 }));
@@ -98,22 +98,22 @@ function orThrow<T>({ value, problem }: Usable<T>): T {
 }
 
 /** A Secret's key pair, or its last good one. It throws if there is neither. */
-export function keyPairOf(secret: Contents): KeyPair {
+export function servableKeyPair(secret: Contents): PemKeyPair {
   return orThrow(usableKeyPair(secret));
 }
 
 /** A Secret's CAs, or its last good ones. It throws if there are neither. */
-export function authorityOf(secret: Contents): Authority {
+export function authorityOf(secret: Contents): TrustedCas {
   return orThrow(usableAuthority(secret));
 }
 
 /** Whether one of these names, which may be wildcards of one label, stands for `host`. */
-export function covers(names: readonly string[], host: string): boolean {
+export function anyCovers(names: readonly string[], host: string): boolean {
   return names.includes(host) || names.includes(host.replace(/^[^.]+/, "*"));
 }
 
 /** A self-signed certificate for `ingress.local`, to serve where there is no other. */
-export async function generateFallbackCertificate(now: Date): Promise<KeyPair> {
+export async function generateFallbackCertificate(now: Date): Promise<PemKeyPair> {
   const key = await generateKey(keySpec({ algorithm: "ECDSA" }));
   const profile = {
     subject: subjectFromFields({ commonName: "ingress.local" }),

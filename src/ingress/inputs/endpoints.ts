@@ -11,14 +11,14 @@ import { ipBytes } from "../../pki/index.js";
 import type { Endpoint } from "../model/backend.js";
 import { byText } from "../model/precedence.js";
 import type { SourceOptions } from "../options.js";
-import type { Lookup, View } from "./source.js";
+import type { ObjectIndex, View } from "./source.js";
 
 /** An endpoint, and whether it can take traffic. One that is `terminating` still serves. */
 export interface ListedEndpoint extends Endpoint {
   readonly state: "ready" | "terminating" | "unready";
 }
 
-const slicesByService: Lookup<EndpointSlice> = {
+const slicesByService: ObjectIndex<EndpointSlice> = {
   kind: EndpointSlice,
   keysOf: ({ metadata }) => [`${metadata.namespace}/${metadata.labels?.[SERVICE_NAME_LABEL]}`],
 };

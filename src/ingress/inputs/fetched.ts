@@ -25,7 +25,7 @@ interface Entry {
 }
 
 /** Values that take a call to get. Each keeps its last value while a new one is fetched, or cannot be. */
-export class Fetched {
+export class FetchedValues {
   readonly #entries = new Map<string, Entry>();
   readonly #waiting = new Set<string>();
   readonly #active = new Set<string>();

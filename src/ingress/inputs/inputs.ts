@@ -8,8 +8,8 @@ import type { Cache, Index } from "../../runtime/cache.js";
 import type { Reader } from "../../runtime/reader.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import { SECOND } from "../../time/clock.js";
-import { type Fetch, Fetched } from "./fetched.js";
-import type { Contents, Lookup } from "./source.js";
+import { type Fetch, FetchedValues } from "./fetched.js";
+import type { Contents, ObjectIndex } from "./source.js";
 
 const POLL_PERIOD = 10 * SECOND;
 
@@ -23,20 +23,20 @@ type Texts = Omit<Contents, "lastGood">;
 
 /** Reads the world for builds, and announces the topic of whatever changes. */
 export class Inputs {
-  readonly #fetched: Fetched;
+  readonly #fetched: FetchedValues;
   /** DNS lookups have their own limit, so that slow ones cannot delay the fetching of a renewed certificate. */
-  readonly #polled: Fetched;
+  readonly #polled: FetchedValues;
   readonly #caches = new Map<string, Cache<KubeObject>>();
   readonly #readers = new Map<string, Reader<Secret | ConfigMap, Texts>>();
-  readonly #indexes = new Map<Lookup, Map<Cache<KubeObject>, { id: number; index: Index<KubeObject> }>>();
+  readonly #indexes = new Map<ObjectIndex, Map<Cache<KubeObject>, { id: number; index: Index<KubeObject> }>>();
   #indexCount = 0;
 
   constructor(
     private readonly runtime: Runtime,
     private readonly changed: (topic: string) => void,
   ) {
-    this.#fetched = new Fetched(runtime.clock, runtime.log, changed);
-    this.#polled = new Fetched(runtime.clock, runtime.log, changed);
+    this.#fetched = new FetchedValues(runtime.clock, runtime.log, changed);
+    this.#polled = new FetchedValues(runtime.clock, runtime.log, changed);
   }
 
   get<T extends KubeObject>(reading: Reading, kind: Kind<T>, ref: ObjectRef): T | undefined {
@@ -44,7 +44,7 @@ export class Inputs {
     return this.#cache(reading, kind, ref.namespace).get(ref) as T | undefined;
   }
 
-  find<T extends KubeObject>(reading: Reading, lookup: Lookup<T>, key: string, namespace?: string): T[] {
+  find<T extends KubeObject>(reading: Reading, lookup: ObjectIndex<T>, key: string, namespace?: string): T[] {
     const cache = this.#cache(reading, lookup.kind, namespace);
     const byCache = this.#indexes.get(lookup) ?? new Map();
     this.#indexes.set(lookup, byCache);
@@ -130,7 +130,7 @@ export class Inputs {
     return cache;
   }
 
-  #newIndex(cache: Cache<KubeObject>, lookup: Lookup): { id: number; index: Index<KubeObject> } {
+  #newIndex(cache: Cache<KubeObject>, lookup: ObjectIndex): { id: number; index: Index<KubeObject> } {
     const id = this.#indexCount++;
     const index = cache.index((object) => lookup.keysOf(object));
     cache.subscribe((...states) => {
@@ -155,7 +155,7 @@ export class Inputs {
   }
 }
 
-function read<T>(from: Fetched, reading: Reading, topic: string, fetch: () => Fetch<T>): T | undefined {
+function read<T>(from: FetchedValues, reading: Reading, topic: string, fetch: () => Fetch<T>): T | undefined {
   const { known, value } = from.read(topic, fetch);
   reading.topics.add(topic);
   reading.complete &&= known;

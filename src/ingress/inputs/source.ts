@@ -4,7 +4,7 @@ import type { Fragment, Warn } from "../model/routing.js";
 import type { SourceOptions } from "../options.js";
 
 /** An index of the objects of one kind. Create each index once: it is recognised by its object identity. */
-export interface Lookup<T extends KubeObject = KubeObject> {
+export interface ObjectIndex<T extends KubeObject = KubeObject> {
   readonly kind: Kind<T>;
   keysOf(object: T): readonly string[];
 }
@@ -26,7 +26,7 @@ export interface View {
   readonly options: SourceOptions;
   get<T extends KubeObject>(kind: Kind<T>, ref: ObjectRef): T | undefined;
   /** Give `namespace` if the objects may lie outside the one that is watched. */
-  find<T extends KubeObject>(lookup: Lookup<T>, key: string, namespace?: string): T[];
+  find<T extends KubeObject>(lookup: ObjectIndex<T>, key: string, namespace?: string): T[];
   secret(ref: ObjectRef): Contents | undefined;
   configMap(ref: ObjectRef): Contents | undefined;
   /** A file that the operator named, under the key `content`. It is read again from time to time. */
@@ -43,7 +43,7 @@ export interface View {
 export interface Source {
   readonly name: string;
   /** There is a part for each key under which one of these files an object. */
-  readonly parts: readonly Lookup[];
+  readonly parts: readonly ObjectIndex[];
   /** Until there is such an object, the source has no parts and nothing else is watched for it. */
   readonly startsWith?: { readonly kind: Kind; test(object: KubeObject): boolean };
   /** Parts that are always there. */

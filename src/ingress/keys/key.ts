@@ -9,7 +9,7 @@ import type { ProxySettings } from "../model/settings.js";
 import type { Settings } from "./settings.js";
 
 /** What a key applies to, which decides where it may be set. */
-export type Scope = "global" | "frontend" | "host" | "backend" | "path" | "tcp";
+export type KeyScope = "global" | "frontend" | "host" | "backend" | "path" | "tcp";
 
 /** A kind of value. */
 export interface ValueType<T> {
@@ -24,7 +24,7 @@ export interface Key<T = unknown> {
   readonly name: string;
   /** Its names in older releases of haproxy-ingress, which count unless it is set. */
   readonly formerNames?: readonly string[];
-  readonly scope: Scope;
+  readonly scope: KeyScope;
   readonly type: ValueType<T>;
   readonly default?: string;
   /** For the reference page. */
@@ -52,7 +52,7 @@ export function key<T>(declared: Key<T>): Key<T> {
 }
 
 /** Thrown by a topic when a route cannot be served as safely as was asked. The route is closed. */
-export class Refusal extends Error {
+export class RouteRefusal extends Error {
   constructor(
     readonly object: KubeObject | undefined,
     message: string,
@@ -86,7 +86,7 @@ export interface Context {
 }
 
 /** One host of the Ingresses. */
-export interface Host {
+export interface IngressHost {
   readonly name: HostPattern;
   /** Its oldest Ingress. */
   readonly owner: KubeObject | undefined;
@@ -114,13 +114,13 @@ export interface Topic {
   /** For every listener, whichever source asked for it. */
   listener?(listener: Listener, context: Context): void;
   /** For every host, before its routes. A `Refusal` closes them all. */
-  host?(host: Host, context: Context): void;
+  host?(host: IngressHost, context: Context): void;
   /** For every path of an Ingress, before it has a backend: what it matches. */
   match?(route: HttpRoute, context: Context): void;
   /** For every backend, HTTP or TCP, with its endpoints filled in. */
   backend?(backend: Backend, context: Context): void;
   /** For every path of an Ingress, after `backend`. `route.port` is filled in later. */
-  route?(route: HttpRoute, backend: Backend, host: Host, context: Context): void;
+  route?(route: HttpRoute, backend: Backend, host: IngressHost, context: Context): void;
   /** For every host, last: it may add routes and TLS hosts, under this name or others. Ports are set. */
-  served?(served: { routes: HttpRoute[]; tlsHosts: TlsHost[] }, host: Host, context: Context): void;
+  served?(served: { routes: HttpRoute[]; tlsHosts: TlsHost[] }, host: IngressHost, context: Context): void;
 }

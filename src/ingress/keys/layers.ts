@@ -1,13 +1,13 @@
 import type { KubeObject } from "../../api/object.js";
 import type { Contents, View } from "../inputs/source.js";
-import type { Scope } from "./key.js";
+import type { KeyScope } from "./key.js";
 import { type Layer, Settings } from "./settings.js";
 
 /** The scopes that an Ingress or its class may set. */
-export const INGRESS_SCOPES: readonly Scope[] = ["frontend", "host", "backend", "path", "tcp"];
+export const INGRESS_SCOPES: readonly KeyScope[] = ["frontend", "host", "backend", "path", "tcp"];
 /** The scopes that a Service may set. */
-export const SERVICE_SCOPES: readonly Scope[] = ["backend", "path"];
-const ALL_SCOPES: readonly Scope[] = ["global", ...INGRESS_SCOPES];
+export const SERVICE_SCOPES: readonly KeyScope[] = ["backend", "path"];
+const ALL_SCOPES: readonly KeyScope[] = ["global", ...INGRESS_SCOPES];
 
 /** The keys among an object's annotations. Of two prefixes, the one listed first wins. */
 export function annotatedKeys(object: KubeObject, prefixes: readonly string[]): Map<string, string> {
@@ -21,12 +21,12 @@ export function annotatedKeys(object: KubeObject, prefixes: readonly string[]): 
 }
 
 /** What an object's annotations set. */
-export function annotationLayer(object: KubeObject, scopes: readonly Scope[], view: View): Layer {
+export function annotationLayer(object: KubeObject, scopes: readonly KeyScope[], view: View): Layer {
   return { object, values: annotatedKeys(object, view.options.annotationPrefixes), scopes, trusted: false };
 }
 
 /** What a ConfigMap of the operator's sets. */
-export function configMapLayer({ object, data }: Contents, scopes: readonly Scope[]): Layer {
+export function configMapLayer({ object, data }: Contents, scopes: readonly KeyScope[]): Layer {
   return { object, values: data, scopes, trusted: true };
 }
 

@@ -1,6 +1,6 @@
 import { keyOf, type ObjectRef, refOf } from "../../api/object.js";
 import type { Contents, View } from "../inputs/source.js";
-import { type Context, type Key, type KeyWithDefault, key, Refusal, type Topic } from "./key.js";
+import { type Context, type Key, type KeyWithDefault, key, RouteRefusal, type Topic } from "./key.js";
 import type { Layer } from "./settings.js";
 import { oneOf } from "./values.js";
 
@@ -42,7 +42,7 @@ export function resolveReference(
     (view.options.allowCrossNamespace && purpose !== "service") ||
     settings.get(permissions[purpose]) === "allow";
   if (allowed) return ref;
-  throw new Refusal(
+  throw new RouteRefusal(
     from.object,
     `${keyOf(ref)} is in another namespace, which takes "${permissions[purpose].name}: allow" in the global ConfigMap`,
   );
@@ -64,16 +64,16 @@ export function secretOfKey<T>(
 
   const isFile = text.startsWith("file://");
   if (isFile && !origin.trusted)
-    throw new Refusal(origin.object, `${named.name} may name a file only in a ConfigMap`);
+    throw new RouteRefusal(origin.object, `${named.name} may name a file only in a ConfigMap`);
   const name = isFile ? text : keyOf(resolveReference(text, origin, purpose, context));
   const what = isFile ? name : `the Secret ${name}`;
   const secret = contentsOf(name, context.view);
-  if (!secret) throw new Refusal(origin.object, `${named.name} names ${what}, which does not exist`);
+  if (!secret) throw new RouteRefusal(origin.object, `${named.name} names ${what}, which does not exist`);
   try {
     return read(secret);
   } catch (error) {
     if (!(error instanceof Error)) throw error;
-    throw new Refusal(origin.object, `${named.name} names ${what}, but ${error.message}`);
+    throw new RouteRefusal(origin.object, `${named.name} names ${what}, but ${error.message}`);
   }
 }
 

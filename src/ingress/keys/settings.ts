@@ -1,6 +1,6 @@
 import type { KubeObject } from "../../api/object.js";
 import type { Warn } from "../model/routing.js";
-import { type Key, type KeyWithDefault, Refusal, type Scope } from "./key.js";
+import { type Key, type KeyWithDefault, RouteRefusal, type KeyScope } from "./key.js";
 
 /** The keys that one object sets. */
 export interface Layer {
@@ -8,7 +8,7 @@ export interface Layer {
   readonly object: KubeObject | undefined;
   readonly values: ReadonlyMap<string, string>;
   /** The scopes of the keys that count here. */
-  readonly scopes: readonly Scope[];
+  readonly scopes: readonly KeyScope[];
   /** Whether the cluster's operator wrote it, rather than a tenant. */
   readonly trusted: boolean;
 }
@@ -28,8 +28,8 @@ export class Settings {
   }
 
   /** These settings, with the keys of some scopes at their defaults. */
-  without(dropped: readonly Scope[]): Settings {
-    const kept = (layer: Layer): Scope[] => layer.scopes.filter((scope) => !dropped.includes(scope));
+  without(dropped: readonly KeyScope[]): Settings {
+    const kept = (layer: Layer): KeyScope[] => layer.scopes.filter((scope) => !dropped.includes(scope));
     return new Settings(
       this.layers.map((layer) => ({ ...layer, scopes: kept(layer) })),
       this.warn,
@@ -48,7 +48,7 @@ export class Settings {
       const value = key.type.parse(text);
       if (value !== undefined) return value;
       const message = `${key.name} must be ${key.type.expects}`;
-      if (key.guards) throw new Refusal(layer.object, message);
+      if (key.guards) throw new RouteRefusal(layer.object, message);
       this.warn(layer.object, "InvalidKey", `${message}; it is ignored`);
     }
     if (key.default === undefined) return undefined;

@@ -1,5 +1,5 @@
 import type { Warn } from "../model/routing.js";
-import { type Key, Refusal } from "./key.js";
+import { type Key, RouteRefusal } from "./key.js";
 import { refusedKeys } from "./refused-keys.js";
 import type { Layer } from "./settings.js";
 import { topics } from "./topics.js";
@@ -41,7 +41,7 @@ export function refuseUnknownGuards(layers: readonly Layer[]): void {
   for (const { object, values, scopes } of layers) {
     for (const [name, value] of scopes.includes("path") ? values : []) {
       if (!known.has(name) && GUARDING.test(name) && value.trim() !== "") {
-        throw new Refusal(object, `${name} guards access, and Certloom does not support it`);
+        throw new RouteRefusal(object, `${name} guards access, and Certloom does not support it`);
       }
     }
   }

@@ -1,7 +1,7 @@
 import { isIP } from "node:net";
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { headerLines, integer, ipRange, listOf, time } from "./values.js";
+import { headerLines, wholeNumber, ipRange, listOf, time } from "./values.js";
 
 const seeded = { seed: 1, numRuns: 300 };
 
@@ -9,7 +9,7 @@ it("reads a whole number just if it is within its bounds", () => {
   const small = fc.integer({ min: -20, max: 20 });
   const property = fc.property(small, small, small, (least, most, value) => {
     const expected = least <= value && value <= most ? value : undefined;
-    expect(integer(least, most).parse(String(value))).toBe(expected);
+    expect(wholeNumber(least, most).parse(String(value))).toBe(expected);
   });
   fc.assert(property, seeded);
 });

@@ -17,7 +17,7 @@ export function oneOf<const T extends string>(...words: T[]): ValueType<T> {
 }
 
 /** A whole number within bounds. */
-export function integer(least = 0, most = 2 ** 31 - 1): ValueType<number> {
+export function wholeNumber(least = 0, most = 2 ** 31 - 1): ValueType<number> {
   return {
     expects: `a whole number from ${least} to ${most}`,
     parse: (text) =>
@@ -39,7 +39,7 @@ export function listOf<T>(item: ValueType<T>, separator = /[,\n]/): ValueType<T[
 
 export const boolean: ValueType<boolean> = { expects: "true or false", parse: booleanOf };
 
-export const port = integer(1, 65535);
+export const port = wholeNumber(1, 65535);
 
 export const oneLine = matching(/^\P{Cc}*$/u, "one line of text");
 

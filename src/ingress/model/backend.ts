@@ -1,6 +1,6 @@
 import type { TargetRef } from "../../api/kubernetes/services.js";
 import type { KubeObject, ObjectRef } from "../../api/object.js";
-import { type Authority, fingerprint, type KeyPair, type TlsParameters } from "./material.js";
+import { type TrustedCas, fingerprint, type PemKeyPair, type TlsParameters } from "./material.js";
 import type { Header, Policy, Snippet } from "./policies.js";
 import type { Template } from "./template.js";
 
@@ -26,9 +26,9 @@ export interface BackendTls {
   /** The name to ask for: a fixed one, that of the request's Host, or that which the client asked for. */
   serverName?: { readonly fixed: string } | "host" | "sni";
   /** Without one, the backend's certificate is not verified. */
-  authority?: Authority | "system";
+  authority?: TrustedCas | "system";
   verifyName?: string;
-  clientCertificate?: KeyPair;
+  clientCertificate?: PemKeyPair;
   parameters?: TlsParameters;
 }
 

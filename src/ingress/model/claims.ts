@@ -4,7 +4,7 @@ import { byAge } from "./precedence.js";
 import { ANY_HOST, type Omission, type Placed, type StreamRoute, type TlsHost } from "./routing.js";
 
 /** Who has a site's connections and its certificate, and what the other claimants must be told. */
-export interface Settled {
+export interface SettledSite {
   readonly stream: StreamRoute | undefined;
   readonly tls: TlsHost | undefined;
   readonly omissions?: readonly Omission[];
@@ -28,7 +28,7 @@ export function settleClaims(
   streams: readonly StreamRoute[],
   tlsHosts: readonly TlsHost[],
   protocol: Listener["protocol"] | undefined,
-): Settled {
+): SettledSite {
   let [stream] = streams.toSorted(byOwnersAge);
   let [tls] = tlsHosts.toSorted(byOwnersAge);
   // On an HTTPS port, a name is either passed through or has its TLS ended.

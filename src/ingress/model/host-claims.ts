@@ -1,18 +1,18 @@
 import { keyOf } from "../../api/object.js";
 import { INNER_PORT } from "./listener.js";
-import { type Claim, namespacesOf, widerPatterns } from "./ownership.js";
+import { type HostClaim, namespacesOf, widerPatterns } from "./ownership.js";
 import { byAge } from "./precedence.js";
 import { ANY_HOST, type Fragment, type HostPattern, isChallenge } from "./routing.js";
 
 /** An ACME solver's route is no claim, since it may come before the Ingress that it works for. */
-function claimsIn({ routes = [], streams = [], tlsHosts = [], claims = [] }: Fragment = {}): Claim[] {
+function claimsIn({ routes = [], streams = [], tlsHosts = [], claims = [] }: Fragment = {}): HostClaim[] {
   return [...claims, ...routes.filter(({ path }) => !isChallenge(path)), ...streams, ...tlsHosts].filter(
     ({ owner, port }) => owner && port !== INNER_PORT,
   );
 }
 
 /** The oldest claim of each namespace on each port, and every listener's, with the oldest first. */
-function merged(claims: readonly Claim[]): Claim[] {
+function merged(claims: readonly HostClaim[]): HostClaim[] {
   const seen = new Set<string>();
   return claims
     .toSorted((a, b) => byAge(a.owner, b.owner) || a.port - b.port)
@@ -22,8 +22,8 @@ function merged(claims: readonly Claim[]): Claim[] {
     });
 }
 
-function describe(claims: readonly Claim[]): string {
-  const objects = ({ owner, gateway }: Claim): unknown[] =>
+function describe(claims: readonly HostClaim[]): string {
+  const objects = ({ owner, gateway }: HostClaim): unknown[] =>
     [owner, gateway].map(
       (each) => each && [each.kind, keyOf(each.metadata), each.metadata.creationTimestamp],
     );
@@ -32,10 +32,10 @@ function describe(claims: readonly Claim[]): string {
 
 /** The claims on each host, and which hosts may have changed hands. */
 export class HostClaims {
-  readonly #byPart = new Map<HostPattern, Map<string, Claim[]>>();
-  readonly #merged = new Map<HostPattern, Claim[]>();
+  readonly #byPart = new Map<HostPattern, Map<string, HostClaim[]>>();
+  readonly #merged = new Map<HostPattern, HostClaim[]>();
   /** The claims that each touched host had when the changes were last taken. */
-  #before = new Map<HostPattern, readonly Claim[]>();
+  #before = new Map<HostPattern, readonly HostClaim[]>();
 
   constructor(private readonly hostSharing: boolean) {}
 
@@ -49,7 +49,7 @@ export class HostClaims {
       if (this.#byPart.get(host)?.size === 0) this.#byPart.delete(host);
     }
     for (const claim of claims) {
-      const parts = this.#byPart.get(claim.host) ?? new Map<string, Claim[]>();
+      const parts = this.#byPart.get(claim.host) ?? new Map<string, HostClaim[]>();
       this.#byPart.set(claim.host, parts.set(part, [...(parts.get(part) ?? []), claim]));
     }
   }
@@ -59,7 +59,7 @@ export class HostClaims {
   }
 
   /** The oldest first. */
-  on(host: HostPattern): readonly Claim[] {
+  on(host: HostPattern): readonly HostClaim[] {
     const parts = this.#byPart.get(host);
     if (!parts) return [];
     const claims = this.#merged.get(host) ?? merged([...parts.values()].flat());

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 
 /** A certificate with its chain and its key. */
-export interface KeyPair {
+export interface PemKeyPair {
   /** Where it comes from. It stays the same through renewals. */
   readonly id: string;
   /** PEM of our own writing, with no blank line. */
@@ -9,7 +9,7 @@ export interface KeyPair {
 }
 
 /** The CAs that a peer's certificate must chain to, as PEM of our own writing. */
-export interface Authority {
+export interface TrustedCas {
   readonly certificates: string;
   readonly revocations?: string;
 }

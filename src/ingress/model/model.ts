@@ -1,10 +1,10 @@
 import { type Backend, consultedBy, innerName, respondingBackend } from "./backend.js";
 import { HostClaims } from "./host-claims.js";
 import { INNER_PORT, type Listener } from "./listener.js";
-import { type Claim, isSameTenant, type Ownership, ownershipOf, widerPatterns } from "./ownership.js";
+import { type HostClaim, isSameTenant, type Ownership, ownershipOf, widerPatterns } from "./ownership.js";
 import { byAge, byText } from "./precedence.js";
 import { ANY_HOST, catchAll, type Fragment, type HostPattern, type Placed } from "./routing.js";
-import { type Shared, shareSite, type Wanted } from "./sharing.js";
+import { type Shared, shareSite, type SiteRequests } from "./sharing.js";
 
 /** All that is served under one host pattern on one port. */
 export interface Site extends Shared {
@@ -119,7 +119,7 @@ export class Model {
     return this.proxy?.settings.listeners.map(({ port }) => port) ?? [];
   }
 
-  #claimsOn(port: number, host: HostPattern): Claim[] {
+  #claimsOn(port: number, host: HostPattern): HostClaim[] {
     const shared = this.#sharedPorts;
     const ports = shared.includes(port) ? shared : [port];
     return this.#claims.on(host).filter((claim) => ports.includes(claim.port));
@@ -131,7 +131,7 @@ export class Model {
     return ownershipOf({ port, own, wider }, this.hostSharing);
   }
 
-  #wanted(port: number, host: HostPattern): Wanted {
+  #wanted(port: number, host: HostPattern): SiteRequests {
     const parts = [...(this.#parts.get(siteKey({ port, host })) ?? [])].sort(byText);
     const fragments = parts.flatMap((part) => this.#fragments.get(part) ?? []);
     const gather = <T extends Placed>(pick: (fragment: Fragment) => readonly T[] | undefined): T[] =>

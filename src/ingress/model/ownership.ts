@@ -4,24 +4,24 @@ import { byAge } from "./precedence.js";
 import { ANY_HOST, type HostPattern, type ListenerClaim, type Placed } from "./routing.js";
 
 /** An object's use of a host. That of a Gateway's listener says which namespaces it allows. */
-export type Claim = Placed & Partial<Pick<ListenerClaim, "allowed">>;
+export type HostClaim = Placed & Partial<Pick<ListenerClaim, "allowed">>;
 
 /** The claims that bear on one site, each list with the oldest first. */
-export interface Claims {
+export interface SiteClaims {
   readonly port: number;
-  readonly own: readonly Claim[];
+  readonly own: readonly HostClaim[];
   /** Those on each wider pattern, the closest first. */
-  readonly wider: readonly (readonly Claim[])[];
+  readonly wider: readonly (readonly HostClaim[])[];
 }
 
 /** Who has a site. */
 export interface Ownership {
   /** The claim by which the host belongs to a namespace. */
-  readonly first: Claim | undefined;
+  readonly first: HostClaim | undefined;
   /** Whether something comes from another namespace than the host's. The operator's own never does. */
   isGuest(placed: Placed): boolean;
   /** The claim that keeps a guest from adding even paths, if one does. */
-  closedBy(placed: Placed): Claim | undefined;
+  closedBy(placed: Placed): HostClaim | undefined;
 }
 
 /** The patterns that a request is tried on after `host`, in that order. */
@@ -50,10 +50,10 @@ const gatewayOf = (placed: Placed | undefined): string | undefined =>
   placed?.gateway && keyOf(placed.gateway.metadata);
 
 /** The listener that closes a host to an Ingress, if one does. `first` is missing while it is being chosen. */
-function closingListener(ingress: Placed, claims: Claims, first: Claim | undefined): Claim | undefined {
+function closingListener(ingress: Placed, claims: SiteClaims, first: HostClaim | undefined): HostClaim | undefined {
   const { port, own, wider } = claims;
   const since = first ?? own.find((claim) => isSameTenant(claim, ingress)) ?? ingress;
-  const governs = (listener: Claim, level: readonly Claim[]): boolean => {
+  const governs = (listener: HostClaim, level: readonly HostClaim[]): boolean => {
     // A listener without a host name has the hosts of its routes, and no others.
     if (listener.host === ANY_HOST) return gatewayOf(listener) === gatewayOf(first);
     return isSameTenant(listener, level[0]) && (isOlder(listener, since) || isSameTenant(listener, first));
@@ -64,7 +64,7 @@ function closingListener(ingress: Placed, claims: Claims, first: Claim | undefin
     const listeners = level.filter((claim) => claim.allowed && governs(claim, level));
     const onPort = listeners.filter((listener) => listener.port === port);
     const deciding = onPort.length > 0 ? onPort : listeners;
-    const allows = (listener: Claim): boolean =>
+    const allows = (listener: HostClaim): boolean =>
       isSameTenant(listener, ingress) ||
       listener.allowed === "all" ||
       Boolean(listener.allowed?.includes(ingress.owner?.metadata.namespace ?? ""));
@@ -74,12 +74,12 @@ function closingListener(ingress: Placed, claims: Claims, first: Claim | undefin
 }
 
 /** A listener without a host name takes no host by itself. */
-export function takesHost({ host, allowed }: Claim): boolean {
+export function takesHost({ host, allowed }: HostClaim): boolean {
   return host !== ANY_HOST || !allowed;
 }
 
 /** Gives a site to its oldest claim. Without sharing, a wildcard claims every name under it too. */
-export function ownershipOf(claims: Claims, hostSharing: boolean): Ownership {
+export function ownershipOf(claims: SiteClaims, hostSharing: boolean): Ownership {
   const own = claims.own.filter(takesHost);
   const wildcards = claims.wider.flat().filter(({ host }) => host !== ANY_HOST);
   const first = hostSharing

@@ -1,5 +1,5 @@
 import { type KubeObject, keyOf } from "../../api/object.js";
-import type { Condition, HttpRoute, PathMatch } from "./routing.js";
+import type { RequestCondition, HttpRoute, PathMatch } from "./routing.js";
 
 /** Orders texts by their code units, which is the same in every locale. */
 export function byText(a: string, b: string): number {
@@ -29,7 +29,7 @@ function specificity({ type, value }: PathMatch): number {
   return Math.max(1, type === "prefix" ? withoutTrailingSlash(value).length : value.length);
 }
 
-const countOf = (type: Condition["type"]) => (route: HttpRoute) =>
+const countOf = (type: RequestCondition["type"]) => (route: HttpRoute) =>
   route.conditions.filter((condition) => condition.type === type && !("isPin" in condition)).length;
 
 /** What makes one route of a host win over another, in order. The higher figure wins. */

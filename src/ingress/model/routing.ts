@@ -2,7 +2,7 @@ import { CHALLENGE_PATH } from "../../acme/http01.js";
 import type { KubeObject } from "../../api/object.js";
 import type { Backend } from "./backend.js";
 import type { Listener } from "./listener.js";
-import type { Authority, KeyPair, TlsParameters } from "./material.js";
+import type { TrustedCas, PemKeyPair, TlsParameters } from "./material.js";
 import type { ProxySettings } from "./settings.js";
 
 export { CHALLENGE_PATH };
@@ -28,7 +28,7 @@ export function isChallenge({ type, value }: PathMatch): boolean {
 }
 
 /** Something more that a request must meet. */
-export type Condition =
+export type RequestCondition =
   | { readonly type: "method"; readonly value: string }
   | {
       readonly type: "header" | "query" | "cookie";
@@ -66,7 +66,7 @@ export interface ListenerClaim extends Placed {
 /** Sends the requests that match to its backends. Among equals of one owner, the first given wins. */
 export interface HttpRoute extends Placed {
   path: PathMatch;
-  conditions: Condition[];
+  conditions: RequestCondition[];
   /** Goes before all other precedence within a host: the lowest first. Most routes have 0. */
   rank: number;
   /** Decides among routes of one path, whatever their conditions: the highest first. */
@@ -101,8 +101,8 @@ export interface StreamRoute extends Placed {
 /** How TLS is ended for a host. That of `ANY_HOST` serves clients that ask for no known name. */
 export interface TlsHost extends Placed {
   /** With none, the default certificate is served. */
-  certificates: KeyPair[];
-  clientAuthority?: { readonly authority: Authority; readonly verify: "required" | "optional" };
+  certificates: PemKeyPair[];
+  clientAuthority?: { readonly authority: TrustedCas; readonly verify: "required" | "optional" };
   /** What differs from the proxy's settings. */
   parameters?: TlsParameters;
   /** A request gets 421 if its host and its connection's server name lead to different ones of these. */
@@ -116,7 +116,7 @@ export interface Fragment {
     readonly settings: ProxySettings;
     /** The settings to use if the proxy refuses those and has none that it took before, best first. */
     readonly fallbacks: readonly ProxySettings[];
-    readonly defaultCertificate: KeyPair;
+    readonly defaultCertificate: PemKeyPair;
   };
   /** Of several on one port, one is kept: that of the proxy's settings, else the oldest. */
   readonly listeners?: readonly Listener[];

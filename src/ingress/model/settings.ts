@@ -1,11 +1,11 @@
 import type { KubeObject } from "../../api/object.js";
 import type { Timeouts } from "./backend.js";
 import type { Listener } from "./listener.js";
-import type { KeyPair, TlsParameters } from "./material.js";
+import type { PemKeyPair, TlsParameters } from "./material.js";
 import type { Page, Snippet } from "./policies.js";
 
 /** A set of name servers. Times are in milliseconds. */
-export interface Resolver {
+export interface NameServers {
   readonly name: string;
   /** As `ADDRESS:PORT`. */
   readonly nameservers: readonly string[];
@@ -25,7 +25,7 @@ export type StatusPage = { readonly address: string; readonly snippet?: Snippet 
       /** As `USER:PASSWORD`. */
       readonly login?: string;
       readonly acceptsProxyProtocol: boolean;
-      readonly certificate?: KeyPair;
+      readonly certificate?: PemKeyPair;
     }
 );
 
@@ -73,7 +73,7 @@ export interface ProxySettings {
   /** Whether routes may ask for their paths to be normalized. The proxy then needs Lua. */
   normalizesPaths?: boolean;
   errorPages?: ReadonlyMap<number, Page>;
-  readonly resolvers: Resolver[];
+  readonly resolvers: NameServers[];
   readonly statusPages: StatusPage[];
   readonly snippets: { global?: Snippet; defaults?: Snippet; sections?: Snippet };
   /** Milliseconds over which a replaced process's connections are closed, before `stopTimeout` is up. */

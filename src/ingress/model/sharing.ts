@@ -1,10 +1,10 @@
 /** What is served on a site that objects of several namespaces name. */
 import type { KubeObject } from "../../api/object.js";
 import { closedBackend } from "./backend.js";
-import { nameOf, type Settled, settleClaims } from "./claims.js";
+import { nameOf, type SettledSite, settleClaims } from "./claims.js";
 import { withGuests } from "./guest-routes.js";
 import type { Listener } from "./listener.js";
-import { type Claim, isSameTenant, type Ownership } from "./ownership.js";
+import { type HostClaim, isSameTenant, type Ownership } from "./ownership.js";
 import { byAge, byPrecedence } from "./precedence.js";
 import {
   type HttpRoute,
@@ -16,7 +16,7 @@ import {
 } from "./routing.js";
 
 /** All that the sources ask for on one site. */
-export interface Wanted {
+export interface SiteRequests {
   readonly routes: readonly HttpRoute[];
   readonly streams: readonly StreamRoute[];
   readonly tlsHosts: readonly TlsHost[];
@@ -30,7 +30,7 @@ export interface Notice {
 }
 
 /** What a site serves, and what its claimants must be told. */
-export interface Shared extends Settled {
+export interface Shared extends SettledSite {
   /** The winner first. */
   readonly routes: readonly HttpRoute[];
   readonly notices?: readonly Notice[];
@@ -48,7 +48,7 @@ class Conflicts {
     this.#tell(winner, "RouteConflict", `${nameOf(owner)} asks for ${subject} too, and is refused`);
   }
 
-  share(guest: Placed, first: Claim): void {
+  share(guest: Placed, first: HostClaim): void {
     const host = hostName(guest.host);
     this.#tell(first, "HostShared", `${nameOf(guest.owner)} adds paths to ${host}`);
     this.#tell(guest, "HostShared", `${host} belongs to ${nameOf(first.owner)}, which keeps its own paths`);
@@ -105,7 +105,7 @@ function closeIfMisled(route: HttpRoute, asked: readonly TlsHost[], served: TlsH
  * The route of an ACME solver is served whoever has the host.
  */
 export function shareSite(
-  wanted: Wanted,
+  wanted: SiteRequests,
   ownership: Ownership,
   protocol: Listener["protocol"] | undefined,
 ): Shared {

@@ -66,7 +66,7 @@ export interface RouteContext {
 }
 
 /** Annotations that belong together, and what they do to a path's backend. */
-export interface Topic {
+export interface AnnotationTopic {
   readonly title: string;
   readonly annotations: readonly Annotation[];
   /** It throws a `Refusal` to close the route. */

@@ -7,7 +7,7 @@ import { type Backend, newBackend } from "../model/backend.js";
 import type { Template } from "../model/template.js";
 import { plainServiceBackend } from "../sources/service-backend.js";
 import type { RouteContext } from "./annotation.js";
-import { crossNamespace, refuse } from "./layers.js";
+import { nginxCrossNamespace, refuse } from "./layers.js";
 import type { Location } from "./locations.js";
 import { protocols } from "./topics/protocols.js";
 import { rewrites } from "./topics/rewrites.js";
@@ -59,7 +59,7 @@ function locationFor(
   const trusted = [location, host.locations[0]].map(namespaceOf);
   const [first] = found;
   const own = found.find((each) => trusted.includes(namespaceOf(each)));
-  if (own || !first || settings.get(crossNamespace)) return own ?? first;
+  if (own || !first || settings.get(nginxCrossNamespace)) return own ?? first;
   const cure = `name its Service, as in http://NAME.${namespaceOf(first)}.svc:PORT${path}`;
   return refuse(key, settings, `leads to a path of the namespace ${namespaceOf(first)}; ${cure}`);
 }

@@ -1,12 +1,12 @@
 import { keyOf } from "../../api/object.js";
 import type { View } from "../inputs/source.js";
 import type { ServiceTarget } from "../keys/key.js";
-import { boolean, integer, oneLine, token } from "../keys/values.js";
+import { boolean, wholeNumber, oneLine, token } from "../keys/values.js";
 import type { Backend } from "../model/backend.js";
-import type { Condition, HostPattern, HttpRoute } from "../model/routing.js";
+import type { RequestCondition, HostPattern, HttpRoute } from "../model/routing.js";
 import { targetOf } from "../sources/ingress-rules.js";
-import { annotation, type Topic } from "./annotation.js";
-import { type Location, type Member, rulesOf } from "./locations.js";
+import { annotation, type AnnotationTopic } from "./annotation.js";
+import { type Location, type NginxIngress, rulesOf } from "./locations.js";
 import { affinitySettingsOf, SESSION_MARKS, sessionCookieOf } from "./topics/balancing.js";
 
 const keys = {
@@ -31,27 +31,27 @@ const keys = {
     token,
     "A cookie with `always` or `never`. It counts after the header.",
   ),
-  weight: annotation("canary-weight", integer(), "The canary's share of all other requests.", {
+  weight: annotation("canary-weight", wholeNumber(), "The canary's share of all other requests.", {
     default: "0",
   }),
-  total: annotation("canary-weight-total", integer(), "What that is a share of. At least 100.", {
+  total: annotation("canary-weight-total", wholeNumber(), "What that is a share of. At least 100.", {
     default: "100",
   }),
 };
 
-export const canaries: Topic = { title: "Canaries", annotations: Object.values(keys) };
+export const canaries: AnnotationTopic = { title: "Canaries", annotations: Object.values(keys) };
 
-export const isCanary = ({ settings }: Member): boolean => settings.get(keys.enabled) ?? false;
+export const isCanary = ({ settings }: NginxIngress): boolean => settings.get(keys.enabled) ?? false;
 
 /** A path of a canary Ingress. */
-export interface Canary extends Member {
+export interface Canary extends NginxIngress {
   readonly target: ServiceTarget;
 }
 
 /** Gives each path of these canaries to its main location. The oldest has it. */
 export function pairCanaries(
   host: HostPattern,
-  members: readonly Member[],
+  members: readonly NginxIngress[],
   locations: readonly Location[],
   view: View,
 ): Map<Location, Canary> {
@@ -83,7 +83,7 @@ export function pairCanaries(
 }
 
 type Side = keyof typeof SESSION_MARKS;
-type Choice = readonly [Condition, Side];
+type Choice = readonly [RequestCondition, Side];
 
 const alwaysOrNever = (type: "header" | "cookie", name: string): Choice[] => [
   [{ type, name, value: "always" }, "canary"],

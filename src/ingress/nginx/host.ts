@@ -1,9 +1,9 @@
 import type { Ingress } from "../../api/kubernetes/networking.js";
-import { covers, usableKeyPair } from "../inputs/certificates.js";
+import { anyCovers, usableKeyPair } from "../inputs/certificates.js";
 import type { View } from "../inputs/source.js";
-import { Refusal } from "../keys/key.js";
+import { RouteRefusal } from "../keys/key.js";
 import type { Layer, Settings } from "../keys/settings.js";
-import type { KeyPair } from "../model/material.js";
+import type { PemKeyPair } from "../model/material.js";
 import {
   ANY_HOST,
   catchAll,
@@ -18,17 +18,17 @@ import { proxySettings } from "../sources/proxy-settings.js";
 import type { HostFacts, RouteContext } from "./annotation.js";
 import { type Canary, pairCanaries } from "./canary.js";
 import { appRootRoutes, routesOf, slashRoutes } from "./host-routes.js";
-import { settingsOf } from "./layers.js";
-import { guestLocationsOf, type Location, locationsOf, type Member } from "./locations.js";
+import { nginxSettings } from "./layers.js";
+import { guestLocationsOf, type Location, locationsOf, type NginxIngress } from "./locations.js";
 import { aliasesOf, wwwRedirectOf } from "./other-names.js";
 import { passthroughBackend } from "./passthrough.js";
-import { backendProtocol } from "./topics/protocols.js";
+import { nginxBackendProtocol } from "./topics/protocols.js";
 import { appRoot, fromToWww } from "./topics/redirects.js";
 import { serverAlias } from "./topics/rewrites.js";
-import { clientCa, handshakeOf, hostCiphers, passthrough } from "./topics/tls.js";
+import { clientCa, handshakeOf, hostCiphers, nginxPassthrough } from "./topics/tls.js";
 
 /** The oldest Ingress that sets an annotation of the host decides it. Those for client certificates come from one. */
-function hostSettingsOf(own: readonly Member[], view: View): Settings {
+function hostSettingsOf(own: readonly NginxIngress[], view: View): Settings {
   const withCa = own.find(({ settings }) => settings.origin(clientCa));
   const layers = own.flatMap((member): Layer[] => {
     const [layer] = member.settings.layers;
@@ -37,13 +37,13 @@ function hostSettingsOf(own: readonly Member[], view: View): Settings {
       ? [{ ...layer, scopes: ["host"], values: new Map([...layer.values].filter(([name]) => counts(name))) }]
       : [];
   });
-  return settingsOf(view, ...layers);
+  return nginxSettings(view, ...layers);
 }
 
 /** What a guest sets for the whole host has no effect. Its guards of the host close its routes instead. */
-function warnOfGuests({ guests }: HostGroup<Member>, host: HostPattern, view: View): void {
+function warnOfGuests({ guests }: HostGroup<NginxIngress>, host: HostPattern, view: View): void {
   for (const { ingress, settings } of guests) {
-    for (const { name } of [appRoot, fromToWww, serverAlias, passthrough, hostCiphers].filter((key) =>
+    for (const { name } of [appRoot, fromToWww, serverAlias, nginxPassthrough, hostCiphers].filter((key) =>
       settings.origin(key),
     ))
       view.warn(
@@ -55,13 +55,13 @@ function warnOfGuests({ guests }: HostGroup<Member>, host: HostPattern, view: Vi
 }
 
 /** That which `tls` names for the host, else any of its Secrets that holds the name. */
-function certificateOf(name: HostPattern, ingresses: readonly Ingress[], view: View): KeyPair | undefined {
+function certificateOf(name: HostPattern, ingresses: readonly Ingress[], view: View): PemKeyPair | undefined {
   const named = certificateFor(name, ingresses, view);
   if (named) return named;
   for (const { metadata, spec } of ingresses) {
     for (const { secretName } of spec?.tls ?? []) {
       const pair = secretName && usableKeyPair(view.secret({ ...metadata, name: secretName })).value;
-      if (pair && covers(pair.names, name)) return pair;
+      if (pair && anyCovers(pair.names, name)) return pair;
     }
   }
   return undefined;
@@ -72,18 +72,18 @@ function usableHandshake(host: HostFacts, view: View): ReturnType<typeof handsha
   try {
     return handshakeOf(host.settings, view);
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof RouteRefusal)) throw error;
     return {};
   }
 }
 
 function rootToPassThrough(host: HostFacts, own: readonly Location[], view: View): Location | undefined {
-  if (!host.settings.get(passthrough)) return undefined;
+  if (!host.settings.get(nginxPassthrough)) return undefined;
   const root = own.find(({ path, target }) => path === "/" && target.service);
   const lack = view.options.nginx?.passthrough ? "a host name and the path /" : "--enable-ssl-passthrough";
   if (root && host.name !== ANY_HOST && view.options.nginx?.passthrough) return root;
   view.warn(
-    host.settings.origin(passthrough)?.object,
+    host.settings.origin(nginxPassthrough)?.object,
     "MisplacedKey",
     `ssl-passthrough has no effect without ${lack}`,
   );
@@ -105,16 +105,16 @@ function routesByScheme(
   ];
   const https = over("https");
   const differs = host.locations.some(({ settings }) =>
-    /auto/i.test(settings.origin(backendProtocol)?.values.get(backendProtocol.name) ?? ""),
+    /auto/i.test(settings.origin(nginxBackendProtocol)?.values.get(nginxBackendProtocol.name) ?? ""),
   );
   return { https, http: differs ? over("http") : https };
 }
 
 /** What one group of a host's Ingresses adds to the model. */
-export function buildHost(
+export function buildNginxHost(
   name: HostPattern,
-  group: HostGroup<Member>,
-  canaries: readonly Member[],
+  group: HostGroup<NginxIngress>,
+  canaries: readonly NginxIngress[],
   view: View,
 ): Fragment {
   const ingresses = [...group.own, ...group.guests].map(({ ingress }) => ingress);

@@ -1,7 +1,7 @@
 import type { Ingress } from "../../api/kubernetes/networking.js";
 import { keyOf, type ObjectRef, refOf } from "../../api/object.js";
 import type { Contents, View } from "../inputs/source.js";
-import { type Key, Refusal } from "../keys/key.js";
+import { type Key, RouteRefusal } from "../keys/key.js";
 import { annotatedKeys } from "../keys/layers.js";
 import { type Layer, Settings } from "../keys/settings.js";
 import { boolean } from "../keys/values.js";
@@ -14,7 +14,7 @@ export const OLD_NAMES: ReadonlyMap<string, string> = new Map([
   ["limit-whitelist", "limit-allowlist"],
 ]);
 
-export const crossNamespace = annotation(
+export const nginxCrossNamespace = annotation(
   "allow-cross-namespace-resources",
   boolean,
   "Lets annotations name Secrets and ConfigMaps of other namespaces.",
@@ -41,20 +41,20 @@ export function ingressLayer(ingress: Ingress, { options }: View): Layer {
 }
 
 /** What the ConfigMap sets. Read it with `view.shared`. */
-export function configMapLayer(view: View): Layer {
+export function nginxConfigMapLayer(view: View): Layer {
   const contents = view.options.configMap && view.configMap(view.options.configMap);
   const values = valuesOf(contents?.data ?? new Map());
   return { object: contents?.object, values, scopes: ["global", "backend"], trusted: true };
 }
 
 /** The settings of these layers, over those of the ConfigMap. */
-export function settingsOf(view: View, ...layers: Layer[]): Settings {
-  return new Settings([...layers, view.shared(configMapLayer)], view.warn);
+export function nginxSettings(view: View, ...layers: Layer[]): Settings {
+  return new Settings([...layers, view.shared(nginxConfigMapLayer)], view.warn);
 }
 
 /** Throws the `Refusal` for a key's value. */
 export function refuse(key: Key, settings: Settings, cause: string): never {
-  throw new Refusal(settings.origin(key)?.object, `${key.name} ${cause}`);
+  throw new RouteRefusal(settings.origin(key)?.object, `${key.name} ${cause}`);
 }
 
 /** The Secret or ConfigMap that a key names, if it is set. It refuses one that is missing or out of reach. */
@@ -69,9 +69,9 @@ export function namedBy(
 
   const home = origin.object?.metadata.namespace;
   const ref: ObjectRef = { namespace: home, ...refOf(text) };
-  const mayLeave = origin.trusted || view.options.allowCrossNamespace || settings.get(crossNamespace);
+  const mayLeave = origin.trusted || view.options.allowCrossNamespace || settings.get(nginxCrossNamespace);
   if (ref.namespace !== home && !mayLeave) {
-    const cure = `takes "${crossNamespace.name}: true" in the ConfigMap`;
+    const cure = `takes "${nginxCrossNamespace.name}: true" in the ConfigMap`;
     refuse(key, settings, `names the ${kind} ${keyOf(ref)} in another namespace, which ${cure}`);
   }
   const contents = kind === "Secret" ? view.secret(ref) : view.configMap(ref);

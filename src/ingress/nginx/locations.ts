@@ -11,7 +11,7 @@ import { ANY_HOST, type HostPattern, isChallenge, type PathMatch } from "../mode
 import { LONGEST_PATH } from "../sources/ingress-host.js";
 import { type PathRule, pathsOf, targetOf } from "../sources/ingress-rules.js";
 import { annotation } from "./annotation.js";
-import { settingsOf } from "./layers.js";
+import { nginxSettings } from "./layers.js";
 
 export const useRegex = annotation(
   "use-regex",
@@ -28,7 +28,7 @@ export const rewriteTarget = annotation(
 );
 
 /** An Ingress that we serve, with its annotations over the ConfigMap. */
-export interface Member {
+export interface NginxIngress {
   readonly ingress: Ingress;
   readonly settings: Settings;
 }
@@ -82,7 +82,7 @@ export function rulesOf(
   }));
 }
 
-function draftsOf(host: HostPattern, members: readonly Member[], view: View): Draft[] {
+function draftsOf(host: HostPattern, members: readonly NginxIngress[], view: View): Draft[] {
   const drafts = new Map<string, Draft>();
   for (const { ingress, settings } of members) {
     for (const { path, pathType, backend, isDefault } of rulesOf(ingress, host)) {
@@ -167,9 +167,9 @@ function plainLocation(draft: Draft): Location {
  * What takes the other requests of a host: a `defaultBackend`, else the proxy's, else a 404. It has the
  * annotations of the Ingress that it comes from, and keeps requests from falling through to other hosts.
  */
-function fallbackOf(host: HostPattern, members: readonly Member[], view: View): Location[] {
+function fallbackOf(host: HostPattern, members: readonly NginxIngress[], view: View): Location[] {
   const withDefault = members.find(({ ingress }) => ingress.spec?.defaultBackend);
-  const onlySolves = ({ ingress }: Member): boolean => {
+  const onlySolves = ({ ingress }: NginxIngress): boolean => {
     const rules = rulesOf(ingress, host);
     return rules.length > 0 && rules.every(isSolver);
   };
@@ -186,7 +186,7 @@ function fallbackOf(host: HostPattern, members: readonly Member[], view: View): 
 export function fallbackTo(target: ServiceTarget, view: View): Location {
   return {
     ingress: undefined,
-    settings: settingsOf(view),
+    settings: nginxSettings(view),
     path: "/",
     pathType: "Prefix",
     target,
@@ -196,7 +196,7 @@ export function fallbackTo(target: ServiceTarget, view: View): Location {
 }
 
 /** The locations of a host's Ingresses, which come with the oldest first. */
-export function locationsOf(host: HostPattern, members: readonly Member[], view: View): Location[] {
+export function locationsOf(host: HostPattern, members: readonly NginxIngress[], view: View): Location[] {
   const drafts = draftsOf(host, members, view);
   const hasRegex = drafts.some((draft) => !isSolver(draft) && asksForRegex(draft));
   const locations = hasRegex ? regexLocations(drafts) : drafts.map(plainLocation);
@@ -205,8 +205,8 @@ export function locationsOf(host: HostPattern, members: readonly Member[], view:
 }
 
 /** Those of other namespaces' Ingresses. Their regular expressions must go before the host's own `/`. */
-export function guestLocationsOf(host: HostPattern, guests: readonly Member[], view: View): Location[] {
-  const namespaceOf = ({ ingress }: Member): string | undefined => ingress.metadata.namespace;
+export function guestLocationsOf(host: HostPattern, guests: readonly NginxIngress[], view: View): Location[] {
+  const namespaceOf = ({ ingress }: NginxIngress): string | undefined => ingress.metadata.namespace;
   return [...new Set(guests.map(namespaceOf))]
     .flatMap((namespace) =>
       locationsOf(

@@ -1,4 +1,4 @@
-import { Refusal } from "../keys/key.js";
+import { RouteRefusal } from "../keys/key.js";
 import { type Backend, closedBackend } from "../model/backend.js";
 import type { Policy } from "../model/policies.js";
 import type { RouteContext } from "./annotation.js";
@@ -14,7 +14,7 @@ export function passthroughBackend(context: RouteContext): Backend {
     const { name, policies } = backendOf(location.target, context);
     if (name === closedBackend("http").name) return closedBackend("tcp");
     if (policies.some(({ type }) => HTTP_GUARDS.includes(type)))
-      throw new Refusal(location.ingress, "ssl-passthrough leaves the proxy no way to authenticate a client");
+      throw new RouteRefusal(location.ingress, "ssl-passthrough leaves the proxy no way to authenticate a client");
 
     const backend = upstreamOf({ ...location.target, mode: "tcp" }, context);
     backend.policies.push(...policies.filter(({ type }) => type === "access"));

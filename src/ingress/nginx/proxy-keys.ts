@@ -1,12 +1,12 @@
 /** The keys of the ConfigMap that hold for the whole proxy, and so for the other dialects too. */
 import type { View } from "../inputs/source.js";
-import { Refusal, type ValueType } from "../keys/key.js";
+import { RouteRefusal, type ValueType } from "../keys/key.js";
 import type { Settings } from "../keys/settings.js";
-import { boolean, integer, time, token } from "../keys/values.js";
+import { boolean, wholeNumber, time, token } from "../keys/values.js";
 import type { Forwarding } from "../model/listener.js";
 import type { ProxySettings } from "../model/settings.js";
 import { annotation } from "./annotation.js";
-import { settingsOf } from "./layers.js";
+import { nginxSettings } from "./layers.js";
 import { tlsVersions, versionRange } from "./topics/protocols.js";
 import { ranges, seconds, size } from "./values.js";
 
@@ -61,7 +61,7 @@ const keys = {
   bodyTime: annotation("client-body-timeout", seconds, "How long a client may be silent.", global),
   connections: annotation(
     "max-worker-connections",
-    integer(),
+    wholeNumber(),
     "The most connections of the whole proxy.",
     global,
   ),
@@ -80,7 +80,7 @@ function trustedProxiesOf(settings: Settings, view: View): Forwarding["trustedPr
   try {
     return { ranges: settings.get(keys.proxies), addressHeader: settings.get(keys.header) };
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof RouteRefusal)) throw error;
     view.warn(error.object, "InvalidKey", `${error.message}; no proxy is trusted`);
     return undefined;
   }
@@ -88,7 +88,7 @@ function trustedProxiesOf(settings: Settings, view: View): Forwarding["trustedPr
 
 /** Applies these keys, and what the dialect needs of every port. */
 export function adjustProxy(proxy: ProxySettings, view: View): void {
-  const settings = settingsOf(view);
+  const settings = nginxSettings(view);
   const { timeouts, process } = proxy;
   proxy.normalizesPaths = true;
   timeouts.keepAlive = settings.get(keys.keepAlive) || timeouts.keepAlive;

@@ -1,20 +1,20 @@
 import { isIP } from "node:net";
 import { SECOND } from "../../time/clock.js";
-import { Refusal, type ServiceTarget } from "../keys/key.js";
+import { RouteRefusal, type ServiceTarget } from "../keys/key.js";
 import { type Backend, closedBackend, newBackend } from "../model/backend.js";
 import { plainServiceBackend } from "../sources/service-backend.js";
 import type { RouteContext } from "./annotation.js";
 import { isSolver } from "./locations.js";
 import { addressGuardsOf } from "./topics/access.js";
 import { serviceUpstream } from "./topics/protocols.js";
-import { refuseUnsupportedGuards, topics } from "./topics.js";
+import { refuseUnsupportedGuards, nginxTopics } from "./topics.js";
 
 /** Gives a closed backend, with a Warning on the Ingress, if `build` refuses. */
 export function orClosed(context: RouteContext, mode: Backend["mode"], build: () => Backend): Backend {
   try {
     return build();
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof RouteRefusal)) throw error;
     const { view, location, canary } = context;
     const owner = canary?.ingress ?? location.ingress;
     const { object = owner, message } = error;
@@ -57,7 +57,7 @@ export function backendOf(target: ServiceTarget, context: RouteContext): Backend
     const isUnserved = location.isFallback && !target.service;
     const backend = isUnserved ? newBackend("_status_404", location.ingress) : upstreamOf(target, context);
     const { name } = backend;
-    for (const topic of topics) topic.apply?.(backend, context);
+    for (const topic of nginxTopics) topic.apply?.(backend, context);
     if (isUnserved && backend.name === name) backend.policies.push({ type: "respond", status: 404 });
     return backend;
   });

@@ -1,11 +1,11 @@
 import { Ingress } from "../../api/kubernetes/networking.js";
-import type { Lookup, View } from "../inputs/source.js";
+import type { ObjectIndex, View } from "../inputs/source.js";
 import { byAge } from "../model/precedence.js";
 import { ANY_HOST, type HostPattern } from "../model/routing.js";
 import { classesOf } from "../sources/ingress-class.js";
 import { isForNginx } from "../sources/nginx-class.js";
-import { ingressLayer, settingsOf } from "./layers.js";
-import type { Member } from "./locations.js";
+import { ingressLayer, nginxSettings } from "./layers.js";
+import type { NginxIngress } from "./locations.js";
 
 /** The hosts of an Ingress's rules. Only one without any rule has its default backend serve every host. */
 function ruledHostsOf({ spec }: Ingress): HostPattern[] {
@@ -14,14 +14,14 @@ function ruledHostsOf({ spec }: Ingress): HostPattern[] {
   return [...new Set(rules.map(({ host }) => (host ?? ANY_HOST).toLowerCase()))];
 }
 
-export const byRuledHost: Lookup<Ingress> = { kind: Ingress, keysOf: ruledHostsOf };
+export const byRuledHost: ObjectIndex<Ingress> = { kind: Ingress, keysOf: ruledHostsOf };
 
 /** The Ingresses of this dialect that have a rule for a host, the oldest first. */
-export function membersOf(host: HostPattern, view: View): Member[] {
+export function nginxIngressesOf(host: HostPattern, view: View): NginxIngress[] {
   const classes = classesOf(view);
   return view
     .find(byRuledHost, host)
     .filter((ingress) => isForNginx(ingress, classes, view.options))
     .sort(byAge)
-    .map((ingress) => ({ ingress, settings: settingsOf(view, ingressLayer(ingress, view)) }));
+    .map((ingress) => ({ ingress, settings: nginxSettings(view, ingressLayer(ingress, view)) }));
 }

@@ -6,7 +6,7 @@ import type { Template } from "../model/template.js";
 import type { RouteContext } from "./annotation.js";
 import { directivesOf } from "./directives.js";
 import { namedBy, refuse } from "./layers.js";
-import { templateOf } from "./variables.js";
+import { nginxTemplate } from "./variables.js";
 
 /** Gives nothing if it cannot take these arguments. */
 type Translator = (args: readonly string[], fill: (text: string) => Template) => Policy[] | undefined;
@@ -80,7 +80,7 @@ export function readSnippet(key: Key<string>, context: RouteContext, allowed = H
         settings,
         `has the directive ${shown}, and Certloom translates only those that set headers`,
       );
-    const policies = isSimple ? translate(args, (text) => templateOf(text, key, context)) : undefined;
+    const policies = isSimple ? translate(args, (text) => nginxTemplate(text, key, context)) : undefined;
     return (
       policies ??
       refuse(
@@ -99,6 +99,6 @@ export function headersNamedBy(key: Key<string>, context: RouteContext, asText =
     if (!isSettable(name))
       refuse(key, context.settings, `names a ConfigMap with ${name}, which cannot be set`);
     const value = given.trim();
-    return [name, templateOf(asText ? value.replaceAll("$", `\${literal_dollar}`) : value, key, context)];
+    return [name, nginxTemplate(asText ? value.replaceAll("$", `\${literal_dollar}`) : value, key, context)];
   });
 }

@@ -4,12 +4,12 @@ import { type Backend, countingCopyOf } from "../model/backend.js";
 import { ANY_HOST, CHALLENGE_PATH, type Fragment, type HostPattern } from "../model/routing.js";
 import { hostGroups } from "../sources/host-owner.js";
 import { isCanary, pairCanaries } from "./canary.js";
-import { buildHost } from "./host.js";
+import { buildNginxHost } from "./host.js";
 import { slashRedirect } from "./host-routes.js";
-import { configMapLayer, settingsOf } from "./layers.js";
+import { nginxConfigMapLayer, nginxSettings } from "./layers.js";
 import { fallbackTo, type Location } from "./locations.js";
 import { backendOf } from "./route.js";
-import { byRuledHost, membersOf } from "./served.js";
+import { byRuledHost, nginxIngressesOf } from "./served.js";
 import { warnOfUnsupported } from "./topics.js";
 
 /** No host has a blank in its name. */
@@ -17,7 +17,7 @@ const SETTINGS = "the settings";
 
 /** The backends of Ingresses without annotations, with TLS and without, and that of an ACME solver. */
 function usualBackends(view: View): Backend[] {
-  const settings = settingsOf(view);
+  const settings = nginxSettings(view);
   const unmatched = fallbackTo(
     { service: view.options.defaultBackend, mode: "http", owner: undefined },
     view,
@@ -35,7 +35,7 @@ function usualBackends(view: View): Backend[] {
 }
 
 function buildPart(host: HostPattern, view: View): Fragment {
-  const members = membersOf(host, view);
+  const members = nginxIngressesOf(host, view);
   if (host !== ANY_HOST && !hostname.parse(host)) {
     for (const { ingress } of members)
       view.warn(ingress, "InvalidHost", `${JSON.stringify(host)} is not a host name; its rules are ignored`);
@@ -59,7 +59,7 @@ function buildPart(host: HostPattern, view: View): Fragment {
   );
 
   const fragments = groups.map((group) =>
-    buildHost(
+    buildNginxHost(
       host,
       group,
       canaries.filter((canary) => groupOf(canary) === group),
@@ -81,7 +81,7 @@ export const nginxSource: Source = {
 
   build(part, view) {
     if (part !== SETTINGS) return buildPart(part, view);
-    warnOfUnsupported(view.shared(configMapLayer), view.warn);
+    warnOfUnsupported(view.shared(nginxConfigMapLayer), view.warn);
     return {
       expected: usualBackends(view).flatMap((backend) => [backend, countingCopyOf(backend) ?? []].flat()),
     };

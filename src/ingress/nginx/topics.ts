@@ -1,45 +1,45 @@
-import { Refusal } from "../keys/key.js";
+import { RouteRefusal } from "../keys/key.js";
 import type { Layer } from "../keys/settings.js";
 import type { Warn } from "../model/routing.js";
-import type { Annotation, Topic } from "./annotation.js";
+import type { Annotation, AnnotationTopic } from "./annotation.js";
 import { canaries } from "./canary.js";
-import { crossNamespace, OLD_NAMES } from "./layers.js";
+import { nginxCrossNamespace, OLD_NAMES } from "./layers.js";
 import { proxyKeys } from "./proxy-keys.js";
-import { access } from "./topics/access.js";
-import { balancing } from "./topics/balancing.js";
-import { cors } from "./topics/cors.js";
+import { nginxAccess } from "./topics/access.js";
+import { nginxBalancing } from "./topics/balancing.js";
+import { nginxCors } from "./topics/cors.js";
 import { errors } from "./topics/errors.js";
-import { externalAuth, GLOBAL_AUTH_KEYS } from "./topics/external-auth.js";
-import { headers } from "./topics/headers.js";
+import { nginxExternalAuth, GLOBAL_AUTH_KEYS } from "./topics/external-auth.js";
+import { nginxHeaders } from "./topics/headers.js";
 import { limits } from "./topics/limits.js";
 import { protocols } from "./topics/protocols.js";
-import { redirects } from "./topics/redirects.js";
-import { responses } from "./topics/responses.js";
+import { nginxRedirects } from "./topics/redirects.js";
+import { nginxResponses } from "./topics/responses.js";
 import { rewrites } from "./topics/rewrites.js";
-import { timeouts } from "./topics/timeouts.js";
+import { nginxTimeouts } from "./topics/timeouts.js";
 import { tls } from "./topics/tls.js";
 import { UNSUPPORTED_ANNOTATIONS, UNSUPPORTED_KEYS, unsupportedIn } from "./unsupported.js";
 
 /** In the order in which they are applied. `headers` sets the request's ID, which others read, and `errors` may change the Service. */
-export const topics: readonly Topic[] = [
-  headers,
+export const nginxTopics: readonly AnnotationTopic[] = [
+  nginxHeaders,
   rewrites,
-  redirects,
+  nginxRedirects,
   canaries,
-  access,
-  externalAuth,
+  nginxAccess,
+  nginxExternalAuth,
   tls,
-  cors,
-  balancing,
+  nginxCors,
+  nginxBalancing,
   protocols,
   limits,
-  timeouts,
-  responses,
+  nginxTimeouts,
+  nginxResponses,
   errors,
-  { title: "The whole proxy", annotations: [crossNamespace, ...proxyKeys] },
+  { title: "The whole proxy", annotations: [nginxCrossNamespace, ...proxyKeys] },
 ];
 
-const all = topics.flatMap(({ annotations }) => annotations);
+const all = nginxTopics.flatMap(({ annotations }) => annotations);
 
 /** What an Ingress may set, by name. */
 export const ANNOTATIONS: ReadonlyMap<string, Annotation> = new Map(
@@ -72,7 +72,7 @@ export function refuseUnsupportedGuards(layers: readonly Layer[]): void {
   for (const layer of layers) {
     for (const [name, reason] of unsupported(layer, "guard")) {
       if (hasNoModSecurity && /modsecurity|owasp/.test(name)) continue;
-      throw new Refusal(layer.object, `${name} may guard access, and ${reason.replace(/\.$/, "")}`);
+      throw new RouteRefusal(layer.object, `${name} may guard access, and ${reason.replace(/\.$/, "")}`);
     }
   }
 }

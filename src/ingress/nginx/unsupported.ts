@@ -2,10 +2,10 @@
 import type { Layer } from "../keys/settings.js";
 
 /** `needless` has nothing to do in our design. `refused` gets a Warning. `guard` closes its route. */
-export type Outcome = "needless" | "refused" | "guard";
+export type AnnotationOutcome = "needless" | "refused" | "guard";
 
 export interface Unsupported {
-  readonly outcome: Outcome;
+  readonly outcome: AnnotationOutcome;
   readonly reason: string;
   readonly names: readonly string[];
   /** Values that ask for nothing, or for what is done anyway. */

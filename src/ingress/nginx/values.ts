@@ -1,6 +1,6 @@
 import { SECOND } from "../../time/clock.js";
 import type { ValueType } from "../keys/key.js";
-import { integer, ipRange, listOf, matching } from "../keys/values.js";
+import { wholeNumber, ipRange, listOf, matching } from "../keys/values.js";
 
 /** Any text, of any number of lines. */
 export const anyText: ValueType<string> = { expects: "text", parse: (text) => text };
@@ -26,12 +26,12 @@ export const size: ValueType<number> = {
   },
 };
 
-export const objectName = matching(/^([a-z0-9-]+\/)?[a-z0-9.-]+$/, "NAME or NAMESPACE/NAME");
+export const nameOfObject = matching(/^([a-z0-9-]+\/)?[a-z0-9.-]+$/, "NAME or NAMESPACE/NAME");
 
 export const word = matching(/^[!-~]+$/, "text without blanks");
 
 export const ranges = listOf(ipRange);
 
-export const errorStatus = integer(400, 599);
+export const errorStatus = wholeNumber(400, 599);
 
 export const cipherList = matching(/^[\w:+!@=.-]+$/, "OpenSSL's names of ciphers, with colons between them");

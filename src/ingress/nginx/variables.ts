@@ -72,7 +72,7 @@ function meaningOf(name: string, context: RouteContext): Template | undefined {
 }
 
 /** Text of `source` with its variables. It refuses a variable that we do not know. */
-export function templateOf(text: string, source: Key, context: RouteContext): Template {
+export function nginxTemplate(text: string, source: Key, context: RouteContext): Template {
   if (/[^\t\P{Cc}]/u.test(text)) refuse(source, context.settings, "has a line break in a value");
   const parts = text.split(/(\$(?:\d|\w+|\{\w+\})?)/);
   return parts.flatMap((part, index) => {
@@ -87,7 +87,7 @@ export function templateOf(text: string, source: Key, context: RouteContext): Te
 /** A key's value with its variables, if it is set. */
 export function templateOfKey(key: Key<string>, context: RouteContext): Template | undefined {
   const text = context.settings.get(key);
-  return text === undefined ? undefined : templateOf(text, key, context);
+  return text === undefined ? undefined : nginxTemplate(text, key, context);
 }
 
 /** The template of a text of our own. */

@@ -9,14 +9,14 @@ import { innerListener } from "../keys/topics/external-auth.js";
 import { unmatchedRedirect } from "../keys/topics/redirects.js";
 import { warnOfUnknownKeys } from "../keys/unknown-keys.js";
 import { type Backend, closedBackend } from "../model/backend.js";
-import type { KeyPair } from "../model/material.js";
+import type { PemKeyPair } from "../model/material.js";
 import { ANY_HOST, CHALLENGE_PATH, catchAll, type Fragment, type HttpRoute } from "../model/routing.js";
 import { anyHost } from "./ingress-frontend.js";
 import { fillRoute, unmatchedRoute } from "./ingress-host.js";
 import { fallbackSettings, proxySettings } from "./proxy-settings.js";
 
 /** What the operator sets up: the global keys, the default certificate and the default backend. */
-export function globalSource(generatedCertificate: KeyPair): Source {
+export function globalSource(generatedCertificate: PemKeyPair): Source {
   return {
     name: "global",
     parts: [],
@@ -51,7 +51,7 @@ export function globalSource(generatedCertificate: KeyPair): Source {
   };
 }
 
-function defaultCertificate(view: View): KeyPair | undefined {
+function defaultCertificate(view: View): PemKeyPair | undefined {
   const named = view.options.defaultCertificate;
   if (!named) return undefined;
   const secret = "file" in named ? view.file(named.file) : view.secret(named);

@@ -5,7 +5,7 @@ import {
   isDefaultClass,
 } from "../../api/kubernetes/networking.js";
 import { keyOf } from "../../api/object.js";
-import type { Lookup, View } from "../inputs/source.js";
+import type { ObjectIndex, View } from "../inputs/source.js";
 import { annotatedKeys, annotationLayer, configMapLayer, INGRESS_SCOPES } from "../keys/layers.js";
 import type { Layer } from "../keys/settings.js";
 import { warnOfUnknownKeys } from "../keys/unknown-keys.js";
@@ -22,7 +22,7 @@ export interface Served {
   readonly inherited: readonly Layer[];
 }
 
-const allClasses: Lookup<IngressClass> = { kind: IngressClass, keysOf: () => ["all"] };
+const allClasses: ObjectIndex<IngressClass> = { kind: IngressClass, keysOf: () => ["all"] };
 
 /** The IngressClass of an Ingress: the one that it names, or a default one if it names none in any way. */
 function classOf(

@@ -1,6 +1,6 @@
 import { Ingress } from "../../api/kubernetes/networking.js";
-import type { Lookup, View } from "../inputs/source.js";
-import type { Host } from "../keys/key.js";
+import type { ObjectIndex, View } from "../inputs/source.js";
+import type { IngressHost } from "../keys/key.js";
 import { globalSettings } from "../keys/layers.js";
 import { bindKeys, listenersOn } from "../keys/topics/binds.js";
 import type { Listener } from "../model/listener.js";
@@ -18,7 +18,7 @@ export interface Frontend extends HostGroup<Served> {
   readonly isShared: boolean;
 }
 
-const byHost: Lookup<Ingress> = { kind: Ingress, keysOf: hostsOf };
+const byHost: ObjectIndex<Ingress> = { kind: Ingress, keysOf: hostsOf };
 
 function frontendIdOf({ own, inherited }: Served): string {
   const ids = [own, ...inherited].map(({ values }) => values.get(bindKeys.frontend.name));
@@ -74,12 +74,12 @@ function hasRuleFor(ingress: Ingress, name: string): boolean {
 }
 
 /** The host of routes that belong to no Ingress. */
-export function anyHost(listedForTls: boolean): Host {
+export function anyHost(listedForTls: boolean): IngressHost {
   return { name: ANY_HOST, owner: undefined, httpPorts: [], httpsPorts: [], tls: undefined, listedForTls };
 }
 
 /** A host as the keys see it, before they have changed it. */
-export function describeHost(name: string, { own, guests, listeners }: Frontend, view: View): Host {
+export function describeHost(name: string, { own, guests, listeners }: Frontend, view: View): IngressHost {
   const portsOf = (protocol: string): number[] =>
     listeners.filter((listener) => listener.protocol === protocol).map(({ port }) => port);
   const ingresses = [...own, ...guests].map(({ ingress }) => ingress);

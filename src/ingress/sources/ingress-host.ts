@@ -1,7 +1,7 @@
 import type { Ingress } from "../../api/kubernetes/networking.js";
 import { keyOf } from "../../api/object.js";
 import type { View } from "../inputs/source.js";
-import { type Context, type Host, Refusal, type Scope } from "../keys/key.js";
+import { type Context, type IngressHost, RouteRefusal, type KeyScope } from "../keys/key.js";
 import { globalSettings } from "../keys/layers.js";
 import type { Layer } from "../keys/settings.js";
 import { httpsRedirect } from "../keys/topics/https.js";
@@ -101,7 +101,7 @@ function succeeds(view: View, what: "host" | "route", step: () => void): boolean
     step();
     return true;
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof RouteRefusal)) throw error;
     view.warn(error.object, "RouteClosed", `${error.message}; the ${what} is closed`);
     return false;
   }
@@ -115,12 +115,12 @@ function closed(route: HttpRoute): HttpRoute {
 
 /** The settings of one Ingress's routes. The other Ingresses of the host lend only their host keys. */
 function contextOf({ own, inherited }: Served, { view, settings }: Context, isGuest = false): Context {
-  const scopes: Scope[] = isGuest ? ["frontend", "backend", "path"] : ["backend", "path"];
+  const scopes: KeyScope[] = isGuest ? ["frontend", "backend", "path"] : ["backend", "path"];
   const layers = [own, ...inherited].map((layer): Layer => ({ ...layer, scopes }));
   return { view, settings: settings.under(...layers) };
 }
 
-function routesOf(host: Host, { own, guests }: Frontend, hostContext: Context): HttpRoute[] {
+function routesOf(host: IngressHost, { own, guests }: Frontend, hostContext: Context): HttpRoute[] {
   const { view } = hostContext;
   const routes = new Map<string, HttpRoute>();
 
@@ -191,7 +191,7 @@ function pathMatchOf(rule: PathRule, ingress: Ingress, { settings, view }: Conte
 }
 
 /** Gives a route its backend, with the keys applied. */
-export function fillRoute(route: HttpRoute, target: ServiceTarget, host: Host, outer: Context): void {
+export function fillRoute(route: HttpRoute, target: ServiceTarget, host: IngressHost, outer: Context): void {
   // A route of an ACME solver must work whatever the annotations and the ConfigMap ask for.
   const solves = isChallenge(route.path);
   const context = solves
@@ -221,7 +221,7 @@ export function unmatchedRoute(view: View): HttpRoute {
 }
 
 /** TLS goes unopened to the backend of the root path. Plain HTTP is served as usual, but for the root. */
-function buildPassthrough(host: Host, frontend: Frontend, hostContext: Context): Fragment {
+function buildPassthrough(host: IngressHost, frontend: Frontend, hostContext: Context): Fragment {
   const { view, settings } = hostContext;
   const rules = frontend.own.flatMap((member) =>
     pathsOf(member.ingress, host.name).map((rule) => ({ member, rule })),

@@ -1,9 +1,9 @@
 import type { Ingress, IngressBackend, IngressPath } from "../../api/kubernetes/networking.js";
 import { keyOf } from "../../api/object.js";
-import { covers, usableKeyPair } from "../inputs/certificates.js";
+import { anyCovers, usableKeyPair } from "../inputs/certificates.js";
 import type { View } from "../inputs/source.js";
 import type { Backend } from "../model/backend.js";
-import type { KeyPair } from "../model/material.js";
+import type { PemKeyPair } from "../model/material.js";
 import { ANY_HOST, type HostPattern, type Warn } from "../model/routing.js";
 import type { ServiceTarget } from "./service-backend.js";
 
@@ -51,7 +51,7 @@ export function tlsEntriesOf({ spec }: Ingress, host: HostPattern): { secretName
   const entries = (spec?.tls ?? []).map((entry) => ({ ...entry, hosts: (entry.hosts ?? []).map(patternOf) }));
   return [
     ...entries.filter(({ hosts }) => hosts.includes(host)),
-    ...entries.filter(({ hosts }) => !hosts.includes(host) && covers(hosts, host)),
+    ...entries.filter(({ hosts }) => !hosts.includes(host) && anyCovers(hosts, host)),
     ...entries.filter(({ hosts }) => hosts.length === 0),
   ];
 }
@@ -61,7 +61,7 @@ export function certificateFor(
   host: HostPattern,
   ingresses: readonly Ingress[],
   view: View,
-): KeyPair | undefined {
+): PemKeyPair | undefined {
   for (const ingress of ingresses) {
     for (const { secretName } of tlsEntriesOf(ingress, host)) {
       const found = secretName && certificateIn(secretName, host, ingress, view);
@@ -71,7 +71,7 @@ export function certificateFor(
   return undefined;
 }
 
-function certificateIn(name: string, host: HostPattern, ingress: Ingress, view: View): KeyPair | undefined {
+function certificateIn(name: string, host: HostPattern, ingress: Ingress, view: View): PemKeyPair | undefined {
   const ref = { namespace: ingress.metadata.namespace, name };
   const secret = view.secret(ref);
   const { value, problem } = usableKeyPair(secret);
@@ -82,7 +82,7 @@ function certificateIn(name: string, host: HostPattern, ingress: Ingress, view: 
       `the Secret ${keyOf(ref)} cannot serve ${host || "any host"}: ${cause}; ${outcome}`,
     );
 
-  if (value && host !== ANY_HOST && view.options.verifyHostname && !covers(value.names, host)) {
+  if (value && host !== ANY_HOST && view.options.verifyHostname && !anyCovers(value.names, host)) {
     warn(`its certificate is for ${value.names.join(", ")}`, "the default certificate is served");
     return undefined;
   }

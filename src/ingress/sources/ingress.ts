@@ -1,5 +1,5 @@
 import { Ingress } from "../../api/kubernetes/networking.js";
-import type { Lookup, Source } from "../inputs/source.js";
+import type { ObjectIndex, Source } from "../inputs/source.js";
 import { annotatedKeys } from "../keys/layers.js";
 import { tcpServicePort } from "../keys/topics/tcp-services.js";
 import { hostname } from "../keys/values.js";
@@ -15,7 +15,7 @@ const TCP = "tcp ";
 
 /** Ingresses, with a part for each host and for each TCP port. */
 export function ingressSource({ annotationPrefixes }: SourceOptions): Source {
-  const byPart: Lookup<Ingress> = {
+  const byPart: ObjectIndex<Ingress> = {
     kind: Ingress,
     keysOf(ingress) {
       const port = annotatedKeys(ingress, annotationPrefixes).get(tcpServicePort.name)?.trim();

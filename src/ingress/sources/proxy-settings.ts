@@ -1,6 +1,6 @@
 import type { View } from "../inputs/source.js";
 import type { Context } from "../keys/key.js";
-import { Refusal } from "../keys/key.js";
+import { RouteRefusal } from "../keys/key.js";
 import { globalSettings } from "../keys/layers.js";
 import type { Layer } from "../keys/settings.js";
 import { Settings } from "../keys/settings.js";
@@ -20,7 +20,7 @@ function build(context: Context): ProxySettings {
     try {
       topic.proxy?.(proxy, context);
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
+      if (!(error instanceof RouteRefusal)) throw error;
       context.view.warn(error.object, "InvalidKey", `${error.message}; it is ignored`);
     }
   }

@@ -2,7 +2,7 @@ import { Service } from "../../api/kubernetes/services.js";
 import { keyOf } from "../../api/object.js";
 import { listEndpoints, servicePort, servingEndpoints } from "../inputs/endpoints.js";
 import type { View } from "../inputs/source.js";
-import { type Context, Refusal, type ServiceTarget } from "../keys/key.js";
+import { type Context, RouteRefusal, type ServiceTarget } from "../keys/key.js";
 import { annotationLayer, globalSettings, SERVICE_SCOPES } from "../keys/layers.js";
 import { topics } from "../keys/topics.js";
 import { refuseUnknownGuards, warnOfUnknownKeys } from "../keys/unknown-keys.js";
@@ -40,7 +40,7 @@ function build(
     finish?.(backend, context);
     return backend;
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof RouteRefusal)) throw error;
     view.warn(error.object ?? target.owner, "RouteClosed", `${error.message}; the route is closed`);
     return closedBackend(target.mode);
   }
@@ -69,7 +69,7 @@ export function plainServiceBackend(
     return { backend };
   }
   if (service.spec?.type === "ExternalName" && !view.options.externalNames) {
-    throw new Refusal(
+    throw new RouteRefusal(
       owner,
       `the Service ${keyOf(ref)} is an ExternalName, which --disable-external-name forbids`,
     );

@@ -1,7 +1,7 @@
 import { refOf } from "../../api/object.js";
 import { type Usable, usableAuthority, usableKeyPair } from "../inputs/certificates.js";
 import type { Contents, Source, View } from "../inputs/source.js";
-import { Refusal } from "../keys/key.js";
+import { RouteRefusal } from "../keys/key.js";
 import { globalSettings } from "../keys/layers.js";
 import { contentsOf } from "../keys/references.js";
 import { tcpAddress } from "../keys/topics/binds.js";
@@ -35,7 +35,7 @@ export const tcpServicesSource: Source = {
       try {
         return [buildPort(port, entry, configMap, view)];
       } catch (error) {
-        if (!(error instanceof Refusal)) throw error;
+        if (!(error instanceof RouteRefusal)) throw error;
         view.warn(configMap.object, "InvalidTcpService", `the port ${port} is not served: ${error.message}`);
         return [];
       }
@@ -53,7 +53,7 @@ function buildPort(portText: string, entry: string, { object: owner }: Contents,
   const [service = "", servicePort, proxyIn = "", proxyOut = "", tlsSecret, check, caSecret] = fields;
   const port = portNumber.parse(portText);
   const interval = check === "-" ? 0 : time.parse(check || "2s");
-  if (!port) throw new Refusal(owner, "its key must be a port number");
+  if (!port) throw new RouteRefusal(owner, "its key must be a port number");
   if (
     !service.includes("/") ||
     !servicePort ||
@@ -61,12 +61,12 @@ function buildPort(portText: string, entry: string, { object: owner }: Contents,
     interval === undefined ||
     (caSecret && !tlsSecret)
   ) {
-    throw new Refusal(owner, `write it as ${FORM}`);
+    throw new RouteRefusal(owner, `write it as ${FORM}`);
   }
   if (view.shared(proxySettings).listeners.some((listener) => listener.port === port)) {
-    throw new Refusal(owner, "it serves HTTP");
+    throw new RouteRefusal(owner, "it serves HTTP");
   }
-  if (isGatewayPort(port, view.options)) throw new Refusal(owner, "it is kept for Gateways");
+  if (isGatewayPort(port, view.options)) throw new RouteRefusal(owner, "it is kept for Gateways");
 
   const context = { view, settings: globalSettings(view) };
   const place = { port, host: ANY_HOST, owner };
@@ -100,7 +100,7 @@ function tlsOf(
 ): Pick<TlsHost, "certificates" | "clientAuthority"> {
   function read<T>(name: string, use: (secret: Contents | undefined) => Usable<T>): T {
     const { value, problem } = use(contentsOf(name, view));
-    if (value === undefined) throw new Refusal(undefined, `${name} cannot be used: ${problem}`);
+    if (value === undefined) throw new RouteRefusal(undefined, `${name} cannot be used: ${problem}`);
     return value;
   }
   return {

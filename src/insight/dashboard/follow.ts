@@ -4,10 +4,10 @@ import type { Store } from "../../store/store.js";
 import { SECOND, sleep, systemClock } from "../../time/clock.js";
 import { mayList } from "../objects/lookup.js";
 import type { RowLog } from "./row-log.js";
-import { StoreWatch, type WatchOptions } from "./store-watch.js";
+import { StoreWatch, type StoreWatchOptions } from "./store-watch.js";
 
 /** Which store to follow. */
-export interface FollowOptions extends Omit<WatchOptions, "namespace"> {
+export interface FollowOptions extends Omit<StoreWatchOptions, "namespace"> {
   /** Opens the store for as long as `work` runs. `namespace` is the user's own. */
   withStore(
     work: (opened: { readonly store: Store; readonly namespace: string }) => Promise<void>,

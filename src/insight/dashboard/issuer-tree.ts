@@ -6,9 +6,9 @@ import { issuerStatus } from "../explain/issuer.js";
 import type { LinkStatus } from "../explain/link.js";
 import { groupBy } from "../group-by.js";
 import { isNear } from "../health/expiry.js";
-import type { SigningCa } from "../health/facts.js";
+import type { SigningCaFacts } from "../health/facts.js";
 import type { Overview } from "../health/overview.js";
-import { type Rotation, rotationOf } from "../rotations.js";
+import { type RotationSummary, rotationOf } from "../rotations.js";
 import { forEachInSlices } from "../slices.js";
 
 /** An issuer, with what hangs on it. */
@@ -19,11 +19,11 @@ export interface IssuerNode extends LinkStatus {
     readonly subject: string;
     readonly secret: string;
     readonly expires: string;
-    readonly renewal: SigningCa["renewal"];
+    readonly renewal: SigningCaFacts["renewal"];
     /** It is near its end, and nothing will renew it. */
     readonly isEnding: boolean;
   };
-  readonly rotation?: Rotation;
+  readonly rotation?: RotationSummary;
   readonly certificates: number;
   readonly problems: number;
   /** The issuers whose CA it has signed. */

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { OperatorState } from "../health/facts.js";
-import type { Rotation } from "../rotations.js";
+import type { RotationSummary } from "../rotations.js";
 import type { Row } from "./rows.js";
 
 /** What every update tells in full. */
@@ -8,7 +8,7 @@ export interface Heading {
   /** The one namespace that is shown, if not all are. */
   readonly namespace?: string;
   readonly operator: OperatorState;
-  readonly rotations: readonly Rotation[];
+  readonly rotations: readonly RotationSummary[];
 }
 
 /** What a page is told: first everything, then what has changed. */

@@ -20,7 +20,7 @@ import { certificateRow, manifestRow } from "./rows.js";
 import { identityOf } from "./state-identity.js";
 
 /** What a page is about. */
-export interface WatchOptions extends OperatorNamespaces {
+export interface StoreWatchOptions extends OperatorNamespaces {
   /** The one namespace to show, if not all. */
   readonly namespace?: string;
   /** The state folder, unless it is a cluster. */
@@ -37,7 +37,7 @@ const LONGEST_PROBE = 5 * SECOND;
 /** One open store, followed by watches for as long as it answers. */
 export class StoreWatch {
   readonly store: Store;
-  readonly options: WatchOptions;
+  readonly options: StoreWatchOptions;
   readonly source: CachedSource;
   operator: OperatorState = "unknown";
 
@@ -48,7 +48,7 @@ export class StoreWatch {
   #manifestErrors: readonly ManifestProblem[] = [];
   #nextPassAt = new Date(0);
 
-  constructor(store: Store, rowLog: RowLog, options: WatchOptions) {
+  constructor(store: Store, rowLog: RowLog, options: StoreWatchOptions) {
     this.store = store;
     this.options = options;
     this.#rowLog = rowLog;

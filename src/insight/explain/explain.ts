@@ -11,7 +11,7 @@ import type { ExplainContext, ExplainOptions } from "./context.js";
 import { explainHost } from "./host.js";
 import { gatewayLink, ingressLink } from "./ingress-and-gateway.js";
 import { firstFault, type Link } from "./link.js";
-import { originOf } from "./origin.js";
+import { chainsToSecret } from "./origin.js";
 
 /** The sorts of thing that can be explained, in the order in which a bare name is tried. */
 const SUBJECT_KINDS = ["certificate", "secret", "ingress", "gateway", "host"] as const;
@@ -91,8 +91,8 @@ async function named<T extends KubeObject>(
 async function explainSecret(context: ExplainContext, subject: Subject): Promise<Link[]> {
   const secrets = await named(context, Secret, subject);
   if (secrets.length === 0)
-    return (await writersOf(context, subject)).length > 0 ? originOf(context, subject) : [];
-  return (await Promise.all(secrets.map(({ metadata }) => originOf(context, metadata)))).flat();
+    return (await writersOf(context, subject)).length > 0 ? chainsToSecret(context, subject) : [];
+  return (await Promise.all(secrets.map(({ metadata }) => chainsToSecret(context, metadata)))).flat();
 }
 
 async function notFound(

@@ -6,8 +6,8 @@ import { type Front, ingressFronts, listensFor } from "../fronts.js";
 import { covers, takesIn } from "../host-names.js";
 import type { ExplainContext } from "./context.js";
 import { broken, type Link, link, ok, unknown } from "./link.js";
-import { originOf } from "./origin.js";
-import { leafIn } from "./secret.js";
+import { chainsToSecret } from "./origin.js";
+import { firstCertificateIn } from "./secret.js";
 import { gatewayFronts, wrongName } from "./served.js";
 
 const ANNOTATIONS = "cert-manager.io/issuer or cert-manager.io/cluster-issuer";
@@ -65,13 +65,13 @@ async function linkAboveSecrets(
   const uses = await Promise.all(
     [...bySecret.values()].map(async (front) => ({
       front,
-      names: (await leafIn(context, front.secret))?.names.dnsNames,
+      names: (await firstCertificateIn(context, front.secret))?.names.dnsNames,
     })),
   );
   const valid = uses.filter(({ names }) => host && names?.some((name) => covers(name, host)));
   const chains = await Promise.all(
     (valid.length > 0 ? valid : uses).map(async ({ front }) => {
-      const origins = await originOf(context, front.secret);
+      const origins = await chainsToSecret(context, front.secret);
       const isMissing = (await context.lookup.get(Secret, front.secret)) === undefined;
       return isMissing ? origins.map((chain) => withShimAdvice(chain, front)) : origins;
     }),

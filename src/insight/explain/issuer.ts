@@ -4,7 +4,7 @@ import { CERT_MANAGER_GROUP, fullIssuerRef } from "../../api/cert-manager/issuer
 import { conditionOf } from "../../api/condition.js";
 import type { ObjectRef } from "../../api/object.js";
 import { closestWord } from "../../api/schema/suggestion.js";
-import type { Cause } from "../health/facts.js";
+import type { HealthCause } from "../health/facts.js";
 import { reasons } from "../health/reasons.js";
 import { HIDDEN } from "../objects/lookup.js";
 import { rotationOf } from "../rotations.js";
@@ -18,7 +18,7 @@ const ISSUER_TYPES = { selfSigned: "SelfSigned", ca: "CA", acme: "ACME", vault: 
 export async function issuerLink(
   context: ExplainContext,
   certificate: Certificate,
-  causes: readonly Cause[],
+  causes: readonly HealthCause[],
   explainCa: (secret: ObjectRef) => Promise<Link[]>,
 ): Promise<Link> {
   const { group, kind, name } = fullIssuerRef(certificate.spec.issuerRef);
@@ -74,7 +74,7 @@ function rotationLink(issuer: Issuer): Link | undefined {
 }
 
 /** For an issuer that the user may not read, the Certificate still says what the operator saw. */
-function reportedStatus(causes: readonly Cause[]): LinkStatus {
+function reportedStatus(causes: readonly HealthCause[]): LinkStatus {
   const trouble = causes.find(({ reason }) => reason === "IssuerNotFound" || reason === "IssuerNotReady");
   if (!trouble) return NOT_VISIBLE;
   const summary = trouble.reason === "IssuerNotFound" ? "does not exist" : "not Ready";

@@ -8,7 +8,7 @@ import { secretLink } from "./secret.js";
 import { servedLinks } from "./served.js";
 
 /** The chains that lead to a Secret: its Certificates', or those of the Secret that it is a copy of. */
-export async function originOf(context: ExplainContext, secret: ObjectRef): Promise<Link[]> {
+export async function chainsToSecret(context: ExplainContext, secret: ObjectRef): Promise<Link[]> {
   const stored = await context.lookup.find(Secret, secret);
   const source = stored && sourceOfCopy(stored);
   const writers = await writersOf(context, source ?? secret);

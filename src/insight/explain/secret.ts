@@ -65,7 +65,7 @@ export async function secretLink(
 }
 
 /** The first certificate of a Secret, if there is one to be read. */
-export async function leafIn(
+export async function firstCertificateIn(
   { lookup }: ExplainContext,
   ref: ObjectRef,
 ): Promise<ParsedCertificate | undefined> {

@@ -24,7 +24,7 @@ import {
 import { servedBy } from "../served/served-by.js";
 import type { ExplainContext } from "./context.js";
 import { broken, type Link, type LinkStatus, link, ok, unknown, waiting } from "./link.js";
-import { leafIn } from "./secret.js";
+import { firstCertificateIn } from "./secret.js";
 
 type Served = Condition & Pick<ServedCheck, "faults">;
 
@@ -49,7 +49,7 @@ export async function servedLinks(
   const fronts = [...ingresses.flatMap(ingressFronts), ...(await gatewayFronts(context, namespace))].filter(
     (front) => keyOf(front.secret) === keyOf(secret),
   );
-  const leaf = await leafIn(context, secret);
+  const leaf = await firstCertificateIn(context, secret);
   const isOutdated = certificate && leaf && servedState(certificate, leaf.serialNumber) === "unchecked";
   const condition = isOutdated ? undefined : conditionOf(certificate, SERVED);
   const served = certificate &&

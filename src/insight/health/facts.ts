@@ -13,7 +13,7 @@ import type { Reason } from "./reasons.js";
 export type OperatorState = "running" | "idle" | "down" | "unknown";
 
 /** The CA that a CA issuer signs with. */
-export interface SigningCa {
+export interface SigningCaFacts {
   readonly secret: ObjectRef;
   /** The first to expire on the way from the CA to its root. */
   readonly firstToExpire: CertificateDetails;
@@ -27,7 +27,7 @@ export interface Facts {
   readonly operator: OperatorState;
   /** An external issuer is unseen too. */
   readonly issuer: Issuer | "missing" | "unseen";
-  readonly ca?: SigningCa;
+  readonly ca?: SigningCaFacts;
   /** The metadata of its Secret. */
   readonly secret: KubeObject | "missing" | "unseen";
   /** The Ingresses and listeners that present its Secret. */
@@ -39,11 +39,11 @@ export interface Facts {
 }
 
 /** What one check found. */
-export interface Cause {
+export interface HealthCause {
   readonly reason: Reason;
   /** For people. It names the object at fault. */
   readonly message: string;
 }
 
 /** A rule that gives a cause when it applies. */
-export type HealthCheck = (facts: Facts, now: Date) => Cause | undefined;
+export type HealthRule = (facts: Facts, now: Date) => HealthCause | undefined;

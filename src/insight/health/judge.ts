@@ -1,12 +1,12 @@
 import { timestamp } from "../../time/clock.js";
 import { expiryOf } from "./expiry.js";
-import type { Cause, Facts } from "./facts.js";
+import type { HealthCause, Facts } from "./facts.js";
 import { type Health, reasons } from "./reasons.js";
 import { renewalChecks } from "./renewal-checks.js";
 import { useChecks } from "./use-checks.js";
 
 /** One thing that is amiss. */
-export interface Finding extends Cause {
+export interface HealthFinding extends HealthCause {
   readonly health: Exclude<Health, "healthy">;
 }
 
@@ -16,7 +16,7 @@ export interface Verdict {
   /** When it stops working if nobody acts. Nothing while there is no certificate. */
   readonly expires: Date | undefined;
   /** Problems first. The first finding is the one to show. */
-  readonly findings: readonly Finding[];
+  readonly findings: readonly HealthFinding[];
 }
 
 /** A verdict as `-o json` and the page have it. */
@@ -33,7 +33,7 @@ const checks = [...renewalChecks, ...useChecks];
 
 /** The one judge of a Certificate's health. It reads typed fields only, never a message. */
 export function judge(facts: Facts, now: Date): Verdict {
-  const findings: Finding[] = [];
+  const findings: HealthFinding[] = [];
   for (const check of checks) {
     const cause = check(facts, now);
     if (!cause || findings.some(({ reason }) => reason === cause.reason)) continue;

@@ -15,7 +15,7 @@ import { type Front, ingressFronts, isPermitted, listenerFrontsOf } from "../fro
 import { groupBy } from "../group-by.js";
 import type { ChainDetails } from "../objects/contents.js";
 import { type ObjectSource, owningCertificate, READS_AT_ONCE, type Table } from "../objects/object-source.js";
-import type { Facts, OperatorState, SigningCa } from "./facts.js";
+import type { Facts, OperatorState, SigningCaFacts } from "./facts.js";
 import { judge, type Verdict } from "./judge.js";
 
 /** The two namespaces that have a meaning to the operator. */
@@ -67,7 +67,7 @@ export class Overview {
   #fronts = new Map<string, Front[]>();
   #failedCopies = new Map<string, { readonly copy: string; readonly message: string }[]>();
   #clusterIssuers: Table<Issuer> | undefined;
-  readonly #caRenewals = new Map<string, SigningCa["renewal"]>();
+  readonly #caRenewals = new Map<string, SigningCaFacts["renewal"]>();
 
   private constructor(options: OverviewOptions) {
     this.options = options;
@@ -112,13 +112,13 @@ export class Overview {
   }
 
   /** The CA of a CA issuer, if its Secret can be read. */
-  caOf(issuer: Issuer, now: Date): (SigningCa & ChainDetails) | undefined {
+  caOf(issuer: Issuer, now: Date): (SigningCaFacts & ChainDetails) | undefined {
     const secret = caSecretOf(issuer, this.options.clusterResourceNamespace);
     const chain = secret && this.#cas.get(keyOf(secret));
     return chain && { ...chain, secret, renewal: this.#renewalOf(secret, now) };
   }
 
-  #renewalOf(secret: ObjectRef, now: Date): SigningCa["renewal"] {
+  #renewalOf(secret: ObjectRef, now: Date): SigningCaFacts["renewal"] {
     const known = this.#caRenewals.get(keyOf(secret));
     if (known) return known;
     const owner = this.certificateOf(secret);

@@ -7,7 +7,7 @@ import { keyOf } from "../../api/object.js";
 import { RENEWAL_DENIED } from "../../api/policy/approval.js";
 import { MINUTE, timestamp } from "../../time/clock.js";
 import { chainExpiry, isNear, ownExpiry } from "./expiry.js";
-import type { Cause, Facts, HealthCheck } from "./facts.js";
+import type { HealthCause, Facts, HealthRule } from "./facts.js";
 import { operatorReason } from "./reasons.js";
 
 /** An issuance that takes longer than this is stuck. */
@@ -19,7 +19,7 @@ const LONGEST_SILENCE = MINUTE;
 const REFUSALS = ["InvalidSpec", "ClusterIssuerRefused", "DuplicateSecretName"];
 
 /** Is there a valid certificate, and will it be renewed? Causes come before their symptoms. */
-export const renewalChecks: readonly HealthCheck[] = [
+export const renewalChecks: readonly HealthRule[] = [
   specIsRefused,
   hasExpired,
   isRevoked,
@@ -35,16 +35,16 @@ export const renewalChecks: readonly HealthCheck[] = [
   renewalIsDue,
 ];
 
-function passOn({ reason, message = "" }: Condition, otherwise: Cause["reason"]): Cause {
+function passOn({ reason, message = "" }: Condition, otherwise: HealthCause["reason"]): HealthCause {
   return { reason: operatorReason(reason) ?? otherwise, message };
 }
 
-function specIsRefused({ certificate }: Facts): Cause | undefined {
+function specIsRefused({ certificate }: Facts): HealthCause | undefined {
   const ready = conditionOf(certificate, "Ready");
   return ready && REFUSALS.includes(ready.reason ?? "") ? passOn(ready, "NotReady") : undefined;
 }
 
-function hasExpired(facts: Facts, now: Date): Cause | undefined {
+function hasExpired(facts: Facts, now: Date): HealthCause | undefined {
   const byChain = chainExpiry(facts);
   const end = byChain ?? ownExpiry(facts);
   if (!end || end > now) return undefined;
@@ -55,12 +55,12 @@ function hasExpired(facts: Facts, now: Date): Cause | undefined {
 }
 
 /** `Ready` does not always tell: it gives the obstacle instead, while one holds up the replacement. */
-function isRevoked({ certificate }: Facts): Cause | undefined {
+function isRevoked({ certificate }: Facts): HealthCause | undefined {
   const revoked = conditionOf(certificate, CERTIFICATE_REVOKED);
   return revoked?.status === "True" ? { reason: "Revoked", message: revoked.message ?? "" } : undefined;
 }
 
-function operatorIsAway({ operator, certificate }: Facts, now: Date): Cause | undefined {
+function operatorIsAway({ operator, certificate }: Facts, now: Date): HealthCause | undefined {
   if (operator === "down") {
     return {
       reason: "OperatorNotRunning",
@@ -75,7 +75,7 @@ function operatorIsAway({ operator, certificate }: Facts, now: Date): Cause | un
   };
 }
 
-function issuerCannotSign({ certificate, issuer }: Facts): Cause | undefined {
+function issuerCannotSign({ certificate, issuer }: Facts): HealthCause | undefined {
   if (issuer === "unseen") return undefined;
   const { kind, name } = fullIssuerRef(certificate.spec.issuerRef);
   if (issuer === "missing") {
@@ -100,7 +100,7 @@ function issuerCannotSign({ certificate, issuer }: Facts): Cause | undefined {
   };
 }
 
-function issuanceHasFailed({ certificate }: Facts): Cause | undefined {
+function issuanceHasFailed({ certificate }: Facts): HealthCause | undefined {
   const issuing = conditionOf(certificate, "Issuing");
   return issuing?.status === "False" ? passOn(issuing, "Failed") : undefined;
 }
@@ -110,13 +110,13 @@ function isSecondHand({ issuer }: Facts, { reason }: Condition): boolean {
   return issuer !== "unseen" && (reason === "IssuerNotFound" || reason === "IssuerNotReady");
 }
 
-function issuanceIsBlocked(facts: Facts): Cause | undefined {
+function issuanceIsBlocked(facts: Facts): HealthCause | undefined {
   const blocked = conditionOf(facts.certificate, ISSUANCE_BLOCKED);
   return blocked && !isSecondHand(facts, blocked) ? passOn(blocked, "NotReady") : undefined;
 }
 
 /** While an issuance runs, `Ready` mostly says why it began, which is no fault. */
-function secretIsUnfit(facts: Facts): Cause | undefined {
+function secretIsUnfit(facts: Facts): HealthCause | undefined {
   const { certificate, secret } = facts;
   const ready = conditionOf(certificate, "Ready");
   if (!ready) return undefined;
@@ -129,13 +129,13 @@ function secretIsUnfit(facts: Facts): Cause | undefined {
   return passOn(ready, "NotReady");
 }
 
-function renewalIsDenied({ certificate }: Facts): Cause | undefined {
+function renewalIsDenied({ certificate }: Facts): HealthCause | undefined {
   const denied = conditionOf(certificate, RENEWAL_DENIED);
   if (denied?.status !== "True") return undefined;
   return { reason: "RenewalDenied", message: `Policies would not approve its renewal: ${denied.message}` };
 }
 
-function caIsEnding(facts: Facts, now: Date): Cause | undefined {
+function caIsEnding(facts: Facts, now: Date): HealthCause | undefined {
   const { ca } = facts;
   const byChain = chainExpiry(facts);
   const isSoon = (time: Date): boolean => time > now && isNear(time, now);
@@ -161,7 +161,7 @@ function caIsEnding(facts: Facts, now: Date): Cause | undefined {
   };
 }
 
-function renewalIsDisabled(facts: Facts, now: Date): Cause | undefined {
+function renewalIsDisabled(facts: Facts, now: Date): HealthCause | undefined {
   const end = chainExpiry(facts) ?? ownExpiry(facts);
   if (facts.certificate.spec?.renewal?.policy !== "Disabled" || !end) return undefined;
   if (!isNear(end, now)) return undefined;
@@ -171,7 +171,7 @@ function renewalIsDisabled(facts: Facts, now: Date): Cause | undefined {
   };
 }
 
-function issuanceIsUnderWay(facts: Facts, now: Date): Cause | undefined {
+function issuanceIsUnderWay(facts: Facts, now: Date): HealthCause | undefined {
   const { certificate } = facts;
   const issuing = conditionOf(certificate, "Issuing");
   const isLongAgo = (time: string | undefined): boolean =>
@@ -197,7 +197,7 @@ function longestIssuanceFor(facts: Facts): number {
   return spare > 0 ? Math.min(LONGEST_ISSUANCE, spare / 2) : LONGEST_ISSUANCE;
 }
 
-function renewalIsDue(facts: Facts, now: Date): Cause | undefined {
+function renewalIsDue(facts: Facts, now: Date): HealthCause | undefined {
   const { certificate } = facts;
   const late = overdueBy(certificate, now);
   if (late < 0 || conditionOf(certificate, "Issuing") || !isTrue(certificate, "Ready")) return undefined;

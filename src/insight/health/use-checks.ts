@@ -6,10 +6,10 @@ import { conditionOf } from "../../api/condition.js";
 import { keyOf } from "../../api/object.js";
 import { frontLabel, uncoveredHost } from "../fronts.js";
 import { rotationOf } from "../rotations.js";
-import type { Cause, Facts, HealthCheck } from "./facts.js";
+import type { HealthCause, Facts, HealthRule } from "./facts.js";
 
 /** Does the certificate reach its users, and do they trust it? */
-export const useChecks: readonly HealthCheck[] = [
+export const useChecks: readonly HealthRule[] = [
   referenceIsNotGranted,
   listenerIsNotAccepted,
   hostIsNotCovered,
@@ -21,7 +21,7 @@ export const useChecks: readonly HealthCheck[] = [
   crlIsNotPublished,
 ];
 
-function referenceIsNotGranted({ fronts }: Facts): Cause | undefined {
+function referenceIsNotGranted({ fronts }: Facts): HealthCause | undefined {
   const front = fronts.find(({ isPermitted }) => !isPermitted);
   if (!front) return undefined;
   return {
@@ -31,7 +31,7 @@ function referenceIsNotGranted({ fronts }: Facts): Cause | undefined {
 }
 
 /** Without a certificate, some controllers refuse the listener, which is then only a symptom. */
-function listenerIsNotAccepted({ fronts, certificate }: Facts): Cause | undefined {
+function listenerIsNotAccepted({ fronts, certificate }: Facts): HealthCause | undefined {
   const front = certificate.status?.notAfter ? fronts.find(({ listener }) => listener?.refusal) : undefined;
   if (!front) return undefined;
   const { reason, message } = front.listener?.refusal ?? {};
@@ -41,7 +41,7 @@ function listenerIsNotAccepted({ fronts, certificate }: Facts): Cause | undefine
   };
 }
 
-function hostIsNotCovered({ fronts, certificate, secret }: Facts): Cause | undefined {
+function hostIsNotCovered({ fronts, certificate, secret }: Facts): HealthCause | undefined {
   if (fronts.length === 0 || !certificate.status?.notAfter) return undefined;
   // An issuer may grant other names than the spec asks for.
   const granted =
@@ -56,7 +56,7 @@ function hostIsNotCovered({ fronts, certificate, secret }: Facts): Cause | undef
   return undefined;
 }
 
-function serversLag({ certificate }: Facts): Cause | undefined {
+function serversLag({ certificate }: Facts): HealthCause | undefined {
   const served = conditionOf(certificate, SERVED);
   if (!served || served.status === "True") return undefined;
   const { status, reason, message = "" } = served;
@@ -65,17 +65,17 @@ function serversLag({ certificate }: Facts): Cause | undefined {
 }
 
 /** An issuance that is under way cures it. */
-function caHasChanged({ certificate }: Facts): Cause | undefined {
+function caHasChanged({ certificate }: Facts): HealthCause | undefined {
   const changed = conditionOf(certificate, CA_CHANGED);
   if (changed?.status !== "True" || conditionOf(certificate, "Issuing")) return undefined;
   return { reason: "CAChanged", message: changed.message ?? "" };
 }
 
-function copyHasFailed({ failedCopies: [message] }: Facts): Cause | undefined {
+function copyHasFailed({ failedCopies: [message] }: Facts): HealthCause | undefined {
   return message === undefined ? undefined : { reason: "CopyFailed", message };
 }
 
-function bundleIsNotSynced({ bundles, certificate }: Facts): Cause | undefined {
+function bundleIsNotSynced({ bundles, certificate }: Facts): HealthCause | undefined {
   const bundle = bundles.find((each) => conditionOf(each, "Synced")?.status === "False");
   if (!bundle || !certificate.status?.notAfter) return undefined;
   const { message, reason } = conditionOf(bundle, "Synced") ?? {};
@@ -85,7 +85,7 @@ function bundleIsNotSynced({ bundles, certificate }: Facts): Cause | undefined {
   };
 }
 
-function rotationIsBlocked({ issuer }: Facts): Cause | undefined {
+function rotationIsBlocked({ issuer }: Facts): HealthCause | undefined {
   const rotation = typeof issuer === "object" ? rotationOf(issuer) : undefined;
   if (rotation?.step !== "Blocked") return undefined;
   return {
@@ -97,7 +97,7 @@ function rotationIsBlocked({ issuer }: Facts): Cause | undefined {
 /** Most CAs may not sign CRLs and have no use for one, so that is no fault. */
 const NO_CRL_SIGN: CrlReason = "NoCRLSign";
 
-function crlIsNotPublished({ issuer }: Facts): Cause | undefined {
+function crlIsNotPublished({ issuer }: Facts): HealthCause | undefined {
   if (typeof issuer !== "object") return undefined;
   const published = conditionOf(issuer, CRL_PUBLISHED);
   if (published?.status !== "False" || published.reason === NO_CRL_SIGN) return undefined;

@@ -15,7 +15,7 @@ import { injectionOf, sourceSelects } from "../../api/trust/links.js";
 import { inParallel } from "../../time/in-parallel.js";
 import type { Overview } from "../health/overview.js";
 import type { CertificateDetails } from "../objects/certificate-details.js";
-import { type ChainDetails, type Contents, contentsOf } from "../objects/contents.js";
+import { type ChainDetails, type CertificateContents, certificateContentsOf } from "../objects/contents.js";
 import { type ObjectSource, READS_AT_ONCE } from "../objects/object-source.js";
 import { forEachInSlices } from "../slices.js";
 
@@ -52,7 +52,7 @@ export async function findCertificates(
   const issuers = overview.issuers.filter(({ metadata }) => isWhole || metadata.namespace);
   const lists = [
     await inSecrets(source, overview, unmanagedOnly),
-    ...issuers.map((issuer) => inFields(issuer, contentsOf(issuer))),
+    ...issuers.map((issuer) => inFields(issuer, certificateContentsOf(issuer))),
   ];
   for (const bundle of isWhole ? overview.bundles : [])
     lists.push(await rootsOfBundle(source, overview, bundle));
@@ -113,7 +113,7 @@ export async function rootsOfBundle(
   bundle: Bundle,
 ): Promise<FoundCertificate[]> {
   const { trustNamespace } = overview.options;
-  const certificates = inFields(bundle, contentsOf(bundle));
+  const certificates = inFields(bundle, certificateContentsOf(bundle));
 
   const addFrom = async (kind: Kind, from: BundleObjectSource | undefined): Promise<void> => {
     if (!from) return;
@@ -156,7 +156,7 @@ function injectedCertificate(overview: Overview, object: KubeObject): KubeObject
   return injection?.from === "secret" ? overview.certificateOf(injection.ref) : undefined;
 }
 
-function inFields(object: KubeObject, contents: Contents | undefined): FoundCertificate[] {
+function inFields(object: KubeObject, contents: CertificateContents | undefined): FoundCertificate[] {
   return [...(contents?.fields ?? [])].flatMap(([field, certificates]) =>
     (certificates.length > 0 ? certificates : [undefined]).map((certificate) => ({
       ...placeOf(object),

@@ -6,7 +6,7 @@ import type { Caches } from "../../runtime/caches.js";
 import type { Reader } from "../../runtime/reader.js";
 import type { Store } from "../../store/store.js";
 import { failedWith } from "../../store/store-error.js";
-import { type Contents, contentsOf } from "./contents.js";
+import { type CertificateContents, certificateContentsOf } from "./contents.js";
 import { type ObjectSource, type Table, TLS_TYPE } from "./object-source.js";
 
 /** What a cached source is made from. */
@@ -22,7 +22,7 @@ const MOST_LISTS = 10;
 /** Objects that watches keep current. Of a Secret, only the summaries of its certificates are remembered. */
 export class CachedSource implements ObjectSource {
   readonly #parts: CachedSourceParts;
-  readonly #readers = new Map<string, Reader<KubeObject, Contents>>();
+  readonly #readers = new Map<string, Reader<KubeObject, CertificateContents>>();
   /** By uid, since the type of a Secret cannot change. */
   #isTls = new Map<string | undefined, boolean>();
 
@@ -38,7 +38,7 @@ export class CachedSource implements ObjectSource {
     return this.#ifUsable(this.#readerOf(kind, namespace).cache);
   }
 
-  async certificatesIn(kind: Kind, ref: ObjectRef): Promise<Contents | undefined> {
+  async certificatesIn(kind: Kind, ref: ObjectRef): Promise<CertificateContents | undefined> {
     const ofAll = this.#readers.get(readerKey(kind, undefined));
     const reader = ofAll?.cache.state === "synced" ? ofAll : this.#readerOf(kind, ref.namespace);
     if (!(await this.#parts.isUsable(reader.cache))) return undefined;
@@ -72,10 +72,10 @@ export class CachedSource implements ObjectSource {
     return (await this.#parts.isUsable(cache as unknown as Cache<KubeObject>)) ? cache : undefined;
   }
 
-  #readerOf(kind: Kind, namespace: string | undefined): Reader<KubeObject, Contents> {
+  #readerOf(kind: Kind, namespace: string | undefined): Reader<KubeObject, CertificateContents> {
     const key = readerKey(kind, namespace);
     const reader =
-      this.#readers.get(key) ?? this.#parts.caches.reader(kind, contentsOf, namespace ? { namespace } : {});
+      this.#readers.get(key) ?? this.#parts.caches.reader(kind, certificateContentsOf, namespace ? { namespace } : {});
     this.#readers.set(key, reader);
     return reader;
   }

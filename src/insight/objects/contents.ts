@@ -26,7 +26,7 @@ export interface ChainDetails {
 }
 
 /** The public facts of the certificates in one object. It keeps nothing of the object, and so no key. */
-export interface Contents {
+export interface CertificateContents {
   /** By entry or field. One that is empty is left out; one that holds no readable certificate has none. */
   readonly fields: ReadonlyMap<string, readonly CertificateDetails[]>;
   readonly chain?: ChainDetails;
@@ -77,7 +77,7 @@ const fieldsByKind: Readonly<Record<string, ((object: never) => Field[]) | undef
 };
 
 /** Reads the certificates in an object. */
-export function contentsOf(object: KubeObject): Contents {
+export function certificateContentsOf(object: KubeObject): CertificateContents {
   const parsed = new Map<string, readonly ParsedCertificate[]>();
   for (const [name, pem] of fieldsByKind[object.kind]?.(object as never) ?? []) {
     if (pem?.length) parsed.set(name, unlessMalformed(() => parseCertificates(pem)) ?? []);

@@ -1,7 +1,7 @@
 import type { Kind } from "../../api/kind.js";
 import { Secret } from "../../api/kubernetes/core.js";
 import { type KubeObject, keyOf, type ObjectRef } from "../../api/object.js";
-import { type Contents, contentsOf } from "./contents.js";
+import { type CertificateContents, certificateContentsOf } from "./contents.js";
 import type { Lookup } from "./lookup.js";
 import { type ObjectSource, type Table, TLS_TYPE } from "./object-source.js";
 
@@ -23,10 +23,10 @@ export class ListedSource implements ObjectSource {
     return tableOf(await this.#lookup.list(kind, { namespace, metadataOnly: true }));
   }
 
-  async certificatesIn(kind: Kind, ref: ObjectRef): Promise<Contents | undefined> {
+  async certificatesIn(kind: Kind, ref: ObjectRef): Promise<CertificateContents | undefined> {
     const listed = kind === Secret ? this.#secrets.get(keyOf(ref)) : undefined;
     const object = listed ?? (await this.#lookup.find(kind, ref));
-    return object && contentsOf(object);
+    return object && certificateContentsOf(object);
   }
 
   async ofTlsType(secrets: readonly KubeObject[], namespace?: string): Promise<KubeObject[]> {

@@ -2,7 +2,7 @@ import { annotations } from "../../api/cert-manager/annotations.js";
 import type { Certificate } from "../../api/cert-manager/certificate.js";
 import type { Kind } from "../../api/kind.js";
 import type { KubeObject, ObjectRef } from "../../api/object.js";
-import type { Contents } from "./contents.js";
+import type { CertificateContents } from "./contents.js";
 
 /** The objects of one kind. A cache is one. */
 export interface Table<T> {
@@ -17,7 +17,7 @@ export interface ObjectSource {
   /** Like `table`, for a kind that is too large or too secret to hold: metadata only. */
   metadata(kind: Kind, namespace?: string): Promise<Table<KubeObject> | undefined>;
   /** The certificates in one object of such a kind. */
-  certificatesIn(kind: Kind, ref: ObjectRef): Promise<Contents | undefined>;
+  certificatesIn(kind: Kind, ref: ObjectRef): Promise<CertificateContents | undefined>;
   /** Those of `secrets` whose type is `kubernetes.io/tls`, which metadata does not tell. */
   ofTlsType(secrets: readonly KubeObject[], namespace?: string): Promise<KubeObject[]>;
 }

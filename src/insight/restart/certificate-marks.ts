@@ -3,22 +3,22 @@ import type { ConfigMap, Secret } from "../../api/kubernetes/core.js";
 import { PkiError, readPem } from "../../pki/index.js";
 
 /** For each entry of an object that holds certificates, a mark that changes when they do. Keys have no part in it. */
-export type Marks = ReadonlyMap<string, string>;
+export type CertificateMarks = ReadonlyMap<string, string>;
 
 /** The marks of a Secret. */
-export function secretMarks({ data }: Secret): Marks {
+export function secretMarks({ data }: Secret): CertificateMarks {
   return marksOf(
     Object.entries(data ?? {}).map(([key, value]) => [key, Buffer.from(value ?? "", "base64").toString()]),
   );
 }
 
 /** The marks of a ConfigMap. */
-export function configMapMarks({ data }: ConfigMap): Marks {
+export function configMapMarks({ data }: ConfigMap): CertificateMarks {
   return marksOf(Object.entries(data ?? {}));
 }
 
 /** The marks of some texts, by name. */
-export function marksOf(entries: readonly (readonly [string, string])[]): Marks {
+export function marksOf(entries: readonly (readonly [string, string])[]): CertificateMarks {
   const sorted = entries.toSorted(([a], [b]) => (a < b ? -1 : 1));
   return new Map(
     sorted.flatMap(([key, text]) => {
@@ -32,7 +32,7 @@ export function marksOf(entries: readonly (readonly [string, string])[]): Marks 
  * One mark for the entries that somebody reads, or nothing if there are no certificates.
  * Any other entry, such as a key or a keystore, is taken to follow all the certificates.
  */
-export function combinedMark(marks: Marks | undefined, keys?: readonly string[]): string | undefined {
+export function combinedMark(marks: CertificateMarks | undefined, keys?: readonly string[]): string | undefined {
   if (!marks?.size) return undefined;
   const chosen = keys?.every((key) => marks.has(key))
     ? keys.map((key) => marks.get(key) ?? "")

@@ -8,7 +8,7 @@ import type { Cache } from "../../runtime/cache.js";
 import type { Reader } from "../../runtime/reader.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import { type Watch, watch } from "../../runtime/watch.js";
-import { combinedMark, configMapMarks, type Marks, marksOf, secretMarks } from "./certificate-marks.js";
+import { combinedMark, configMapMarks, type CertificateMarks, marksOf, secretMarks } from "./certificate-marks.js";
 import { type Mount, mountLabel } from "./mounts.js";
 
 /** The mark of the certificates in each mount, by its label. */
@@ -21,7 +21,7 @@ export function readMarks(text = "{}"): MarksByMount {
 
 /** Reads the certificates in what Pods mount. */
 export class MountedCertificates {
-  readonly #readers: { Secret: Reader<Secret, Marks>; ConfigMap: Reader<ConfigMap, Marks> };
+  readonly #readers: { Secret: Reader<Secret, CertificateMarks>; ConfigMap: Reader<ConfigMap, CertificateMarks> };
   readonly #bundles: Cache<ClusterTrustBundle> | undefined;
 
   constructor(runtime: Runtime) {

@@ -16,7 +16,7 @@ import { earliest, later, MINUTE, SECOND } from "../../time/clock.js";
 import { inParallel } from "../../time/in-parallel.js";
 import { chainIn } from "../secret-chain.js";
 import { servedMetrics } from "./metrics.js";
-import { type FrontOptions, type Place, Places } from "./places.js";
+import { type FrontOptions, type CheckedServer, Places } from "./places.js";
 import { Prober } from "./probe.js";
 import { type Observation, type ServedReport, servedExpiry, servedReport } from "./report.js";
 
@@ -139,7 +139,7 @@ function pause(misses: number, interval: number): number {
 
 async function visit(
   prober: Prober,
-  places: readonly Place[],
+  places: readonly CheckedServer[],
   current: ParsedCertificate,
   signal: AbortSignal,
 ): Promise<Observation[]> {

@@ -25,11 +25,11 @@ import {
   namesPresented,
 } from "../fronts.js";
 import { plainestOf } from "../host-names.js";
-import type { Target } from "./probe.js";
-import { type Endpoint, portMeant, readyEndpoints, type ServiceEntry, servedBy } from "./served-by.js";
+import type { ProbeTarget } from "./probe.js";
+import { type ServerAddress, portMeant, readyEndpoints, type ServiceEntry, servedBy } from "./served-by.js";
 
 /** A server that should present a certificate. */
-export interface Place extends Target {
+export interface CheckedServer extends ProbeTarget {
   /** The object that says so, such as `Ingress shop/web`. */
   readonly source: string;
 }
@@ -58,7 +58,7 @@ export class Places {
   readonly #gateways: Cache<Gateway>;
   readonly #grantsIn: Index<ReferenceGrant>;
   readonly #services: Reader<Service, ServicePort[]>;
-  readonly #slices: Reader<EndpointSlice, Map<string, Endpoint[]>>;
+  readonly #slices: Reader<EndpointSlice, Map<string, ServerAddress[]>>;
   readonly #slicesOf: Index<KubeObject>;
   readonly #certificatesOf: Index<Certificate>;
   readonly #using: { ingresses: Index<Ingress>; gateways: Index<Gateway>; sets: Index<ListenerSet> };
@@ -127,7 +127,7 @@ export class Places {
   async of(
     certificate: Certificate,
     dnsNames: readonly string[],
-  ): Promise<{ places: Place[]; unknownPlaces: UnknownPlace[] }> {
+  ): Promise<{ places: CheckedServer[]; unknownPlaces: UnknownPlace[] }> {
     const { entries, malformed } = servedBy(certificate);
     const ownName = plainestOf(dnsNames);
     const found = this.#frontsOf(certificate).flatMap((front) => this.#placesOfFront(front, dnsNames));
@@ -166,7 +166,7 @@ export class Places {
     );
   }
 
-  #placesOfFront(front: Front, dnsNames: readonly string[]): Place[] {
+  #placesOfFront(front: Front, dnsNames: readonly string[]): CheckedServer[] {
     const { ingressPort, ownProxy } = this.#options;
     const names = namesPresented(front, dnsNames);
     // Our own proxy serves a listener's port 443 where it serves Ingresses.
@@ -186,7 +186,7 @@ export class Places {
     namespace: string | undefined,
     entry: ServiceEntry,
     source: string,
-  ): Promise<Endpoint[] | UnknownPlace> {
+  ): Promise<ServerAddress[] | UnknownPlace> {
     const ref = { namespace, name: entry.service };
     const ports = await this.#services.read(ref);
     const port = ports && portMeant(ports, entry.port);
@@ -210,7 +210,7 @@ export class Places {
 }
 
 /** `192.0.2.1:443 (Ingress shop/web, as shop.example.com)`. */
-export function placeLabel({ host, port, source, serverName }: Place): string {
+export function placeLabel({ host, port, source, serverName }: CheckedServer): string {
   return `${isIP(host) === 6 ? `[${host}]` : host}:${port} (${source}${serverName ? `, as ${serverName}` : ""})`;
 }
 

@@ -8,7 +8,7 @@ import { messageOf } from "../../runtime/log.js";
 import { SECOND } from "../../time/clock.js";
 
 /** Where to shake hands. */
-export interface Target {
+export interface ProbeTarget {
   /** An IP address or a host name. */
   readonly host: string;
   readonly port: number;
@@ -44,14 +44,14 @@ export class Prober {
   }
 
   /** Never rejects. `expected` only helps to choose among the certificates of one server. */
-  async probe(target: Target, expected: ParsedCertificate, signal: AbortSignal): Promise<ProbeResult> {
+  async probe(target: ProbeTarget, expected: ParsedCertificate, signal: AbortSignal): Promise<ProbeResult> {
     const first = await this.#look(target, undefined, signal);
     if ("failure" in first || first.leaf.key.algorithm === expected.key.algorithm) return first;
     const second = await this.#look(target, SCHEMES[expected.key.algorithm], signal);
     return "failure" in second ? first : second;
   }
 
-  async #look(target: Target, sigalgs: string | undefined, stop: AbortSignal): Promise<ProbeResult> {
+  async #look(target: ProbeTarget, sigalgs: string | undefined, stop: AbortSignal): Promise<ProbeResult> {
     const deadline = new AbortController();
     const giveUp = (): void => deadline.abort();
     const timer = setTimeout(giveUp, TIMEOUT);
@@ -76,7 +76,7 @@ export class Prober {
 
   /** It connects to the very addresses that it checked, so a name cannot change its meaning in between. */
   async #leafAt(
-    target: Target,
+    target: ProbeTarget,
     sigalgs: string | undefined,
     signal: AbortSignal,
   ): Promise<ParsedCertificate> {

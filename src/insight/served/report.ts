@@ -2,12 +2,12 @@ import { SERVED, type ServedCheck, type ServedReason, servedReasons } from "../.
 import type { Condition } from "../../api/condition.js";
 import { certificateLabel, type ParsedCertificate } from "../../pki/index.js";
 import { earliest, timestamp } from "../../time/clock.js";
-import { type Place, placeLabel, type UnknownPlace } from "./places.js";
+import { type CheckedServer, placeLabel, type UnknownPlace } from "./places.js";
 import type { ProbeResult } from "./probe.js";
 
 /** What was seen at one place. */
 export interface Observation {
-  readonly place: Place;
+  readonly place: CheckedServer;
   readonly result: ProbeResult;
 }
 

@@ -10,7 +10,7 @@ export interface ServiceEntry {
 }
 
 /** An address and the port that it listens on. */
-export interface Endpoint {
+export interface ServerAddress {
   readonly host: string;
   readonly port: number;
 }
@@ -35,7 +35,7 @@ export function portMeant(ports: readonly ServicePort[], wanted: string): Servic
 }
 
 /** A slice's ready endpoints, by the name of the Service port. An unknown readiness counts as ready. */
-export function readyEndpoints({ ports, endpoints }: EndpointSlice): Map<string, Endpoint[]> {
+export function readyEndpoints({ ports, endpoints }: EndpointSlice): Map<string, ServerAddress[]> {
   const hosts = (endpoints ?? [])
     .filter(({ conditions }) => conditions?.ready !== false)
     .flatMap(({ addresses }) => addresses[0] ?? []);

@@ -16,7 +16,7 @@ import {
 import { failedWith } from "../../store/store-error.js";
 import { HOUR, later, SECOND, systemClock } from "../../time/clock.js";
 import type { ConformanceOptions, Feature } from "./options.js";
-import { type Asked, Requester, type Wish } from "./requester.js";
+import { type Asked, CaseRequester, type Wish } from "./requester.js";
 import { withTarget } from "./target.js";
 
 /** One test, for any test framework. Cases are independent, and may run at the same time. */
@@ -29,7 +29,7 @@ export interface ConformanceCase {
 interface Rule {
   readonly name: string;
   readonly needs?: Feature | "manualApproval";
-  holds(requester: Requester): Promise<unknown>;
+  holds(requester: CaseRequester): Promise<unknown>;
 }
 
 /** The CA's clock may be a little ahead of ours. */
@@ -60,13 +60,13 @@ function soundCertificate(request: CertificateRequest, { key, names }: Asked): P
   return leaf;
 }
 
-async function issue(requester: Requester, wish?: Wish): Promise<ParsedCertificate> {
+async function issue(requester: CaseRequester, wish?: Wish): Promise<ParsedCertificate> {
   const asked = await requester.ask(wish);
   await requester.decide(asked, "Approved");
   return soundCertificate(await requester.outcome(asked), asked);
 }
 
-async function refuse(requester: Requester, wish: Wish, decision: "Approved" | "Denied"): Promise<void> {
+async function refuse(requester: CaseRequester, wish: Wish, decision: "Approved" | "Denied"): Promise<void> {
   const asked = await requester.ask(wish).catch((error: unknown) => {
     // `certloom local` turns a damaged request away before any issuer sees it.
     if (!wish.spoil || !failedWith(error, "Invalid")) throw error;
@@ -189,7 +189,7 @@ export function conformanceCases(options: ConformanceOptions): ConformanceCase[]
       name,
       run: () =>
         withTarget(options, async (store) => {
-          const requester = new Requester(store, options);
+          const requester = new CaseRequester(store, options);
           try {
             await holds(requester);
           } finally {

@@ -42,7 +42,7 @@ const POLL = 50;
 const uniqueName = (): string => `conformance-${randomBytes(5).toString("hex")}`;
 
 /** Makes, decides and follows the requests of one case. */
-export class Requester {
+export class CaseRequester {
   readonly domain: string;
 
   readonly #store: Store;

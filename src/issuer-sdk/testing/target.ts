@@ -5,7 +5,7 @@ import { CertificateRequest } from "../../api/cert-manager/certificate-request.j
 import type { Kind } from "../../api/kind.js";
 import { ConfigMap, Event, Secret } from "../../api/kubernetes/core.js";
 import { createLog } from "../../runtime/log.js";
-import { withStore } from "../../runtime/open-runtime.js";
+import { withRuntimeStore } from "../../runtime/open-runtime.js";
 import { Runtime } from "../../runtime/runtime.js";
 import { openFolderStore } from "../../store/folder/folder-store.js";
 import type { Store } from "../../store/store.js";
@@ -24,7 +24,7 @@ export async function withTarget(
   work: (store: Store) => Promise<void>,
 ): Promise<void> {
   const log = createLog("error");
-  if (!("issuer" in target)) return await withStore(target, KINDS, log, work);
+  if (!("issuer" in target)) return await withRuntimeStore(target, KINDS, log, work);
 
   const kinds = [...target.issuer.kinds, ...KINDS];
   const state = await mkdtemp(join(tmpdir(), "certloom-conformance-"));

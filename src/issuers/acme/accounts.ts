@@ -14,7 +14,7 @@ import type { Cache } from "../../runtime/cache.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import { type Watch, watch } from "../../runtime/watch.js";
 import { requestMetrics } from "./request-metrics.js";
-import { entryOf, type ReadSecret } from "./secrets.js";
+import { entryText, type ReadSecret } from "./secrets.js";
 import { ServerWaits } from "./waits.js";
 
 /** An ACME issuer that is Ready, and the client for its account. */
@@ -30,7 +30,7 @@ export interface IssuerUser extends KubeObject {
 }
 
 /** A client, and what it was made from. */
-export interface Session {
+export interface AccountSession {
   /** As `status.acme.lastPrivateKeyHash` has it. */
   readonly keyHash: string;
   readonly client: AcmeClient;
@@ -48,7 +48,7 @@ export class Accounts {
   readonly #clusterResourceNamespace: string;
   readonly #observerOf: (server: string) => RequestObserver;
   readonly #caches: Cache<Issuer>[];
-  readonly #sessions = new Map<string, { readonly inputs: string; readonly session: Promise<Session> }>();
+  readonly #sessions = new Map<string, { readonly inputs: string; readonly session: Promise<AccountSession> }>();
   /** Issuers whose server no longer knows their account. */
   readonly #unknown = new Set<string>();
   /** For each kind of issuer, the function that triggers a new check of one. */
@@ -105,7 +105,7 @@ export class Accounts {
 
     const namespace = issuer.metadata.namespace ?? this.#clusterResourceNamespace;
     const ref = { namespace, name: acme.privateKeySecretRef.name };
-    const entry = entryOf(await this.#readSecret(ref), keyOf(ref), accountKeyEntry(acme));
+    const entry = entryText(await this.#readSecret(ref), keyOf(ref), accountKeyEntry(acme));
     const session = "text" in entry ? await this.session(issuer, acme, entry.text) : undefined;
     if (!session || !this.isRegistered(issuer, session)) throw new Error(`${kind} "${name}" is not Ready`);
 
@@ -114,7 +114,7 @@ export class Accounts {
   }
 
   /** The client for an issuer's server and key. It is made anew when either changes. */
-  session(issuer: Issuer, acme: AcmeIssuerSpec, keyPem: string): Promise<Session> {
+  session(issuer: Issuer, acme: AcmeIssuerSpec, keyPem: string): Promise<AccountSession> {
     const key = keyOf(issuer.metadata);
     const inputs = JSON.stringify([acme.server, acme.caBundle, acme.skipTLSVerify, keyPem]);
     const known = this.#sessions.get(key);
@@ -127,7 +127,7 @@ export class Accounts {
   }
 
   /** Whether the issuer's status shows an account for its present spec and key. */
-  isRegistered(issuer: Issuer, { keyHash }: Session): boolean {
+  isRegistered(issuer: Issuer, { keyHash }: AccountSession): boolean {
     const ready = conditionOf(issuer, "Ready");
     return (
       ready?.status === "True" &&
@@ -152,7 +152,7 @@ export class Accounts {
     return true;
   }
 
-  async #open({ server, caBundle, skipTLSVerify }: AcmeIssuerSpec, key: PrivateKey): Promise<Session> {
+  async #open({ server, caBundle, skipTLSVerify }: AcmeIssuerSpec, key: PrivateKey): Promise<AccountSession> {
     const { AcmeClient } = await import("../../acme/client.js");
     const roots = caBundle ? Buffer.from(caBundle, "base64").toString() : undefined;
     return {

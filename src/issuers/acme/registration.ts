@@ -8,9 +8,9 @@ import { type Checked, type IssuerContext, PermanentError, RetryableError } from
 import { PkiError, parsePrivateKey } from "../../pki/index.js";
 import { messageOf } from "../../runtime/log.js";
 import { HOUR } from "../../time/clock.js";
-import { type Accounts, accountKeyEntry, type Session } from "./accounts.js";
+import { type Accounts, accountKeyEntry, type AccountSession } from "./accounts.js";
 import { unsupportedProvider } from "./dns01/providers.js";
-import { entryOf, secretData } from "./secrets.js";
+import { entryText, secretData } from "./secrets.js";
 import { type ServerWaits, setback } from "./waits.js";
 
 const BAD_SETTINGS = { reason: "InvalidConfig" };
@@ -62,11 +62,11 @@ async function openSession(
   issuer: Issuer,
   acme: AcmeIssuerSpec,
   context: IssuerContext,
-): Promise<Session> {
+): Promise<AccountSession> {
   const { name } = acme.privateKeySecretRef;
   const stored = await context.secret(name, secretData);
   const data = stored ?? (acme.disableAccountKeyGeneration ? undefined : await createKey(acme, context));
-  const entry = entryOf(data, `${context.namespace}/${name}`, accountKeyEntry(acme));
+  const entry = entryText(data, `${context.namespace}/${name}`, accountKeyEntry(acme));
   if ("missing" in entry) {
     const cure = data ? "put the account's key there" : "create it, or unset disableAccountKeyGeneration";
     throw new PermanentError(`spec.acme.privateKeySecretRef: ${entry.missing}; ${cure}`, BAD_KEY);
@@ -89,7 +89,7 @@ async function createKey(acme: AcmeIssuerSpec, { store, namespace, signal }: Iss
 }
 
 async function register(
-  { client }: Session,
+  { client }: AccountSession,
   waits: ServerWaits,
   issuer: Issuer,
   acme: AcmeIssuerSpec,
@@ -133,7 +133,7 @@ async function register(
 async function previousKey(acme: AcmeIssuerSpec, context: IssuerContext): Promise<KeyObject | undefined> {
   const { name } = acme.privateKeySecretRef;
   const key = `${accountKeyEntry(acme)}.previous`;
-  const entry = entryOf(await context.secret(name, secretData), name, key);
+  const entry = entryText(await context.secret(name, secretData), name, key);
   try {
     return "text" in entry ? parsePrivateKey(entry.text).object : undefined;
   } catch (error) {
@@ -147,7 +147,7 @@ async function externalAccount(
 ): Promise<ExternalAccount> {
   const field = "spec.acme.externalAccountBinding.keySecretRef";
   const data = await context.secret(keySecretRef.name, secretData);
-  const entry = entryOf(data, `${context.namespace}/${keySecretRef.name}`, keySecretRef.key);
+  const entry = entryText(data, `${context.namespace}/${keySecretRef.name}`, keySecretRef.key);
   if ("missing" in entry) throw new PermanentError(`${field}: ${entry.missing}`, { reason: NOT_REGISTERED });
   if (!/^[\w+/-]+=*$/.test(entry.text)) {
     throw new PermanentError(`${field} must hold the MAC key in base64url, as the CA gave it`, {

@@ -1,5 +1,5 @@
 import { Counter, type Registry, Summary } from "prom-client";
-import { type Action, actionMethods, type RequestObserver } from "../../acme/actions.js";
+import { type AcmeAction, actionMethods, type RequestObserver } from "../../acme/actions.js";
 
 const NAME = "certmanager_http_acme_client_request";
 const labelNames = ["scheme", "host", "action", "method", "status"];
@@ -30,7 +30,7 @@ export function requestMetrics(registry: Registry): (server: string) => RequestO
   return (server) => {
     // The directory's host stands for all its URLs, so that a server cannot add series at will.
     const { protocol, host } = new URL(server);
-    const labelsOf = (action: Action, status: number) => ({
+    const labelsOf = (action: AcmeAction, status: number) => ({
       scheme: protocol.slice(0, -1),
       host,
       action,
@@ -38,7 +38,7 @@ export function requestMetrics(registry: Registry): (server: string) => RequestO
       status,
     });
     // rate() cannot see the first step of a series that begins at 1, and a rate limit is often met only once.
-    for (const action of Object.keys(actionMethods) as Action[])
+    for (const action of Object.keys(actionMethods) as AcmeAction[])
       count.inc(labelsOf(action, TOO_MANY_REQUESTS), 0);
 
     return (action) => {

@@ -13,7 +13,7 @@ export function secretData(secret: Secret): SecretData {
 }
 
 /** The text of one entry without the blanks around it, or a sentence on why there is none. */
-export function entryOf(
+export function entryText(
   data: SecretData | undefined,
   secret: string,
   key: string | undefined,

@@ -14,7 +14,7 @@ export interface Tls {
 }
 
 /** One call to Vault. */
-export interface Call {
+export interface VaultCall {
   /** From the server's root, such as `v1/pki/sign/web`. */
   readonly path: string;
   readonly body?: object;
@@ -64,7 +64,7 @@ export class VaultClient {
   }
 
   /** Posts, and gives the answer if it has the shape of `schema`. */
-  async post<T>(call: Call, schema: z.ZodType<T>): Promise<T> {
+  async post<T>(call: VaultCall, schema: z.ZodType<T>): Promise<T> {
     const { status, json } = await this.#send(call, this.#namespace);
     const path = this.#urlOf(call.path).pathname;
     if (status !== 200) {
@@ -86,7 +86,7 @@ export class VaultClient {
     return url;
   }
 
-  async #send(call: Call, namespace: string | undefined): Promise<{ status: number; json: unknown }> {
+  async #send(call: VaultCall, namespace: string | undefined): Promise<{ status: number; json: unknown }> {
     const send = (url: URL): Promise<Dispatcher.ResponseData> =>
       request(url, {
         dispatcher: this.#agent,

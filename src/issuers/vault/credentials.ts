@@ -13,7 +13,7 @@ import type { AwsLogin } from "./aws-login.js";
 import type { Tls } from "./client.js";
 
 /** How a token is had. */
-export type Login =
+export type VaultLogin =
   | { readonly method: "token"; readonly token: string }
   | { readonly method: "post"; readonly mount: string; readonly body: object; readonly tls?: Tls }
   | { readonly method: "aws"; readonly mount: string; readonly aws: AwsLogin }
@@ -25,9 +25,9 @@ export type Login =
     };
 
 /** All that an issuer's Secrets add to its spec. */
-export interface Credentials {
+export interface VaultCredentials {
   readonly tls: Tls;
-  readonly login: Login;
+  readonly login: VaultLogin;
 }
 
 /** One entry of a Secret, and the field of `spec.vault` that names it. */
@@ -79,7 +79,7 @@ async function readKeyPair(certificate: Entry, privateKey: Entry, context: Issue
 }
 
 /** Of several methods, the first of this order is used, as in cert-manager. */
-async function readLogin({ auth }: VaultIssuerSpec, context: IssuerContext): Promise<Login> {
+async function readLogin({ auth }: VaultIssuerSpec, context: IssuerContext): Promise<VaultLogin> {
   const { tokenSecretRef, appRole, clientCertificate, kubernetes, aws } = auth;
   if (tokenSecretRef) {
     const token = await readEntry(entry("auth.tokenSecretRef", tokenSecretRef, "token"), context);
@@ -115,7 +115,7 @@ async function readLogin({ auth }: VaultIssuerSpec, context: IssuerContext): Pro
 }
 
 /** Reads an issuer's credentials. They come from its own namespace alone, never from `VAULT_*` variables. */
-export async function readCredentials(vault: VaultIssuerSpec, context: IssuerContext): Promise<Credentials> {
+export async function readCredentials(vault: VaultIssuerSpec, context: IssuerContext): Promise<VaultCredentials> {
   const { clientCertSecretRef, clientKeySecretRef, serverName } = vault;
   const login = await readLogin(vault, context);
   const ca = await readRoots(vault, context);

@@ -9,9 +9,9 @@ import { messageOf } from "../../runtime/log.js";
 import { DAY, MINUTE } from "../../time/clock.js";
 import { type AmbientCredentials, ambientRefusal } from "../ambient-credentials.js";
 import { VaultError } from "./client.js";
-import { type Login, readCredentials } from "./credentials.js";
+import { type VaultLogin, readCredentials } from "./credentials.js";
 import { NOT_ITS_CERTIFICATE, revokeAnswer, revokePathOf } from "./revoke-call.js";
-import { Session, type Token, WRONG_SECRET_ID } from "./session.js";
+import { VaultSession, type VaultToken, WRONG_SECRET_ID } from "./session.js";
 import { parametersOf, signAnswer, signedOf } from "./sign-call.js";
 
 const reason = "VaultError";
@@ -29,7 +29,7 @@ const OUTAGE = [502, 503, 504];
 const PAST_LOCKOUT = 16 * MINUTE;
 
 interface Kept {
-  readonly session: Session;
+  readonly session: VaultSession;
   readonly madeFrom: unknown;
   usedAt: number;
 }
@@ -42,7 +42,7 @@ function vaultOf({ spec: { vault } }: Issuer): VaultIssuerSpec {
 }
 
 /** An AWS login without a service account is made with the operator's own identity. */
-function checkAmbientUse(login: Login, { metadata }: Issuer, ambient: AmbientCredentials): void {
+function checkAmbientUse(login: VaultLogin, { metadata }: Issuer, ambient: AmbientCredentials): void {
   if (login.method !== "aws" || login.aws.serviceAccountRef) return;
   const clusterWide = metadata.namespace === undefined;
   if (clusterWide ? ambient.clusterIssuer : ambient.issuer) return;
@@ -59,7 +59,7 @@ async function blamingIssuer<T>(work: Promise<T>): Promise<T> {
 }
 
 /** Only `check` waits so long: after a refusal in `sign` it looks once more, as the Secret may be new. */
-async function checkLogin(session: Session, context: IssuerContext): Promise<void> {
+async function checkLogin(session: VaultSession, context: IssuerContext): Promise<void> {
   try {
     await session.token(context);
   } catch (error) {
@@ -81,12 +81,12 @@ function classified(error: unknown): unknown {
 }
 
 async function post<T>(
-  session: Session,
+  session: VaultSession,
   call: { readonly path: string; readonly body: object; readonly answer: ZodType<T> },
   context: IssuerContext,
 ): Promise<T> {
   const { path, body, answer } = call;
-  const send = ({ value }: Token): Promise<T> =>
+  const send = ({ value }: VaultToken): Promise<T> =>
     session.client.post({ path, body, token: value, signal: context.signal }, answer);
 
   const token = await blamingIssuer(session.token(context));
@@ -106,7 +106,7 @@ async function post<T>(
 export function vaultSigner(ambient: AmbientCredentials): Signer<Issuer> {
   const sessions = new Map<string, Kept>();
 
-  async function sessionOf(issuer: Issuer, context: IssuerContext): Promise<Session> {
+  async function sessionOf(issuer: Issuer, context: IssuerContext): Promise<VaultSession> {
     const vault = vaultOf(issuer);
     const credentials = await readCredentials(vault, context);
     checkAmbientUse(credentials.login, issuer, ambient);
@@ -120,7 +120,7 @@ export function vaultSigner(ambient: AmbientCredentials): Signer<Issuer> {
       return kept.session;
     }
     for (const [other, { usedAt }] of sessions) if (now - usedAt > KEEP_UNUSED_FOR) sessions.delete(other);
-    const session = new Session(issuer.metadata, vault, credentials);
+    const session = new VaultSession(issuer.metadata, vault, credentials);
     sessions.set(key, { session, madeFrom, usedAt: now });
     return session;
   }

@@ -6,10 +6,10 @@ import { messageOf } from "../../runtime/log.js";
 import { serviceAccountToken } from "../../store/service-account-token.js";
 import { SECOND } from "../../time/clock.js";
 import { VaultClient } from "./client.js";
-import type { Credentials, Login } from "./credentials.js";
+import type { VaultCredentials, VaultLogin } from "./credentials.js";
 
 /** A Vault token, and until when it is worth using. */
-export interface Token {
+export interface VaultToken {
   readonly value: string;
   readonly goodUntil: number;
 }
@@ -26,17 +26,17 @@ const loginAnswer = z.object({ auth: z.object({ client_token: z.string(), lease_
 const USABLE_SHARE = 0.8;
 
 /** One issuer's connections to Vault and its login, for as long as its spec and Secrets stay the same. */
-export class Session {
+export class VaultSession {
   readonly client: VaultClient;
 
   readonly #issuer: ObjectRef;
   readonly #vault: VaultIssuerSpec;
-  readonly #login: Login;
+  readonly #login: VaultLogin;
   readonly #loginClient: VaultClient;
-  #token: Token | undefined;
-  #loggingIn: Promise<Token> | undefined;
+  #token: VaultToken | undefined;
+  #loggingIn: Promise<VaultToken> | undefined;
 
-  constructor(issuer: ObjectRef, vault: VaultIssuerSpec, { tls, login }: Credentials) {
+  constructor(issuer: ObjectRef, vault: VaultIssuerSpec, { tls, login }: VaultCredentials) {
     this.client = new VaultClient(vault, tls);
     this.#issuer = issuer;
     this.#vault = vault;
@@ -46,7 +46,7 @@ export class Session {
   }
 
   /** The token in hand, or else a new one. Callers who come during a login share it. */
-  async token(context: LoginContext): Promise<Token> {
+  async token(context: LoginContext): Promise<VaultToken> {
     if (this.#token && context.clock.now().getTime() < this.#token.goodUntil) return this.#token;
     this.#loggingIn ??= this.#logIn(context).finally(() => {
       this.#loggingIn = undefined;
@@ -56,11 +56,11 @@ export class Session {
   }
 
   /** Gives up a token that Vault has turned down. */
-  discard(token: Token): void {
+  discard(token: VaultToken): void {
     if (this.#token === token) this.#token = undefined;
   }
 
-  async #logIn(context: LoginContext): Promise<Token> {
+  async #logIn(context: LoginContext): Promise<VaultToken> {
     const login = this.#login;
     if (login.method === "token") return { value: login.token, goodUntil: Number.POSITIVE_INFINITY };
 
@@ -72,7 +72,7 @@ export class Session {
     return { value: auth.client_token, goodUntil: started + life * USABLE_SHARE };
   }
 
-  async #loginBody(login: Exclude<Login, { method: "token" }>, context: LoginContext): Promise<object> {
+  async #loginBody(login: Exclude<VaultLogin, { method: "token" }>, context: LoginContext): Promise<object> {
     if (login.method === "post") return login.body;
     if (login.method === "serviceAccount") {
       // The first audience names the issuer, so that a Vault role can be bound to it alone.

@@ -5,8 +5,8 @@ import type { TransitAccess } from "../../authority/keys/device-key.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import { HOUR, MINUTE, SECOND } from "../../time/clock.js";
 import { VaultError } from "./client.js";
-import type { Login } from "./credentials.js";
-import { Session, WRONG_SECRET_ID } from "./session.js";
+import type { VaultLogin } from "./credentials.js";
+import { VaultSession, WRONG_SECRET_ID } from "./session.js";
 
 const TIME_TO_SIGN = 15 * SECOND;
 const TIME_TO_GENERATE = MINUTE;
@@ -24,7 +24,7 @@ const signAnswer = z.object({ data: z.object({ signature: z.string().regex(/^vau
 
 /** One login to one transit engine. */
 interface Connection {
-  readonly session: Session;
+  readonly session: VaultSession;
   /** Which version of a key has a public half, by the key's name and that half. */
   readonly versions: Map<string, number>;
   usedAt: number;
@@ -38,7 +38,7 @@ function publicKeysIn({ data }: z.infer<typeof keyAnswer>): [version: number, sp
   });
 }
 
-function loginOf({ uri, login }: TransitAccess): Login {
+function loginOf({ uri, login }: TransitAccess): VaultLogin {
   if ("token" in login) return { method: "token", token: login.token };
   const body = { role_id: login.roleId, secret_id: login.secretId };
   return { method: "post", mount: `v1/auth/${uri.approle ?? "approle"}`, body };
@@ -62,7 +62,7 @@ export function transitDriver({
 
     const vault = { server: uri.server, namespace: uri.namespace, path: uri.mount, auth: {} };
     const connection = connections.get(id) ?? {
-      session: new Session({ name: "" }, vault, { tls: { ca }, login: loginOf(access) }),
+      session: new VaultSession({ name: "" }, vault, { tls: { ca }, login: loginOf(access) }),
       versions: new Map(),
       usedAt: now,
     };

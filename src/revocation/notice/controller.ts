@@ -13,7 +13,7 @@ import type { Runtime } from "../../runtime/runtime.js";
 import { watch } from "../../runtime/watch.js";
 import { later } from "../../time/clock.js";
 import { leafIn, signerIn } from "../held-certificate.js";
-import type { Finding, Question, StatusClient } from "./status-client.js";
+import type { RevocationStatus, StatusQuery, StatusClient } from "./status-client.js";
 
 /** How certificates are checked. */
 export interface NoticeOptions {
@@ -29,7 +29,7 @@ interface Checkable {
   readonly serial: string;
   readonly key: string;
   readonly caKey?: string;
-  readonly question?: Question;
+  readonly question?: StatusQuery;
 }
 
 function checkable(secret: Secret): Checkable | undefined {
@@ -81,7 +81,7 @@ export function addRevocationChecks(
     return new Date(Math.max(next.getTime(), isOldEnoughAt.getTime()));
   }
 
-  async function find({ serial, key, caKey, question }: Checkable, signal: AbortSignal): Promise<Finding> {
+  async function find({ serial, key, caKey, question }: Checkable, signal: AbortSignal): Promise<RevocationStatus> {
     if (revoked.revocations.isCompromised(key))
       return { state: "revoked", reason: "keyCompromise", source: "the list of compromised keys" };
     const entry = caKey && revoked.revocations.find(caKey, serial);
@@ -113,7 +113,7 @@ export function addRevocationChecks(
   async function report(
     ref: ObjectRef,
     checked: Checkable | undefined,
-    { reason, source }: Finding & { state: "revoked" },
+    { reason, source }: RevocationStatus & { state: "revoked" },
   ): Promise<void> {
     // The answer took time, in which the certificate may have been renewed.
     const certificate = certificates.get(ref);

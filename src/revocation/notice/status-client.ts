@@ -10,14 +10,14 @@ import { type Clock, SECOND } from "../../time/clock.js";
 import { checkedUrl, guardedLookup } from "./guard.js";
 
 /** A certificate, and where to ask about it. */
-export interface Question {
+export interface StatusQuery {
   readonly serial: string;
   readonly ca: ParsedCertificate;
   readonly urls: RevocationUrls;
 }
 
 /** What its CA says. Only an answer that the CA signed counts. */
-export type Finding =
+export type RevocationStatus =
   | { readonly state: "good" }
   | { readonly state: "revoked"; readonly reason: RevocationReason; readonly source: string }
   | { readonly state: "unknown"; readonly why: string };
@@ -55,7 +55,7 @@ export class StatusClient {
   }
 
   /** Never rejects. OCSP is asked first, as its answer is small. */
-  async ask(question: Question, signal: AbortSignal): Promise<Finding> {
+  async ask(question: StatusQuery, signal: AbortSignal): Promise<RevocationStatus> {
     const { ocsp, crl } = question.urls;
     const ways = [
       ...ocsp
@@ -76,7 +76,7 @@ export class StatusClient {
   }
 
   async #byOcsp(
-    { serial, ca }: Question,
+    { serial, ca }: StatusQuery,
     url: string,
     signal: AbortSignal,
   ): Promise<RevocationReason | undefined> {
@@ -87,7 +87,7 @@ export class StatusClient {
   }
 
   async #byCrl(
-    { serial, ca }: Question,
+    { serial, ca }: StatusQuery,
     url: string,
     signal: AbortSignal,
   ): Promise<RevocationReason | undefined> {

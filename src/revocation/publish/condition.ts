@@ -12,13 +12,13 @@ import { failedWith } from "../../store/store-error.js";
 import { RevocationsLost } from "./crl-writer.js";
 
 /** What `CRLPublished` should say. */
-export interface Verdict {
+export interface CrlState {
   readonly reason: CrlReason;
   readonly message: string;
 }
 
 /** What came of one look at an issuer's CRLs. */
-export interface Findings {
+export interface CrlCheck {
   readonly active: SigningCa | Unusable;
   readonly errors: readonly unknown[];
   /** The CRLs of replaced CAs that lack revocations. */
@@ -26,13 +26,13 @@ export interface Findings {
 }
 
 /** Whether the store takes no CRL until an administrator acts. */
-export function isRefusal(error: unknown): boolean {
+export function isCrlRefused(error: unknown): boolean {
   return failedWith(error, "Forbidden", "NotFound");
 }
 
-function verdictOnError(error: unknown, namespace: string): Verdict {
+function verdictOnError(error: unknown, namespace: string): CrlState {
   if (error instanceof RevocationsLost) return { reason: "RevocationsLost", message: error.message };
-  const cure = isRefusal(error)
+  const cure = isCrlRefused(error)
     ? `; the namespace ${namespace} must exist, and the operator must be allowed to write ConfigMaps in it`
     : "";
   return { reason: "Failed", message: `Cannot publish the CRL: ${messageOf(error)}${cure}` };
@@ -40,9 +40,9 @@ function verdictOnError(error: unknown, namespace: string): Verdict {
 
 /** The worst of the findings. `namespace` is where CRLs are stored, and `url` where they are served. */
 export function verdictOn(
-  { active, errors, incomplete }: Findings,
+  { active, errors, incomplete }: CrlCheck,
   { namespace, url }: { readonly namespace: string; readonly url?: string },
-): Verdict {
+): CrlState {
   if ("problem" in active) return { reason: "Failed", message: `Cannot sign the CRL: ${active.problem}` };
   if (errors.length > 0) return verdictOnError(errors[0], namespace);
 
@@ -66,7 +66,7 @@ export function verdictOn(
 export async function showVerdict(
   { store, clock }: Runtime,
   issuer: Issuer,
-  verdict?: Verdict,
+  verdict?: CrlState,
 ): Promise<boolean> {
   const { metadata, status } = issuer;
   const kind = metadata.namespace ? Issuer : ClusterIssuer;

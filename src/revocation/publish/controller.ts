@@ -15,10 +15,10 @@ import { perTerm } from "../../runtime/term.js";
 import { type Watch, watch } from "../../runtime/watch.js";
 import { failedWith } from "../../store/store-error.js";
 import { earliest, later, MINUTE } from "../../time/clock.js";
-import { type Findings, isRefusal, showVerdict, verdictOn } from "./condition.js";
+import { type CrlCheck, isCrlRefused, showVerdict, verdictOn } from "./condition.js";
 import { hasOtherHolder } from "./crl-schedule.js";
 import { CrlWriter, RevocationsLost } from "./crl-writer.js";
-import type { HeldCa, HeldCas, IssuerCas } from "./issuer-cas.js";
+import type { HeldCa, HeldCas, RevocationSigners } from "./issuer-cas.js";
 
 /** How CRLs are published. */
 export interface CrlOptions {
@@ -37,7 +37,7 @@ const RETRY_AFTER_REFUSAL = MINUTE;
 /** Adds the `crls` controller, which keeps a current CRL for each CA of each CA issuer. */
 export function addCrlController(
   runtime: Runtime,
-  cas: IssuerCas,
+  cas: RevocationSigners,
   stored: FollowedRevocations,
   options: CrlOptions,
 ): void {
@@ -56,13 +56,13 @@ function issuersOf(configMap: ConfigMap): string[] {
 
 class CrlReconciler {
   readonly #runtime: Runtime;
-  readonly #cas: IssuerCas;
+  readonly #cas: RevocationSigners;
   readonly #stored: FollowedRevocations;
   readonly #options: CrlOptions;
   readonly #writer: CrlWriter;
   readonly #recordsOfIssuer: Index<ConfigMap>;
 
-  constructor(runtime: Runtime, cas: IssuerCas, stored: FollowedRevocations, options: CrlOptions) {
+  constructor(runtime: Runtime, cas: RevocationSigners, stored: FollowedRevocations, options: CrlOptions) {
     this.#runtime = runtime;
     this.#cas = cas;
     this.#stored = stored;
@@ -99,7 +99,7 @@ class CrlReconciler {
     if (race) throw race;
     if (issuer) await this.#report(issuer, held && { ...held, errors, incomplete: this.#incomplete(name) });
     const unexpected = errors.find(
-      (error) => !(error instanceof RevocationsLost || error instanceof DeviceError || isRefusal(error)),
+      (error) => !(error instanceof RevocationsLost || error instanceof DeviceError || isCrlRefused(error)),
     );
     if (unexpected) throw unexpected;
 
@@ -151,7 +151,7 @@ class CrlReconciler {
       .filter(({ path, lines }) => this.#stored.revocations.linesOf(publicKeySha256(path[0])).length > lines);
   }
 
-  async #report(issuer: Issuer, findings: Findings | undefined): Promise<void> {
+  async #report(issuer: Issuer, findings: CrlCheck | undefined): Promise<void> {
     // Of an issuer that never had a CA, `Ready` says all.
     if (findings && "problem" in findings.active && !conditionOf(issuer, CRL_PUBLISHED)) return;
 

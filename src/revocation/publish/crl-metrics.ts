@@ -5,12 +5,12 @@ import type { FollowedRevocations } from "../../authority/revocation/index.js";
 import { type Sample, sampledGauge } from "../../runtime/metrics.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import { SECOND } from "../../time/clock.js";
-import type { IssuerCas } from "./issuer-cas.js";
+import type { RevocationSigners } from "./issuer-cas.js";
 
 /** Registers the gauges of CRLs. The leader has a series for each CA whose key an issuer holds. */
 export function addCrlMetrics(
   runtime: Runtime,
-  cas: IssuerCas,
+  cas: RevocationSigners,
   { cache, revocations }: FollowedRevocations,
 ): void {
   function* samples(value: (record: CrlRecord) => number): Iterable<Sample> {

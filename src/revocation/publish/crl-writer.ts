@@ -7,13 +7,13 @@ import {
   caIdOf,
   crlRecordData,
   crlRecordName,
-  digestOf,
+  hashOfLines,
   isCoveredBy,
   lossMessage,
   readCrlRecord,
 } from "../../authority/revocation/crl-record.js";
 import type { FollowedRevocations } from "../../authority/revocation/index.js";
-import type { Signer } from "../../pki/index.js";
+import type { SigningKey } from "../../pki/index.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import { type Edition, hasOtherHolder, nextEdition, pathToRecord, refreshTime } from "./crl-schedule.js";
 import type { HeldCa } from "./issuer-cas.js";
@@ -66,7 +66,7 @@ export class CrlWriter {
    * Notes that the issuer has another CA now. If the old key is still in memory, it signs one last CRL that
    * lasts as long as the CA, since its certificates are still in use and nobody can sign another.
    */
-  async replace(issuer: string, configMap: ConfigMap, record: CrlRecord, key?: Signer): Promise<Date> {
+  async replace(issuer: string, configMap: ConfigMap, record: CrlRecord, key?: SigningKey): Promise<Date> {
     if (record.issuers[issuer] === "replaced") return await this.deleteWhenExpired(configMap, record);
 
     const [ca] = record.path;
@@ -122,8 +122,8 @@ export class CrlWriter {
 async function sign(
   fields: Edition & Pick<CrlRecord, "path" | "issuers">,
   lines: readonly string[],
-  key: Signer,
+  key: SigningKey,
 ): Promise<CrlRecord> {
-  const unsigned = { ...fields, lines: lines.length, digest: digestOf(lines) };
+  const unsigned = { ...fields, lines: lines.length, digest: hashOfLines(lines) };
   return { ...unsigned, signature: await key.sign(bodyOfRecord(unsigned, lines)) };
 }

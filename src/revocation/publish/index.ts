@@ -5,7 +5,7 @@ import type { Runtime } from "../../runtime/runtime.js";
 import { addCrlController, type CrlOptions } from "./controller.js";
 import { addCrlMetrics } from "./crl-metrics.js";
 import { IssuedSerials } from "./issued-serials.js";
-import { IssuerCas } from "./issuer-cas.js";
+import { RevocationSigners } from "./issuer-cas.js";
 import { OcspResponder } from "./responder.js";
 import { createRevocationServer } from "./server.js";
 
@@ -24,7 +24,7 @@ export function addRevocationPublishing(
 ): void {
   const { clusterResourceNamespace, listen, url } = options;
   const stored = followRevocations(runtime, clusterResourceNamespace);
-  const cas = new IssuerCas(runtime, loader, clusterResourceNamespace);
+  const cas = new RevocationSigners(runtime, loader, clusterResourceNamespace);
   addCrlController(runtime, cas, stored, options);
   addCrlMetrics(runtime, cas, stored);
   if (!listen) return;

@@ -8,7 +8,7 @@ import type { CaLoader } from "../../authority/keys/ca-loader.js";
 import { formerCaSecrets } from "../../authority/keys/former-keys.js";
 import { type SigningCa, signingCaOf, validAt, withLoginIn } from "../../authority/keys/signing-ca.js";
 import { type CaRole, type CrlRecord, caIdOf } from "../../authority/revocation/crl-record.js";
-import type { Certificates, Signer } from "../../pki/index.js";
+import type { Certificates, SigningKey } from "../../pki/index.js";
 import type { Cache } from "../../runtime/cache.js";
 import type { Reader } from "../../runtime/reader.js";
 import type { Runtime } from "../../runtime/runtime.js";
@@ -36,7 +36,7 @@ interface CasInSecret {
 }
 
 /** Finds the keys that sign the CRLs and OCSP answers of CA issuers. */
-export class IssuerCas {
+export class RevocationSigners {
   readonly #runtime: Runtime;
   readonly #clusterResourceNamespace: string;
   readonly #issuers: readonly Cache<Issuer>[];
@@ -102,7 +102,7 @@ export class IssuerCas {
   }
 
   /** The key of the CA that signed a CRL, if one of its issuers still has it. */
-  async keyFor({ path, issuers }: CrlRecord): Promise<Signer | undefined> {
+  async keyFor({ path, issuers }: CrlRecord): Promise<SigningKey | undefined> {
     await Promise.all(this.#issuers.map((cache) => cache.loaded()));
     for (const issuer of Object.keys(issuers)) {
       const held = await this.of(this.issuer(refOf(issuer)));

@@ -3,7 +3,7 @@ import type { ConfigMap } from "../../api/kubernetes/core.js";
 import { publicKeySha256 } from "../../authority/history/entry.js";
 import { type CrlRecord, isCoveredBy, readCrlRecord } from "../../authority/revocation/crl-record.js";
 import type { FollowedRevocations } from "../../authority/revocation/index.js";
-import { PkiError, type Signer } from "../../pki/index.js";
+import { PkiError, type SigningKey } from "../../pki/index.js";
 import { assembleOcspResponse, type OcspRefusal, type OcspStatus, ocspResponseBody } from "../../pki/ocsp.js";
 import { type CertId, ocspHashes, ocspNameOf, parseOcspRequest } from "../../pki/ocsp-request.js";
 import type { Index } from "../../runtime/cache.js";
@@ -31,7 +31,7 @@ export interface ResponderDependencies {
   readonly metrics: Registry;
   readonly stored: FollowedRevocations;
   /** The key of the CA that signed a CRL, if an issuer still has it. */
-  keyFor(record: CrlRecord): Promise<Signer | undefined>;
+  keyFor(record: CrlRecord): Promise<SigningKey | undefined>;
   /** Whether a CA key signed a certificate with this serial number; nothing if that cannot be told now. */
   wasIssued(caKey: string, serial: string): Promise<boolean | undefined>;
 }

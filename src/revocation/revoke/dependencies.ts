@@ -5,8 +5,8 @@ import type { Cache } from "../../runtime/cache.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import { failedWith } from "../../store/store-error.js";
 import type { HistorySearch } from "./history-search.js";
-import type { Scope } from "./plan.js";
-import type { Target } from "./target.js";
+import type { RevocationScope } from "./plan.js";
+import type { RevocationTarget } from "./target.js";
 
 /** What the controllers that revoke share. */
 export interface Dependencies {
@@ -18,7 +18,7 @@ export interface Dependencies {
 }
 
 /** What a namespace may revoke. An operator that is kept to one namespace has no administrator's. */
-export function scopeOf({ runtime, history, revoked }: Dependencies, namespace = ""): Scope {
+export function scopeOf({ runtime, history, revoked }: Dependencies, namespace = ""): RevocationScope {
   const isAdmin = runtime.namespace === undefined && namespace === revoked.namespace;
   return { store: runtime.store, history, namespace, isAdmin, now: runtime.clock.now() };
 }
@@ -27,7 +27,7 @@ export function scopeOf({ runtime, history, revoked }: Dependencies, namespace =
 export async function createRequests(
   { runtime, revoked, requests }: Dependencies,
   id: string,
-  targets: readonly Target[],
+  targets: readonly RevocationTarget[],
   terms: Pick<RevocationRequestSpec, "reason" | "immediate" | "waitUntil" | "revocation">,
 ): Promise<number> {
   let made = 0;

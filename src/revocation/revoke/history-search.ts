@@ -1,6 +1,6 @@
 import type { HistoryEntry, IssuedEntry } from "../../authority/history/entry.js";
 import { scanHistory } from "../../authority/history/read.js";
-import { isRefusal } from "../../authority/history/recorder.js";
+import { isHistoryRefused } from "../../authority/history/recorder.js";
 import type { Store } from "../../store/store.js";
 
 type Wanted = (entry: IssuedEntry) => boolean;
@@ -55,7 +55,7 @@ export class HistorySearch {
       await scanHistory(this.#store, take);
       return true;
     } catch (error) {
-      if (isRefusal(error)) return false;
+      if (isHistoryRefused(error)) return false;
       throw error;
     }
   }

@@ -7,7 +7,7 @@ import { HistorySearch } from "./history-search.js";
 import { addRevocationOnDelete } from "./on-delete.js";
 import { stateOf } from "./progress.js";
 import { addRequestController } from "./request-controller.js";
-import { addRevocationController } from "./revocation-controller.js";
+import { addCertificateRevocationController } from "./revocation-controller.js";
 
 /** Adds the controllers that revoke certificates and have them replaced. */
 export function addRevokeControllers(
@@ -22,7 +22,7 @@ export function addRevokeControllers(
     history: new HistorySearch(runtime.store, () => recorder.flush()),
     requests: runtime.cache(RevocationRequest, { namespace: revoked.namespace, mayBeForbidden: true }),
   };
-  addRevocationController(dependencies);
+  addCertificateRevocationController(dependencies);
   addRequestController(dependencies);
   addRevocationOnDelete(dependencies);
 

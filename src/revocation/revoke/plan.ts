@@ -9,10 +9,10 @@ import { type ParsedCertificate, PkiError, parseCertificates } from "../../pki/i
 import type { Store } from "../../store/store.js";
 import { hasKeyOf, issuerNotedOn, leafIn } from "../held-certificate.js";
 import type { HistorySearch } from "./history-search.js";
-import { isClusterWide, recordedTarget, type Target, unrecordedTarget } from "./target.js";
+import { isClusterWide, recordedTarget, type RevocationTarget, unrecordedTarget } from "./target.js";
 
 /** Who revokes, and where to look. */
-export interface Scope {
+export interface RevocationScope {
   readonly store: Store;
   readonly history: HistorySearch;
   readonly namespace: string;
@@ -22,20 +22,20 @@ export interface Scope {
 }
 
 /** What a revocation comes to. */
-export interface Plan {
-  readonly targets: readonly Target[];
+export interface RevocationPlan {
+  readonly targets: readonly RevocationTarget[];
   /** If not, the targets are only those that Secrets or the spec show. */
   readonly historyWasRead: boolean;
 }
 
 /** Why nothing is revoked. Trying again cannot help. */
-export class Refusal extends Error {
+export class RevocationRefusal extends Error {
   override readonly name = "Refusal";
   readonly reason: "InvalidSpec" | "NotFound" | "NotPermitted" | "HistoryUnavailable";
   /** The history could not be read. Somebody who can read it may come to another end. */
   restsOnHistory = false;
 
-  constructor(reason: Refusal["reason"], message: string) {
+  constructor(reason: RevocationRefusal["reason"], message: string) {
     super(message);
     this.reason = reason;
     this.restsOnHistory = reason === "HistoryUnavailable";
@@ -55,7 +55,7 @@ export function coversWholeKey({ serial, pem, reason }: CertificateRevocationSpe
 }
 
 /** Works out what a revocation revokes and replaces. It writes nothing, and throws a `Refusal` if it must not go on. */
-export async function planRevocation(scope: Scope, spec: CertificateRevocationSpec): Promise<Plan> {
+export async function planRevocation(scope: RevocationScope, spec: CertificateRevocationSpec): Promise<RevocationPlan> {
   const serial = spec.serial && normalSerial(spec.serial);
   const named = await chosen(scope, await shownBy(scope, spec), {
     also: (entry) => (spec.all ? entry.namespace === scope.namespace : entry.serial === serial),
@@ -71,7 +71,7 @@ export async function planRevocation(scope: Scope, spec: CertificateRevocationSp
 }
 
 /** What to revoke when a Certificate is deleted: all that was issued for it. */
-export async function planDeletion(scope: Scope, certificate: Certificate): Promise<Target[]> {
+export async function planDeletion(scope: RevocationScope, certificate: Certificate): Promise<RevocationTarget[]> {
   const { name } = certificate.metadata;
   const shown = await shownIn(scope, secretOf(certificate), certificate.spec.issuerRef);
   const { targets } = await chosen(scope, shown, {
@@ -83,7 +83,7 @@ export async function planDeletion(scope: Scope, certificate: Certificate): Prom
 }
 
 /** The unexpired certificates that the history shows for these keys, as far as the scope reaches. */
-export async function certificatesOfKeys(scope: Scope, keys: readonly string[]): Promise<Target[]> {
+export async function certificatesOfKeys(scope: RevocationScope, keys: readonly string[]): Promise<RevocationTarget[]> {
   const wanted = new Set(keys);
   const found = await scope.history.find((entry) => wanted.has(entry.publicKeySha256));
   return (found ?? [])
@@ -91,11 +91,11 @@ export async function certificatesOfKeys(scope: Scope, keys: readonly string[]):
     .map(recordedTarget);
 }
 
-function reaches({ isAdmin, namespace }: Scope, entry: IssuedEntry): boolean {
+function reaches({ isAdmin, namespace }: RevocationScope, entry: IssuedEntry): boolean {
   return isAdmin || entry.namespace === namespace;
 }
 
-async function shownBy(scope: Scope, spec: CertificateRevocationSpec): Promise<Shown[]> {
+async function shownBy(scope: RevocationScope, spec: CertificateRevocationSpec): Promise<Shown[]> {
   const { store, namespace } = scope;
   const { certificateName, secretName, pem, issuerRef } = spec;
   if (pem !== undefined) return [{ leaf: readPem(pem), issuerRef }];
@@ -109,7 +109,7 @@ async function shownBy(scope: Scope, spec: CertificateRevocationSpec): Promise<S
 
   const certificate = certificateName && (await store.get(Certificate, { namespace, name: certificateName }));
   if (certificateName && !certificate)
-    throw new Refusal("NotFound", `There is no Certificate ${namespace}/${certificateName}`);
+    throw new RevocationRefusal("NotFound", `There is no Certificate ${namespace}/${certificateName}`);
   const name = certificate ? certificate.spec.secretName : secretName;
   if (!name) return [];
 
@@ -119,13 +119,13 @@ async function shownBy(scope: Scope, spec: CertificateRevocationSpec): Promise<S
     certificate ? certificate.spec.issuerRef : undefined,
   );
   if (shown) return [{ ...shown, issuerRef: issuerRef ?? shown.issuerRef }];
-  throw new Refusal(
+  throw new RevocationRefusal(
     "NotFound",
     `There is no certificate in Secret ${namespace}/${name}; find its serial number with "certloom history", and revoke that`,
   );
 }
 
-async function shownIn({ store }: Scope, ref: ObjectRef, issuerRef: IssuerRef | undefined): Promise<Shown[]> {
+async function shownIn({ store }: RevocationScope, ref: ObjectRef, issuerRef: IssuerRef | undefined): Promise<Shown[]> {
   const secret = await store.get(Secret, ref);
   const leaf = leafIn(secret);
   return secret && leaf ? [{ leaf, secret, issuerRef: issuerNotedOn(secret) ?? issuerRef }] : [];
@@ -136,7 +136,7 @@ function readPem(pem: string): ParsedCertificate {
     return parseCertificates(pem)[0];
   } catch (error) {
     throw error instanceof PkiError
-      ? new Refusal("InvalidSpec", `spec.pem cannot be read: ${error.message}`)
+      ? new RevocationRefusal("InvalidSpec", `spec.pem cannot be read: ${error.message}`)
       : error;
   }
 }
@@ -150,7 +150,7 @@ interface Choice {
   readonly sparesSiblings?: boolean;
 }
 
-async function chosen(scope: Scope, shown: readonly Shown[], choice: Choice): Promise<Plan> {
+async function chosen(scope: RevocationScope, shown: readonly Shown[], choice: Choice): Promise<RevocationPlan> {
   const fingerprints = new Set(shown.map(({ leaf }) => leaf.fingerprint));
   const held = choice.sparesSiblings ? [] : shown.filter(({ secret }) => secret);
   const keys = new Set(held.map(({ leaf }) => publicKeySha256(leaf)));
@@ -160,7 +160,7 @@ async function chosen(scope: Scope, shown: readonly Shown[], choice: Choice): Pr
   const entries = new Map(found?.map((entry) => [entry.fingerprint, entry]));
   const targets = shown.flatMap((each) => {
     const target = targetOf(scope, each, entries.get(each.leaf.fingerprint));
-    if (!(target instanceof Refusal)) return [target];
+    if (!(target instanceof RevocationRefusal)) return [target];
     if (choice.skipsRefused) return [];
     target.restsOnHistory = found === undefined;
     throw target;
@@ -174,26 +174,26 @@ async function chosen(scope: Scope, shown: readonly Shown[], choice: Choice): Pr
 
 /** The rule on who may revoke a certificate that is at hand. */
 function targetOf(
-  scope: Scope,
+  scope: RevocationScope,
   { leaf, secret, issuerRef }: Shown,
   entry: IssuedEntry | undefined,
-): Target | Refusal {
+): RevocationTarget | RevocationRefusal {
   const label = `The certificate with the serial number ${normalSerial(leaf.serialNumber)}`;
   const isEntitled = scope.isAdmin || (secret !== undefined && hasKeyOf(secret, leaf));
   if (entry) {
     if (!reaches(scope, entry))
-      return new Refusal("NotPermitted", `${label} was not issued to namespace ${scope.namespace}`);
+      return new RevocationRefusal("NotPermitted", `${label} was not issued to namespace ${scope.namespace}`);
     const target = recordedTarget(entry);
     return { ...target, isOwnKey: target.isOwnKey || isEntitled };
   }
 
   if (!issuerRef)
-    return new Refusal(
+    return new RevocationRefusal(
       "NotFound",
       `${label} is not in the history; name its issuer with --issuer or spec.issuerRef`,
     );
   if (!isEntitled && isClusterWide(fullIssuerRef(issuerRef))) {
-    return new Refusal(
+    return new RevocationRefusal(
       "NotPermitted",
       `${label} is not in the history, so nothing shows that it was issued to namespace ${scope.namespace}; revoke it from a Secret that has its key, or in the cluster resource namespace`,
     );
@@ -201,32 +201,32 @@ function targetOf(
   return { ...unrecordedTarget(leaf, scope.namespace, issuerRef), isOwnKey: isEntitled };
 }
 
-function requireOne({ namespace, isAdmin }: Scope, serial: string, { targets, historyWasRead }: Plan): void {
+function requireOne({ namespace, isAdmin }: RevocationScope, serial: string, { targets, historyWasRead }: RevocationPlan): void {
   if (!historyWasRead) {
-    throw new Refusal(
+    throw new RevocationRefusal(
       "HistoryUnavailable",
       "The history cannot be read; revoke the certificate from its Secret or its PEM",
     );
   }
   if (targets.length > 1) {
-    throw new Refusal(
+    throw new RevocationRefusal(
       "InvalidSpec",
       `${targets.length} certificates have the serial number ${serial}; give the PEM of the one to revoke`,
     );
   }
   if (targets.length === 1) return;
   const where = isAdmin ? "" : ` for namespace ${namespace}`;
-  throw new Refusal(
+  throw new RevocationRefusal(
     "NotFound",
     `The history shows no certificate with the serial number ${serial}${where}; check the namespace, or revoke it from its Secret or its PEM`,
   );
 }
 
 async function siblingsIfCompromised(
-  scope: Scope,
+  scope: RevocationScope,
   spec: CertificateRevocationSpec,
-  named: readonly Target[],
-): Promise<Target[]> {
+  named: readonly RevocationTarget[],
+): Promise<RevocationTarget[]> {
   if (!coversWholeKey(spec)) return [];
   return await certificatesOfKeys(
     scope,
@@ -235,15 +235,15 @@ async function siblingsIfCompromised(
 }
 
 /** The first of each certificate stays. */
-function distinct(targets: readonly Target[]): Target[] {
-  const byFingerprint = new Map<string, Target>();
+function distinct(targets: readonly RevocationTarget[]): RevocationTarget[] {
+  const byFingerprint = new Map<string, RevocationTarget>();
   for (const target of targets)
     if (!byFingerprint.has(target.fingerprint)) byFingerprint.set(target.fingerprint, target);
   return [...byFingerprint.values()];
 }
 
 /** Adds to each target the Certificates that use one of the targets for the same key. */
-export async function withReplacements(scope: Scope, targets: readonly Target[]): Promise<Target[]> {
+export async function withReplacements(scope: RevocationScope, targets: readonly RevocationTarget[]): Promise<RevocationTarget[]> {
   const { store } = scope;
   const fingerprints = new Set(targets.map(({ fingerprint }) => fingerprint));
   const users = new Map<string, Map<string, ObjectRef>>();

@@ -12,7 +12,7 @@ const MOST_LISTED = 100;
 const ORDER: readonly Line["state"][] = ["Failed", "Waiting", "Revoked"];
 
 /** One generation of one revocation. */
-export function idOf({ metadata }: CertificateRevocation): string {
+export function revocationId({ metadata }: CertificateRevocation): string {
   return `${metadata.uid}/${metadata.generation}`;
 }
 
@@ -38,7 +38,7 @@ function lineOf(request: RevocationRequest): Line {
 }
 
 /** How a revocation stands, by its requests. */
-export function progressOf(
+export function revocationProgress(
   requests: readonly RevocationRequest[],
 ): Omit<CertificateRevocationStatus, "conditions"> & { ready: Condition } {
   const lines = requests

@@ -15,7 +15,7 @@ import type { Outcome } from "../../runtime/controller.js";
 import { watch } from "../../runtime/watch.js";
 import { DAY, earliest, later, SECOND } from "../../time/clock.js";
 import type { Dependencies } from "./dependencies.js";
-import { idOf, readyOf } from "./progress.js";
+import { revocationId, readyOf } from "./progress.js";
 import { replace } from "./replacement.js";
 
 /** An external issuer that can revoke says within moments that it has begun. */
@@ -59,7 +59,7 @@ export function addRequestController({ runtime, revoked, requests }: Dependencie
   /** The revocation that asked for a request, unless it was deleted or changed. */
   function askerOf({ spec }: RevocationRequest): CertificateRevocation | undefined {
     const found = spec.revocation && revocations.get(spec.revocation);
-    return found && idOf(found) === spec.revocation?.id ? found : undefined;
+    return found && revocationId(found) === spec.revocation?.id ? found : undefined;
   }
 
   async function record(request: RevocationRequest, condition: Condition): Promise<RevocationRequest> {
@@ -140,8 +140,8 @@ export function addRequestController({ runtime, revoked, requests }: Dependencie
     watches: [
       watch(requests),
       watch(certificates, ({ metadata }) => refs(waitingFor(keyOf(metadata)))),
-      watch(revocations, (revocation) => refs(askedBy(idOf(revocation))), {
-        when: (before, after) => idOf(before) !== idOf(after) || !readyOf(before),
+      watch(revocations, (revocation) => refs(askedBy(revocationId(revocation))), {
+        when: (before, after) => revocationId(before) !== revocationId(after) || !readyOf(before),
       }),
       watch(revoked.cache, () => []),
     ],

@@ -12,9 +12,9 @@ import { watch } from "../../runtime/watch.js";
 import { DAY, later, SECOND, timestamp } from "../../time/clock.js";
 import { parseDuration } from "../../time/duration.js";
 import { createRequests, type Dependencies, scopeOf } from "./dependencies.js";
-import { certificatesOfKeys, coversWholeKey, planRevocation, Refusal, withReplacements } from "./plan.js";
-import { idOf, progressOf, readyOf } from "./progress.js";
-import type { Target } from "./target.js";
+import { certificatesOfKeys, coversWholeKey, planRevocation, RevocationRefusal, withReplacements } from "./plan.js";
+import { revocationId, revocationProgress, readyOf } from "./progress.js";
+import type { RevocationTarget } from "./target.js";
 
 const LONGEST_WAIT = DAY;
 
@@ -24,7 +24,7 @@ const REPORT_EVERY = 2 * SECOND;
 type Report = Omit<CertificateRevocationStatus, "conditions"> & { readonly ready: Condition };
 
 /** Adds the controller that turns a CertificateRevocation into RevocationRequests, and reports on them. */
-export function addRevocationController(dependencies: Dependencies): void {
+export function addCertificateRevocationController(dependencies: Dependencies): void {
   const { runtime, requests } = dependencies;
   const { store, clock, events } = runtime;
   const revocations = runtime.cache(CertificateRevocation, { mayBeForbidden: true });
@@ -32,10 +32,10 @@ export function addRevocationController(dependencies: Dependencies): void {
 
   const reportedAt = new Map<string, Date>();
 
-  function request(revocation: CertificateRevocation, targets: readonly Target[]): Promise<number> {
+  function request(revocation: CertificateRevocation, targets: readonly RevocationTarget[]): Promise<number> {
     const { namespace, name } = revocation.metadata;
     const { reason, immediate, maxWait = DEFAULT_MAX_WAIT } = revocation.spec;
-    const id = idOf(revocation);
+    const id = revocationId(revocation);
     const waitUntil = timestamp(later(clock.now(), Math.min(parseDuration(maxWait), LONGEST_WAIT)));
     return createRequests(dependencies, id, targets, {
       reason,
@@ -67,15 +67,15 @@ export function addRevocationController(dependencies: Dependencies): void {
   async function begin(revocation: CertificateRevocation): Promise<Report> {
     try {
       const problems = CertificateRevocation.validateSpec(revocation).map(({ message }) => message);
-      if (problems.length > 0) throw new Refusal("InvalidSpec", problems.join("; "));
+      if (problems.length > 0) throw new RevocationRefusal("InvalidSpec", problems.join("; "));
       const plan = await planRevocation(
         scopeOf(dependencies, revocation.metadata.namespace),
         revocation.spec,
       );
       await request(revocation, plan.targets);
-      return { ...progressOf(requestsOf(idOf(revocation))), withoutHistory: !plan.historyWasRead };
+      return { ...revocationProgress(requestsOf(revocationId(revocation))), withoutHistory: !plan.historyWasRead };
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
+      if (!(error instanceof RevocationRefusal)) throw error;
       const ready: Condition = {
         type: "Ready",
         status: "False",
@@ -90,7 +90,7 @@ export function addRevocationController(dependencies: Dependencies): void {
   async function requestLatecomers(revocation: CertificateRevocation): Promise<number> {
     if (!coversWholeKey(revocation.spec)) return 0;
     const scope = scopeOf(dependencies, revocation.metadata.namespace);
-    const known = requestsOf(idOf(revocation)).map(({ spec }) => spec);
+    const known = requestsOf(revocationId(revocation)).map(({ spec }) => spec);
     const serials = new Set(known.map(({ serial }) => serial));
     const found = await certificatesOfKeys(
       scope,
@@ -111,10 +111,10 @@ export function addRevocationController(dependencies: Dependencies): void {
     const ready = readyOf(revocation);
     if (!ready) return await report(revocation, await begin(revocation));
 
-    const own = requestsOf(idOf(revocation));
+    const own = requestsOf(revocationId(revocation));
     // Requests go when their certificates expire. The outcome stays as it was.
     if (ready.status === "True" || (own.length === 0 && ready.reason !== WORKING)) return;
-    const progress = progressOf(own);
+    const progress = revocationProgress(own);
     const isEnding = ready.reason === WORKING && progress.ready.reason !== WORKING;
     if (isEnding && (await requestLatecomers(revocation)) > 0) return;
 

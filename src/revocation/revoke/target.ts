@@ -5,7 +5,7 @@ import { encodeCertificates, listNames, type ParsedCertificate, subjectText } fr
 import { timestamp } from "../../time/clock.js";
 
 /** One certificate that is to be revoked. */
-export interface Target {
+export interface RevocationTarget {
   readonly namespace?: string;
   readonly issuerRef: Required<IssuerRef>;
   readonly serial: string;
@@ -32,7 +32,7 @@ export function isClusterWide({ kind }: Required<IssuerRef>): boolean {
 }
 
 /** A certificate that the history knows. */
-export function recordedTarget(entry: IssuedEntry): Target {
+export function recordedTarget(entry: IssuedEntry): RevocationTarget {
   const { namespace, issuer, serial, fingerprint, subject, names, notAfter, signingCa, pem } = entry;
   const isOfOurCa = !pem && signingCa.fingerprint !== fingerprint;
   return {
@@ -45,7 +45,7 @@ export function recordedTarget(entry: IssuedEntry): Target {
 }
 
 /** A certificate that it does not know. Its issuer has yet to confirm that it signed it. */
-export function unrecordedTarget(leaf: ParsedCertificate, namespace: string, issuerRef: IssuerRef): Target {
+export function unrecordedTarget(leaf: ParsedCertificate, namespace: string, issuerRef: IssuerRef): RevocationTarget {
   return {
     namespace,
     issuerRef: fullIssuerRef(issuerRef),

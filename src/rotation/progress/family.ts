@@ -9,7 +9,7 @@ import type { Cache, Index } from "../../runtime/cache.js";
 import type { Runtime } from "../../runtime/runtime.js";
 
 /** A staged issuer, and where its CA's Secret is. */
-export interface Subject {
+export interface RotatingIssuer {
   readonly issuer: Issuer;
   readonly caSecret: ObjectRef;
 }
@@ -91,13 +91,13 @@ export class Families {
   }
 
   /** The whole family of a staged issuer. */
-  membersOf(subject: Subject): Member[] {
+  membersOf(subject: RotatingIssuer): Member[] {
     const staged = this.issuersOf(subject.caSecret).filter(isStaged);
     return this.below(staged).flatMap(({ metadata }) => this.member(subject, metadata) ?? []);
   }
 
   /** A Certificate's place in the family of a staged issuer, if it has one. */
-  member(subject: Subject, ref: ObjectRef | undefined, seen = [keyOf(subject.caSecret)]): Member | undefined {
+  member(subject: RotatingIssuer, ref: ObjectRef | undefined, seen = [keyOf(subject.caSecret)]): Member | undefined {
     const certificate = ref && this.certificates.get(ref);
     if (!certificate?.spec) return undefined;
     const secret = secretOf(certificate);

@@ -34,7 +34,7 @@ export interface Namespaces {
 }
 
 /** A place from which clients take the CAs that they trust. */
-export interface Holder {
+export interface TrustHolder {
   readonly kind: string;
   readonly ref: ObjectRef;
   /** For messages. */
@@ -154,7 +154,7 @@ export class Holders {
   }
 
   /** What does not exist yet holds nothing, and is left out. */
-  async fedBy(sources: Sources): Promise<Holder[]> {
+  async fedBy(sources: Sources): Promise<TrustHolder[]> {
     const holders = await this.#caBundles(sources);
     for (const bundle of await this.#list(this.#bundles, sources)) {
       const by = this.#howItTrusts(bundle, sources);
@@ -175,7 +175,7 @@ export class Holders {
   }
 
   /** The workloads that are in line for a restart, because a Secret that follows the CA or one of `holders` changed. */
-  async awaitingRestart(sources: Sources, holders: readonly Holder[]): Promise<KubeObject[]> {
+  async awaitingRestart(sources: Sources, holders: readonly TrustHolder[]): Promise<KubeObject[]> {
     const held = new Set(holders.map(({ kind, ref }) => `${kind} ${keyOf(ref)}`));
     const readsOurs = (workload: KubeObject): boolean =>
       pendingRestartOf(workload).some(({ kind, name }) => {
@@ -213,7 +213,7 @@ export class Holders {
     return true;
   }
 
-  #howItTrusts({ spec }: Bundle, { caSecret, follows }: Sources): Holder["by"] | undefined {
+  #howItTrusts({ spec }: Bundle, { caSecret, follows }: Sources): TrustHolder["by"] | undefined {
     const namespace = this.#namespaces.trustNamespace;
     const read = (key: string): ObjectRef[] =>
       (spec?.sources ?? []).flatMap(({ secret: source }): ObjectRef[] => {
@@ -226,8 +226,8 @@ export class Holders {
     return read("tls.crt").some((ref) => keyOf(ref) === keyOf(caSecret)) ? "signer" : undefined;
   }
 
-  async #targetsOf({ metadata, spec }: Bundle, by: Holder["by"], { forbidden }: Sources): Promise<Holder[]> {
-    const holders: Holder[] = [];
+  async #targetsOf({ metadata, spec }: Bundle, by: TrustHolder["by"], { forbidden }: Sources): Promise<TrustHolder[]> {
+    const holders: TrustHolder[] = [];
     for (const field of ["configMap", "secret"] as const) {
       const key = spec.target?.[field]?.key;
       const { reader, of } = this.#targets[field];
@@ -246,7 +246,7 @@ export class Holders {
     return holders;
   }
 
-  async #published(source: KubeObject, by: Holder["by"], sources: Sources): Promise<Holder[]> {
+  async #published(source: KubeObject, by: TrustHolder["by"], sources: Sources): Promise<TrustHolder[]> {
     const signerName = signerNameOf(source);
     if (!signerName) return [];
     return (await this.#list(this.#trustBundles, sources))
@@ -260,8 +260,8 @@ export class Holders {
       }));
   }
 
-  async #caBundles(sources: Sources): Promise<Holder[]> {
-    const holders: Holder[] = [];
+  async #caBundles(sources: Sources): Promise<TrustHolder[]> {
+    const holders: TrustHolder[] = [];
     for (const reader of this.#injected) {
       for (const object of await this.#list(reader.cache, sources)) {
         const { kind, metadata: ref } = object;

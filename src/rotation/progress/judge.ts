@@ -6,7 +6,7 @@ import { anchorOf } from "../../authority/trust/trust-change.js";
 import { later, SECOND } from "../../time/clock.js";
 import type { RotationRecord } from "../record.js";
 import type { Member } from "./family.js";
-import type { Holder } from "./holders.js";
+import type { TrustHolder } from "./holders.js";
 import type { Leaf } from "./leaf.js";
 
 /** All that the judgment of one object rests on, besides the object and the time. */
@@ -40,7 +40,7 @@ export interface MemberState {
 }
 
 /** How a member stands. */
-export interface Finding {
+export interface MemberProgress {
   /** How many things the step looks at: the Secret, and perhaps its copies. */
   readonly total: number;
   readonly lags: readonly Lag[];
@@ -79,14 +79,14 @@ export function isAboutRoots({ step }: RotationRecord): boolean {
 function hasWrongRoots(
   { record: { next }, retired }: Goal,
   roots: readonly string[],
-  by: Holder["by"],
+  by: TrustHolder["by"],
 ): boolean {
   if (next) return !roots.includes((by === "anchor" ? anchorOf(next) : next[0]).fingerprint);
   return retired.some((fingerprint) => roots.includes(fingerprint));
 }
 
 /** The lag of a Bundle's target, a ClusterTrustBundle or a `caBundle` field, if it has one. */
-export function judgeHolder(goal: Goal, { kind, ref, text, roots, by }: Holder): Lag | undefined {
+export function judgeHolder(goal: Goal, { kind, ref, text, roots, by }: TrustHolder): Lag | undefined {
   if (!hasWrongRoots(goal, roots, by)) return undefined;
   return { id: idOf(kind, ref), text, isPassedOver: isPassedOver(goal, kind, ref) };
 }
@@ -124,7 +124,7 @@ export function isOldCaGone({ step, former }: RotationRecord): boolean {
 }
 
 /** Judges a member and its copies by what a step wants of them. */
-export function judgeMember(goal: Goal, { member, leaf, parent, copies }: MemberState, now: Date): Finding {
+export function judgeMember(goal: Goal, { member, leaf, parent, copies }: MemberState, now: Date): MemberProgress {
   const { record } = goal;
   const { certificate, secret } = member;
   // A certificate that has expired works no better for being waited for.

@@ -4,7 +4,7 @@ import { keyOf, type ObjectRef, refOf } from "../../api/object.js";
 import type { Reader } from "../../runtime/reader.js";
 import { earliest } from "../../time/clock.js";
 import { inParallel } from "../../time/in-parallel.js";
-import type { Families, Member, Subject } from "./family.js";
+import type { Families, Member, RotatingIssuer } from "./family.js";
 import type { Holders } from "./holders.js";
 import {
   type Goal,
@@ -29,20 +29,20 @@ export interface ProgressDependencies {
 const READS_AT_ONCE = 16;
 
 /** How far one rotation has come. It judges all members when the goal changes, and otherwise only those that change. */
-export class Progress {
+export class RotationProgress {
   /** The kinds that are not waited for, because the operator may not list them. */
   readonly forbidden = new Set<string>();
 
   readonly #dependencies: ProgressDependencies;
   readonly #changed = new Set<string>();
   readonly #read = new Set<string>();
-  #subject: Subject;
+  #subject: RotatingIssuer;
   #goalVersion: string | undefined;
   #tally = new Tally();
   #holderLags: readonly Lag[] = [];
   #staleAt: Date | undefined;
 
-  constructor(dependencies: ProgressDependencies, subject: Subject) {
+  constructor(dependencies: ProgressDependencies, subject: RotatingIssuer) {
     this.#dependencies = dependencies;
     this.#subject = subject;
   }
@@ -65,7 +65,7 @@ export class Progress {
   }
 
   /** How the step stands now. `goalVersion` must change whenever `goal` does. */
-  async survey(subject: Subject, goal: Goal, goalVersion: string, now: Date): Promise<Survey> {
+  async survey(subject: RotatingIssuer, goal: Goal, goalVersion: string, now: Date): Promise<Survey> {
     const { families, holders } = this.#dependencies;
     await families.certificates.loaded();
     this.#subject = subject;

@@ -1,6 +1,6 @@
 import type { Certificate } from "../../api/cert-manager/certificate.js";
-import type { Standing } from "../advance.js";
-import type { Finding, Lag } from "./judge.js";
+import type { StepState } from "../advance.js";
+import type { MemberProgress, Lag } from "./judge.js";
 
 /** How many lags there are of one sort, and the first. */
 export interface Count {
@@ -9,7 +9,7 @@ export interface Count {
 }
 
 /** How a step stands. */
-export interface Survey extends Standing {
+export interface Survey extends StepState {
   readonly total: number;
   readonly awaited: Count;
   readonly passedOver: Count;
@@ -22,7 +22,7 @@ function countOf(own: ReadonlySet<Lag>, others: readonly Lag[]): Count {
 
 /** The findings on all members of a family. The sums are kept up, so a change costs the same in a family of any size. */
 export class Tally {
-  readonly #findings = new Map<string, Finding>();
+  readonly #findings = new Map<string, MemberProgress>();
   readonly #awaited = new Set<Lag>();
   readonly #passedOver = new Set<Lag>();
   readonly #old = new Set<string>();
@@ -34,7 +34,7 @@ export class Tally {
   }
 
   /** Takes in the latest finding on a Certificate. Without one, it is no member. */
-  set(key: string, found?: { readonly certificate: Certificate; readonly finding: Finding }): void {
+  set(key: string, found?: { readonly certificate: Certificate; readonly finding: MemberProgress }): void {
     const before = this.#findings.get(key);
     const after = found?.finding;
     this.#total += (after?.total ?? 0) - (before?.total ?? 0);

@@ -9,7 +9,7 @@ import { findManifestFiles } from "./manifests/find-files.js";
 import { ManifestFolder } from "./manifests/manifest-folder.js";
 import { describeProblem, type ManifestProblem } from "./manifests/problem.js";
 import { watchFolder } from "./manifests/watch-folder.js";
-import { Connection } from "./sharing/connection.js";
+import { HolderConnection } from "./sharing/connection.js";
 import { findHolder, type Lock, tryLock } from "./sharing/lock.js";
 import { checkFormat, createStateFolder } from "./state/format.js";
 import { writeManifestProblems } from "./state/problems-file.js";
@@ -155,7 +155,7 @@ async function lockAsOwner(state: string): Promise<Lock> {
       const lock = await tryLock(state, "owner");
       if (lock) return lock;
     } else if (holder.role === "guest") {
-      const guest = new Connection(holder);
+      const guest = new HolderConnection(holder);
       // A guest that has left may not have answered.
       await guest
         .ask({ method: "leave" })

@@ -12,7 +12,7 @@ import type { StateFolder } from "./state/state-folder.js";
 const MOST_EVENTS = 1000;
 
 /** One write. After a deletion, `object` is the last state, with the deletion's version. */
-export interface Change {
+export interface TableChange {
   readonly id: string;
   readonly before: KubeObject | undefined;
   readonly object: KubeObject;
@@ -23,7 +23,7 @@ export interface Change {
 export class ObjectTable {
   readonly state: StateFolder;
   /** Called within each write, so they must not write themselves. */
-  readonly listeners = new Set<(change: Change) => void>();
+  readonly listeners = new Set<(change: TableChange) => void>();
   readonly #uids = new Set<string | undefined>();
   readonly #dependents = new Map<string | undefined, Set<string>>();
   /** Starts from the clock, so that the version of a deletion, which no record keeps, is not used again. */
@@ -175,7 +175,7 @@ export class ObjectTable {
     }
   }
 
-  #announce(change: Change): void {
+  #announce(change: TableChange): void {
     for (const listener of this.listeners) listener(change);
   }
 }

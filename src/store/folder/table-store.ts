@@ -20,7 +20,7 @@ import { dataFilesOf } from "./data-files.js";
 import { applyFields, releaseChangedFields } from "./field-ownership.js";
 import { mergePatch } from "./merge.js";
 import { objectProblems } from "./object-rules.js";
-import { type Change, type ObjectTable, specOf } from "./object-table.js";
+import { type TableChange, type ObjectTable, specOf } from "./object-table.js";
 import { idOf } from "./state/records.js";
 
 /** The kinds that a store serves, by resource name. */
@@ -63,7 +63,7 @@ export class TableStore implements Store {
     // Watchers are told only after the write has finished, so that they may write too.
     const send = (event: WatchEvent<T>): void => queueMicrotask(() => signal.aborted || report(event));
     const prefix = `${resourceName(kind)}/`;
-    const listener = ({ id, before, object, deleted }: Change): void => {
+    const listener = ({ id, before, object, deleted }: TableChange): void => {
       if (!id.startsWith(prefix)) return;
       if (!deleted && isSelected(object, selection))
         send({ type: "changed", object: view(object, selection) });

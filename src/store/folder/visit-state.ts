@@ -5,7 +5,7 @@ import type { Store, WatchEvent } from "../store.js";
 import { failedWith, StoreError } from "../store-error.js";
 import { HeldState } from "./held-state.js";
 import { readOnlyStore } from "./read-only-store.js";
-import { Connection } from "./sharing/connection.js";
+import { HolderConnection } from "./sharing/connection.js";
 import { findHolder, tryLock } from "./sharing/lock.js";
 import type { CALLS } from "./sharing/protocol.js";
 import { checkFormat, checkUser, isWritable } from "./state/format.js";
@@ -96,8 +96,8 @@ class Visit {
   isOver = false;
   holderRole: string | undefined;
   readonly #options: VisitOptions;
-  #current: Connection | undefined;
-  #connecting: Promise<Connection> | undefined;
+  #current: HolderConnection | undefined;
+  #connecting: Promise<HolderConnection> | undefined;
   #held: HeldState | undefined;
   #awayUntil = 0;
 
@@ -105,7 +105,7 @@ class Visit {
     this.#options = options;
   }
 
-  async connection(): Promise<Connection> {
+  async connection(): Promise<HolderConnection> {
     if (this.#current?.isOpen) return this.#current;
     this.#connecting ??= this.#connect().finally(() => {
       this.#connecting = undefined;
@@ -120,14 +120,14 @@ class Visit {
     this.#leave();
   }
 
-  async #connect(): Promise<Connection> {
+  async #connect(): Promise<HolderConnection> {
     const { state, kinds } = this.#options;
     while (!this.isOver) {
       // Looking for the holder makes the lock's folder, which must not bring back a state folder that was removed.
       checkFormat(state);
       const holder = await findHolder(state);
       if (holder) {
-        const connection = new Connection(holder);
+        const connection = new HolderConnection(holder);
         try {
           await connection.ask({ method: "hello", kinds });
           this.holderRole = holder.role;

@@ -6,7 +6,7 @@ import { failedWith, StoreError } from "../store-error.js";
 import type { ConnectionPool } from "./connection-pool.js";
 import { parseJson, readText } from "./json-stream.js";
 import type { Credentials, Login } from "./login.js";
-import { Refusal, statusIn, withoutSecretData } from "./refusal.js";
+import { ApiRefusal, statusIn, withoutSecretData } from "./refusal.js";
 
 /** One call to the API server. */
 export interface ApiRequest {
@@ -193,10 +193,10 @@ function whenConnected(request: ClientRequest, action: () => void): void {
   });
 }
 
-function refusalOf({ what, confidential, body }: ApiRequest, code: number, answer: string): Refusal {
+function refusalOf({ what, confidential, body }: ApiRequest, code: number, answer: string): ApiRefusal {
   const status = statusIn(code, answer);
   if (confidential && status.message) status.message = withoutSecretData(status.message, body);
-  return new Refusal(what, status);
+  return new ApiRefusal(what, status);
 }
 
 /** How long to wait, if the server turned the request away unread (RFC 9110, section 10.2.3). */

@@ -5,7 +5,7 @@ import type { Selection } from "../store.js";
 import type { ApiClient, ApiRequest } from "./client.js";
 import { readLines, readList } from "./json-stream.js";
 import { collectionPath, selectorQuery } from "./paths.js";
-import { Refusal, type Status } from "./refusal.js";
+import { ApiRefusal, type Status } from "./refusal.js";
 
 /** The objects of one kind that a selection picks, at one version of their API. */
 export interface Collection<T extends KubeObject> {
@@ -17,7 +17,7 @@ export interface Collection<T extends KubeObject> {
 }
 
 /** A line of a watch. A bookmark's object has only a `resourceVersion`. */
-export interface Change<T> {
+export interface WatchLine<T> {
   readonly type: "ADDED" | "MODIFIED" | "DELETED" | "BOOKMARK";
   readonly object: T;
 }
@@ -79,7 +79,7 @@ export async function followChanges<T extends KubeObject>(
   collection: Collection<T>,
   resourceVersion: string,
   length: number,
-  take: (change: Change<T>) => void,
+  take: (change: WatchLine<T>) => void,
 ): Promise<void> {
   const seconds = Math.ceil(length / SECOND);
   const query = selectorQuery(collection.selection);
@@ -90,8 +90,8 @@ export async function followChanges<T extends KubeObject>(
 
   const request = { ...requestFor(collection, "watch", query), patience: seconds * SECOND * 1.25 };
   await collection.client.stream(request, (body) =>
-    readLines<Change<T> | { type: "ERROR"; object: Status }>(body, (line) => {
-      if (line.type === "ERROR") throw new Refusal(request.what, line.object);
+    readLines<WatchLine<T> | { type: "ERROR"; object: Status }>(body, (line) => {
+      if (line.type === "ERROR") throw new ApiRefusal(request.what, line.object);
       take({ type: line.type, object: typed(collection, line.object) });
     }),
   );

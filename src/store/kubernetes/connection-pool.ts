@@ -5,7 +5,7 @@ import { urlToHttpOptions } from "node:url";
 import { isDeepStrictEqual } from "node:util";
 import { type TlsMaterial, tlsContext } from "../../network/tls-context.js";
 import { SECOND } from "../../time/clock.js";
-import type { Access } from "./kubeconfig.js";
+import type { ClusterAccess } from "./kubeconfig.js";
 
 /** Idle connections are dropped before a load balancer, which commonly waits 60 s, does so unannounced. */
 const KEEP_ALIVE = { keepAlive: true, keepAliveMsecs: 15 * SECOND, timeout: 30 * SECOND };
@@ -19,7 +19,7 @@ export class ConnectionPool {
   #tls: https.RequestOptions & { secureContext?: SecureContext } = {};
   #rotations = 0;
 
-  constructor({ server, cluster }: Access, agent: http.Agent) {
+  constructor({ server, cluster }: ClusterAccess, agent: http.Agent) {
     const { protocol, hostname, port } = urlToHttpOptions(server);
     const servername = cluster["tls-server-name"];
     this.#agent = agent;
@@ -63,11 +63,11 @@ export class ConnectionPool {
 }
 
 /** The pool for a cluster. Proxy libraries load only where there is a proxy. */
-export async function openConnectionPool(access: Access): Promise<ConnectionPool> {
+export async function openConnectionPool(access: ClusterAccess): Promise<ConnectionPool> {
   return new ConnectionPool(access, await agentFor(access));
 }
 
-async function agentFor({ server, proxy }: Access): Promise<http.Agent> {
+async function agentFor({ server, proxy }: ClusterAccess): Promise<http.Agent> {
   const plain = server.protocol === "http:";
   if (!proxy) return plain ? new http.Agent(KEEP_ALIVE) : new https.Agent(KEEP_ALIVE);
 

@@ -45,7 +45,7 @@ export interface UserEntry {
 }
 
 /** A cluster, and who we are there. Paths of files are absolute. */
-export interface Access {
+export interface ClusterAccess {
   readonly server: URL;
   readonly cluster: ClusterEntry;
   readonly user: UserEntry;
@@ -76,13 +76,13 @@ interface Kubeconfig {
 const SERVICE_ACCOUNT_FOLDER = "/var/run/secrets/kubernetes.io/serviceaccount";
 
 /** Finds the cluster to talk to. */
-export function findAccess({ server, ...options }: AccessOptions): Access {
+export function findAccess({ server, ...options }: AccessOptions): ClusterAccess {
   if (server?.protocol === "http:") return { server, cluster: {}, user: {}, namespace: "default" };
   const access = findConfigured(options);
   return server ? { ...access, server } : access;
 }
 
-function findConfigured(options: AccessOptions): Access {
+function findConfigured(options: AccessOptions): ClusterAccess {
   const { kubeconfig, context, env = process.env, serviceAccountFolder = SERVICE_ACCOUNT_FOLDER } = options;
   if (kubeconfig) return fromKubeconfigs([kubeconfig], context, env);
 
@@ -107,7 +107,7 @@ export function inlineOrFile(data: string | undefined, file: string | undefined)
   return file ? readFileSync(file, "utf8") : undefined;
 }
 
-function fromPod(host: string, port: string, folder: string): Access {
+function fromPod(host: string, port: string, folder: string): ClusterAccess {
   return {
     server: new URL(`https://${host.includes(":") ? `[${host}]` : host}:${port}`),
     cluster: { "certificate-authority": join(folder, "ca.crt") },
@@ -121,7 +121,7 @@ function fromKubeconfigs(
   files: readonly string[],
   wanted: string | undefined,
   env: NodeJS.ProcessEnv,
-): Access {
+): ClusterAccess {
   const configs = files.map(readKubeconfig);
   const source = `kubeconfig ${files.join(delimiter)}`;
   const contexts = configs.flatMap((config) => config.contexts ?? []);

@@ -19,10 +19,10 @@ import { ApiClient, type ApiRequest } from "./client.js";
 import { listAll, listPages } from "./collection.js";
 import { type ConnectionPool, openConnectionPool } from "./connection-pool.js";
 import { Discovery } from "./discovery.js";
-import { type Access, type AccessOptions, findAccess, inlineOrFile } from "./kubeconfig.js";
+import { type ClusterAccess, type AccessOptions, findAccess, inlineOrFile } from "./kubeconfig.js";
 import { Login } from "./login.js";
 import { collectionPath, isAddressable, objectPath } from "./paths.js";
-import { Refusal } from "./refusal.js";
+import { ApiRefusal } from "./refusal.js";
 import { type WatchLog, type WatchParts, watchKind } from "./watch.js";
 
 /** How to reach a cluster, and how to behave there. */
@@ -75,7 +75,7 @@ export class KubernetesStore implements Store {
   readonly #parts: WatchParts;
   readonly #mayWrite?: () => boolean;
 
-  constructor(access: Access, pool: ConnectionPool, options: KubernetesStoreOptions) {
+  constructor(access: ClusterAccess, pool: ConnectionPool, options: KubernetesStoreOptions) {
     const { cluster } = access;
     const { clock = systemClock, log, requestTimeout = 35 * SECOND, watchLength = 48 * SECOND } = options;
     this.defaultNamespace = access.namespace;
@@ -115,7 +115,7 @@ export class KubernetesStore implements Store {
         return objects;
       } catch (error) {
         if (failedWith(error, "Unserved")) discovery.forget(kind);
-        if (!(error instanceof Refusal && error.lostTrack) || attempt === MOST_LIST_ATTEMPTS) throw error;
+        if (!(error instanceof ApiRefusal && error.lostTrack) || attempt === MOST_LIST_ATTEMPTS) throw error;
       }
     }
   }

@@ -3,7 +3,7 @@ import type { OutgoingHttpHeaders } from "node:http";
 import type { TlsMaterial } from "../../network/tls-context.js";
 import { type Clock, MINUTE } from "../../time/clock.js";
 import { runExecPlugin } from "./exec-plugin.js";
-import { type Access, inlineOrFile, type UserEntry } from "./kubeconfig.js";
+import { type ClusterAccess, inlineOrFile, type UserEntry } from "./kubeconfig.js";
 
 /** What a request carries to say who sends it. */
 export interface Credentials {
@@ -18,14 +18,14 @@ const FILE_LIFETIME = MINUTE;
 
 /** The credentials of one kubeconfig user or ServiceAccount, kept for as long as they hold. */
 export class Login {
-  readonly #access: Access;
+  readonly #access: ClusterAccess;
   readonly #clock: Clock;
   readonly #signal: AbortSignal;
   #current?: Credentials;
   #pending?: Promise<Credentials>;
   #provider?: Promise<() => Promise<string | undefined>>;
 
-  constructor(access: Access, clock: Clock, signal: AbortSignal) {
+  constructor(access: ClusterAccess, clock: Clock, signal: AbortSignal) {
     this.#access = access;
     this.#clock = clock;
     this.#signal = signal;

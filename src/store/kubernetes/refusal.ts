@@ -10,7 +10,7 @@ export interface Status {
 }
 
 /** A failure that the API server itself reported. */
-export class Refusal extends StoreError {
+export class ApiRefusal extends StoreError {
   readonly code: number;
   /** Whether the server no longer has, or has never had, the moment that a list or watch asked for. */
   readonly lostTrack: boolean;

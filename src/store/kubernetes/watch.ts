@@ -7,7 +7,7 @@ import { failedWith } from "../store-error.js";
 import type { ApiClient } from "./client.js";
 import { type Collection, followChanges, listAll } from "./collection.js";
 import type { Discovery } from "./discovery.js";
-import { Refusal } from "./refusal.js";
+import { ApiRefusal } from "./refusal.js";
 
 /** Where a watch tells of trouble that it gets over by itself. */
 export interface WatchLog {
@@ -69,7 +69,7 @@ export async function watchKind<T extends KubeObject>(
         if (type !== "BOOKMARK") tell({ type: type === "DELETED" ? "deleted" : "changed", object });
       });
     } catch (error) {
-      if (!(error instanceof Refusal) && clock.now().getTime() - started > RECONNECT.longest) failures = 0;
+      if (!(error instanceof ApiRefusal) && clock.now().getTime() - started > RECONNECT.longest) failures = 0;
       throw error;
     }
     failures = clock.now().getTime() - started < HEALTHY_LENGTH ? failures + 1 : 0;
@@ -91,7 +91,7 @@ export async function watchKind<T extends KubeObject>(
         if (!saidForbidden) log?.warn({ resource: resourceName(kind) }, error.message);
         saidForbidden = true;
         tell({ type: "unserved" });
-      } else if (failedWith(error, "Unserved") || (error instanceof Refusal && error.lostTrack)) {
+      } else if (failedWith(error, "Unserved") || (error instanceof ApiRefusal && error.lostTrack)) {
         place = undefined;
       } else if (!signal.aborted) {
         const fields = { resource: resourceName(kind), error: (error as Error).message, failures };

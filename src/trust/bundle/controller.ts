@@ -16,12 +16,12 @@ import { crlsOfBundle } from "../roots/bundle-crls.js";
 import type { BundleRoots, GatheredRoots } from "../roots/bundle-roots.js";
 import type { Roots } from "../roots/roots.js";
 import { SourceError } from "../roots/source-error.js";
-import type { Holder } from "../roots/stored-roots.js";
+import type { RootSourceKind } from "../roots/stored-roots.js";
 import { fanOut, type TargetJob } from "./fan-out.js";
 import { LastGoodRecords } from "./last-good.js";
 import { type Output, renderOutput, TARGET_SIZE_LIMIT } from "./output.js";
-import { failedTargets, refusal, synced, tooLarge, type Verdict } from "./synced.js";
-import { FIELD_OWNER } from "./target-state.js";
+import { failedTargets, refusal, synced, tooLarge, type SyncState } from "./synced.js";
+import { BUNDLE_FIELD_OWNER } from "./target-state.js";
 import { isTarget, Targets } from "./targets.js";
 
 /** Where Bundles may write, and where their CRLs come from. */
@@ -63,7 +63,7 @@ class BundleReconciler {
   readonly #roots: BundleRoots;
   readonly #options: BundleOptions;
   readonly #namespaces: Cache<Namespace>;
-  readonly #targets: Record<Holder, Targets>;
+  readonly #targets: Record<RootSourceKind, Targets>;
   /** Each Bundle's latest output, since truststores are slow to make. */
   readonly #outputs = new Map<string, { readonly input: string; readonly output: Output }>();
   readonly #lastGoodOf = perTerm(() => new Map<string, Delivery>());
@@ -80,7 +80,7 @@ class BundleReconciler {
 
   watches(): Watch[] {
     const { bundles } = this.#roots;
-    const concerned = (holder: Holder, object: KubeObject): ObjectRef[] => {
+    const concerned = (holder: RootSourceKind, object: KubeObject): ObjectRef[] => {
       const namesake = { name: object.metadata.name };
       const readers = this.#roots.readersOf(holder, object).map(({ metadata }) => metadata);
       return isTarget(object) || bundles.get(namesake) ? [...readers, namesake] : readers;
@@ -244,7 +244,7 @@ class BundleReconciler {
   }
 
   /** `delivered` is what the targets now hold, if that is known. */
-  async #report(bundle: Bundle, verdict: Verdict, delivered?: GatheredRoots): Promise<undefined> {
+  async #report(bundle: Bundle, verdict: SyncState, delivered?: GatheredRoots): Promise<undefined> {
     const { store, events, clock } = this.#runtime;
     const next: Condition = { type: "Synced", ...verdict, observedGeneration: bundle.metadata.generation };
     const condition = transition(bundle, next, clock.now());
@@ -257,7 +257,7 @@ class BundleReconciler {
       Bundle,
       bundle.metadata,
       { status },
-      { fieldOwner: FIELD_OWNER, subresource: "status" },
+      { fieldOwner: BUNDLE_FIELD_OWNER, subresource: "status" },
     );
     events[verdict.status === "True" ? "normal" : "warning"](bundle, verdict.reason, verdict.message);
   }

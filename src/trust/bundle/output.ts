@@ -6,7 +6,7 @@ import { BUNDLE_HASH_ANNOTATION, BUNDLE_LABEL } from "../../api/trust/links.js";
 import { bundleEntries, encodeCertificates, jksTruststore, pkcs12Truststore } from "../../pki/index.js";
 import type { BundleCrls } from "../roots/bundle-crls.js";
 import type { Roots } from "../roots/roots.js";
-import type { Holder } from "../roots/stored-roots.js";
+import type { RootSourceKind } from "../roots/stored-roots.js";
 import { fieldHashes, type TargetFields } from "./target-state.js";
 
 /** The most that the values of a ConfigMap or a Secret may come to, in bytes. */
@@ -14,7 +14,7 @@ export const TARGET_SIZE_LIMIT = 1024 * 1024;
 
 /** What every target of one kind must hold. All namespaces share it. */
 export interface TargetContent {
-  readonly holder: Holder;
+  readonly holder: RootSourceKind;
   readonly fields: TargetFields;
   readonly hashes: ReadonlyMap<string, string>;
 }

@@ -7,14 +7,14 @@ import type { TargetFailure } from "./fan-out.js";
 import { type Output, TARGET_SIZE_LIMIT } from "./output.js";
 
 /** What a Bundle's `Synced` condition should say. */
-export interface Verdict {
+export interface SyncState {
   readonly status: "True" | "False";
   readonly reason: string;
   readonly message: string;
 }
 
 /** Why a Bundle cannot be worked on at all, if there is a reason. */
-export function refusal(bundle: Bundle, secretTargets: boolean): Verdict | undefined {
+export function refusal(bundle: Bundle, secretTargets: boolean): SyncState | undefined {
   const problems = Bundle.validateSpec(bundle).map(({ message }) => message);
   const crlProblem = crlKeyProblem(bundle);
   if (crlProblem) problems.push(crlProblem);
@@ -26,7 +26,7 @@ export function refusal(bundle: Bundle, secretTargets: boolean): Verdict | undef
 }
 
 /** The verdict on an output that no target can hold. */
-export function tooLarge({ size, contents }: Output, { roots }: GatheredRoots): Verdict | undefined {
+export function tooLarge({ size, contents }: Output, { roots }: GatheredRoots): SyncState | undefined {
   if (size <= TARGET_SIZE_LIMIT || contents.length === 0) return undefined;
   return {
     status: "False",
@@ -41,7 +41,7 @@ export function tooLarge({ size, contents }: Output, { roots }: GatheredRoots): 
  * The condition after failed writes. A conflict with another writer is not reported, since the next try will
  * succeed.
  */
-export function failedTargets(failures: readonly TargetFailure[]): Verdict | undefined {
+export function failedTargets(failures: readonly TargetFailure[]): SyncState | undefined {
   const [first, ...others] = failures.filter(({ error }) => !failedWith(error, "Conflict"));
   if (!first) return undefined;
 
@@ -54,7 +54,7 @@ export function failedTargets(failures: readonly TargetFailure[]): Verdict | und
 }
 
 /** The verdict when all is done. It counts neither roots nor namespaces, so their changes cost no write. */
-export function synced({ spec }: Bundle, { expired }: GatheredRoots): Verdict {
+export function synced({ spec }: Bundle, { expired }: GatheredRoots): SyncState {
   const reach = spec.target?.namespaceSelector ? "every selected namespace" : "every namespace";
   const done = spec.target ? `Synced to ${reach}` : "The sources are in order; there is no spec.target";
   const leftOut = expired > 0 ? `; expired certificates left out: ${expired}` : "";

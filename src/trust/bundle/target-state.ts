@@ -3,7 +3,7 @@ import { appliedKeys, controllerOf, type KubeObject } from "../../api/object.js"
 import { BUNDLE_LABEL } from "../../api/trust/links.js";
 
 /** We apply as trust-manager does, so that either of us can take over, and remove, what the other wrote. */
-export const FIELD_OWNER = "trust-manager";
+export const BUNDLE_FIELD_OWNER = "trust-manager";
 
 /** The parts of a ConfigMap or Secret that a Bundle writes. */
 export interface TargetFields {
@@ -53,7 +53,7 @@ export function targetState(object: KubeObject & TargetFields): TargetState {
     resourceVersion: object.metadata.resourceVersion,
     hashes: fieldHashes(object),
     applied: SECTIONS.flatMap((section) =>
-      appliedKeys(object, FIELD_OWNER, section.split(".")).map((key) => `${section}/${key}`),
+      appliedKeys(object, BUNDLE_FIELD_OWNER, section.split(".")).map((key) => `${section}/${key}`),
     ),
     controller: controller && { isBundle: controller.kind === "Bundle", uid: controller.uid },
   };

@@ -8,7 +8,7 @@ import type { Runtime } from "../../runtime/runtime.js";
 import type { Store } from "../../store/store.js";
 import type { TargetContent } from "./output.js";
 import {
-  FIELD_OWNER,
+  BUNDLE_FIELD_OWNER,
   stepToClear,
   stepToFill,
   type TargetFields,
@@ -48,7 +48,7 @@ export class Targets {
 
     const owner = step.owned && { ownerReferences: [controllerReference(bundle)] };
     const metadata = { ...fields.metadata, ...owner };
-    await this.#store.apply(this.kind, ref, { ...fields, metadata }, { fieldOwner: FIELD_OWNER });
+    await this.#store.apply(this.kind, ref, { ...fields, metadata }, { fieldOwner: BUNDLE_FIELD_OWNER });
   }
 
   /** Takes a Bundle's entries out of one target, and deletes it if it holds no others. */
@@ -59,7 +59,7 @@ export class Targets {
 
     if (step.kind === "delete") await this.#store.delete(this.kind, ref, unchanged);
     if (step.kind === "withdraw") {
-      await this.#store.apply(this.kind, ref, { metadata: unchanged }, { fieldOwner: FIELD_OWNER });
+      await this.#store.apply(this.kind, ref, { metadata: unchanged }, { fieldOwner: BUNDLE_FIELD_OWNER });
     }
   }
 }

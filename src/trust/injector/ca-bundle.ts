@@ -2,7 +2,7 @@ import { base64 } from "../../api/kubernetes/core.js";
 import { distinct, encodeCertificates, PkiError, parseCertificates } from "../../pki/index.js";
 import { earliest } from "../../time/clock.js";
 import type { Injected } from "../roots/injected-roots.js";
-import { expiryOf, type Roots } from "../roots/roots.js";
+import { firstExpiredAt, type Roots } from "../roots/roots.js";
 
 /** What a `caBundle` field should hold, and when a former CA in it expires. */
 export interface CaBundle {
@@ -29,7 +29,7 @@ export function mergeCaBundle(field: string, { roots, retired }: Injected, now: 
   const held = certificatesIn(field);
   const current = new Set(roots.map(({ fingerprint }) => fingerprint));
   const former = held.filter(
-    (root) => !current.has(root.fingerprint) && !retired.includes(root.fingerprint) && expiryOf(root) > now,
+    (root) => !current.has(root.fingerprint) && !retired.includes(root.fingerprint) && firstExpiredAt(root) > now,
   );
   const wanted = distinct([...roots, ...former]);
 
@@ -37,6 +37,6 @@ export function mergeCaBundle(field: string, { roots, retired }: Injected, now: 
   const isSo = held.length === wanted.length && wanted.every(({ fingerprint }) => present.has(fingerprint));
   return {
     value: isSo ? field : base64(encodeCertificates(wanted)),
-    changeAt: earliest(former.map(expiryOf)),
+    changeAt: earliest(former.map(firstExpiredAt)),
   };
 }

@@ -6,9 +6,9 @@ import type { Cache, Index } from "../../runtime/cache.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import { earliest, timestamp } from "../../time/clock.js";
 import { type DefaultCas, nodeDefaultCas } from "./default-cas.js";
-import { expiryOf, parseRoots, type Roots, type TimedRoots } from "./roots.js";
+import { firstExpiredAt, parseRoots, type Roots, type TimedRoots } from "./roots.js";
 import { SourceError } from "./source-error.js";
-import { type Holder, holderKinds, type StoredRoots } from "./stored-roots.js";
+import { type RootSourceKind, holderKinds, type StoredRoots } from "./stored-roots.js";
 
 /** Which certificates are left out of every Bundle. */
 export interface RootFilters {
@@ -42,12 +42,12 @@ function selectRoots(found: Roots, filters: RootFilters, now: Date): GatheredRoo
   }
   if (!filters.expired) return { roots: candidates, expired: 0 };
 
-  const roots = candidates.filter((root) => expiryOf(root) > now);
+  const roots = candidates.filter((root) => firstExpiredAt(root) > now);
   if (roots.length === 0) {
     const last = new Date(Math.max(...candidates.map(({ notAfter }) => notAfter.getTime())));
     throw new SourceError("SourcesExpired", `every certificate has expired, the last at ${timestamp(last)}`);
   }
-  return { roots, expired: candidates.length - roots.length, changeAt: earliest(roots.map(expiryOf)) };
+  return { roots, expired: candidates.length - roots.length, changeAt: earliest(roots.map(firstExpiredAt)) };
 }
 
 /** The roots of Bundles. */
@@ -57,7 +57,7 @@ export class BundleRoots {
   readonly #runtime: Runtime;
   readonly #stored: StoredRoots;
   readonly #options: BundleRootsOptions;
-  readonly #candidates: Record<Holder, Index<KubeObject>>;
+  readonly #candidates: Record<RootSourceKind, Index<KubeObject>>;
   readonly #inline = new WeakMap<BundleSource, Roots>();
   #defaultCas: DefaultCas | undefined;
 
@@ -80,7 +80,7 @@ export class BundleRoots {
   }
 
   /** The Bundles that have this Secret or ConfigMap as a source. */
-  readersOf(holder: Holder, object: KubeObject): Bundle[] {
+  readersOf(holder: RootSourceKind, object: KubeObject): Bundle[] {
     const { metadata } = this.#stored.sourceOf(object);
     if (metadata.namespace !== this.#options.trustNamespace) return [];
     return this.bundles.list().filter((bundle) => bundleReads(bundle, holder, metadata));
@@ -121,7 +121,7 @@ export class BundleRoots {
     return this.#defaultCas.roots;
   }
 
-  async #ofObjects(bundle: Bundle, holder: Holder, source: BundleObjectSource): Promise<Roots> {
+  async #ofObjects(bundle: Bundle, holder: RootSourceKind, source: BundleObjectSource): Promise<Roots> {
     const namespace = this.#options.trustNamespace;
     const { key } = source;
 

@@ -32,6 +32,6 @@ export function parseRoots(pem: PemInput, origin: string): Roots {
 }
 
 /** The first moment at which a certificate is expired: `notAfter` itself still counts as valid. */
-export function expiryOf({ notAfter }: ParsedCertificate): Date {
+export function firstExpiredAt({ notAfter }: ParsedCertificate): Date {
   return later(notAfter, 1);
 }

@@ -11,7 +11,7 @@ import { RotatingRoots } from "./rotating-roots.js";
 import { SourceError } from "./source-error.js";
 
 /** The kinds that hold roots, by the name of their field in a Bundle. */
-export type Holder = "secret" | "configMap";
+export type RootSourceKind = "secret" | "configMap";
 
 /** Those kinds themselves. */
 export const holderKinds = { secret: Secret, configMap: ConfigMap } as const;
@@ -78,7 +78,7 @@ export class StoredRoots {
   }
 
   /** The metadata of all Secrets, or of all ConfigMaps. */
-  cache(holder: Holder): Cache<KubeObject> {
+  cache(holder: RootSourceKind): Cache<KubeObject> {
     return this.#readers[holder].cache;
   }
 
@@ -97,14 +97,14 @@ export class StoredRoots {
   }
 
   /** The certificates under one key. The Secret of a rotating CA gives the old CA beside the new one. */
-  async atKey(holder: Holder, ref: ObjectRef, key: string): Promise<Roots> {
+  async atKey(holder: RootSourceKind, ref: ObjectRef, key: string): Promise<Roots> {
     const roots = await this.#asStored(holder, ref, key);
     if (holder === "configMap") return roots;
     if (key === "ca.crt") return changedRoots(roots, this.#rotations.ofAnchors(ref, roots));
     return key === "tls.crt" ? changedRoots(roots, this.#rotations.ofChain(ref, roots)) : roots;
   }
 
-  async #asStored(holder: Holder, ref: ObjectRef, key: string): Promise<Roots> {
+  async #asStored(holder: RootSourceKind, ref: ObjectRef, key: string): Promise<Roots> {
     const { entries } = await this.#contents(holder, ref);
     const entry = entries.get(key);
     if (entry) return rootsIn(entry);
@@ -115,7 +115,7 @@ export class StoredRoots {
   }
 
   /** The certificates under all keys that hold PEM. */
-  async atAllKeys(holder: Holder, ref: ObjectRef): Promise<Roots> {
+  async atAllKeys(holder: RootSourceKind, ref: ObjectRef): Promise<Roots> {
     const { type, entries } = await this.#contents(holder, ref);
     if (type === "kubernetes.io/tls") {
       const message = `Secret ${keyOf(ref)} holds a private key, being of type ${type}; name a key in place of includeAllKeys`;
@@ -140,7 +140,7 @@ export class StoredRoots {
     }
   }
 
-  async #contents(holder: Holder, ref: ObjectRef): Promise<Contents> {
+  async #contents(holder: RootSourceKind, ref: ObjectRef): Promise<Contents> {
     const contents = await this.#readers[holder].read(ref);
     if (contents) return contents;
     throw new SourceError("SourceNotFound", `${holderKinds[holder].kind} ${keyOf(ref)} does not exist`);

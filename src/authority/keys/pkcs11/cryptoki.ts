@@ -23,7 +23,7 @@ const ATTRIBUTES = {
 } as const;
 
 /** Attributes to search for or to set. One that is undefined is left out. */
-export type Template = { readonly [Name in keyof typeof ATTRIBUTES]?: boolean | number | Uint8Array };
+export type AttributeTemplate = { readonly [Name in keyof typeof ATTRIBUTES]?: boolean | number | Uint8Array };
 
 /** The values of the attribute `class`. */
 export const OBJECT_CLASS = { publicKey: 2, privateKey: 3 } as const;
@@ -126,11 +126,11 @@ function encodeValue(value: boolean | number | Uint8Array): Uint8Array {
 }
 
 /** A template as the two arguments that a function takes for it. */
-function encodeTemplate(template: Template): [object[], number] {
+function encodeTemplate(template: AttributeTemplate): [object[], number] {
   const list = Object.entries(template).flatMap(([name, given]) => {
     if (given === undefined) return [];
     const value = encodeValue(given);
-    return [{ type: ATTRIBUTES[name as keyof Template], value, length: value.length }];
+    return [{ type: ATTRIBUTES[name as keyof AttributeTemplate], value, length: value.length }];
   });
   return [list, list.length];
 }
@@ -177,7 +177,7 @@ export class Cryptoki {
   }
 
   /** Up to two objects that match, which is enough to tell that there are several. */
-  find(session: Handle, template: Template): Handle[] {
+  find(session: Handle, template: AttributeTemplate): Handle[] {
     const [found, count] = [[0, 0], [0]];
     this.#call("C_FindObjectsInit", session, ...encodeTemplate(template));
     try {
@@ -188,7 +188,7 @@ export class Cryptoki {
     return found.slice(0, count[0]);
   }
 
-  attribute(session: Handle, object: Handle, name: keyof Template): Buffer {
+  attribute(session: Handle, object: Handle, name: keyof AttributeTemplate): Buffer {
     const value = Buffer.alloc(LONGEST_VALUE);
     const wanted = { type: ATTRIBUTES[name], value, length: value.length };
     this.#call("C_GetAttributeValue", session, object, wanted, 1);
@@ -203,7 +203,7 @@ export class Cryptoki {
   }
 
   /** Makes a key pair, and gives its public key. */
-  generateKeyPair(session: Handle, type: number, publicKey: Template, privateKey: Template): Handle {
+  generateKeyPair(session: Handle, type: number, publicKey: AttributeTemplate, privateKey: AttributeTemplate): Handle {
     const made: [Handle] = [0];
     const templates = [...encodeTemplate(publicKey), ...encodeTemplate(privateKey)];
     this.#call("C_GenerateKeyPair", session, { type, parameter: null, length: 0 }, ...templates, made, [0]);

@@ -29,6 +29,6 @@ export interface GenerateJob {
 export type Job = TokenLogin & (SignJob | GenerateJob);
 
 /** How a job ended. Only after `token` may the module be in a bad state. */
-export type Answer =
+export type JobResult =
   | { readonly results: readonly Uint8Array[] }
   | { readonly fault: "pin" | "key" | "token"; readonly message: string };

@@ -1,7 +1,7 @@
 // The process that loads a PKCS#11 module. Its argument is the module's path, and its jobs come as messages.
-import type { Answer, Job } from "./jobs.js";
+import type { JobResult, Job } from "./jobs.js";
 
-async function open(path: string): Promise<(job: Job) => Answer> {
+async function open(path: string): Promise<(job: Job) => JobResult> {
   try {
     // koffi is an optional dependency, so even this import may fail.
     const [{ Cryptoki }, { Tokens }] = await Promise.all([import("./cryptoki.js"), import("./tokens.js")]);

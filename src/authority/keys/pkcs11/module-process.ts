@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import pLimit from "p-limit";
 import { SECOND } from "../../../time/clock.js";
 import { formatDuration } from "../../../time/duration.js";
-import type { Answer, Job } from "./jobs.js";
+import type { JobResult, Job } from "./jobs.js";
 
 /** A Secret that names an absent token must not make the keys of all others wait for one restart after another. */
 const SHORTEST_LIFE = 3 * SECOND;
@@ -34,7 +34,7 @@ export class ModuleProcess {
     this.#timeout = timeout;
   }
 
-  run(job: Job): Promise<Answer> {
+  run(job: Job): Promise<JobResult> {
     return this.#inTurn(async () => {
       const { isSuspect, since = 0 } = this.#running ?? {};
       if (isSuspect && performance.now() - since > SHORTEST_LIFE) this.#stop();
@@ -72,9 +72,9 @@ export class ModuleProcess {
     if (child) setTimeout(() => child.kill("SIGKILL"), TIME_TO_END).unref();
   }
 
-  #ask(child: ChildProcess, job: Job): Promise<Answer> {
+  #ask(child: ChildProcess, job: Job): Promise<JobResult> {
     return new Promise((resolve) => {
-      const finish = (answer: Answer): void => {
+      const finish = (answer: JobResult): void => {
         clearTimeout(timer);
         child.off("message", finish).off("exit", ended).off("error", failed);
         resolve(answer);

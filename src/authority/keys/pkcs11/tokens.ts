@@ -1,6 +1,6 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import { type Cryptoki, CryptokiError, type Handle, MECHANISMS, OBJECT_CLASS } from "./cryptoki.js";
-import type { Answer, GenerateJob, Job, SignJob, TokenLogin } from "./jobs.js";
+import type { JobResult, GenerateJob, Job, SignJob, TokenLogin } from "./jobs.js";
 
 /** The token works, and the job names no key that it can use. */
 class KeyError extends Error {}
@@ -16,7 +16,7 @@ export class Tokens {
     this.#module = module;
   }
 
-  run(job: Job): Answer {
+  run(job: Job): JobResult {
     try {
       const session = this.#sessionFor(job, job.kind === "generate");
       return { results: job.kind === "sign" ? [this.#sign(session, job)] : this.#generate(session, job) };

@@ -1,12 +1,12 @@
 import { isRecord } from "../../../api/json.js";
 
 /** What becomes of one value of cert-manager's chart. */
-export type Outcome =
+export type ValueOutcome =
   | { readonly kind: "value"; readonly path: string; readonly value: unknown }
   | { readonly kind: "flags"; readonly flags: readonly unknown[] }
   | { readonly kind: "ignore" | "refuse"; readonly message: string };
 
-type Rule = (value: unknown) => Outcome;
+type Rule = (value: unknown) => ValueOutcome;
 
 const movesTo =
   (path: string, convert = (value: unknown): unknown => value): Rule =>

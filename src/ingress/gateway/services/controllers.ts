@@ -12,7 +12,7 @@ import type { PublishedAddresses } from "../../addresses.js";
 import type { Source, View } from "../../inputs/source.js";
 import type { PortRange, SourceOptions } from "../../options.js";
 import { ourParents } from "../gateways.js";
-import { CONTROLLER_LABEL, holds, MANAGER, serviceFor, serviceRefOf, sliceFor } from "./objects.js";
+import { CONTROLLER_LABEL, holds, MANAGER, serviceFor, serviceRefOf, gatewaySlice } from "./objects.js";
 import { controllerId, PortTable, type PortWish, portTableRef } from "./port-table.js";
 import { Replicas } from "./replicas.js";
 
@@ -188,7 +188,7 @@ export class GatewayServices {
     try {
       const draft = serviceFor(wanted.gateway, targets, this.#id);
       const service = (wanted.ports.length === 0 && present) || (await this.#write(this.#services, draft));
-      await this.#write(this.#slices, sliceFor(service, targets, this.#replicas.current, this.#id));
+      await this.#write(this.#slices, gatewaySlice(service, targets, this.#replicas.current, this.#id));
     } catch (error) {
       const message = `its Service ${serviceRef.name} cannot be written: ${messageOf(error)}`;
       this.runtime.events.warning(wanted.gateway, "ServiceFailed", message);

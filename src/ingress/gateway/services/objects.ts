@@ -66,7 +66,7 @@ export function serviceFor(
 }
 
 /** A selector cannot reach Pods in another namespace, so the endpoints are written out. */
-export function sliceFor(
+export function gatewaySlice(
   service: Service,
   targets: ReadonlyMap<number, number>,
   replicas: readonly Replica[],

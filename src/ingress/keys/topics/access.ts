@@ -1,6 +1,6 @@
 import type { Addresses } from "../../model/policies.js";
 import { type Key, key, type Topic, type ValueType } from "../key.js";
-import { integer, ipRange, listOf, token } from "../values.js";
+import { wholeNumber, ipRange, listOf, token } from "../values.js";
 
 const rangeOrException: ValueType<string> = {
   expects: `${ipRange.expects}, with ! before an exception`,
@@ -31,13 +31,13 @@ const keys = {
   connections: key({
     name: "limit-connections",
     scope: "backend",
-    type: integer(),
+    type: wholeNumber(),
     meaning: "How many requests or TCP connections one address may have open. More get 429.",
   }),
   rate: key({
     name: "limit-rps",
     scope: "backend",
-    type: integer(),
+    type: wholeNumber(),
     meaning: "How many of them one address may begin in a second.",
   }),
   unlimited: key({

@@ -1,5 +1,5 @@
 import { key, type Topic, type ValueType } from "../key.js";
-import { boolean, integer, listOf, matching, oneLine, oneOf } from "../values.js";
+import { boolean, wholeNumber, listOf, matching, oneLine, oneOf } from "../values.js";
 
 const PRODUCTION = "https://acme-v02.api.letsencrypt.org";
 const STAGING = "https://acme-staging-v02.api.letsencrypt.org";
@@ -45,7 +45,7 @@ export const acmeTermsAgreed = key({
 export const acmeExpiring = key({
   name: "acme-expiring",
   scope: "global",
-  type: integer(0, 36_500),
+  type: wholeNumber(0, 36_500),
   default: "30",
   meaning: "How many days before its end a certificate is renewed.",
 });

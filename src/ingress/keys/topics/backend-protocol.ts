@@ -1,4 +1,4 @@
-import { authorityOf, keyPairOf } from "../../inputs/certificates.js";
+import { authorityOf, servableKeyPair } from "../../inputs/certificates.js";
 import { key, type Topic } from "../key.js";
 import { secretOfKey } from "../references.js";
 import { boolean, hostname, oneOf, secretName } from "../values.js";
@@ -63,7 +63,7 @@ export const backendProtocol: Topic = {
       serverName: name === undefined || name === "host" || name === "sni" ? name : { fixed: name },
       authority: verified ? secretOfKey(caSecret, "ca", context, authorityOf) : undefined,
       verifyName: settings.get(verifyName),
-      clientCertificate: secretOfKey(clientSecret, "crt", context, keyPairOf),
+      clientCertificate: secretOfKey(clientSecret, "crt", context, servableKeyPair),
       parameters: backendTlsParameters(context),
     };
   },

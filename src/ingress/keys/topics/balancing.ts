@@ -1,7 +1,7 @@
 import { key, type Topic } from "../key.js";
-import { integer, matching, oneOf } from "../values.js";
+import { wholeNumber, matching, oneOf } from "../values.js";
 
-const anyNumber = integer(-(2 ** 31));
+const anyNumber = wholeNumber(-(2 ** 31));
 
 const keys = {
   algorithm: key({

@@ -1,7 +1,7 @@
 import type { Contents } from "../../inputs/source.js";
 import type { Backend } from "../../model/backend.js";
 import type { User } from "../../model/policies.js";
-import { type Context, type Key, key, Refusal, type Topic } from "../key.js";
+import { type Context, type Key, key, RouteRefusal, type Topic } from "../key.js";
 import { secretOfKey } from "../references.js";
 import { matching, oneOf, secretName } from "../values.js";
 
@@ -64,7 +64,7 @@ export const basicAuth: Topic = {
   backend(backend, context) {
     const { settings } = context;
     if (settings.get(keys.type) && !settings.get(keys.secret))
-      throw new Refusal(settings.origin(keys.type)?.object, "auth-type needs auth-secret");
+      throw new RouteRefusal(settings.origin(keys.type)?.object, "auth-type needs auth-secret");
     const users =
       guardsHttp(keys.secret, backend, context) && secretOfKey(keys.secret, "passwd", context, usersOf);
     if (users) backend.policies.push({ type: "basicAuth", realm: settings.get(keys.realm), users });

@@ -1,14 +1,14 @@
 import { type Listener, newListener } from "../../model/listener.js";
 import { type Context, type Key, key, type Topic, type ValueType } from "../key.js";
-import { bindAddress, boolean, integer, listOf, matching, oneOf, port, words } from "../values.js";
+import { bindAddress, boolean, wholeNumber, listOf, matching, oneOf, port, words } from "../values.js";
 
 /** The ports on which a group of Ingresses is served. */
-export interface Ports {
+export interface IngressPorts {
   readonly http: number;
   readonly https: number;
 }
 
-const frontend: ValueType<Ports & { id: string }> = {
+const frontend: ValueType<IngressPorts & { id: string }> = {
   expects: "a line such as internal=8080/8443",
   parse(text) {
     const [, id, ...numbers] = /^([a-z][a-z0-9]{0,19})=(\d+)\/(\d+)$/i.exec(text) ?? [];
@@ -122,7 +122,7 @@ export const bindKeys = {
     name: "http-passthrough-port",
     formerNames: ["fronting-proxy-port", "https-to-http-port"],
     scope: "global",
-    type: integer(0, 65535),
+    type: wholeNumber(0, 65535),
     meaning: "A port of that kind beside the HTTP port. Let only the load balancer reach it.",
   }),
   createDefault: key({
@@ -181,7 +181,7 @@ function listenerOn(
 }
 
 /** The listeners for Ingresses on a pair of ports. */
-export function listenersOn({ http, https }: Ports, owner: Listener["owner"], context: Context): Listener[] {
+export function listenersOn({ http, https }: IngressPorts, owner: Listener["owner"], context: Context): Listener[] {
   const secure = listenerOn("https", https, owner, context);
   secure.routesJudgeCertificates = true;
   return [listenerOn("http", http, owner, context), secure];

@@ -1,6 +1,6 @@
 import { Pod } from "../../../api/kubernetes/workloads.js";
 import type { Backend, Endpoint } from "../../model/backend.js";
-import type { Condition } from "../../model/routing.js";
+import type { RequestCondition } from "../../model/routing.js";
 import { type Context, key, type Topic, type ValueType } from "../key.js";
 import { listOf, oneOf } from "../values.js";
 
@@ -65,7 +65,7 @@ const keys = {
 };
 
 interface Choice {
-  readonly condition: Condition;
+  readonly condition: RequestCondition;
   readonly label: string;
   readonly endpoints: readonly Endpoint[];
 }

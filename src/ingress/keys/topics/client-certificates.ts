@@ -1,10 +1,10 @@
 import { authorityOf } from "../../inputs/certificates.js";
 import { respondingBackend } from "../../model/backend.js";
-import type { Authority } from "../../model/material.js";
+import type { TrustedCas } from "../../model/material.js";
 import type { CertificateRefusal, Header, Policy } from "../../model/policies.js";
 import { catchAll, type TlsHost } from "../../model/routing.js";
 import type { Transform } from "../../model/template.js";
-import { type Context, key, Refusal, type Topic } from "../key.js";
+import { type Context, key, RouteRefusal, type Topic } from "../key.js";
 import { secretOfKey } from "../references.js";
 import { boolean, location, oneOf, secretName, token } from "../values.js";
 import { sslPassthrough } from "./passthrough.js";
@@ -89,14 +89,14 @@ function unlessRefused<T>(read: () => T, { view }: Context): T | undefined {
   try {
     return read();
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof RouteRefusal)) throw error;
     view.warn(error.object, "InvalidKey", `${error.message}; it is ignored`);
     return undefined;
   }
 }
 
 /** The CAs for clients that ask for no known server name. */
-export function defaultClientAuthority(context: Context): Authority | undefined {
+export function defaultClientAuthority(context: Context): TrustedCas | undefined {
   return unlessRefused(() => secretOfKey(keys.defaultSecret, "ca", context, authorityOf), context);
 }
 
@@ -104,12 +104,12 @@ export function defaultClientAuthority(context: Context): Authority | undefined 
 export function clientAuthorityOf(context: Context): TlsHost["clientAuthority"] {
   const verify = context.settings.get(keys.verify);
   if (verify === "off") return undefined;
-  const read = (): Authority | undefined => secretOfKey(keys.secret, "ca", context, authorityOf);
+  const read = (): TrustedCas | undefined => secretOfKey(keys.secret, "ca", context, authorityOf);
   const authority = context.settings.get(keys.strict) ? read() : unlessRefused(read, context);
   return authority && { authority, verify: verify === "on" ? "required" : "optional" };
 }
 
-function guardsOf(authority: Authority, context: Context): Policy[] {
+function guardsOf(authority: TrustedCas, context: Context): Policy[] {
   const { settings } = context;
   const page = settings.get(keys.errorPage);
   const refusal = (status: 495 | 496): CertificateRefusal =>
@@ -158,7 +158,7 @@ export const clientCertificates: Topic = {
     const asked = clientAuthorityOf(context);
     if (!asked) return;
     if (!host.tls)
-      throw new Refusal(host.owner, `auth-tls-secret needs ${host.name} to be listed under spec.tls`);
+      throw new RouteRefusal(host.owner, `auth-tls-secret needs ${host.name} to be listed under spec.tls`);
     const { settings, view } = context;
     if (settings.get(sslPassthrough) && settings.isLocal(keys.secret)) {
       const message =

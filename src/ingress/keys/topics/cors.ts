@@ -1,7 +1,7 @@
 import type { Cors } from "../../model/policies.js";
 import type { Template } from "../../model/template.js";
 import { type Context, key, type Topic } from "../key.js";
-import { boolean, integer, listOf, matching } from "../values.js";
+import { boolean, wholeNumber, listOf, matching } from "../values.js";
 
 const names = matching(/^[\w*.-]+([ \t]*,[ \t]*[\w*.-]+)*,?$/, "names with commas between them");
 const origin = matching(
@@ -63,7 +63,7 @@ const keys = {
   maxAge: key({
     name: "cors-max-age",
     scope: "path",
-    type: integer(-1),
+    type: wholeNumber(-1),
     default: "86400",
     meaning: "How many seconds a browser may remember the answer to `OPTIONS`.",
   }),

@@ -4,7 +4,7 @@ import { keyOf } from "../../../api/object.js";
 import type { Backend, Endpoint } from "../../model/backend.js";
 import { fingerprint } from "../../model/material.js";
 import { type Context, type Key, key, type Topic } from "../key.js";
-import { boolean, integer, listOf, oneLine, oneOf, token } from "../values.js";
+import { boolean, wholeNumber, listOf, oneLine, oneOf, token } from "../values.js";
 
 function aboutSlots(name: string): Key {
   return key({
@@ -27,7 +27,7 @@ const keys = {
   weight: key({
     name: "initial-weight",
     scope: "backend",
-    type: integer(0, 256),
+    type: wholeNumber(0, 256),
     default: "1",
     meaning: "The weight of each endpoint. Raise it to give an agent room.",
   }),

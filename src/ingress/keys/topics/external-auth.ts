@@ -9,7 +9,7 @@ import {
   type Key,
   type KeyWithDefault,
   key,
-  Refusal,
+  RouteRefusal,
   type Topic,
   type ValueType,
 } from "../key.js";
@@ -155,7 +155,7 @@ function serviceAt(
     return { service: consult({ service, port: url.port, mode: "http", owner: guarded.owner }) };
   }
   if (!origin.trusted && !view.options.externalNames) {
-    throw new Refusal(
+    throw new RouteRefusal(
       origin.object,
       "with --disable-external-name, auth-url must name a Service: svc://NAME:PORT",
     );
@@ -218,7 +218,7 @@ export const externalAuth: Topic = {
     const prefix = withoutTrailingSlash(settings.get(keys.prefix));
     const target = host.serviceAt?.(prefix, owner?.metadata.namespace);
     if (!target || prefix === "")
-      throw new Refusal(
+      throw new RouteRefusal(
         owner,
         `oauth needs the path ${prefix} of ${host.name || "any host"} to lead to oauth2-proxy`,
       );

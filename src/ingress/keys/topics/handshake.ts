@@ -3,7 +3,7 @@ import type { Contents } from "../../inputs/source.js";
 import type { TlsParameters } from "../../model/material.js";
 import { type Context, type Key, key, type Topic } from "../key.js";
 import { secretOfKey } from "../references.js";
-import { integer, matching, secretName, words } from "../values.js";
+import { wholeNumber, matching, secretName, words } from "../values.js";
 
 const CIPHERS = ["ECDSA", "RSA"]
   .flatMap((signer) =>
@@ -91,7 +91,7 @@ const keys = {
   dhSize: key({
     name: "ssl-dh-default-max-size",
     scope: "global",
-    type: integer(1024, 16384),
+    type: wholeNumber(1024, 16384),
     default: "2048",
     meaning: "Without one, the most bits of the group that HAProxy picks.",
   }),

@@ -1,5 +1,5 @@
 import { type Key, key, type Topic } from "../key.js";
-import { integer, ipAddress, oneLine, port, time, urlPath } from "../values.js";
+import { wholeNumber, ipAddress, oneLine, port, time, urlPath } from "../values.js";
 
 const keys = {
   uri: key({
@@ -40,13 +40,13 @@ const checkKeys = {
   rise: key({
     name: "health-check-rise-count",
     scope: "backend",
-    type: integer(1),
+    type: wholeNumber(1),
     meaning: "How many good checks bring an endpoint back. 2 unless set.",
   }),
   fall: key({
     name: "health-check-fall-count",
     scope: "backend",
-    type: integer(1),
+    type: wholeNumber(1),
     meaning: "How many failed checks take it out. 3 unless set.",
   }),
 };

@@ -1,6 +1,6 @@
 import { type Backend, respondingBackend } from "../../model/backend.js";
 import { type Context, key, type Topic } from "../key.js";
-import { boolean, integer, listOf, redirectCode, urlPath } from "../values.js";
+import { boolean, wholeNumber, listOf, redirectCode, urlPath } from "../values.js";
 import { bindKeys } from "./binds.js";
 import { linesForProxy } from "./snippets.js";
 
@@ -49,7 +49,7 @@ const keys = {
   maxAge: key({
     name: "hsts-max-age",
     scope: "path",
-    type: integer(),
+    type: wholeNumber(),
     default: "15768000",
     meaning: "Its `max-age`, in seconds.",
   }),

@@ -1,10 +1,10 @@
 import type { AccessLog } from "../../model/listener.js";
 import { isHarmless, unescaped } from "../formats.js";
-import { type Context, type Key, key, type Scope, type Topic } from "../key.js";
-import { integer, matching, oneLine, oneOf, token } from "../values.js";
+import { type Context, type Key, key, type KeyScope, type Topic } from "../key.js";
+import { wholeNumber, matching, oneLine, oneOf, token } from "../values.js";
 import { isOfConfigMap } from "./snippets.js";
 
-function format(name: string, scope: Scope, meaning: string): Key<string> {
+function format(name: string, scope: KeyScope, meaning: string): Key<string> {
   return key({ name: `${name}-log-format`, scope, type: oneLine, meaning });
 }
 
@@ -29,7 +29,7 @@ const keys = {
   length: key({
     name: "syslog-length",
     scope: "global",
-    type: integer(80, 65535),
+    type: wholeNumber(80, 65535),
     default: "1024",
     meaning: "Where a line is cut off. With a `json` format, none is unless this is set.",
   }),

@@ -1,6 +1,6 @@
 import type { ProxySettings } from "../../model/settings.js";
-import { type Context, type Key, key, Refusal, type Topic, type ValueType } from "../key.js";
-import { boolean, integer, matching, oneLine, time, token } from "../values.js";
+import { type Context, type Key, key, RouteRefusal, type Topic, type ValueType } from "../key.js";
+import { boolean, wholeNumber, matching, oneLine, time, token } from "../values.js";
 import { stopTimeout } from "./timeouts.js";
 
 const timeOrShare: ValueType<(whole: number) => number> = {
@@ -26,14 +26,14 @@ const keys = {
   connections: key({
     name: "max-connections",
     scope: "global",
-    type: integer(1),
+    type: wholeNumber(1),
     default: "2000",
     meaning: "How many connections HAProxy takes at a time.",
   }),
   threads: key({
     name: "nbthread",
     scope: "global",
-    type: integer(1, 64),
+    type: wholeNumber(1, 64),
     meaning: "How many threads it runs. One for each CPU unless set.",
   }),
   useCpuMap: key({
@@ -52,7 +52,7 @@ const keys = {
   maxReloads: key({
     name: "worker-max-reloads",
     scope: "global",
-    type: integer(),
+    type: wholeNumber(),
     default: "0",
     meaning: "How many reloads a replaced process may outlive. 0 for any number.",
   }),
@@ -96,7 +96,7 @@ function dropPrivileges({ process, owner }: ProxySettings, { settings, view }: C
   const chroot = settings.get(keys.chroot);
   // HAProxy's check passes these settings, and its start then fails.
   if ((user || group || chroot) && !view.options.mayDropPrivileges) {
-    throw new Refusal(
+    throw new RouteRefusal(
       owner,
       "a key that changes HAProxy's user, group or root folder needs it to start as root",
     );

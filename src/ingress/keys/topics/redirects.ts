@@ -1,7 +1,7 @@
 import { type Backend, respondingBackend } from "../../model/backend.js";
 import { ANY_HOST, catchAll, type HttpRoute, type TlsHost } from "../../model/routing.js";
 import type { Template } from "../../model/template.js";
-import { type Context, type Host, type Key, key, type Topic } from "../key.js";
+import { type Context, type IngressHost, type Key, key, type Topic } from "../key.js";
 import { hostname, listOf, location, oneLine, redirectCode, urlPath } from "../values.js";
 
 const keys = {
@@ -114,7 +114,7 @@ interface Renaming {
   readonly patternRank: number;
 }
 
-function serveUnderOtherNames(renaming: Renaming, served: Served, host: Host, { settings }: Context): void {
+function serveUnderOtherNames(renaming: Renaming, served: Served, host: IngressHost, { settings }: Context): void {
   if (!host.hasRules) return;
   const { routes } = renaming;
   const ownTls = served.tlsHosts.filter((tls) => tls.host === host.name);
@@ -140,7 +140,7 @@ function serveUnderOtherNames(renaming: Renaming, served: Served, host: Host, { 
   }
 }
 
-function addAliases(served: Served, host: Host, context: Context): void {
+function addAliases(served: Served, host: IngressHost, context: Context): void {
   const origin = context.settings.origin(keys.alias) ?? context.settings.origin(keys.aliasRegex);
   if (!origin) return;
   // Another Ingress could choose the CA that is trusted under the other name.
@@ -161,7 +161,7 @@ function addAliases(served: Served, host: Host, context: Context): void {
   serveUnderOtherNames({ ...aliases, routes: [...served.routes] }, served, host, context);
 }
 
-function addRedirects(served: Served, host: Host, context: Context): void {
+function addRedirects(served: Served, host: IngressHost, context: Context): void {
   const { settings, view } = context;
   const origin = settings.origin(keys.from) ?? settings.origin(keys.fromRegex);
   if (!origin) return;
@@ -189,7 +189,7 @@ function addRedirects(served: Served, host: Host, context: Context): void {
 }
 
 /** `app-root` holds for `/` even if no rule takes that path. */
-function addAppRoot({ routes }: Served, host: Host, { settings }: Context): void {
+function addAppRoot({ routes }: Served, host: IngressHost, { settings }: Context): void {
   const root = settings.get(keys.appRoot);
   const takesRoot = routes.some(({ path, conditions }) => path.value === "/" && conditions.length === 0);
   if (!root || root === "/" || takesRoot || !host.hasRules) return;

@@ -1,7 +1,7 @@
-import { keyPairOf } from "../../inputs/certificates.js";
+import { servableKeyPair } from "../../inputs/certificates.js";
 import { type Key, key, type Topic } from "../key.js";
 import { secretOfKey } from "../references.js";
-import { bindAddress, boolean, integer, matching, secretName } from "../values.js";
+import { bindAddress, boolean, wholeNumber, matching, secretName } from "../values.js";
 import { response } from "./responses.js";
 import { linesForProxy } from "./snippets.js";
 
@@ -18,7 +18,7 @@ function page(name: string, byDefault: string, what: string): Page {
     port: key({
       name: `${name}-port`,
       scope: "global",
-      type: integer(0, 65535),
+      type: wholeNumber(0, 65535),
       default: byDefault,
       meaning: `The port of ${what}. 0 for none.`,
     }),
@@ -103,7 +103,7 @@ export const reports: Topic = {
       ...placeOf(stats),
       login: settings.get(keys.auth),
       acceptsProxyProtocol: settings.get(keys.proxyProtocol),
-      certificate: secretOfKey(keys.certificate, "crt", context, keyPairOf),
+      certificate: secretOfKey(keys.certificate, "crt", context, servableKeyPair),
     });
   },
 };

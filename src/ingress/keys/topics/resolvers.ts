@@ -1,5 +1,5 @@
 import { key, type Topic, type ValueType } from "../key.js";
-import { hostname, integer, ipAddress, listOf, port, time, token } from "../values.js";
+import { hostname, wholeNumber, ipAddress, listOf, port, time, token } from "../values.js";
 
 /** Servers for addresses to come are kept in blocks of this many. */
 const SLOTS = 32;
@@ -46,7 +46,7 @@ const keys = {
   payload: key({
     name: "dns-accepted-payload-size",
     scope: "global",
-    type: integer(512, 65535),
+    type: wholeNumber(512, 65535),
     default: "8192",
     meaning: "The longest answer that name servers are offered to send.",
   }),

@@ -1,9 +1,9 @@
 import type { Listener } from "../../model/listener.js";
 import { withServiceNames } from "../formats.js";
-import { type Context, type Key, key, Refusal, type Scope, type Topic, type ValueType } from "../key.js";
+import { type Context, type Key, key, RouteRefusal, type KeyScope, type Topic, type ValueType } from "../key.js";
 import { lines } from "../values.js";
 
-function snippet(name: string, scope: Scope, where: string): Key<string[]> {
+function snippet(name: string, scope: KeyScope, where: string): Key<string[]> {
   return key({
     name: `config-${name}`,
     scope,
@@ -65,7 +65,7 @@ function checkVariables(written: readonly string[], snippetKey: Key, { settings,
     const [name] = UNSET_VARIABLE.exec(line) ?? [];
     if (!name || (!name.endsWith("backend") && written.join().includes(`set-var(${name})`))) continue;
     const message = `${snippetKey.name} uses the variable ${name}, which means nothing here`;
-    if (snippetKey.scope === "backend" && REFUSING.test(line)) throw new Refusal(object, message);
+    if (snippetKey.scope === "backend" && REFUSING.test(line)) throw new RouteRefusal(object, message);
     view.warn(object, "UninterpretedValue", message);
   }
 }
@@ -89,7 +89,7 @@ function linesOf(snippetKey: Key<string[]>, context: Context): string[] {
 
   const { disabledKeywords } = view.options;
   if (disabledKeywords.includes("*")) {
-    throw new Refusal(
+    throw new RouteRefusal(
       origin?.object,
       `${snippetKey.name} is switched off in annotations by --disable-config-keywords`,
     );
@@ -98,7 +98,7 @@ function linesOf(snippetKey: Key<string[]>, context: Context): string[] {
     // HAProxy reads quotes, escapes and variables in a keyword too, which would hide it from us.
     const [keyword = ""] = line.split(/\s/);
     if (disabledKeywords.includes(keyword) || !/^(#|[\w-]+$)/.test(keyword)) {
-      throw new Refusal(origin?.object, `${snippetKey.name} may not use the keyword ${keyword}`);
+      throw new RouteRefusal(origin?.object, `${snippetKey.name} may not use the keyword ${keyword}`);
     }
   }
   return written;
@@ -113,7 +113,7 @@ function tcpLines(listener: Listener, context: Context): string[] {
   try {
     return linesOf(isOfConfigMap(listener) ? keys.tcp : keys.tcpService, context);
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof RouteRefusal)) throw error;
     context.view.warn(error.object, "RouteClosed", `${error.message}; the port is closed`);
     listener.isClosed = true;
     return [];

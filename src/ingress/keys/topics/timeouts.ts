@@ -1,8 +1,8 @@
 import type { ProxySettings } from "../../model/settings.js";
-import { type KeyWithDefault, key, type Scope, type Topic } from "../key.js";
+import { type KeyWithDefault, key, type KeyScope, type Topic } from "../key.js";
 import { time } from "../values.js";
 
-function timeout(name: string, scope: Scope, byDefault: string, meaning: string): KeyWithDefault<number> {
+function timeout(name: string, scope: KeyScope, byDefault: string, meaning: string): KeyWithDefault<number> {
   return key({ name: `timeout-${name}`, scope, type: time, default: byDefault, meaning });
 }
 

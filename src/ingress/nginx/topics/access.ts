@@ -2,7 +2,7 @@ import type { ValueType } from "../../keys/key.js";
 import { listOf, oneLine, oneOf, urlPath } from "../../keys/values.js";
 import { regexText } from "../../model/patterns.js";
 import type { Access, Guard, Policy } from "../../model/policies.js";
-import { annotation, type RouteContext, type Topic } from "../annotation.js";
+import { annotation, type RouteContext, type AnnotationTopic } from "../annotation.js";
 import { ranges } from "../values.js";
 import { basicAuthKeys, basicAuthOf } from "./basic-auth.js";
 import { externalAuthOf } from "./external-auth.js";
@@ -67,7 +67,7 @@ function blockedHeaders({ settings }: RouteContext): Policy[] {
   });
 }
 
-export const access: Topic = {
+export const nginxAccess: AnnotationTopic = {
   title: "Addresses and passwords",
   annotations: [...Object.values(keys), ...basicAuthKeys],
 

@@ -1,7 +1,7 @@
 import type { Settings } from "../../keys/settings.js";
-import { boolean, integer, matching, oneLine, oneOf, token } from "../../keys/values.js";
+import { boolean, wholeNumber, matching, oneLine, oneOf, token } from "../../keys/values.js";
 import type { Backend } from "../../model/backend.js";
-import { annotation, type RouteContext, type Topic } from "../annotation.js";
+import { annotation, type RouteContext, type AnnotationTopic } from "../annotation.js";
 import { templateOfKey } from "../variables.js";
 
 const keys = {
@@ -14,7 +14,7 @@ const keys = {
   subset: annotation("upstream-hash-by-subset", boolean, "Spreads each key over a few endpoints.", {
     differs: "The sets of two keys may overlap, and a set may be smaller than its size.",
   }),
-  subsetSize: annotation("upstream-hash-by-subset-size", integer(1, 1000), "How many.", { default: "3" }),
+  subsetSize: annotation("upstream-hash-by-subset-size", wholeNumber(1, 1000), "How many.", { default: "3" }),
 };
 
 const cookie = {
@@ -38,8 +38,8 @@ const cookie = {
     "Its `Path`. That of the rule unless set.",
   ),
   domain: annotation("session-cookie-domain", matching(/^[\w.-]+$/, "a domain"), "Its `Domain`."),
-  maxAge: annotation("session-cookie-max-age", integer(), "Its `Max-Age`."),
-  expires: annotation("session-cookie-expires", integer(), "Its `Expires`, in seconds from now."),
+  maxAge: annotation("session-cookie-max-age", wholeNumber(), "Its `Max-Age`."),
+  expires: annotation("session-cookie-expires", wholeNumber(), "Its `Expires`, in seconds from now."),
   secure: annotation("session-cookie-secure", boolean, "Makes it `Secure` over plain HTTP too."),
   sameSite: annotation("session-cookie-samesite", oneOf("None", "Lax", "Strict"), "Its `SameSite`."),
   sparesOld: annotation(
@@ -91,7 +91,7 @@ function addAffinity(backend: Backend, context: RouteContext): boolean {
   return true;
 }
 
-export const balancing: Topic = {
+export const nginxBalancing: AnnotationTopic = {
   title: "Affinity and balancing",
   annotations: [...Object.values(cookie), ...Object.values(keys)],
 

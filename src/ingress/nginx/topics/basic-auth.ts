@@ -3,7 +3,7 @@ import { matching, oneOf } from "../../keys/values.js";
 import type { BasicAuth } from "../../model/policies.js";
 import { annotation, type RouteContext } from "../annotation.js";
 import { namedBy, refuse } from "../layers.js";
-import { objectName } from "../values.js";
+import { nameOfObject } from "../values.js";
 
 const guards = { guards: true };
 
@@ -14,7 +14,7 @@ const keys = {
     "`basic` asks for a password, which endpoints are not shown. `digest` closes the route.",
     guards,
   ),
-  secret: annotation("auth-secret", objectName, "The Secret with the users and their hashes.", guards),
+  secret: annotation("auth-secret", nameOfObject, "The Secret with the users and their hashes.", guards),
   form: annotation(
     "auth-secret-type",
     oneOf("auth-file", "auth-map"),

@@ -1,6 +1,6 @@
-import { boolean, integer, listOf, matching } from "../../keys/values.js";
+import { boolean, wholeNumber, listOf, matching } from "../../keys/values.js";
 import { regexText } from "../../model/patterns.js";
-import { annotation, type Topic } from "../annotation.js";
+import { annotation, type AnnotationTopic } from "../annotation.js";
 
 const origin = matching(/^(\*|null|[a-z][\w+.-]*:\/\/(\*\.)?[\w.-]+(:\d+)?)$/i, "* or SCHEME://HOST[:PORT]");
 const names = matching(/^[\w*, -]+$/, "names with commas between them");
@@ -24,14 +24,14 @@ const keys = {
   credentials: annotation("cors-allow-credentials", boolean, "Whether credentials are allowed.", {
     default: "true",
   }),
-  maxAge: annotation("cors-max-age", integer(), "How many seconds a preflight holds.", {
+  maxAge: annotation("cors-max-age", wholeNumber(), "How many seconds a preflight holds.", {
     default: "1728000",
   }),
 };
 
 const patternOf = (text: string): string => `(?i)^${text.split("*").map(regexText).join("[a-z0-9-]+")}$`;
 
-export const cors: Topic = {
+export const nginxCors: AnnotationTopic = {
   title: "CORS",
   annotations: Object.values(keys),
 

@@ -3,7 +3,7 @@ import { boolean, listOf, matching } from "../../keys/values.js";
 import type { Backend } from "../../model/backend.js";
 import type { Header } from "../../model/policies.js";
 import { plainServiceBackend } from "../../sources/service-backend.js";
-import { annotation, type RouteContext, type Topic } from "../annotation.js";
+import { annotation, type RouteContext, type AnnotationTopic } from "../annotation.js";
 import { errorStatus } from "../values.js";
 import { ownTemplate } from "../variables.js";
 
@@ -55,7 +55,7 @@ function standIn(backend: Backend, { name, service, endpoints }: Backend): void 
   backend.variant += " stands in";
 }
 
-export const errors: Topic = {
+export const errors: AnnotationTopic = {
   title: "Error pages and default backends",
   annotations: Object.values(keys),
 

@@ -4,12 +4,12 @@ import type { Layer } from "../../keys/settings.js";
 import { boolean, listOf, oneLine, oneOf, time, token } from "../../keys/values.js";
 import type { ExternalAuth, Header } from "../../model/policies.js";
 import type { Template } from "../../model/template.js";
-import { annotation, type RouteContext, type Topic } from "../annotation.js";
+import { annotation, type RouteContext, type AnnotationTopic } from "../annotation.js";
 import { authServiceAt, serviceUrl } from "../auth-service.js";
-import { configMapLayer, settingsOf } from "../layers.js";
+import { nginxConfigMapLayer, nginxSettings } from "../layers.js";
 import { headersNamedBy, readSnippet } from "../snippets.js";
-import { anyText, objectName, word } from "../values.js";
-import { ownTemplate, templateOf, templateOfKey } from "../variables.js";
+import { anyText, nameOfObject, word } from "../values.js";
+import { ownTemplate, nginxTemplate, templateOfKey } from "../variables.js";
 import { locationOf } from "./redirects.js";
 
 const METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "TRACE"] as const;
@@ -47,7 +47,7 @@ const keys = {
     listOf(token),
     "The service's headers that go on to the endpoint.",
   ),
-  extra: guarding("auth-proxy-set-headers", objectName, "A ConfigMap of more headers for the service."),
+  extra: guarding("auth-proxy-set-headers", nameOfObject, "A ConfigMap of more headers for the service."),
   redirect: guarding("auth-request-redirect", oneLine, "The value of `X-Auth-Request-Redirect`."),
   snippet: guarding(
     "auth-snippet",
@@ -77,16 +77,16 @@ export const GLOBAL_AUTH_KEYS = Object.values(keys).map(({ name }) => `global-${
 
 /** Whether a location asks a service. */
 export function asksService({ settings, view }: Pick<RouteContext, "settings" | "view">): boolean {
-  const hasGlobal = view.shared(configMapLayer).values.has("global-auth-url");
+  const hasGlobal = view.shared(nginxConfigMapLayer).values.has("global-auth-url");
   return settings.origin(keys.url) !== undefined || (hasGlobal && settings.get(useGlobal));
 }
 
 function withGlobalAuth(context: RouteContext): RouteContext {
-  const layer = context.view.shared(configMapLayer);
+  const layer = context.view.shared(nginxConfigMapLayer);
   const entries = [...layer.values].filter(([name]) => GLOBAL_AUTH_KEYS.includes(name));
   const values = new Map(entries.map(([name, value]) => [name.slice("global-".length), value]));
   const own: Layer = { ...layer, values, scopes: ["path"] };
-  return { ...context, settings: settingsOf(context.view, own) };
+  return { ...context, settings: nginxSettings(context.view, own) };
 }
 
 function questionHeaders(host: Template, context: RouteContext): Header[] {
@@ -119,7 +119,7 @@ function signInOf(context: RouteContext): ExternalAuth["signIn"] {
   const [, query] = text.split("?");
   const back = `${query ? "&" : "?"}${parameter}=$scheme://$http_host$escaped_request_uri`;
   const whole = new URLSearchParams(query).get(parameter) ? text : text + back;
-  return { location: locationOf(templateOf(whole, keys.signIn, context), settings), statuses: [401] };
+  return { location: locationOf(nginxTemplate(whole, keys.signIn, context), settings), statuses: [401] };
 }
 
 function cacheOf(context: RouteContext): ExternalAuth["cache"] {
@@ -142,7 +142,7 @@ export function externalAuthOf(outer: RouteContext): ExternalAuth | undefined {
     type: "externalAuth",
     service,
     method: settings.get(keys.method) ?? "GET",
-    path: templateOf(url.path, keys.url, context),
+    path: nginxTemplate(url.path, keys.url, context),
     shownHeaders: ["*"],
     extraHeaders: questionHeaders(host, context),
     passedHeaders: settings.get(keys.passed) ?? [],
@@ -154,7 +154,7 @@ export function externalAuthOf(outer: RouteContext): ExternalAuth | undefined {
   };
 }
 
-export const externalAuth: Topic = {
+export const nginxExternalAuth: AnnotationTopic = {
   title: "External authentication",
   annotations: [...Object.values(keys), useGlobal],
 };

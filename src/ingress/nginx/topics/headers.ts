@@ -1,10 +1,10 @@
-import { boolean, integer, listOf, matching, token } from "../../keys/values.js";
+import { boolean, wholeNumber, listOf, matching, token } from "../../keys/values.js";
 import type { Header, Policy } from "../../model/policies.js";
 import type { Template } from "../../model/template.js";
-import { annotation, type RouteContext, type Topic } from "../annotation.js";
+import { annotation, type RouteContext, type AnnotationTopic } from "../annotation.js";
 import { refuse, refuseIfOverruled } from "../layers.js";
 import { headersNamedBy, readSnippet, requestHeader, responseHeader } from "../snippets.js";
-import { anyText, objectName } from "../values.js";
+import { anyText, nameOfObject } from "../values.js";
 import { REQUEST_ID_HEADER } from "../variables.js";
 
 const global = { scope: "global" } as const;
@@ -20,7 +20,7 @@ const usual = {
     global,
   ),
   hsts: annotation("hsts", boolean, "Sets `Strict-Transport-Security` over HTTPS.", on),
-  hstsAge: annotation("hsts-max-age", integer(), "Its `max-age`.", { ...global, default: "31536000" }),
+  hstsAge: annotation("hsts-max-age", wholeNumber(), "Its `max-age`.", { ...global, default: "31536000" }),
   hstsSubdomains: annotation("hsts-include-subdomains", boolean, "Its `includeSubDomains`.", on),
   hstsPreload: annotation("hsts-preload", boolean, "Its `preload`.", global),
   hidden: annotation("hide-headers", listOf(token), "Headers to remove from responses.", global),
@@ -35,16 +35,16 @@ const usual = {
         "application/javascript application/json application/xml image/svg+xml text/css text/javascript text/plain",
     },
   ),
-  toClients: annotation("add-headers", objectName, "A ConfigMap of headers for all responses.", global),
+  toClients: annotation("add-headers", nameOfObject, "A ConfigMap of headers for all responses.", global),
   toEndpoints: annotation(
     "proxy-set-headers",
-    objectName,
+    nameOfObject,
     "A ConfigMap of headers for all requests.",
     global,
   ),
 };
 
-const custom = annotation("custom-headers", objectName, "A ConfigMap of headers for responses.", {
+const custom = annotation("custom-headers", nameOfObject, "A ConfigMap of headers for responses.", {
   guards: true,
 });
 const allowedCustom = annotation(
@@ -147,7 +147,7 @@ function customHeaders(context: RouteContext): Policy[] {
   });
 }
 
-export const headers: Topic = {
+export const nginxHeaders: AnnotationTopic = {
   title: "Headers and snippets",
   annotations: [
     custom,

@@ -1,11 +1,11 @@
 import { keyOf } from "../../../api/object.js";
-import { boolean, integer } from "../../keys/values.js";
-import { annotation, type Topic } from "../annotation.js";
+import { boolean, wholeNumber } from "../../keys/values.js";
+import { annotation, type AnnotationTopic } from "../annotation.js";
 import { errorStatus, ranges, size } from "../values.js";
 
 const guards = { guards: true };
 const refusal = { scope: "global", default: "503" } as const;
-const rate = integer(0, 10_000_000);
+const rate = wholeNumber(0, 10_000_000);
 
 const keys = {
   perSecond: annotation(
@@ -15,10 +15,10 @@ const keys = {
     guards,
   ),
   perMinute: annotation("limit-rpm", rate, "The same for a minute.", guards),
-  burst: annotation("limit-burst-multiplier", integer(0, 300), "How many times that rate may come at once.", {
+  burst: annotation("limit-burst-multiplier", wholeNumber(0, 300), "How many times that rate may come at once.", {
     default: "5",
   }),
-  atOnce: annotation("limit-connections", integer(), "Requests in hand from one address.", guards),
+  atOnce: annotation("limit-connections", wholeNumber(), "Requests in hand from one address.", guards),
   exempt: annotation(
     "limit-allowlist",
     ranges,
@@ -40,7 +40,7 @@ const keys = {
   }),
 };
 
-export const limits: Topic = {
+export const limits: AnnotationTopic = {
   title: "Limits and logging",
   annotations: Object.values(keys),
 

@@ -2,17 +2,17 @@ import { usableAuthority, usableKeyPair } from "../../inputs/certificates.js";
 import { boolean, listOf, matching, oneOf } from "../../keys/values.js";
 import type { BackendTls, FastCgi } from "../../model/backend.js";
 import type { TlsParameters } from "../../model/material.js";
-import { annotation, type RouteContext, type Topic } from "../annotation.js";
+import { annotation, type RouteContext, type AnnotationTopic } from "../annotation.js";
 import { namedBy, refuse } from "../layers.js";
 import { headersNamedBy } from "../snippets.js";
-import { cipherList, objectName, onOrOff } from "../values.js";
-import { passthrough } from "./tls.js";
+import { cipherList, nameOfObject, onOrOff } from "../values.js";
+import { nginxPassthrough } from "./tls.js";
 
 const guards = { guards: true };
 
 export const tlsVersions = listOf(oneOf("SSLv2", "SSLv3", "TLSv1", "TLSv1.1", "TLSv1.2", "TLSv1.3"), /\s/);
 
-export const backendProtocol = annotation(
+export const nginxBackendProtocol = annotation(
   "backend-protocol",
   oneOf("HTTP", "HTTPS", "AUTO_HTTP", "GRPC", "GRPCS", "FCGI"),
   "How endpoints are spoken to: `HTTP`, `HTTPS`, `AUTO_HTTP`, `GRPC`, `GRPCS` or `FCGI`.",
@@ -29,7 +29,7 @@ export const serviceUpstream = annotation(
 const keys = {
   secret: annotation(
     "proxy-ssl-secret",
-    objectName,
+    nameOfObject,
     "A Secret with the CA of the endpoints in `ca.crt`, and perhaps a certificate to show them.",
     guards,
   ),
@@ -64,7 +64,7 @@ const keys = {
   ),
   parameters: annotation(
     "fastcgi-params-configmap",
-    objectName,
+    nameOfObject,
     "A ConfigMap of FastCGI parameters.",
     guards,
   ),
@@ -107,16 +107,16 @@ function fastCgiOf(context: RouteContext): FastCgi {
   return { index: context.settings.get(keys.index), parameters: headersNamedBy(keys.parameters, context) };
 }
 
-export const protocols: Topic = {
+export const protocols: AnnotationTopic = {
   title: "Protocols and TLS to endpoints",
-  annotations: [backendProtocol, serviceUpstream, ...Object.values(keys)],
+  annotations: [nginxBackendProtocol, serviceUpstream, ...Object.values(keys)],
 
   apply(backend, context) {
     const { settings, location, scheme } = context;
     // The proxy's own default backend speaks plain HTTP.
     if (location.isFallback && !location.ingress?.spec?.defaultBackend) return;
-    const asked = settings.get(backendProtocol);
-    const passesThrough = context.view.options.nginx?.passthrough && settings.get(passthrough);
+    const asked = settings.get(nginxBackendProtocol);
+    const passesThrough = context.view.options.nginx?.passthrough && settings.get(nginxPassthrough);
     const byScheme = asked === "AUTO_HTTP" ? scheme.toUpperCase() : asked;
     const protocol = passesThrough && byScheme === "HTTP" ? "HTTPS" : byScheme;
     backend.protocol = protocol.startsWith("GRPC") ? "h2" : "h1";

@@ -4,7 +4,7 @@ import { type Backend, newBackend } from "../../model/backend.js";
 import type { Policy } from "../../model/policies.js";
 import type { Template, Variable } from "../../model/template.js";
 import { proxySettings } from "../../sources/proxy-settings.js";
-import { annotation, type RouteContext, type Topic } from "../annotation.js";
+import { annotation, type RouteContext, type AnnotationTopic } from "../annotation.js";
 import { header, templateOfKey } from "../variables.js";
 
 const address = matching(/^(\/|\$|[a-z][\w+.-]*:)[!-~]*$/i, "a URL or a path, without blanks");
@@ -94,7 +94,7 @@ function addHttpsRedirect(backend: Backend, { settings, host, location, view }: 
   });
 }
 
-export const redirects: Topic = {
+export const nginxRedirects: AnnotationTopic = {
   title: "Redirects",
   annotations: [...Object.values(keys), appRoot, fromToWww, redirectStatus],
 

@@ -4,10 +4,10 @@ import { matching } from "../../keys/values.js";
 import { regexText } from "../../model/patterns.js";
 import type { Policy } from "../../model/policies.js";
 import type { Template } from "../../model/template.js";
-import { annotation, type RouteContext, type Topic } from "../annotation.js";
+import { annotation, type RouteContext, type AnnotationTopic } from "../annotation.js";
 import { refuse } from "../layers.js";
 import { word } from "../values.js";
-import { templateOf } from "../variables.js";
+import { nginxTemplate } from "../variables.js";
 
 const pair = matching(/^(off|[!-~]+ +([!-~]+|"[ -~]*"))$/, "off, or two texts with a blank between them");
 const everywhere = { scope: "backend" } as const;
@@ -56,7 +56,7 @@ function replacement(place: Place, from: string, to: string, key: Key, context: 
   const parts = to
     .split(/\$([1-8])/)
     .flatMap((part, index): (Template[number] | number)[] =>
-      index % 2 ? [Number(part) + 1] : [...templateOf(part, key, context)],
+      index % 2 ? [Number(part) + 1] : [...nginxTemplate(part, key, context)],
     );
   return {
     type: "replaceInResponse",
@@ -66,7 +66,7 @@ function replacement(place: Place, from: string, to: string, key: Key, context: 
   };
 }
 
-export const responses: Topic = {
+export const nginxResponses: AnnotationTopic = {
   title: "An endpoint's redirects and cookies",
   annotations: Object.values(keys),
 

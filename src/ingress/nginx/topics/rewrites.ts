@@ -1,10 +1,10 @@
 import { hostname, listOf, oneLine } from "../../keys/values.js";
 import type { Backend } from "../../model/backend.js";
 import type { Template } from "../../model/template.js";
-import { annotation, type RouteContext, type Topic } from "../annotation.js";
+import { annotation, type RouteContext, type AnnotationTopic } from "../annotation.js";
 import { isRewritten, rewriteTarget, useRegex } from "../locations.js";
 import { word } from "../values.js";
-import { templateOf, templateOfKey } from "../variables.js";
+import { nginxTemplate, templateOfKey } from "../variables.js";
 import { onlyRedirecting } from "./redirects.js";
 
 const forwardedPrefix = annotation(
@@ -25,8 +25,8 @@ export const serverAlias = annotation(
 /** The target with the client's query after its own. A last `?` drops the client's. */
 function targetOf(text: string, context: RouteContext): Template {
   const [path = "", ...queries] = text.replace(/\?$/, "").split("?");
-  const start = templateOf(path, rewriteTarget, context);
-  const ownQuery = templateOf(queries.join("?"), rewriteTarget, context).map((part) =>
+  const start = nginxTemplate(path, rewriteTarget, context);
+  const ownQuery = nginxTemplate(queries.join("?"), rewriteTarget, context).map((part) =>
     typeof part !== "string" && part.field === "pathGroup"
       ? { ...part, transforms: ["queryEscape" as const] }
       : part,
@@ -61,7 +61,7 @@ function addRewrite(backend: Backend, context: RouteContext): void {
   backend.policies.push({ type: "rewrite", pathAndQuery: target });
 }
 
-export const rewrites: Topic = {
+export const rewrites: AnnotationTopic = {
   title: "Paths and names",
   annotations: [useRegex, rewriteTarget, forwardedPrefix, virtualHost, serverAlias],
 

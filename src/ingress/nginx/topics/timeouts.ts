@@ -1,6 +1,6 @@
-import { boolean, integer, listOf, oneOf } from "../../keys/values.js";
+import { boolean, wholeNumber, listOf, oneOf } from "../../keys/values.js";
 import type { Retries } from "../../model/backend.js";
-import { annotation, type RouteContext, type Topic } from "../annotation.js";
+import { annotation, type RouteContext, type AnnotationTopic } from "../annotation.js";
 import { seconds } from "../values.js";
 
 const STATUSES = [403, 404, 429, 500, 502, 503, 504];
@@ -40,7 +40,7 @@ const keys = {
   ),
   tries: annotation(
     "proxy-next-upstream-tries",
-    integer(0, 100),
+    wholeNumber(0, 100),
     "How many tries it has in all.",
     byDefault("3"),
   ),
@@ -80,7 +80,7 @@ function retriesOf({ settings, view }: RouteContext, silence: number): Retries {
   };
 }
 
-export const timeouts: Topic = {
+export const nginxTimeouts: AnnotationTopic = {
   title: "Timeouts and retries",
   annotations: Object.values(keys),
 

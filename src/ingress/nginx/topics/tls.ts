@@ -4,16 +4,16 @@ import type { Settings } from "../../keys/settings.js";
 import { boolean, location, oneLine, oneOf } from "../../keys/values.js";
 import type { CertificateRefusal, Header, Policy } from "../../model/policies.js";
 import type { TlsHost } from "../../model/routing.js";
-import { annotation, type RouteContext, type Topic } from "../annotation.js";
+import { annotation, type RouteContext, type AnnotationTopic } from "../annotation.js";
 import { namedBy, refuse, refuseIfOverruled } from "../layers.js";
-import { cipherList, objectName } from "../values.js";
+import { cipherList, nameOfObject } from "../values.js";
 import { ownTemplate } from "../variables.js";
 
 const ofHost = { scope: "host", guards: true } as const;
 
 export const clientCa = annotation(
   "auth-tls-secret",
-  objectName,
+  nameOfObject,
   "A Secret with the clients' CA in `ca.crt`, and perhaps `ca.crl`. Endpoints are told in `ssl-client-*`.",
   {
     ...ofHost,
@@ -50,7 +50,7 @@ export const hostCiphers = annotation(
   ofHost,
 );
 
-export const passthrough = annotation(
+export const nginxPassthrough = annotation(
   "ssl-passthrough",
   boolean,
   "Hands TLS unopened to the Service of the path `/`. It needs `--enable-ssl-passthrough`.",
@@ -91,9 +91,9 @@ function certificateHeaders(context: RouteContext): Policy[] {
   ];
 }
 
-export const tls: Topic = {
+export const tls: AnnotationTopic = {
   title: "TLS and client certificates",
-  annotations: [clientCa, ...Object.values(keys), hostCiphers, passthrough],
+  annotations: [clientCa, ...Object.values(keys), hostCiphers, nginxPassthrough],
 
   apply({ policies }, context) {
     const { settings } = context.host;

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { isFinalRefusal, problemText } from "../../../acme/acme-error.js";
 import { verdictOf } from "../../../acme/challenge-progress.js";
-import type { Problem } from "../../../acme/messages.js";
+import type { AcmeProblem } from "../../../acme/messages.js";
 import { nextPoll } from "../../../acme/polling.js";
 import { Challenge, type ChallengeStatus } from "../../../api/acme/challenge.js";
 import type { Again, Outcome } from "../../../runtime/controller.js";
@@ -14,7 +14,7 @@ import type { Hold } from "../solver.js";
 import { UNDER_WAY } from "../states.js";
 import { pollNotice, setback } from "../waits.js";
 import { writeStatus } from "../write-status.js";
-import type { Means } from "./means.js";
+import type { ChallengeDependencies } from "./means.js";
 
 /** A wait of less than this is the usual one, and not worth a write. */
 const QUIET_PERIOD = 5 * SECOND;
@@ -28,7 +28,7 @@ export class Attempt {
   /** Aborts when this process stops leading. */
   readonly term: AbortSignal;
 
-  readonly #means: Means;
+  readonly #means: ChallengeDependencies;
   readonly #accounts: Accounts;
   #presented: { readonly first: Date; readonly last: Date } | undefined;
   /** Whether the server may have been asked to validate, by this process or an earlier one. */
@@ -39,7 +39,7 @@ export class Attempt {
   #polls = 0;
   #failures = 0;
 
-  constructor(means: Means, accounts: Accounts, term: AbortSignal) {
+  constructor(means: ChallengeDependencies, accounts: Accounts, term: AbortSignal) {
     const { metadata, status } = means.latest();
     this.uid = metadata.uid;
     this.term = term;
@@ -183,7 +183,7 @@ export class Attempt {
   }
 
   /** Plans the next question to the server, and shows a long wait or a problem that the server has met. */
-  async #pollAgain(retryAt: Date | undefined, problem?: Problem | null): Promise<Again> {
+  async #pollAgain(retryAt: Date | undefined, problem?: AcmeProblem | null): Promise<Again> {
     const poll = nextPoll(++this.#polls, retryAt, this.#now());
     this.#poll = poll;
     const notice = pollNotice(poll, this.#now());

@@ -9,7 +9,7 @@ import type { ChallengeSolver } from "../solver.js";
 import { isHeld, isOver } from "../states.js";
 import { Turns } from "../turns.js";
 import { Attempt } from "./attempt.js";
-import type { Means } from "./means.js";
+import type { ChallengeDependencies } from "./means.js";
 import { release } from "./release.js";
 
 /** The solver for each type of Challenge. */
@@ -30,7 +30,7 @@ export function addChallengeController(
   const removals = new Turns(1);
   const attemptsOf = perTerm(() => new Map<string, Attempt>());
 
-  function meansFor(challenge: Challenge): Means {
+  function meansFor(challenge: Challenge): ChallengeDependencies {
     const { metadata, spec } = challenge;
     const lane = JSON.stringify([metadata.namespace, spec.issuerRef.name, spec.solver]);
     return {

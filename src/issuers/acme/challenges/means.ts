@@ -3,7 +3,7 @@ import type { Runtime } from "../../../runtime/runtime.js";
 import type { ChallengeSolver } from "../solver.js";
 
 /** What the work on one Challenge is done with. */
-export interface Means {
+export interface ChallengeDependencies {
   readonly runtime: Runtime;
   readonly solver: ChallengeSolver;
   /** The Challenge as it is now, our own writes included. */

@@ -7,14 +7,14 @@ import { HOUR, later } from "../../../time/clock.js";
 import { ProviderSetupError, ThrottledError } from "../dns01/provider.js";
 import { FINALIZERS, hasFailed, isHeld } from "../states.js";
 import { writeStatus } from "../write-status.js";
-import type { Means } from "./means.js";
+import type { ChallengeDependencies } from "./means.js";
 
 /** How long a deleted Challenge is held for a service that fails. */
 const PATIENCE = HOUR;
 
 /** Cleans up after a Challenge and removes its finalizer. It needs neither the issuer nor the Order. */
 export async function release(
-  { runtime, solver, latest, inTurn }: Means,
+  { runtime, solver, latest, inTurn }: ChallengeDependencies,
   signal: AbortSignal,
 ): Promise<Outcome> {
   const { clock, events, store } = runtime;

@@ -18,14 +18,14 @@ export const dispatcher = new Outbound({
 });
 
 /** An answer other than success. */
-export interface Refusal {
+export interface ProviderRefusal {
   readonly status: number;
   readonly body: unknown;
   header(name: string): string | undefined;
 }
 
 /** What is particular to one service's API. */
-export interface Service {
+export interface ProviderApi {
   readonly name: string;
   /** What every path is appended to. */
   readonly url: string;
@@ -33,11 +33,11 @@ export interface Service {
   /** Finds the service's own words in the body of a refusal. No other part of a body is ever shown. */
   readonly explanation: z.ZodType<string>;
   /** When a rate limit ends, where HTTP 429 and `Retry-After` do not tell. */
-  throttledUntil?(refusal: Refusal, now: Date): Date | undefined;
+  throttledUntil?(refusal: ProviderRefusal, now: Date): Date | undefined;
 }
 
 /** The parts of a request that not all have. */
-export interface Call {
+export interface HttpCall {
   readonly query?: Readonly<Record<string, string | number | undefined>>;
   readonly headers?: Readonly<Record<string, string>>;
   readonly json?: object;
@@ -48,7 +48,7 @@ export interface Call {
 class ApiError extends Error {
   constructor(
     message: string,
-    readonly refusal: Refusal,
+    readonly refusal: ProviderRefusal,
   ) {
     super(message);
   }
@@ -76,7 +76,7 @@ export function path(fixed: TemplateStringsArray, ...values: (string | number)[]
 /** JSON over HTTP to one service. It follows no redirect. */
 export class HttpApi {
   constructor(
-    private readonly service: Service,
+    private readonly service: ProviderApi,
     private readonly context: Pick<ProviderContext, "clock" | "signal">,
   ) {}
 
@@ -85,7 +85,7 @@ export class HttpApi {
     method: Dispatcher.HttpMethod,
     target: string,
     schema: z.ZodType<T>,
-    call?: Call,
+    call?: HttpCall,
   ): Promise<T> {
     const result = schema.safeParse(await this.send(method, target, call));
     if (result.success) return result.data;
@@ -93,7 +93,7 @@ export class HttpApi {
   }
 
   /** Makes a request. Anything but success is thrown. */
-  async send(method: Dispatcher.HttpMethod, target: string, call: Call = {}): Promise<unknown> {
+  async send(method: Dispatcher.HttpMethod, target: string, call: HttpCall = {}): Promise<unknown> {
     const { name, explanation, throttledUntil } = this.service;
     const answer = await this.#exchange(method, target, call);
     if (answer.status < 300) return answer.body;
@@ -108,7 +108,7 @@ export class HttpApi {
     throw retryAt ? new ThrottledError(message, retryAt) : new ApiError(message, answer);
   }
 
-  async #exchange(method: Dispatcher.HttpMethod, target: string, call: Call): Promise<Refusal> {
+  async #exchange(method: Dispatcher.HttpMethod, target: string, call: HttpCall): Promise<ProviderRefusal> {
     const { query = {}, json, form } = call;
     const url = new URL(this.service.url.replace(/\/+$/, "") + target);
     for (const [name, value] of Object.entries(query)) {

@@ -45,7 +45,7 @@ export function byRecordSets<Value>(
 }
 
 /** A TXT value as a zone file has it. Those of challenges need no escapes. */
-export function quoted(text: string): string {
+export function quotedTxt(text: string): string {
   return `"${text}"`;
 }
 

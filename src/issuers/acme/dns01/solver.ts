@@ -8,7 +8,7 @@ import { later, MINUTE, SECOND } from "../../../time/clock.js";
 import type { AmbientCredentials } from "../../ambient-credentials.js";
 import { canonicalName, type Nameserver } from "../dns/nameserver.js";
 import { Resolver } from "../dns/resolver.js";
-import { entryOf, type ReadSecret } from "../secrets.js";
+import { entryText, type ReadSecret } from "../secrets.js";
 import type { ChallengeSolver, Hold } from "../solver.js";
 import { hasEnded, ownerOfKind, ownerUids } from "../states.js";
 import { Turns } from "../turns.js";
@@ -208,7 +208,7 @@ export class Dns01 implements ChallengeSolver {
       clock: this.#runtime.clock,
       signal,
       secret: async ({ name, key }) => {
-        const entry = entryOf(await this.#readSecret({ namespace, name }), keyOf({ namespace, name }), key);
+        const entry = entryText(await this.#readSecret({ namespace, name }), keyOf({ namespace, name }), key);
         if ("missing" in entry) throw new ProviderSetupError(entry.missing);
         return entry.text;
       },

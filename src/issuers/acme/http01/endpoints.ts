@@ -17,14 +17,14 @@ export interface OwnPod {
 }
 
 /** Where proxies reach this process. */
-export interface Target {
+export interface SolverAddress {
   readonly address: string;
   readonly port: number;
   readonly pod?: OwnPod;
 }
 
 /** The EndpointSlice that leads a Service to this process. */
-export function sliceFor(service: ObjectRef, { address, port, pod }: Target): Draft<EndpointSlice> {
+export function sliceFor(service: ObjectRef, { address, port, pod }: SolverAddress): Draft<EndpointSlice> {
   const labels = {
     ...SOLVER_LABELS,
     ...OURS,
@@ -40,7 +40,7 @@ export function sliceFor(service: ObjectRef, { address, port, pod }: Target): Dr
 }
 
 /** The same for controllers that read only Endpoints. Kubernetes is told not to make a second slice of it. */
-export function endpointsFor(service: ObjectRef, { address, port, pod }: Target): Draft<Endpoints> {
+export function endpointsFor(service: ObjectRef, { address, port, pod }: SolverAddress): Draft<Endpoints> {
   const labels = { ...SOLVER_LABELS, ...OURS, "endpointslice.kubernetes.io/skip-mirror": "true" };
   return {
     metadata: { ...service, labels },

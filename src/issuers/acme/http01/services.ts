@@ -10,7 +10,7 @@ import type { Draft, Store } from "../../../store/store.js";
 import { failedWith } from "../../../store/store-error.js";
 import { isHeld, isOver } from "../states.js";
 import { Turns } from "../turns.js";
-import { endpointsFor, OURS, sliceFor, type Target } from "./endpoints.js";
+import { endpointsFor, OURS, sliceFor, type SolverAddress } from "./endpoints.js";
 import { SOLVER_LABELS, serviceName, serviceType } from "./routes.js";
 import { SOLVER_PORT } from "./token-server.js";
 
@@ -43,7 +43,7 @@ export class SolverServices {
   }
 
   /** Makes sure that a challenge's Service is there, and leads to `target`. */
-  async provide(challenge: Challenge, target: Target): Promise<void> {
+  async provide(challenge: Challenge, target: SolverAddress): Promise<void> {
     const ref = serviceOf(challenge);
     const slice = sliceFor(ref, target);
     await Promise.all([this.#services.loaded(), this.#slices.loaded()]);
@@ -63,7 +63,7 @@ export class SolverServices {
   }
 
   /** Most controllers read the slice, so a role that does not cover Endpoints holds up no challenge. */
-  async #provideEndpoints(ref: ObjectRef, target: Target): Promise<void> {
+  async #provideEndpoints(ref: ObjectRef, target: SolverAddress): Promise<void> {
     const endpoints = endpointsFor(ref, target);
     try {
       await this.#store.create(Endpoints, endpoints);

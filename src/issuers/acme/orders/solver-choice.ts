@@ -3,7 +3,7 @@ import { matchesLabels } from "../../../api/label-selector.js";
 import { canonicalName } from "../dns/nameserver.js";
 
 /** What a solver is chosen for. */
-export interface Need {
+export interface SolverCriteria {
   /** With `*.` for a wildcard. */
   readonly name: string;
   /** The types of challenge that the server offers, such as `dns-01`. */
@@ -17,7 +17,7 @@ export function challengeType(solver: AcmeSolver): "http-01" | "dns-01" {
 }
 
 /** The most specific solver: by exact name, then longest zone, then most labels, then the first listed. */
-export function chooseSolver(solvers: readonly AcmeSolver[], need: Need): AcmeSolver | undefined {
+export function chooseSolver(solvers: readonly AcmeSolver[], need: SolverCriteria): AcmeSolver | undefined {
   const candidates = solvers
     .filter((solver) => need.offered.includes(challengeType(solver)))
     .flatMap((solver) => {
@@ -28,7 +28,7 @@ export function chooseSolver(solvers: readonly AcmeSolver[], need: Need): AcmeSo
 }
 
 /** How closely a solver's selector fits, if every part that it has does. */
-function matchOf({ selector = {} }: AcmeSolver, need: Need) {
+function matchOf({ selector = {} }: AcmeSolver, need: SolverCriteria) {
   const { dnsNames = [], dnsZones = [], matchLabels = {} } = selector;
   const name = canonicalName(need.name);
   const zones = dnsZones.map(canonicalName).filter((zone) => name === zone || name.endsWith(`.${zone}`));

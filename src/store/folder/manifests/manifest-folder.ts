@@ -11,7 +11,7 @@ import { idOf, type ObjectRecord, resourceOf } from "../state/records.js";
 import type { ServedKinds } from "../table-store.js";
 import { gatherDeclarations } from "./duplicates.js";
 import type { FoundFiles } from "./find-files.js";
-import { describeObject, type ManifestProblem, type Place } from "./problem.js";
+import { describeObject, type ManifestProblem, type FilePosition } from "./problem.js";
 import { type ManifestFile, readManifestFile, refusedFile } from "./read-manifests.js";
 
 type Declared = NonNullable<ObjectRecord["declared"]>;
@@ -47,7 +47,7 @@ export class ManifestFolder {
     const isIllegible = isAmong(illegible.map(([file]) => this.#relative(file)));
 
     this.isUnfinished = false;
-    const attempt = (place: Place, object: KubeObject, write: () => void): void => {
+    const attempt = (place: FilePosition, object: KubeObject, write: () => void): void => {
       try {
         write();
       } catch (error) {

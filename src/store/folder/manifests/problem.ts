@@ -1,13 +1,13 @@
 import { type KubeObject, keyOf } from "../../../api/object.js";
 
 /** A place in a manifest. */
-export interface Place {
+export interface FilePosition {
   readonly file: string;
   readonly line?: number;
 }
 
 /** Something wrong in a manifest. A warning keeps nothing from being used. */
-export interface ManifestProblem extends Place {
+export interface ManifestProblem extends FilePosition {
   readonly severity: "error" | "warning";
   /** The object at fault, such as `Certificate default/web`. */
   readonly object?: string;
@@ -22,7 +22,7 @@ export function describeProblem({ severity, object, message, ...place }: Manifes
 }
 
 /** `file:line`. */
-export function describePlace({ file, line }: Place): string {
+export function describePlace({ file, line }: FilePosition): string {
   return line ? `${file}:${line}` : file;
 }
 

@@ -5,7 +5,7 @@ import { apiVersionOf, type Kind, type Problem } from "../../../api/kind.js";
 import { base64, Secret } from "../../../api/kubernetes/core.js";
 import type { KubeObject } from "../../../api/object.js";
 import { objectProblems } from "../object-rules.js";
-import { describeObject, type ManifestProblem, type Place } from "./problem.js";
+import { describeObject, type ManifestProblem, type FilePosition } from "./problem.js";
 import { recogniseKind } from "./recognise-kind.js";
 import { type YamlDocument, yamlDocuments } from "./yaml-documents.js";
 import { YamlError } from "./yaml-error.js";
@@ -16,7 +16,7 @@ export const MOST_FILE_BYTES = 16 * 1024 * 1024;
 const MOST_PROBLEMS_PER_OBJECT = 50;
 
 /** An object of a kind that we handle, and where it is written. */
-export interface Manifest extends Place {
+export interface Manifest extends FilePosition {
   readonly kind: Kind;
   readonly object: KubeObject;
   readonly valid: boolean;
@@ -33,7 +33,7 @@ export interface ManifestFile {
 }
 
 /** A file of which nothing can be used. */
-export function refusedFile(place: Place, message: string): ManifestFile {
+export function refusedFile(place: FilePosition, message: string): ManifestFile {
   return {
     manifests: [],
     problems: [{ ...place, severity: "error", message }],

@@ -4,20 +4,20 @@ import type { KubeObject } from "../../../api/object.js";
 import { MINUTE } from "../../../time/clock.js";
 import type { Selection, WatchEvent } from "../../store.js";
 import { StoreError } from "../../store-error.js";
-import type { Holder } from "./lock.js";
+import type { LockHolder } from "./lock.js";
 import { type Question, type Reply, receive, send } from "./protocol.js";
 
 /** Long enough for a holder that is loading a large folder; a suspended one never answers. */
 const PATIENCE = MINUTE;
 
 /** A line to the process that holds a state folder's lock. */
-export class Connection {
+export class HolderConnection {
   readonly #socket: Socket;
   readonly #pid: string;
   readonly #waiting = new Map<number, (reply: Reply) => void>();
   #lastId = 0;
 
-  constructor({ socket, pid }: Holder) {
+  constructor({ socket, pid }: LockHolder) {
     this.#socket = socket;
     this.#pid = pid;
     receive<Reply>(socket, (reply) => this.#waiting.get(reply.id)?.(reply));

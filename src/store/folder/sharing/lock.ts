@@ -17,7 +17,7 @@ const LONGEST_SOCKET_PATH = 103;
 export type Role = "owner" | "guest";
 
 /** A live process at the lock. */
-export interface Holder {
+export interface LockHolder {
   readonly role: string;
   readonly pid: string;
   readonly socket: Socket;
@@ -33,7 +33,7 @@ export interface Lock {
 }
 
 /** Connects to the process that holds the lock, if one does. */
-export async function findHolder(state: string, except?: string): Promise<Holder | undefined> {
+export async function findHolder(state: string, except?: string): Promise<LockHolder | undefined> {
   const folder = resolve(state, "lock");
   for (const name of existsSync(folder) ? readdirSync(folder) : []) {
     const [, role, pid] = /^(owner|guest)-(\d+)-\w+$/.exec(name) ?? [];

@@ -16,7 +16,7 @@ export type Question =
   | { readonly method: "unwatch" | "leave" };
 
 /** A question, and the number that its replies carry. */
-export type Request = Question & { readonly id: number };
+export type NumberedQuestion = Question & { readonly id: number };
 
 /** The answer to a call, or one report of a watch. */
 export interface Reply {
@@ -27,12 +27,12 @@ export interface Reply {
 }
 
 /** Sends one message, as a line of JSON. */
-export function send(socket: Socket, message: Request | Reply): void {
+export function send(socket: Socket, message: NumberedQuestion | Reply): void {
   if (socket.writable) socket.write(`${JSON.stringify(message)}\n`);
 }
 
 /** Hands over each message that arrives. A line that is none, as a dying process may leave, ends the connection. */
-export function receive<T extends Request | Reply>(socket: Socket, handle: (message: T) => void): void {
+export function receive<T extends NumberedQuestion | Reply>(socket: Socket, handle: (message: T) => void): void {
   const lines = createInterface({ input: socket });
   lines.on("error", () => socket.destroy());
   lines.on("line", (line) => {

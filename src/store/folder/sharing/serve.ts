@@ -2,10 +2,10 @@ import type { Socket } from "node:net";
 import type { Kind } from "../../../api/kind.js";
 import type { Store } from "../../store.js";
 import { StoreError } from "../../store-error.js";
-import { CALLS, type Request, receive, send } from "./protocol.js";
+import { CALLS, type NumberedQuestion, receive, send } from "./protocol.js";
 
 /** What the lock's holder offers to other processes. */
-export interface Host {
+export interface SharedFolder {
   readonly store: Store;
   /** Serves these kinds too, such as an outside issuer's. */
   learn(kinds: readonly Kind[]): void;
@@ -14,13 +14,13 @@ export interface Host {
 }
 
 /** Answers one other process until it hangs up. */
-export function serveConnection(socket: Socket, { store, learn, leave }: Host): void {
+export function serveConnection(socket: Socket, { store, learn, leave }: SharedFolder): void {
   const watches = new Map<number, AbortController>();
   socket.on("close", () => {
     for (const watch of watches.values()) watch.abort();
   });
 
-  const answer = async (request: Request): Promise<unknown> => {
+  const answer = async (request: NumberedQuestion): Promise<unknown> => {
     const { id } = request;
     switch (request.method) {
       case "hello":
@@ -50,7 +50,7 @@ export function serveConnection(socket: Socket, { store, learn, leave }: Host): 
     }
   };
 
-  receive<Request>(socket, (request) => {
+  receive<NumberedQuestion>(socket, (request) => {
     answer(request).then(
       (result) => send(socket, { id: request.id, result }),
       (error: Error) => {

@@ -18,7 +18,7 @@ import {
   ThrottledError,
   type TxtRecord,
 } from "../provider.js";
-import { byRecordSets, quoted, type RecordSet, unquoted } from "../record-set.js";
+import { byRecordSets, quotedTxt, type RecordSet, unquoted } from "../record-set.js";
 
 type Config = DnsProviderSpec<"cloudDNS">;
 
@@ -106,7 +106,7 @@ export const openCloudDns: OpenProvider<Config> = async (config, context) => {
       (error) => error instanceof ThrottledError,
     );
   return {
-    ...byRecordSets({ read, fromText: quoted, toText: unquoted, isConflict }, context),
+    ...byRecordSets({ read, fromText: quotedTxt, toText: unquoted, isConflict }, context),
     async published() {
       const change = pendingChange;
       if (change) await whilePending(() => isPending(change), context);

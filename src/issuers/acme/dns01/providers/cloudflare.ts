@@ -9,7 +9,7 @@ import {
   RECORD_TTL,
   type TxtRecord,
 } from "../provider.js";
-import { quoted, unquoted } from "../record-set.js";
+import { quotedTxt, unquoted } from "../record-set.js";
 
 type Config = DnsProviderSpec<"cloudflare">;
 
@@ -67,7 +67,7 @@ export const openCloudflare: OpenProvider<Config> = async (config, context) => {
 
   return {
     async add(record) {
-      const json = { type: "TXT", name: record.name, content: quoted(record.value), ttl: RECORD_TTL };
+      const json = { type: "TXT", name: record.name, content: quotedTxt(record.value), ttl: RECORD_TTL };
       try {
         await api.send("POST", await recordsPath(record), { json });
       } catch (error) {

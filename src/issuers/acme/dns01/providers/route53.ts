@@ -14,7 +14,7 @@ import { messageOf } from "../../../../runtime/log.js";
 import { later, SECOND } from "../../../../time/clock.js";
 import { whilePending } from "../pending-change.js";
 import { type OpenProvider, type ProviderContext, ThrottledError, type TxtRecord } from "../provider.js";
-import { byRecordSets, quoted, type RecordSet, unquoted } from "../record-set.js";
+import { byRecordSets, quotedTxt, type RecordSet, unquoted } from "../record-set.js";
 import { awsSettings } from "./aws-login.js";
 
 const THROTTLED = ["Throttling", "ThrottlingException", "PriorRequestNotComplete"];
@@ -41,7 +41,7 @@ export const openRoute53: OpenProvider<DnsProviderSpec<"route53">> = async (conf
         ]);
       } catch (error) {
         if (!isConflict(error)) throw error;
-        const sets = { read: () => zone.read(record), fromText: quoted, toText: unquoted, isConflict };
+        const sets = { read: () => zone.read(record), fromText: quotedTxt, toText: unquoted, isConflict };
         await byRecordSets(sets, context)[action](record);
       }
     } catch (cause) {
@@ -78,7 +78,7 @@ function isConflict(error: unknown): boolean {
 }
 
 function ownSet({ name, value }: TxtRecord): ResourceRecordSet {
-  const Value = quoted(value);
+  const Value = quotedTxt(value);
   return {
     Name: `${name}.`,
     Type: "TXT",
