@@ -22,10 +22,16 @@ export interface DirectOrder {
 
 /** An ACME account for a caller that has no Orders and Challenges to keep its state in. */
 export class DirectAccount {
+readonly #client: AcmeClient;
+readonly #clock: Clock;
+
+
   private constructor(
-    private readonly client: AcmeClient,
-    private readonly clock: Clock,
-  ) {}
+    client: AcmeClient,
+    clock: Clock,
+  ) {
+this.#client = client;
+this.#clock = clock;}
 
   /** Finds or makes the key's account, with these contacts. */
   static async open(
@@ -44,7 +50,7 @@ export class DirectAccount {
 
   /** Takes an order from start to end, and resolves to the PEM chain. */
   async obtain({ request, preferredChain, signal, whileAnswering }: DirectOrder): Promise<string> {
-    const { client } = this;
+    const client = this.#client;
     const { names, der } = parseRequest(request);
     let order = await client.newOrder({
       identifiers: names.dnsNames.map((value) => ({ type: "dns", value })),
@@ -67,12 +73,12 @@ export class DirectAccount {
   }
 
   close(): Promise<void> {
-    return this.client.close();
+    return this.#client.close();
   }
 
   async #openChallenges(order: ServerOrder): Promise<{ url: string; token: string; status?: string }[]> {
     const authorizations = await Promise.all(
-      order.authorizations.map((url) => this.client.authorization(url)),
+      order.authorizations.map((url) => this.#client.authorization(url)),
     );
     return authorizations
       .filter(({ status }) => status === "pending")
@@ -87,7 +93,7 @@ export class DirectAccount {
   /** Another order may share the challenge and have come first. What became of it shows in the order. */
   async #accept(url: string): Promise<void> {
     try {
-      await this.client.accept(url);
+      await this.#client.accept(url);
     } catch (error) {
       if (!isFinalRefusal(error)) throw error;
     }
@@ -99,22 +105,22 @@ export class DirectAccount {
     start: Fetched<ServerOrder>,
     signal: AbortSignal,
   ): Promise<Fetched<ServerOrder>> {
-    const deadline = later(this.clock.now(), LONGEST_WAIT);
+    const deadline = later(this.#clock.now(), LONGEST_WAIT);
     let order = start;
     for (let polls = 1; order.status === status; polls++) {
-      const now = this.clock.now();
+      const now = this.#clock.now();
       const { againAt } = nextPoll(polls, order.retryAt, now);
       if (againAt > deadline) throw new Error(`The order ${order.url} is still ${status}`);
-      await sleep(this.clock, againAt.getTime() - now.getTime(), signal);
+      await sleep(this.#clock, againAt.getTime() - now.getTime(), signal);
       signal.throwIfAborted();
-      order = await this.client.order(order.url);
+      order = await this.#client.order(order.url);
     }
     return order;
   }
 
   async #failureOf(order: ServerOrder): Promise<string> {
     for (const url of order.authorizations) {
-      const authorization = await this.client.authorization(url);
+      const authorization = await this.#client.authorization(url);
       const verdict = verdictOf(authorization, "");
       if (typeof verdict === "object" && verdict.state !== "valid")
         return `${authorization.identifier.value}: ${verdict.reason}`;

@@ -32,11 +32,14 @@ export class PublishedAddresses {
   readonly #listeners = new Set<() => void>();
   readonly #services: Cache<Service> | undefined;
   readonly #pods: Cache<Pod> | undefined;
+readonly #runtime: Runtime;
+
 
   constructor(
-    private readonly runtime: Runtime,
+    runtime: Runtime,
     readonly options: AddressOptions,
   ) {
+this.#runtime = runtime;
     const { service, pod, fixed, podList } = options;
     const usesNodes = pod && !service && fixed.length === 0;
     this.#services =
@@ -82,7 +85,7 @@ export class PublishedAddresses {
 
   /** The running Pods of our own workload, this one included. Outside a Pod there are none. */
   async replicas(): Promise<Pod[]> {
-    const { store } = this.runtime;
+    const { store } = this.#runtime;
     const { pod } = this.options;
     const self = pod && (this.#pods?.get(pod) ?? (await store.get(Pod, pod)));
     if (!self) return [];
@@ -104,7 +107,7 @@ export class PublishedAddresses {
     if (service) return addressesOf(this.#services?.get(service));
 
     const names = new Set((await this.replicas()).flatMap(({ spec }) => spec?.nodeName ?? []));
-    const nodes = await Promise.all([...names].map((name) => this.runtime.store.get(Node, { name })));
+    const nodes = await Promise.all([...names].map((name) => this.#runtime.store.get(Node, { name })));
     return nodes.flatMap((node) => {
       const ofType = (wanted: string): string[] =>
         (node?.status?.addresses ?? []).filter(({ type }) => type === wanted).map(({ address }) => address);

@@ -20,14 +20,23 @@ export class Predecessor {
   #saidForbidden = false;
   /** Aborts when the state changes. */
   #changed = new AbortController();
+readonly #name: string;
+readonly #lease: Required<ObjectRef>;
+readonly #store: Pick<Store, "get">;
+readonly #clock: Clock;
+
 
   constructor(
-    private readonly name: string,
-    private readonly lease: Required<ObjectRef>,
-    private readonly store: Pick<Store, "get">,
-    private readonly clock: Clock,
+    name: string,
+    lease: Required<ObjectRef>,
+    store: Pick<Store, "get">,
+    clock: Clock,
     log: Logger,
   ) {
+this.#name = name;
+this.#lease = lease;
+this.#store = store;
+this.#clock = clock;
     this.#log = log.child({ lease: keyOf(lease) });
   }
 
@@ -45,7 +54,7 @@ export class Predecessor {
   async follow(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
       await unlessAborted(signal, this.#look());
-      await sleep(this.clock, POLL_PERIOD, signal);
+      await sleep(this.#clock, POLL_PERIOD, signal);
     }
   }
 
@@ -60,15 +69,15 @@ export class Predecessor {
 
   async #look(): Promise<void> {
     try {
-      const lease = await this.store.get(Lease, this.lease);
+      const lease = await this.#store.get(Lease, this.#lease);
       this.#enter(this.#isHeld(lease) ? "active" : "gone", lease?.spec?.holderIdentity);
     } catch (error) {
       if (!failedWith(error, "Forbidden")) {
-        this.#log.warn({ error: messageOf(error) }, `cannot read ${this.name}'s Lease; trying again`);
+        this.#log.warn({ error: messageOf(error) }, `cannot read ${this.#name}'s Lease; trying again`);
         return;
       }
       if (!this.#saidForbidden) {
-        this.#log.warn(`may not read ${this.name}'s Lease, so cannot tell whether ${this.name} runs`);
+        this.#log.warn(`may not read ${this.#name}'s Lease, so cannot tell whether ${this.#name} runs`);
       }
       this.#saidForbidden = true;
       // If we have seen it hold its Lease, a failure to read the Lease does not mean that it has stopped.
@@ -82,7 +91,7 @@ export class Predecessor {
     const now = performance.now();
     if (lease?.metadata.resourceVersion !== this.#version) {
       const isFirstSight = this.#state === "unknown" && renewTime;
-      const age = isFirstSight ? this.clock.now().getTime() - Date.parse(renewTime) - CLOCK_SKEW : 0;
+      const age = isFirstSight ? this.#clock.now().getTime() - Date.parse(renewTime) - CLOCK_SKEW : 0;
       const renewedAt = now - Math.max(0, age);
       this.#heldUntil = renewedAt + leaseDurationSeconds * SECOND;
       this.#version = lease?.metadata.resourceVersion;
@@ -93,9 +102,9 @@ export class Predecessor {
   #enter(state: "active" | "gone", holder?: string): void {
     if (state === this.#state) return;
     if (state === "active") {
-      this.#log.warn({ holder }, `${this.name} holds its Lease; waiting, with no writes, until it stops`);
+      this.#log.warn({ holder }, `${this.#name} holds its Lease; waiting, with no writes, until it stops`);
     } else if (this.#state === "active") {
-      this.#log.info(`${this.name} has stopped; taking over`);
+      this.#log.info(`${this.#name} has stopped; taking over`);
     }
     this.#state = state;
     this.#changed.abort();

@@ -12,12 +12,19 @@ import type { WantedSecret } from "./tracking.js";
 /** The account in use. Its key is in a Secret, as haproxy-ingress keeps it. */
 export class CurrentAccount {
   #current: { readonly identity: string; readonly account: Promise<DirectAccount> } | undefined;
+readonly #store: Store;
+readonly #keyRef: ObjectRef;
+readonly #clock: Clock;
+
 
   constructor(
-    private readonly store: Store,
-    private readonly keyRef: ObjectRef,
-    private readonly clock: Clock,
-  ) {}
+    store: Store,
+    keyRef: ObjectRef,
+    clock: Clock,
+  ) {
+this.#store = store;
+this.#keyRef = keyRef;
+this.#clock = clock;}
 
   /** The account for these settings, registered when they change. */
   async get(settings: WantedSecret["account"]): Promise<DirectAccount> {
@@ -43,17 +50,18 @@ export class CurrentAccount {
 
   async #open(settings: WantedSecret["account"]): Promise<DirectAccount> {
     const { DirectAccount } = await import("../../acme/direct-account.js");
-    return DirectAccount.open({ ...settings, key: await this.#key() }, this.clock);
+    return DirectAccount.open({ ...settings, key: await this.#key() }, this.#clock);
   }
 
   async #key(): Promise<KeyObject> {
-    const { store, keyRef } = this;
+    const store = this.#store;
+const keyRef = this.#keyRef;
     const secret = (await store.get(Secret, keyRef)) ?? (await createAccountSecret(store, keyRef, "tls.key"));
     try {
       return parsePrivateKey(secretText(secret, "tls.key") ?? "").object;
     } catch (cause) {
       throw new Error(
-        `The Secret ${keyOf(this.keyRef)} must hold the account's key as tls.key: ${messageOf(cause)}`,
+        `The Secret ${keyOf(this.#keyRef)} must hold the account's key as tls.key: ${messageOf(cause)}`,
         { cause },
       );
     }

@@ -46,13 +46,18 @@ export class AcmeSigner {
 
   readonly #accounts: CurrentAccount;
   readonly #secrets: Reader<Secret, Held>;
-  readonly #historiesOf = perTerm(() => new Histories(this.runtime, this.options.tokens));
+  readonly #historiesOf = perTerm(() => new Histories(this.#runtime, this.#options.tokens));
   readonly #signings: Counter<"domains" | "reason" | "success">;
+readonly #runtime: Runtime;
+readonly #options: SignerOptions;
+
 
   constructor(
-    private readonly runtime: Runtime,
-    private readonly options: SignerOptions,
+    runtime: Runtime,
+    options: SignerOptions,
   ) {
+this.#runtime = runtime;
+this.#options = options;
     this.tracking = new Tracking(runtime, options.tracksTlsAnnotation);
     this.tokens = new ChallengeTokens(runtime, options.tokens);
     this.#accounts = new CurrentAccount(runtime.store, options.accountKey, runtime.clock);
@@ -77,7 +82,7 @@ export class AcmeSigner {
   }
 
   async #reconcile(ref: ObjectRef, signal: AbortSignal): Promise<Outcome> {
-    const { clock, events } = this.runtime;
+    const { clock, events } = this.#runtime;
     const histories = this.#historiesOf(signal);
     const tracked = this.tracking.get(ref);
     if (!tracked) {
@@ -87,7 +92,7 @@ export class AcmeSigner {
     }
     const history = await histories.of(ref, tracked.demand);
     if (history.notBefore && history.notBefore > clock.now()) return { againAt: history.notBefore };
-    if (!this.options.isServing()) return { againAt: later(clock.now(), SECOND / 4) };
+    if (!this.#options.isServing()) return { againAt: later(clock.now(), SECOND / 4) };
 
     const held = await this.#secrets.read(ref);
     if (held?.keeper) {
@@ -112,7 +117,7 @@ export class AcmeSigner {
     history.failures = 0;
     if (hasChanged) await histories.save(ref, history);
 
-    const nextCheck = later(clock.now(), this.options.checkPeriod);
+    const nextCheck = later(clock.now(), this.#options.checkPeriod);
     return { againAt: need instanceof Date && need < nextCheck ? need : nextCheck };
   }
 
@@ -121,8 +126,8 @@ export class AcmeSigner {
    * Secret, can use up the CA's rate limits.
    */
   #paced(need: OrderReason | Date, history: History): OrderReason | Date {
-    const { checkPeriod, failures } = this.options;
-    const now = this.runtime.clock.now();
+    const { checkPeriod, failures } = this.#options;
+    const now = this.#runtime.clock.now();
     history.stored = history.stored.filter((time) => later(time, checkPeriod) > now);
     const last = history.stored.at(-1);
     if (need instanceof Date || !last) return need;
@@ -140,7 +145,7 @@ export class AcmeSigner {
     reason: OrderReason,
     signal: AbortSignal,
   ): Promise<void> {
-    const { store, events, clock } = this.runtime;
+    const { store, events, clock } = this.#runtime;
     let success = false;
     try {
       if (!history.unstored) {
@@ -168,8 +173,8 @@ export class AcmeSigner {
    * or a crash loop would order without limit. The first costs no wait, since any rollout can cause one.
    */
   #ifInterrupted(history: History): History {
-    const wait = history.failures > 0 ? backoffDelay(this.options.failures, history.failures) : 0;
-    return { ...history, failures: history.failures + 1, notBefore: later(this.runtime.clock.now(), wait) };
+    const wait = history.failures > 0 ? backoffDelay(this.#options.failures, history.failures) : 0;
+    return { ...history, failures: history.failures + 1, notBefore: later(this.#runtime.clock.now(), wait) };
   }
 
   async #order(
@@ -201,12 +206,12 @@ export class AcmeSigner {
     error: unknown,
     signal: AbortSignal,
   ): Promise<Outcome> {
-    const ours = later(this.runtime.clock.now(), backoffDelay(this.options.failures, ++history.failures));
+    const ours = later(this.#runtime.clock.now(), backoffDelay(this.#options.failures, ++history.failures));
     const { retryAt } = error as { retryAt?: Date };
     history.notBefore = retryAt && retryAt > ours ? retryAt : ours;
     await this.#historiesOf(signal).save(ref, history);
     const message = `ACME failed for the Secret ${ref.name}, and is tried again at ${timestamp(history.notBefore)}: ${messageOf(error)}`;
-    this.runtime.events.warning(ingress, "SigningFailed", message);
+    this.#runtime.events.warning(ingress, "SigningFailed", message);
     return { againAt: history.notBefore };
   }
 }

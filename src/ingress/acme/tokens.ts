@@ -21,11 +21,16 @@ export class ChallengeTokens {
   readonly #uses = new Map<string, number>();
   #nextRead: Promise<ConfigMap | undefined> | undefined;
   #lastRead: Promise<unknown> = Promise.resolve();
+readonly #runtime: Runtime;
+readonly #ref: ObjectRef;
+
 
   constructor(
-    private readonly runtime: Runtime,
-    private readonly ref: ObjectRef,
+    runtime: Runtime,
+    ref: ObjectRef,
   ) {
+this.#runtime = runtime;
+this.#ref = ref;
     runtime.task({
       everyReplica: true,
       run: (signal) => unlessAborted(signal).then(() => this.#server.close().closeAllConnections()),
@@ -40,7 +45,7 @@ export class ChallengeTokens {
 
   /** Has every replica answer each token with its key authorization for as long as `work` takes. */
   async whileAnswering(answers: ReadonlyMap<string, string>, work: () => Promise<void>): Promise<void> {
-    const { clock, log } = this.runtime;
+    const { clock, log } = this.#runtime;
     const tokens = [...answers.keys()];
     const expiry = timestamp(later(clock.now(), HOUR));
     let stored: ConfigMap | undefined;
@@ -66,24 +71,24 @@ export class ChallengeTokens {
   }
 
   async #add(data: Record<string, string>): Promise<ConfigMap> {
-    const { store } = this.runtime;
+    const { store } = this.#runtime;
     try {
-      return await store.create(ConfigMap, { metadata: this.ref, data });
+      return await store.create(ConfigMap, { metadata: this.#ref, data });
     } catch (error) {
       if (!failedWith(error, "AlreadyExists")) throw error;
-      return store.patch(ConfigMap, this.ref, { data });
+      return store.patch(ConfigMap, this.#ref, { data });
     }
   }
 
   /** Also removes the expired tokens that a crashed leader left behind. */
   async #remove(tokens: readonly string[], stored: ConfigMap | undefined): Promise<void> {
     if (!stored) return;
-    const now = this.runtime.clock.now();
+    const now = this.#runtime.clock.now();
     const expired = Object.entries(stored.data ?? {}).filter(
       ([, entry]) => new Date(entry.split(" ")[1] ?? "") < now,
     );
     const unused = [...tokens, ...expired.map(([token]) => token)].filter((token) => !this.#uses.has(token));
-    await this.runtime.store.patch(ConfigMap, this.ref, {
+    await this.#runtime.store.patch(ConfigMap, this.#ref, {
       data: Object.fromEntries(unused.map((token) => [token, null])),
     });
   }
@@ -96,7 +101,7 @@ export class ChallengeTokens {
   /** A read that starts after this call. One is under way at a time. */
   #read(): Promise<ConfigMap | undefined> {
     this.#nextRead ??= Promise.allSettled([this.#lastRead, sleep(systemClock, GATHERING)]).then(() => {
-      const read = this.runtime.store.get(ConfigMap, this.ref);
+      const read = this.#runtime.store.get(ConfigMap, this.#ref);
       this.#nextRead = undefined;
       this.#lastRead = read;
       return read;

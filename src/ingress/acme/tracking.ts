@@ -47,11 +47,14 @@ export class Tracking implements Source, Watch {
   readonly #tracked = new Map<string, Tracked>();
   readonly #usersOf: Index<Ingress>;
   #wake: Wake | undefined;
+readonly #tracksTlsAnnotation: boolean;
+
 
   constructor(
     runtime: Runtime,
-    private readonly tracksTlsAnnotation: boolean,
+    tracksTlsAnnotation: boolean,
   ) {
+this.#tracksTlsAnnotation = tracksTlsAnnotation;
     const ingresses = runtime.cache(Ingress);
     this.#usersOf = ingresses.index(bySecret.keysOf);
     // A part whose last Ingress is gone is not built again.
@@ -67,7 +70,7 @@ export class Tracking implements Source, Watch {
   }
 
   build(secret: string, view: View): { adopted(): void } {
-    const tracked = trackedFor(secret, view, this.tracksTlsAnnotation);
+    const tracked = trackedFor(secret, view, this.#tracksTlsAnnotation);
     return { adopted: () => this.#track(secret, tracked) };
   }
 

@@ -16,11 +16,16 @@ export interface Objects {
 export class Snapshot {
   readonly #known = new Map<unknown, unknown>();
   readonly #wanted = new Map<unknown, () => Promise<unknown>>();
+readonly #objects: Objects;
+readonly #options: SourceOptions;
+
 
   constructor(
-    private readonly objects: Objects,
-    private readonly options: SourceOptions,
-  ) {}
+    objects: Objects,
+    options: SourceOptions,
+  ) {
+this.#objects = objects;
+this.#options = options;}
 
   /** Runs `build` until it has had all that it asks for. */
   async settle<T>(build: (viewFor: (warn: Warn) => View) => T): Promise<T> {
@@ -41,7 +46,7 @@ export class Snapshot {
   #index<T extends KubeObject>(id: unknown, lookup: ObjectIndex<T>): Map<string, T[]> | undefined {
     return this.#read(id, async () => {
       const index = new Map<string, T[]>();
-      for (const object of await this.objects.list(lookup.kind)) {
+      for (const object of await this.#objects.list(lookup.kind)) {
         for (const key of lookup.keysOf(object)) index.set(key, [...(index.get(key) ?? []), object]);
       }
       return index;
@@ -50,14 +55,14 @@ export class Snapshot {
 
   #contents(kind: Kind<Secret | ConfigMap>, ref: ObjectRef): Contents | undefined {
     return this.#read(`${kind.kind} ${keyOf(ref)}`, async () => {
-      const object = await this.objects.get(kind, ref);
+      const object = await this.#objects.get(kind, ref);
       return object && { ...textsOf(object), lastGood: new Map() };
     });
   }
 
   #view(warn: Warn, shared: Map<unknown, unknown>): View {
     const view: View = {
-      options: this.options,
+      options: this.#options,
       get: (kind, ref) =>
         this.#index(kind, { kind, keysOf: ({ metadata }) => [keyOf(metadata)] })?.get(keyOf(ref))?.[0],
       find: (lookup, key) => this.#index(lookup, lookup)?.get(key) ?? [],

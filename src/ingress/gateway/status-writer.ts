@@ -34,13 +34,20 @@ export class StatusWriter implements Reports {
   #omissions = new Map<string, Omission[]>();
   /** The troubles that were last logged, by the same. */
   readonly #logged = new Map<string, string>();
+readonly #runtime: Runtime;
+readonly #controllerName: string;
+readonly #addresses: PublishedAddresses;
+
 
   constructor(
-    private readonly runtime: Runtime,
+    runtime: Runtime,
     kinds: readonly Kind[],
-    private readonly controllerName: string,
-    private readonly addresses: PublishedAddresses,
+    controllerName: string,
+    addresses: PublishedAddresses,
   ) {
+this.#runtime = runtime;
+this.#controllerName = controllerName;
+this.#addresses = addresses;
     for (const kind of kinds) this.#shelves.set(kind, this.#newShelf(kind));
   }
 
@@ -83,7 +90,7 @@ export class StatusWriter implements Reports {
     const waiting = new Map<string, Filed>();
     const current = new Map<string, Filed>();
     const all = (): ObjectRef[] => [...current.keys()].map(refOf);
-    const cache = this.runtime.cache(kind);
+    const cache = this.#runtime.cache(kind);
     cache.subscribe((before, after) => {
       if (!before || after) return;
       for (const reports of [waiting, current]) reports.delete(keyOf(before.metadata));
@@ -98,10 +105,10 @@ export class StatusWriter implements Reports {
         return cache.subscribe((_, after) => after && wake(after.metadata));
       },
     };
-    const controller = this.runtime.controller({
+    const controller = this.#runtime.controller({
       name: `${kind.kind.toLowerCase()}-status`,
       concurrency: 4,
-      watches: kind === Gateway ? [reported, this.addresses.watch(all)] : [reported],
+      watches: kind === Gateway ? [reported, this.#addresses.watch(all)] : [reported],
       reconcile: (ref) => this.#write(kind, cache.get(ref), current.get(keyOf(ref))),
     });
     return { waiting, current, wake: (ref) => controller.wake(ref) };
@@ -113,14 +120,14 @@ export class StatusWriter implements Reports {
     if (filed.uid !== uid || filed.generation !== generation) return;
 
     const status = filed.report(object, {
-      now: this.runtime.clock.now(),
+      now: this.#runtime.clock.now(),
       generation,
-      controllerName: this.controllerName,
-      addresses: this.addresses.current,
+      controllerName: this.#controllerName,
+      addresses: this.#addresses.current,
       ports: this.#ports,
       omissions: this.#omissions.get(idOf(object)) ?? [],
     });
-    this.#log(object, troublesIn(status ?? {}, this.controllerName).join("; "));
+    this.#log(object, troublesIn(status ?? {}, this.#controllerName).join("; "));
 
     const stored = (object as { status?: Record<string, unknown> }).status;
     const isSo = ([field, value]: [string, unknown]): boolean =>
@@ -129,14 +136,14 @@ export class StatusWriter implements Reports {
 
     // A list is replaced whole, so the version guards what other controllers have written into it.
     const patch = { metadata: { resourceVersion }, status };
-    await this.runtime.store.patch(kind, object.metadata, patch, { subresource: "status" });
+    await this.#runtime.store.patch(kind, object.metadata, patch, { subresource: "status" });
   }
 
   /** In a folder, nobody looks at a status. */
   #log(object: KubeObject, troubles: string): void {
     const id = idOf(object);
     if (troubles && troubles !== this.#logged.get(id))
-      this.runtime.log.warn({ kind: object.kind, object: keyOf(object.metadata) }, troubles);
+      this.#runtime.log.warn({ kind: object.kind, object: keyOf(object.metadata) }, troubles);
     if (troubles) this.#logged.set(id, troubles);
     else this.#logged.delete(id);
   }

@@ -21,12 +21,19 @@ export class Admin {
   #received = "";
   #awaiting: { resolve(answer: string): void; reject(error: Error): void } | undefined;
   #queue: Promise<unknown> = Promise.resolve();
+readonly #socket: Socket;
+readonly #timed: CommandTimer;
+readonly #timeout: number;
+
 
   private constructor(
-    private readonly socket: Socket,
-    private readonly timed: CommandTimer,
-    private readonly timeout: number,
+    socket: Socket,
+    timed: CommandTimer,
+    timeout: number,
   ) {
+this.#socket = socket;
+this.#timed = timed;
+this.#timeout = timeout;
     socket.setEncoding("utf8");
     socket.on("data", (chunk: string) => {
       this.#received += chunk;
@@ -47,11 +54,11 @@ export class Admin {
   }
 
   get closed(): boolean {
-    return this.socket.destroyed;
+    return this.#socket.destroyed;
   }
 
   close(): void {
-    this.socket.destroy();
+    this.#socket.destroy();
   }
 
   /** Runs a command and gives its answer. */
@@ -79,12 +86,12 @@ export class Admin {
 
     const start = performance.now();
     this.#received = "";
-    this.socket.setTimeout(this.timeout).write(text);
+    this.#socket.setTimeout(this.#timeout).write(text);
     const answer = await new Promise<string>((resolve, reject) => {
       this.#awaiting = { resolve, reject };
     });
-    this.socket.setTimeout(0);
-    this.timed(words.slice(0, words[1] === "ssl" ? 3 : 2).join("_"), (performance.now() - start) / SECOND);
+    this.#socket.setTimeout(0);
+    this.#timed(words.slice(0, words[1] === "ssl" ? 3 : 2).join("_"), (performance.now() - start) / SECOND);
     // Each line of a payload is answered with a prompt of its own.
     return answer.replace(/^(\n?\+ )+/, "").trim();
   }

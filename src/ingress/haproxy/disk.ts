@@ -12,11 +12,16 @@ function writeWhole(path: string, content: string): void {
 /** HAProxy's files on disk. It writes only those that have changed. */
 export class Disk {
   #written: ReadonlyMap<string, string> = new Map();
+readonly #layout: Layout;
+readonly #oldConfigsKept: number;
+
 
   constructor(
-    private readonly layout: Layout,
-    private readonly oldConfigsKept: number,
+    layout: Layout,
+    oldConfigsKept: number,
   ) {
+this.#layout = layout;
+this.#oldConfigsKept = oldConfigsKept;
     // A HAProxy that has become another user must reach its own sockets, and may take `empty` as its root.
     mkdirSync(join(layout.runFolder, "empty"), { recursive: true, mode: 0o751 });
     for (const folder of [dirname(layout.configFile), layout.dataFolder]) {
@@ -26,7 +31,7 @@ export class Disk {
 
   /** Makes these the only files. */
   write(files: ReadonlyMap<string, string>): void {
-    const { configFile, dataFolder } = this.layout;
+    const { configFile, dataFolder } = this.#layout;
     const before = this.#written;
     // Should a write fail, nothing is known of the files until all have been written again.
     this.#written = new Map();
@@ -44,15 +49,15 @@ export class Disk {
   }
 
   #keepOldConfig(): void {
-    const { configFile } = this.layout;
-    if (this.oldConfigsKept === 0 || !existsSync(configFile)) return;
+    const { configFile } = this.#layout;
+    if (this.#oldConfigsKept === 0 || !existsSync(configFile)) return;
     copyFileSync(configFile, `${configFile}.${new Date().toISOString().replace(/\D/g, "")}`);
 
     const folder = dirname(configFile);
     const old = readdirSync(folder).filter(
       (name) => name.startsWith(basename(configFile)) && /\.\d+$/.test(name),
     );
-    for (const name of old.sort().slice(0, -this.oldConfigsKept)) rmSync(join(folder, name));
+    for (const name of old.sort().slice(0, -this.#oldConfigsKept)) rmSync(join(folder, name));
   }
 }
 

@@ -37,12 +37,15 @@ export class Framing {
   #lastGood: ProxySettings | undefined;
   /** The reason for each configuration's refusal at the last choice; empty if it passed. */
   #verdicts = new Map<string, string>();
+readonly #options: FramingOptions;
 
-  constructor(private readonly options: FramingOptions) {}
+
+  constructor(options: FramingOptions) {
+this.#options = options;}
 
   /** `holds` says whether a port is HAProxy's own already. It throws if no settings can be used. */
   async choose(model: Model, holds: (port: number) => boolean): Promise<Framed> {
-    const { warn, layout } = this.options;
+    const { warn, layout } = this.#options;
     const known = this.#verdicts;
     this.#verdicts = new Map();
     let waitsForPort = false;
@@ -59,7 +62,7 @@ export class Framing {
           .slice(0, index)
           .some(({ host, port }) => port === address.port && host === address.host);
         if (isTwice) return `the port ${address.port} is given twice`;
-        const problem = holds(address.port) ? undefined : await bindProblem(address, this.options);
+        const problem = holds(address.port) ? undefined : await bindProblem(address, this.#options);
         waitsForPort ||= problem !== undefined;
         if (problem) return problem;
       }
@@ -117,7 +120,7 @@ export class Framing {
     }
 
     const tell = (outcome: string): void =>
-      this.options.warn(
+      this.#options.warn(
         proxy.settings.owner,
         "RefusedByProxy",
         `HAProxy refuses the global settings, so ${outcome}: ${problem}`,
@@ -139,11 +142,11 @@ export class Framing {
     const listeners = new Map(
       [...settings.listeners, ...others].map((listener) => [listener.port, listener]),
     );
-    return { settings, listeners, expected: [], challengePort: this.options.challengePort };
+    return { settings, listeners, expected: [], challengePort: this.#options.challengePort };
   }
 
   #filesOf(frame: Frame): ReadonlyMap<string, string> {
-    const { layout, generatedCertificate } = this.options;
+    const { layout, generatedCertificate } = this.#options;
     const sites = [...frame.listeners.values()].flatMap((listener) => {
       const empty = { port: listener.port, host: ANY_HOST, routes: [], stream: undefined, tls: undefined };
       const context = {

@@ -37,11 +37,14 @@ export class LiveBackends {
   readonly #spares: Map<string, string[]>;
   readonly #untidy = new Set<Slot>();
   #renamed = 0;
+readonly #admin: Admin;
+
 
   constructor(
-    private readonly admin: Admin,
+    admin: Admin,
     { backends, spares, sites }: Configuration,
   ) {
+this.#admin = admin;
     this.#spares = new Map([...spares].map(([shape, names]) => [shape, [...names]]));
     for (const [id, { name, backend }] of backends) {
       const live = (server: Server): [string, LiveServer] => [
@@ -82,8 +85,8 @@ export class LiveBackends {
     for (const [identity, server] of wanted) {
       const live = slot.servers.get(identity) ?? (await this.#add(slot, server, backend));
       const path = `${slot.name}/${live.name}`;
-      if (live.weight !== server.weight) await this.admin.run(["set", "weight", path, String(server.weight)]);
-      if (live.retired) await this.admin.run(["enable", "server", path]);
+      if (live.weight !== server.weight) await this.#admin.run(["set", "weight", path, String(server.weight)]);
+      if (live.retired) await this.#admin.run(["enable", "server", path]);
       live.weight = server.weight;
       live.retired = false;
     }
@@ -102,7 +105,7 @@ export class LiveBackends {
   async tidy(): Promise<void> {
     for (const slot of this.#untidy) {
       for (const [identity, { name }] of await this.#unused(slot)) {
-        const answer = await this.admin.ask(["del", "server", `${slot.name}/${name}`]);
+        const answer = await this.#admin.ask(["del", "server", `${slot.name}/${name}`]);
         if (answer.includes("Server deleted")) slot.servers.delete(identity);
       }
       if ([...slot.servers.values()].some(({ retired }) => retired)) continue;
@@ -119,7 +122,7 @@ export class LiveBackends {
   async #unused(slot: Slot): Promise<[string, LiveServer][]> {
     if (![...slot.servers.values()].some(({ retired }) => retired)) return [];
     // The 4 asks for servers. The columns are pxname, svname, qcur, qmax, scur, smax, slim and stot.
-    const report = await this.admin.ask(["show", "stat", slot.name, "4", "-1"]);
+    const report = await this.#admin.ask(["show", "stat", slot.name, "4", "-1"]);
     const rows = new Map(
       report
         .split("\n")
@@ -150,17 +153,17 @@ export class LiveBackends {
     const name = isTaken ? `${server.name}.${++this.#renamed}` : server.name;
     const path = `${slot.name}/${name}`;
 
-    await this.admin.run(
+    await this.#admin.run(
       ["add", "server", path, ...words, "weight", String(weight)],
       /New server registered/,
     );
     const live = { name, weight, retired: true };
     slot.servers.set(identityOf(server), live);
 
-    if (words.includes("check")) await this.admin.run(["enable", "health", path]);
-    if (words.includes("agent-check")) await this.admin.run(["enable", "agent", path]);
+    if (words.includes("check")) await this.#admin.run(["enable", "health", path]);
+    if (words.includes("agent-check")) await this.#admin.run(["enable", "agent", path]);
     if (shape.lines.some((line) => /^cookie .* dynamic\b/.test(line))) {
-      await this.admin.run(["enable", "dynamic-cookie", "backend", slot.name]);
+      await this.#admin.run(["enable", "dynamic-cookie", "backend", slot.name]);
     }
     return live;
   }
@@ -170,8 +173,8 @@ export class LiveBackends {
       if (server.retired || !isOld(identity)) continue;
       const path = `${slot.name}/${server.name}`;
       // An agent could bring the server back.
-      if (identity.includes(" agent-check")) await this.admin.run(["disable", "agent", path]);
-      await this.admin.run(["disable", "server", path]);
+      if (identity.includes(" agent-check")) await this.#admin.run(["disable", "agent", path]);
+      await this.#admin.run(["disable", "server", path]);
       server.retired = true;
       server.quiet = undefined;
       this.#untidy.add(slot);

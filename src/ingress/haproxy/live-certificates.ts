@@ -15,12 +15,17 @@ export class LiveCertificates {
   /** What HAProxy is known to hold, by path. */
   readonly #stores = new Map<string, ProxyFile>();
   readonly #lists = new Map<number, List>();
+readonly #admin: Admin;
+readonly #layout: Layout;
+
 
   constructor(
-    private readonly admin: Admin,
-    private readonly layout: Layout,
+    admin: Admin,
+    layout: Layout,
     { sites, certificateLists }: Configuration,
   ) {
+this.#admin = admin;
+this.#layout = layout;
     for (const file of sites.flatMap((site) => site.files)) this.#stores.set(file.path, file);
     for (const [port, lines] of certificateLists) {
       this.#lists.set(port, {
@@ -40,13 +45,13 @@ export class LiveCertificates {
     const held = this.#stores.get(path);
     if (type === "plain" || held?.content === content) return;
 
-    if (!held) await this.admin.run(["new", "ssl", type, path], /^New |already exists/);
+    if (!held) await this.#admin.run(["new", "ssl", type, path], /^New |already exists/);
     try {
       // There is one transaction in the process. Were another open, this content would go into that one.
-      await this.admin.run(["set", "ssl", type, path], /^transaction created/i, content);
-      await this.admin.run(["commit", "ssl", type, path], /Success!/);
+      await this.#admin.run(["set", "ssl", type, path], /^transaction created/i, content);
+      await this.#admin.run(["commit", "ssl", type, path], /Success!/);
     } catch (error) {
-      await this.admin.ask(["abort", "ssl", type, path]);
+      await this.#admin.ask(["abort", "ssl", type, path]);
       throw error;
     }
     this.#stores.set(path, file);
@@ -54,7 +59,7 @@ export class LiveCertificates {
 
   /** Frees a file's content. HAProxy refuses while a line or a server uses it. */
   async unload({ type, path }: Pick<ProxyFile, "type" | "path">): Promise<void> {
-    const answer = await this.admin.ask(["del", "ssl", type, path]);
+    const answer = await this.#admin.ask(["del", "ssl", type, path]);
     if (answer.endsWith("' deleted!")) this.#stores.delete(path);
   }
 
@@ -62,7 +67,7 @@ export class LiveCertificates {
     const list = this.#lists.get(port);
     for (const line of certificateLines) {
       if (!list || list.numbers.has(line)) continue;
-      await this.admin.run(["add", "ssl", "crt-list", certificateList(this.layout, port)], /Success!/, line);
+      await this.#admin.run(["add", "ssl", "crt-list", certificateList(this.#layout, port)], /Success!/, line);
       list.numbers.set(line, ++list.count);
     }
   }
@@ -75,8 +80,8 @@ export class LiveCertificates {
       if (!number || after?.certificateLines.includes(line)) continue;
 
       const [path = ""] = line.split(" ");
-      await this.admin.run(
-        ["del", "ssl", "crt-list", certificateList(this.layout, before.port), `${path}:${number}`],
+      await this.#admin.run(
+        ["del", "ssl", "crt-list", certificateList(this.#layout, before.port), `${path}:${number}`],
         /deleted/,
       );
       list?.numbers.delete(line);

@@ -38,13 +38,16 @@ export class LiveTraffic {
   readonly #sections: Map<string, Section>;
   /** Missing if no log or snippet reads it. */
   readonly #map: string | undefined;
+readonly #admin: Admin;
+
 
   constructor(
-    private readonly admin: Admin,
+    admin: Admin,
     layout: Layout,
     { names, files }: Configuration,
     readonly totals: Map<string, Total>,
   ) {
+this.#admin = admin;
     this.#sections = new Map([...names].map(([section, own]) => [section, { names: own }]));
     this.#map = files.has(namesMap(layout)) ? namesMap(layout) : undefined;
   }
@@ -60,7 +63,7 @@ export class LiveTraffic {
     if (known) await this.read(section);
     this.#sections.set(section, { names, counts: known?.counts });
     if (this.#map)
-      await this.admin.run([
+      await this.#admin.run([
         known ? "set" : "add",
         "map",
         this.#map,
@@ -72,7 +75,7 @@ export class LiveTraffic {
   /** Brings the totals up to date, and gives the rows by section. It reads all sections unless given one. */
   async read(only = "-1"): Promise<Map<string, StatRow>> {
     // The 2 asks for backends, without their servers.
-    const [heading = "", ...lines] = (await this.admin.ask(["show", "stat", only, "2", "-1"])).split("\n");
+    const [heading = "", ...lines] = (await this.#admin.ask(["show", "stat", only, "2", "-1"])).split("\n");
     const columns = new Map(heading.split(",").map((column, index) => [column, index]));
     const rows = new Map<string, StatRow>();
     for (const line of lines) {

@@ -36,18 +36,27 @@ export class Master {
   /** The process ID of the master that last answered. */
   #pid: number | undefined;
   #alerts: string[] = [];
+readonly #layout: Layout;
+readonly #external: boolean;
+readonly #log: Logger;
+readonly #exited: () => void;
+
 
   constructor(
-    private readonly layout: Layout,
+    layout: Layout,
     /** Whether somebody else starts and stops it. */
-    private readonly external: boolean,
-    private readonly log: Logger,
-    private readonly exited: () => void,
-  ) {}
+    external: boolean,
+    log: Logger,
+    exited: () => void,
+  ) {
+this.#layout = layout;
+this.#external = external;
+this.#log = log;
+this.#exited = exited;}
 
   /** Runs a command of the master's. It gives nothing while there is no master, or it is starting anew. */
   ask(command: string, timeout = LONGEST_LOAD): Promise<string> {
-    const socket = connect(this.layout.masterSocket);
+    const socket = connect(this.#layout.masterSocket);
     socket.setTimeout(timeout, () => socket.destroy()).end(`${command}\n`);
     return text(socket).catch(() => "");
   }
@@ -71,7 +80,7 @@ export class Master {
     this.#alerts = [];
     const before = await this.processes();
     if (before) await this.ask("reload");
-    else if (this.external) throw new Error(`no HAProxy answers at ${this.layout.masterSocket}`);
+    else if (this.#external) throw new Error(`no HAProxy answers at ${this.#layout.masterSocket}`);
     else if (!this.#child) this.#start();
 
     // The master answers a reload with nothing, whether it works or not.
@@ -94,7 +103,7 @@ export class Master {
 
   /** Lets HAProxy finish the requests in hand, for at most `grace` milliseconds, and ends it. */
   async stop(grace: number): Promise<void> {
-    if (this.external) return;
+    if (this.#external) return;
     const deadline = performance.now() + grace;
     // A worker gets SIGUSR1 only once. One that is exiting dies of a second, and the master then kills the
     // older workers too, with their requests. The master can miss a signal while it executes itself anew,
@@ -131,7 +140,7 @@ export class Master {
   }
 
   #start(): void {
-    const { masterSocket, configFile } = this.layout;
+    const { masterSocket, configFile } = this.#layout;
     const child = spawn("haproxy", ["-W", "-S", `${masterSocket},mode,600`, "-f", configFile], {
       stdio: ["ignore", "inherit", "pipe"],
     });
@@ -139,13 +148,13 @@ export class Master {
     createInterface({ input: child.stderr }).on("line", (line) => {
       const isAlert = line.startsWith("[ALERT]");
       if (isAlert && this.#alerts.length < 10) this.#alerts.push(line);
-      this.log[isAlert ? "warn" : "debug"]({ from: "haproxy" }, line);
+      this.#log[isAlert ? "warn" : "debug"]({ from: "haproxy" }, line);
     });
     child.on("error", (error) => this.#alerts.push(error.message));
     child.on("close", () => {
       this.#child = undefined;
       this.#pid = undefined;
-      this.exited();
+      this.#exited();
     });
   }
 }

@@ -27,12 +27,19 @@ export class ProxyPlan {
   #expected: Shape[] = [];
   #frameIsStale = true;
   #staleSites = new Set<string>();
+readonly #model: Model;
+readonly #running: Running;
+readonly #options: FramingOptions;
+
 
   constructor(
-    private readonly model: Model,
-    private readonly running: Running,
-    private readonly options: FramingOptions,
+    model: Model,
+    running: Running,
+    options: FramingOptions,
   ) {
+this.#model = model;
+this.#running = running;
+this.#options = options;
     this.#framing = new Framing(options);
     this.#screening = new Screening(options.layout, options.warn);
   }
@@ -63,7 +70,7 @@ export class ProxyPlan {
 
   /** Takes in the model's changes. */
   async update(): Promise<void> {
-    const changes = this.model.takeChanges();
+    const changes = this.#model.takeChanges();
     for (const key of changes.sites) this.#staleSites.add(key);
     this.#frameIsStale ||= changes.frame;
     if (this.#frameIsStale) await this.#updateFrame();
@@ -81,20 +88,20 @@ export class ProxyPlan {
   render(): Configuration {
     if (!this.#framed) throw new Error("there is no plan yet");
     const frame = { ...this.#framed.frame, expected: this.#expected };
-    return renderConfiguration(frame, [...this.sites.values()], this.options.layout);
+    return renderConfiguration(frame, [...this.sites.values()], this.#options.layout);
   }
 
   async #updateFrame(): Promise<void> {
-    const framed = await this.#framing.choose(this.model, (port) => this.running.holds(port));
+    const framed = await this.#framing.choose(this.#model, (port) => this.#running.holds(port));
     if (framed.id !== this.#framed?.id) {
       this.#screening.standOn(framed.files);
-      for (const key of [...this.model.siteKeys(), ...this.sites.keys()]) this.#staleSites.add(key);
+      for (const key of [...this.#model.siteKeys(), ...this.sites.keys()]) this.#staleSites.add(key);
     }
     // These hold the default certificate.
     for (const port of framed.frame.listeners.keys()) this.#staleSites.add(siteKey({ port, host: ANY_HOST }));
     this.#framed = framed;
 
-    const expected = this.model.expected.map((backend) => renderBackend(backend, this.options.layout));
+    const expected = this.#model.expected.map((backend) => renderBackend(backend, this.#options.layout));
     const accepted = (): Shape[] =>
       expected.filter((backend) => this.#screening.accepts(backendPiece(backend))).map(({ shape }) => shape);
     accepted();
@@ -111,12 +118,12 @@ export class ProxyPlan {
   }
 
   #renderSite(key: string): void {
-    const { layout, generatedCertificate } = this.options;
+    const { layout, generatedCertificate } = this.#options;
     const listeners = this.#framed?.frame.listeners;
-    const site = this.model.site(key, listeners);
+    const site = this.#model.site(key, listeners);
     const omissions = [...(site.omissions ?? [])];
-    for (const { owner, message } of omissions) this.options.warn(owner, "RouteConflict", message);
-    for (const { object, reason, message } of site.notices ?? []) this.options.warn(object, reason, message);
+    for (const { owner, message } of omissions) this.#options.warn(owner, "RouteConflict", message);
+    for (const { object, reason, message } of site.notices ?? []) this.#options.warn(object, reason, message);
 
     const accepts = (piece: Piece): boolean => {
       const message = this.#screening.refusalOf(piece);
@@ -130,10 +137,10 @@ export class ProxyPlan {
       renderSite(site, {
         listener,
         layout,
-        defaultCertificate: this.model.proxy?.defaultCertificate ?? generatedCertificate,
+        defaultCertificate: this.#model.proxy?.defaultCertificate ?? generatedCertificate,
         generatedCertificate,
         accepts,
-        loaded: (path) => this.running.loaded(path),
+        loaded: (path) => this.#running.loaded(path),
       });
 
     if (omissions.length > 0) this.#omissions.set(key, omissions);

@@ -60,14 +60,21 @@ export class HAProxy {
   #failures = 0;
   /** When each kind of work is next due, on the monotonic clock. */
   readonly #due = { reload: 0, restart: 0, upkeep: 0, ports: 0, write: Infinity, writeAtLatest: Infinity };
+readonly #options: ProcessOptions & FramingOptions;
+readonly #log: Logger;
+readonly #metrics: ProxyMetrics;
+
 
   constructor(
     model: Model,
-    private readonly options: ProcessOptions & FramingOptions,
-    private readonly log: Logger,
-    private readonly metrics: ProxyMetrics,
+    options: ProcessOptions & FramingOptions,
+    log: Logger,
+    metrics: ProxyMetrics,
     wake: () => void,
   ) {
+this.#options = options;
+this.#log = log;
+this.#metrics = metrics;
     const running = {
       holds: (port: number) => this.#worker?.ports.has(port) ?? this.#inherited,
       loaded: (path: string) => this.#worker?.certificates.contentOf(path),
@@ -96,10 +103,10 @@ export class HAProxy {
   async step(signal: AbortSignal): Promise<number> {
     const due = this.#due;
     if (!this.#worker)
-      this.#inherited = this.options.external || (await this.#master.processes()) !== undefined;
+      this.#inherited = this.#options.external || (await this.#master.processes()) !== undefined;
     if (this.#plan.waitsForPort && performance.now() >= due.ports) {
       this.#plan.reconsiderFrame();
-      due.ports = performance.now() + this.options.reloadRetry;
+      due.ports = performance.now() + this.#options.reloadRetry;
     }
 
     await this.#plan.update();
@@ -118,7 +125,7 @@ export class HAProxy {
       if (this.#worker && this.#due.write < Infinity) this.#disk.write(this.#worker.files());
     } finally {
       this.#worker?.admin.close();
-      await this.#master.stop(this.options.gracePeriod);
+      await this.#master.stop(this.#options.gracePeriod);
     }
   }
 
@@ -146,7 +153,7 @@ export class HAProxy {
       try {
         await worker.apply(key, sites.get(key));
       } catch (error) {
-        this.log.info({ site: key, err: error }, "a change takes a reload after all");
+        this.#log.info({ site: key, err: error }, "a change takes a reload after all");
         this.#diverged = true;
         await this.#plan.suspect([key]);
       }
@@ -154,13 +161,13 @@ export class HAProxy {
     }
     if (worker.admin.changes === changesBefore) return;
 
-    this.metrics.updates.inc({ status: "dynamic" });
+    this.#metrics.updates.inc({ status: "dynamic" });
     this.#due.write = performance.now() + WRITE_AFTER_PAUSE + sites.size * PAUSE_PER_SITE;
     this.#due.writeAtLatest = Math.min(this.#due.writeAtLatest, performance.now() + WRITE_AT_LATEST);
   }
 
   async #reload(signal: AbortSignal): Promise<void> {
-    const { reloadInterval, reloadRetry, external } = this.options;
+    const { reloadInterval, reloadRetry, external } = this.#options;
     try {
       await this.#load(signal).catch(async (error: unknown) => {
         if (this.#worker) this.#disk.write(this.#worker.files());
@@ -171,7 +178,7 @@ export class HAProxy {
     } catch (error) {
       if (signal.aborted) return;
       if (!this.#worker && !external) throw new Error(`HAProxy cannot start: ${messageOf(error)}`);
-      this.log.error({ err: error }, "HAProxy did not take the new configuration; trying again");
+      this.#log.error({ err: error }, "HAProxy did not take the new configuration; trying again");
       this.#failures++;
       this.#due.write = 0;
       this.#plan.reconsiderFrame();
@@ -179,11 +186,11 @@ export class HAProxy {
     const retry = this.#failures > 0 ? backoffDelay({ first: 250, longest: reloadRetry }, this.#failures) : 0;
     this.#due.reload = performance.now() + Math.max(reloadInterval, retry);
     this.#due.restart = performance.now() + Math.max(RESTART_PAUSE, retry);
-    this.metrics.success.set(Number(this.#failures === 0));
+    this.#metrics.success.set(Number(this.#failures === 0));
   }
 
   async #load(signal: AbortSignal): Promise<void> {
-    const { layout, trackOldWorkers } = this.options;
+    const { layout, trackOldWorkers } = this.#options;
     const start = performance.now();
     const configuration = this.#plan.render();
     this.#disk.write(configuration.files);
@@ -202,9 +209,9 @@ export class HAProxy {
     this.#diverged = false;
     this.#plan.pending.clear();
     this.#due.write = this.#due.writeAtLatest = Infinity;
-    this.metrics.updates.inc({ status: "full" });
+    this.#metrics.updates.inc({ status: "full" });
     const ports = [...configuration.frame.listeners.keys()].filter((port) => port !== INNER_PORT);
-    this.log.info(
+    this.#log.info(
       { ports, milliseconds: Math.round(performance.now() - start) },
       old ? "HAProxy reloaded" : "HAProxy started",
     );
@@ -216,13 +223,13 @@ export class HAProxy {
    */
   async #connect(pid: number, signal: AbortSignal): Promise<Admin> {
     const timed = (command: string, seconds: number): void =>
-      this.metrics.responseTime.observe({ command }, seconds);
+      this.#metrics.responseTime.observe({ command }, seconds);
     const deadline = performance.now() + LONGEST_LOAD;
     for (let missed = 0; missed < 50 && !signal.aborted && performance.now() < deadline; ) {
       const admin = await Admin.open(
-        adminSocket(this.options.layout),
+        adminSocket(this.#options.layout),
         timed,
-        this.options.commandTimeout,
+        this.#options.commandTimeout,
       ).catch(() => undefined);
       const info = await admin?.ask(["show", "info"]).catch(() => "");
       if (admin && info?.includes(`\nPid: ${pid}\n`)) return admin;
@@ -237,12 +244,12 @@ export class HAProxy {
     this.#due.write = this.#due.writeAtLatest = Infinity;
     if (!this.#worker) return;
     this.#disk.write(this.#worker.files());
-    if (!this.options.validateConfig) return;
+    if (!this.#options.validateConfig) return;
 
-    const reason = await checkFile(this.options.layout.configFile);
+    const reason = await checkFile(this.#options.layout.configFile);
     if (reason)
-      this.log.error(`the files that stand for the running HAProxy do not pass its check: ${reason}`);
-    this.metrics.success.set(Number(!reason && this.#failures === 0));
+      this.#log.error(`the files that stand for the running HAProxy do not pass its check: ${reason}`);
+    this.#metrics.success.set(Number(!reason && this.#failures === 0));
   }
 
   /** Deletes drained servers, and notices a worker that somebody else has replaced. */

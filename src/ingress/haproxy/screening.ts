@@ -13,11 +13,16 @@ export class Screening {
   readonly #unchecked = new Map<string, Piece>();
   #base: ReadonlyMap<string, string> = new Map();
   #wary = false;
+readonly #layout: Layout;
+readonly #warn: Warn;
+
 
   constructor(
-    private readonly layout: Layout,
-    private readonly warn: Warn,
-  ) {}
+    layout: Layout,
+    warn: Warn,
+  ) {
+this.#layout = layout;
+this.#warn = warn;}
 
   /** Sets the files of a configuration with no sites, to which pieces are added to check them. */
   standOn(base: ReadonlyMap<string, string>): void {
@@ -37,7 +42,7 @@ export class Screening {
     if (!verdict) return undefined;
 
     const message = `HAProxy refuses ${piece.what}, so ${piece.outcome}: ${verdict}`;
-    this.warn(piece.owner, "RefusedByProxy", message);
+    this.#warn(piece.owner, "RefusedByProxy", message);
     return message;
   }
 
@@ -60,7 +65,7 @@ export class Screening {
 
   async #bisect(pieces: readonly Piece[]): Promise<void> {
     if (pieces.length === 0) return;
-    const reason = await checkFiles(this.#filesWith(pieces), this.layout);
+    const reason = await checkFiles(this.#filesWith(pieces), this.#layout);
     if (reason === undefined || pieces.length === 1) {
       for (const { id } of pieces) this.#verdicts.set(id, reason ?? "");
       return;
@@ -71,7 +76,7 @@ export class Screening {
   }
 
   #filesWith(pieces: readonly Piece[]): Map<string, string> {
-    const { configFile } = this.layout;
+    const { configFile } = this.#layout;
     const samples = pieces.map((piece, index) => piece.sample(`_sample_${index}`));
     const files = new Map(this.#base);
     for (const { path, content } of samples.flatMap((sample) => sample.files)) files.set(path, content);

@@ -22,14 +22,17 @@ export class Worker {
   readonly #revocations: LiveRevocations;
   readonly #sites: Map<string, RenderedSite>;
   readonly #met: ReadonlySet<string>;
+readonly #layout: Layout;
+
 
   constructor(
     readonly pid: number,
     readonly admin: Admin,
-    private readonly layout: Layout,
+    layout: Layout,
     configuration: Configuration,
     totals: Map<string, Total>,
   ) {
+this.#layout = layout;
     this.frame = configuration.frame;
     this.ports = new Set(
       boundAddresses(configuration.files.get(layout.configFile) ?? "").map(({ port }) => port),
@@ -98,7 +101,7 @@ export class Worker {
 
   /** The files from which a new HAProxy would serve what this one does. */
   files(): ReadonlyMap<string, string> {
-    return renderConfiguration(this.frame, [...this.#sites.values()], this.layout).files;
+    return renderConfiguration(this.frame, [...this.#sites.values()], this.#layout).files;
   }
 
   /** Names some backends after their routes, with `site` as the state of the site `key`. */
@@ -125,7 +128,7 @@ export class Worker {
     before: ReadonlyMap<string, string>,
     after: ReadonlyMap<string, string>,
   ): Promise<void> {
-    const map = routeMap(this.layout);
+    const map = routeMap(this.#layout);
     for (const [key, value] of after) {
       if (before.get(key) === value) continue;
       const named = withNames(value, (id) => this.backends.nameOf(id));

@@ -29,12 +29,19 @@ export class FetchedValues {
   readonly #entries = new Map<string, Entry>();
   readonly #waiting = new Set<string>();
   readonly #active = new Set<string>();
+readonly #clock: Clock;
+readonly #log: Logger;
+readonly #changed: (topic: string) => void;
+
 
   constructor(
-    private readonly clock: Clock,
-    private readonly log: Logger,
-    private readonly changed: (topic: string) => void,
-  ) {}
+    clock: Clock,
+    log: Logger,
+    changed: (topic: string) => void,
+  ) {
+this.#clock = clock;
+this.#log = log;
+this.#changed = changed;}
 
   /** The value under `topic`, once it has been fetched or given up on. */
   read<T>(topic: string, fetch: () => Fetch<T>): { known: boolean; value: T | undefined } {
@@ -88,13 +95,13 @@ export class FetchedValues {
       entry.value = await entry.fetch.get(value);
       entry.failures = 0;
     } catch (error) {
-      if (entry.failures === 0) this.log.warn(`cannot read ${topic}: ${messageOf(error)}`);
+      if (entry.failures === 0) this.#log.warn(`cannot read ${topic}: ${messageOf(error)}`);
       again = backoffDelay(RETRY, ++entry.failures);
     }
     if (this.#entries.get(topic) !== entry) return;
 
     entry.known ||= entry.failures === 0 || entry.failures >= (entry.fetch.tries ?? 1);
-    if (again) entry.cancelTimer = this.clock.at(later(this.clock.now(), again), () => this.refresh(topic));
-    if (entry.known !== known || entry.value !== value) this.changed(topic);
+    if (again) entry.cancelTimer = this.#clock.at(later(this.#clock.now(), again), () => this.refresh(topic));
+    if (entry.known !== known || entry.value !== value) this.#changed(topic);
   }
 }

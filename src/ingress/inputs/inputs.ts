@@ -30,11 +30,16 @@ export class Inputs {
   readonly #readers = new Map<string, Reader<Secret | ConfigMap, Texts>>();
   readonly #indexes = new Map<ObjectIndex, Map<Cache<KubeObject>, { id: number; index: Index<KubeObject> }>>();
   #indexCount = 0;
+readonly #runtime: Runtime;
+readonly #changed: (topic: string) => void;
+
 
   constructor(
-    private readonly runtime: Runtime,
-    private readonly changed: (topic: string) => void,
+    runtime: Runtime,
+    changed: (topic: string) => void,
   ) {
+this.#runtime = runtime;
+this.#changed = changed;
     this.#fetched = new FetchedValues(runtime.clock, runtime.log, changed);
     this.#polled = new FetchedValues(runtime.clock, runtime.log, changed);
   }
@@ -108,7 +113,7 @@ export class Inputs {
   /** With one namespace watched, the operator's own objects may lie in another, which gets its own watch. */
   #scope(kind: Kind, namespace: string | undefined): { id: string; namespace: string | undefined } {
     const watched =
-      this.runtime.namespace && kind.namespaced ? (namespace ?? this.runtime.namespace) : undefined;
+      this.#runtime.namespace && kind.namespaced ? (namespace ?? this.#runtime.namespace) : undefined;
     return { id: `${resourceName(kind)} in ${watched}`, namespace: watched };
   }
 
@@ -116,12 +121,12 @@ export class Inputs {
     const { id, namespace } = this.#scope(kind, wanted);
     let cache = this.#caches.get(id);
     if (!cache) {
-      cache = this.runtime.cache(kind, namespace ? { namespace } : {});
+      cache = this.#runtime.cache(kind, namespace ? { namespace } : {});
       this.#caches.set(id, cache);
       cache.subscribe((before, after) => {
-        if (!isIdleChange(kind, before, after)) this.changed(topicOf(kind, (after ?? before)?.metadata));
+        if (!isIdleChange(kind, before, after)) this.#changed(topicOf(kind, (after ?? before)?.metadata));
       });
-      void cache.loaded().then(() => this.changed(id));
+      void cache.loaded().then(() => this.#changed(id));
     }
     if (cache.state === "loading") {
       reading.topics.add(id);
@@ -136,7 +141,7 @@ export class Inputs {
     cache.subscribe((...states) => {
       if (isIdleChange(lookup.kind, ...states)) return;
       const keys = states.flatMap((object) => (object ? lookup.keysOf(object) : []));
-      for (const key of keys) this.changed(`index ${id} ${key}`);
+      for (const key of keys) this.#changed(`index ${id} ${key}`);
     });
     return { id, index };
   }
@@ -145,7 +150,7 @@ export class Inputs {
     const { id, namespace } = this.#scope(kind, wanted);
     let reader = this.#readers.get(id);
     if (!reader) {
-      reader = this.runtime.reader(kind, textsOf, namespace ? { namespace } : {});
+      reader = this.#runtime.reader(kind, textsOf, namespace ? { namespace } : {});
       this.#readers.set(id, reader);
       reader.cache.subscribe((before, after) =>
         this.#fetched.refresh(topicOf(kind, (after ?? before)?.metadata)),

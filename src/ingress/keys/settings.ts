@@ -17,14 +17,18 @@ const parsedDefaults = new WeakMap<Key, unknown>();
 
 /** The values of keys at one place: that of the first layer that sets each, else its default. */
 export class Settings {
+readonly #warn: Warn;
+
+
   constructor(
     readonly layers: readonly Layer[],
-    private readonly warn: Warn,
-  ) {}
+    warn: Warn,
+  ) {
+this.#warn = warn;}
 
   /** These settings, overridden by `layers`. */
   under(...layers: Layer[]): Settings {
-    return new Settings([...layers, ...this.layers], this.warn);
+    return new Settings([...layers, ...this.layers], this.#warn);
   }
 
   /** These settings, with the keys of some scopes at their defaults. */
@@ -32,7 +36,7 @@ export class Settings {
     const kept = (layer: Layer): KeyScope[] => layer.scopes.filter((scope) => !dropped.includes(scope));
     return new Settings(
       this.layers.map((layer) => ({ ...layer, scopes: kept(layer) })),
-      this.warn,
+      this.#warn,
     );
   }
 
@@ -49,7 +53,7 @@ export class Settings {
       if (value !== undefined) return value;
       const message = `${key.name} must be ${key.type.expects}`;
       if (key.guards) throw new RouteRefusal(layer.object, message);
-      this.warn(layer.object, "InvalidKey", `${message}; it is ignored`);
+      this.#warn(layer.object, "InvalidKey", `${message}; it is ignored`);
     }
     if (key.default === undefined) return undefined;
     if (!parsedDefaults.has(key)) parsedDefaults.set(key, key.type.parse(key.default));

@@ -36,8 +36,11 @@ export class HostClaims {
   readonly #merged = new Map<HostPattern, HostClaim[]>();
   /** The claims that each touched host had when the changes were last taken. */
   #before = new Map<HostPattern, readonly HostClaim[]>();
+readonly #hostSharing: boolean;
 
-  constructor(private readonly hostSharing: boolean) {}
+
+  constructor(hostSharing: boolean) {
+this.#hostSharing = hostSharing;}
 
   /** Replaces a part's claims. */
   replace(part: string, before: Fragment | undefined, after: Fragment | undefined): void {
@@ -75,7 +78,7 @@ export class HostClaims {
       const after = this.on(host);
       if (describe(before) === describe(after)) continue;
       changed.add(host);
-      const reaches = !this.hostSharing || [...before, ...after].some(({ allowed }) => allowed);
+      const reaches = !this.#hostSharing || [...before, ...after].some(({ allowed }) => allowed);
       if (reaches && (host === ANY_HOST || host.startsWith("*"))) wide.add(host);
     }
     this.#before = new Map();
@@ -84,7 +87,7 @@ export class HostClaims {
       const isCovered = widerPatterns(host).some((pattern) => wide.has(pattern));
       // With sharing, a listener without a host name bears only on the hosts that Gateways serve.
       const isSpared =
-        this.hostSharing &&
+        this.#hostSharing &&
         !widerPatterns(host).some((pattern) => pattern !== ANY_HOST && wide.has(pattern)) &&
         !this.on(host).some(({ gateway }) => gateway);
       if (isCovered && !isSpared) changed.add(host);

@@ -29,9 +29,12 @@ export class Model {
   readonly #claims: HostClaims;
   /** The sites that hold copies of wider ones. */
   readonly #sealed = new Set<string>();
+readonly #hostSharing: boolean;
+
 
   /** Without `hostSharing`, a host is served by one namespace alone. */
-  constructor(private readonly hostSharing = true) {
+  constructor(hostSharing = true) {
+this.#hostSharing = hostSharing;
     this.#claims = new HostClaims(hostSharing);
   }
 
@@ -65,7 +68,7 @@ export class Model {
     for (const host of this.#claims.takeChanged()) {
       for (const port of [...sharedPorts, ...this.#claims.on(host).map((claim) => claim.port)]) {
         const key = siteKey({ port, host });
-        if (this.#parts.has(key) || !this.hostSharing) this.#changedSites.add(key);
+        if (this.#parts.has(key) || !this.#hostSharing) this.#changedSites.add(key);
       }
     }
     if (this.#sealed.size > 0 && [...this.#changedSites].some((key) => /^\d+\/(\*|$)/.test(key))) {
@@ -79,7 +82,7 @@ export class Model {
   }
 
   siteKeys(): string[] {
-    const sealable = (this.hostSharing ? [] : this.#claims.hosts).flatMap((host) =>
+    const sealable = (this.#hostSharing ? [] : this.#claims.hosts).flatMap((host) =>
       this.#sharedPorts.map((port) => siteKey({ port, host })),
     );
     return [...new Set([...this.#parts.keys(), ...sealable])];
@@ -96,7 +99,7 @@ export class Model {
 
     this.#sealed.delete(key);
     const mayFallThrough = protocol === "http" || protocol === "https";
-    return this.hostSharing || !mayFallThrough ? site : this.#seal(site, ownership, protocol);
+    return this.#hostSharing || !mayFallThrough ? site : this.#seal(site, ownership, protocol);
   }
 
   get proxy(): Fragment["proxy"] {
@@ -128,7 +131,7 @@ export class Model {
   #ownership(port: number, host: HostPattern): Ownership {
     const own = this.#claimsOn(port, host);
     const wider = widerPatterns(host).map((pattern) => this.#claimsOn(port, pattern));
-    return ownershipOf({ port, own, wider }, this.hostSharing);
+    return ownershipOf({ port, own, wider }, this.#hostSharing);
   }
 
   #wanted(port: number, host: HostPattern): SiteRequests {
@@ -140,7 +143,7 @@ export class Model {
         .filter((at) => at.port === port && at.host === host);
 
     // Without sharing, no tenant chooses the certificate of other tenants' hosts that have none.
-    const isDefault = !this.hostSharing && host === ANY_HOST && this.#sharedPorts.includes(port);
+    const isDefault = !this.#hostSharing && host === ANY_HOST && this.#sharedPorts.includes(port);
     return {
       routes: gather((fragment) => fragment.routes),
       streams: gather((fragment) => fragment.streams),

@@ -29,15 +29,26 @@ export class Translation {
   readonly #shared = new Map<unknown, { readonly value: unknown; readonly build: Build }>();
   readonly #stale = new Set<Part>();
   readonly #incomplete = new Set<Part>();
+readonly #runtime: Runtime;
+readonly #options: SourceOptions;
+readonly #sources: readonly Source[];
+readonly #warn: Warn;
+readonly #wake: () => void;
+
 
   constructor(
-    private readonly runtime: Runtime,
-    private readonly options: SourceOptions,
-    private readonly sources: readonly Source[],
-    private readonly warn: Warn,
+    runtime: Runtime,
+    options: SourceOptions,
+    sources: readonly Source[],
+    warn: Warn,
     /** Called when there is something for `update` to do. */
-    private readonly wake: () => void,
+    wake: () => void,
   ) {
+this.#runtime = runtime;
+this.#options = options;
+this.#sources = sources;
+this.#warn = warn;
+this.#wake = wake;
     this.model = new Model(options.hostSharing);
     this.#inputs = new Inputs(runtime, (topic) => this.#changed(topic));
   }
@@ -49,7 +60,7 @@ export class Translation {
 
   /** Finds the parts that there are, and follows them from then on. */
   async start(): Promise<void> {
-    await Promise.all(this.sources.map((source) => this.#startWhenWanted(source)));
+    await Promise.all(this.#sources.map((source) => this.#startWhenWanted(source)));
   }
 
   stop(): void {
@@ -60,7 +71,7 @@ export class Translation {
   resync(): void {
     this.#shared.clear();
     for (const part of this.#parts.values()) this.#stale.add(part);
-    this.wake();
+    this.#wake();
   }
 
   /** Builds the parts that are out of date. */
@@ -75,7 +86,7 @@ export class Translation {
     const { startsWith } = source;
     if (!startsWith) return this.#start(source);
 
-    const cache = this.runtime.cache(startsWith.kind);
+    const cache = this.#runtime.cache(startsWith.kind);
     await cache.loaded();
     if (cache.list().some(startsWith.test)) return this.#start(source);
     const stopWaiting = cache.subscribe((_, object) => {
@@ -89,7 +100,7 @@ export class Translation {
     for (const name of source.fixedParts ?? []) this.#add(source, name);
 
     const following = source.parts.map(async (lookup) => {
-      const cache = this.runtime.cache(lookup.kind);
+      const cache = this.#runtime.cache(lookup.kind);
       await cache.loaded();
       for (const name of cache.list().flatMap((object) => lookup.keysOf(object))) this.#add(source, name);
       cache.subscribe((_, object) => {
@@ -105,7 +116,7 @@ export class Translation {
     const part: Part = { id, source, name, topics: new Set() };
     this.#parts.set(id, part);
     this.#stale.add(part);
-    this.wake();
+    this.#wake();
   }
 
   #changed(topic: string): void {
@@ -114,7 +125,7 @@ export class Translation {
     }
     const parts = this.#readers.get(topic);
     for (const part of parts ?? []) this.#stale.add(part);
-    if (parts) this.wake();
+    if (parts) this.#wake();
   }
 
   #build(part: Part): void {
@@ -135,12 +146,12 @@ export class Translation {
       const fragment = source.build(name, view);
       if (build.complete) {
         this.model.set(id, fragment);
-        for (const warning of build.warnings) this.warn(...warning);
+        for (const warning of build.warnings) this.#warn(...warning);
         fragment.adopted?.();
       }
     } catch (error) {
       if (build.complete)
-        this.runtime.log.error({ part: id, err: error }, "cannot be built; it stays as it was");
+        this.#runtime.log.error({ part: id, err: error }, "cannot be built; it stays as it was");
     }
     if (!build.complete) this.#incomplete.add(part);
     // What the last whole build read is held on to, so that its last good values are not lost.
@@ -163,7 +174,7 @@ export class Translation {
   #view(build: Build): View {
     const inputs = this.#inputs;
     return {
-      options: this.options,
+      options: this.#options,
       get: (kind, ref) => inputs.get(build, kind, ref),
       find: (lookup, key, namespace) => inputs.find(build, lookup, key, namespace),
       secret: (ref) => inputs.contents(build, Secret, ref),
@@ -181,7 +192,7 @@ export class Translation {
       const build: Build = { topics: new Set(), complete: true, warnings: [] };
       shared = { value: compute(this.#view(build)), build };
       this.#shared.set(compute, shared);
-      if (build.complete) for (const warning of build.warnings) this.warn(...warning);
+      if (build.complete) for (const warning of build.warnings) this.#warn(...warning);
     }
     for (const topic of shared.build.topics) reader.topics.add(topic);
     reader.complete &&= shared.build.complete;

@@ -40,13 +40,20 @@ export class GatewayServices {
   readonly #services: Cache<Service>;
   readonly #slices: Cache<EndpointSlice>;
   readonly #replicas: Replicas;
+readonly #runtime: Runtime;
+readonly #range: PortRange;
+readonly #addresses: PublishedAddresses;
+
 
   constructor(
-    private readonly runtime: Runtime,
+    runtime: Runtime,
     options: SourceOptions,
-    private readonly range: PortRange,
-    private readonly addresses: PublishedAddresses,
+    range: PortRange,
+    addresses: PublishedAddresses,
   ) {
+this.#runtime = runtime;
+this.#range = range;
+this.#addresses = addresses;
     this.#id = controllerId(options);
     this.#tableRef = portTableRef(options);
     const { namespace, name } = this.#tableRef;
@@ -126,34 +133,34 @@ export class GatewayServices {
   /** A Gateway that asks for nothing but the proxy's published addresses stays on them. */
   #isShared({ metadata, spec }: Gateway, table: PortTable): boolean {
     const asked = (spec.addresses ?? []).flatMap(({ value }) => value || []);
-    const published = (this.addresses.current ?? []).map(({ ip, hostname }) => ip ?? hostname);
+    const published = (this.#addresses.current ?? []).map(({ ip, hostname }) => ip ?? hostname);
     if (asked.length === 0) return false;
     if (published.length === 0) return table.shared.has(keyOf(metadata));
     return asked.every((address) => published.includes(address));
   }
 
   async #allocate(): Promise<void> {
-    if (!this.#wanted || !this.addresses.current) return;
+    if (!this.#wanted || !this.#addresses.current) return;
     const table = this.#table;
     const wishes = [...this.#wanted].map(([key, { gateway, ports }]): PortWish => {
       const present = this.#services.get(serviceRefOf(gateway.metadata))?.spec?.ports ?? [];
       const targets = new Map(present.map(({ port, targetPort }) => [port, Number(targetPort)]));
       return { gateway: key, isShared: this.#isShared(gateway, table), ports, targets };
     });
-    const data = table.updated(wishes, this.range);
+    const data = table.updated(wishes, this.#range);
 
     const updated = new PortTable(data);
     for (const { gateway: key, isShared, ports } of wishes) {
       const gateway = this.#wanted.get(key)?.gateway;
       if (gateway && !isShared && ports.some((port) => !updated.portOf(key, port)))
-        this.runtime.events.warning(
+        this.#runtime.events.warning(
           gateway,
           "PortUnavailable",
           "every port of --gateway-port-range is in use",
         );
     }
 
-    const { store } = this.runtime;
+    const { store } = this.#runtime;
     const stored = this.#tables.get(this.#tableRef);
     if (!stored) return void (await store.create(ConfigMap, { metadata: this.#tableRef, data }));
     if (isDeepStrictEqual(stored.data, data)) return;
@@ -171,7 +178,7 @@ export class GatewayServices {
     const present = this.#services.get(serviceRef);
     if (!wanted || table.shared.has(key)) {
       if (present && !present.metadata.deletionTimestamp)
-        await this.runtime.store.delete(Service, serviceRef);
+        await this.#runtime.store.delete(Service, serviceRef);
       return;
     }
 
@@ -191,7 +198,7 @@ export class GatewayServices {
       await this.#write(this.#slices, gatewaySlice(service, targets, this.#replicas.current, this.#id));
     } catch (error) {
       const message = `its Service ${serviceRef.name} cannot be written: ${messageOf(error)}`;
-      this.runtime.events.warning(wanted.gateway, "ServiceFailed", message);
+      this.#runtime.events.warning(wanted.gateway, "ServiceFailed", message);
       throw error;
     }
   }
@@ -199,7 +206,7 @@ export class GatewayServices {
   async #write<T extends KubeObject>(cache: Cache<T>, draft: Draft<T>): Promise<T> {
     const present = cache.get(draft.metadata);
     if (present && holds(present, draft)) return present;
-    return this.runtime.store.apply(cache.kind, draft.metadata, draft as Fields<T>, { fieldOwner: MANAGER });
+    return this.#runtime.store.apply(cache.kind, draft.metadata, draft as Fields<T>, { fieldOwner: MANAGER });
   }
 }
 

@@ -11,11 +11,14 @@ import type { Replica } from "./objects.js";
 /** Where the proxies are: the Pods of our own workload, or outside a Pod the addresses of `--publish-address`. */
 export class Replicas {
   readonly #pods: Cache<Pod> | undefined;
+readonly #options: AddressOptions;
+
 
   constructor(
     runtime: Runtime,
-    private readonly options: AddressOptions,
+    options: AddressOptions,
   ) {
+this.#options = options;
     this.#pods = options.pod && runtime.cache(Pod, { namespace: options.pod.namespace });
   }
 
@@ -26,7 +29,7 @@ export class Replicas {
 
   get current(): Replica[] {
     if (!this.#pods)
-      return this.options.fixed.filter(isIP).map((ip) => ({ addresses: [ip], conditions: { ready: true } }));
+      return this.#options.fixed.filter(isIP).map((ip) => ({ addresses: [ip], conditions: { ready: true } }));
 
     const pods = this.#pods.list().filter((pod) => this.#isReplica(pod));
     return pods
@@ -47,9 +50,9 @@ export class Replicas {
   }
 
   #isReplica({ metadata }: Pod): boolean {
-    const self = this.options.pod && this.#pods?.get(this.options.pod);
+    const self = this.#options.pod && this.#pods?.get(this.#options.pod);
     const labels = self ? workloadLabels(self) : [];
-    if (labels.length === 0) return metadata.name === this.options.pod?.name;
+    if (labels.length === 0) return metadata.name === this.#options.pod?.name;
     return labels.every(([name, value]) => metadata.labels?.[name] === value);
   }
 }

@@ -75,10 +75,16 @@ export function path(fixed: TemplateStringsArray, ...values: (string | number)[]
 
 /** JSON over HTTP to one service. It follows no redirect. */
 export class HttpApi {
+readonly #service: ProviderApi;
+readonly #context: Pick<ProviderContext, "clock" | "signal">;
+
+
   constructor(
-    private readonly service: ProviderApi,
-    private readonly context: Pick<ProviderContext, "clock" | "signal">,
-  ) {}
+    service: ProviderApi,
+    context: Pick<ProviderContext, "clock" | "signal">,
+  ) {
+this.#service = service;
+this.#context = context;}
 
   /** Makes a request, and checks the answer against `schema`. */
   async read<T>(
@@ -89,18 +95,18 @@ export class HttpApi {
   ): Promise<T> {
     const result = schema.safeParse(await this.send(method, target, call));
     if (result.success) return result.data;
-    throw new Error(`${this.service.name} gave an answer to ${method} ${target} that is not of its API`);
+    throw new Error(`${this.#service.name} gave an answer to ${method} ${target} that is not of its API`);
   }
 
   /** Makes a request. Anything but success is thrown. */
   async send(method: Dispatcher.HttpMethod, target: string, call: HttpCall = {}): Promise<unknown> {
-    const { name, explanation, throttledUntil } = this.service;
+    const { name, explanation, throttledUntil } = this.#service;
     const answer = await this.#exchange(method, target, call);
     if (answer.status < 300) return answer.body;
 
     const words = explanation.safeParse(answer.body).data?.slice(0, LONGEST_EXPLANATION);
     const message = `${name} refused ${method} ${target} with HTTP ${answer.status}${words ? `: ${words}` : ""}`;
-    const now = this.context.clock.now();
+    const now = this.#context.clock.now();
     const asked = [429, 503].includes(answer.status)
       ? retryTime(answer.header("retry-after"), now)
       : undefined;
@@ -110,7 +116,7 @@ export class HttpApi {
 
   async #exchange(method: Dispatcher.HttpMethod, target: string, call: HttpCall): Promise<ProviderRefusal> {
     const { query = {}, json, form } = call;
-    const url = new URL(this.service.url.replace(/\/+$/, "") + target);
+    const url = new URL(this.#service.url.replace(/\/+$/, "") + target);
     for (const [name, value] of Object.entries(query)) {
       if (value !== undefined) url.searchParams.set(name, String(value));
     }
@@ -120,8 +126,8 @@ export class HttpApi {
       const { statusCode, headers, body } = await request(url, {
         method,
         dispatcher,
-        signal: this.context.signal,
-        headers: { "user-agent": "certloom", "content-type": type, ...this.service.headers, ...call.headers },
+        signal: this.#context.signal,
+        headers: { "user-agent": "certloom", "content-type": type, ...this.#service.headers, ...call.headers },
         body: form ? String(new URLSearchParams(form)) : JSON.stringify(json),
       });
       return {
@@ -131,7 +137,7 @@ export class HttpApi {
       };
     } catch (cause) {
       const { message, code } = cause as NodeJS.ErrnoException;
-      throw new Error(`Cannot reach ${this.service.name} at ${url.origin}: ${message || code}`, { cause });
+      throw new Error(`Cannot reach ${this.#service.name} at ${url.origin}: ${message || code}`, { cause });
     }
   }
 }

@@ -106,18 +106,28 @@ async function findZone(client: Route53Client, name: string, abortSignal: AbortS
 
 /** The changes of one hosted zone. */
 class HostedZone {
+readonly #client: Route53Client;
+readonly #id: string;
+readonly #context: ProviderContext;
+readonly #onChange: (made: ChangeInfo | undefined) => void;
+
+
   constructor(
-    private readonly client: Route53Client,
-    private readonly id: string,
-    private readonly context: ProviderContext,
-    private readonly onChange: (made: ChangeInfo | undefined) => void,
-  ) {}
+    client: Route53Client,
+    id: string,
+    context: ProviderContext,
+    onChange: (made: ChangeInfo | undefined) => void,
+  ) {
+this.#client = client;
+this.#id = id;
+this.#context = context;
+this.#onChange = onChange;}
 
   /** Makes all of these changes, or none. */
   async submit(Changes: Change[]): Promise<void> {
-    const command = new ChangeResourceRecordSetsCommand({ HostedZoneId: this.id, ChangeBatch: { Changes } });
-    const { ChangeInfo } = await this.client.send(command, { abortSignal: this.context.signal });
-    this.onChange(ChangeInfo);
+    const command = new ChangeResourceRecordSetsCommand({ HostedZoneId: this.#id, ChangeBatch: { Changes } });
+    const { ChangeInfo } = await this.#client.send(command, { abortSignal: this.#context.signal });
+    this.#onChange(ChangeInfo);
   }
 
   /** The name's plain set, or else the one that holds the value. A deletion fails unless it matches exactly. */
@@ -140,12 +150,12 @@ class HostedZone {
   }
 
   async #list(name: string): Promise<ResourceRecordSet[]> {
-    const start = { HostedZoneId: this.id, StartRecordName: name, StartRecordType: "TXT" } as const;
+    const start = { HostedZoneId: this.#id, StartRecordName: name, StartRecordType: "TXT" } as const;
     const sets: ResourceRecordSet[] = [];
     let StartRecordIdentifier: string | undefined;
     do {
       const command = new ListResourceRecordSetsCommand({ ...start, StartRecordIdentifier });
-      const page = await this.client.send(command, { abortSignal: this.context.signal });
+      const page = await this.#client.send(command, { abortSignal: this.#context.signal });
       sets.push(
         ...(page.ResourceRecordSets ?? []).filter(({ Name, Type }) => Name === name && Type === "TXT"),
       );
