@@ -8,11 +8,13 @@ const features = [
   "secret-sync",
   "ingress",
   "insight",
+  "restart",
 ];
 
 /** From the top down. A folder imports only from the layers below its own. */
 const layers = [
   ["cli"],
+  ["preflight"],
   features,
   ["authority"],
   ["issuer-sdk", "acme"],
@@ -20,7 +22,8 @@ const layers = [
   ["store"],
   ["api"],
   ["pki"],
-  ["network", "time"],
+  ["network", "concurrency"],
+  ["time"],
 ];
 
 const layerRules = layers.flatMap((layer, depth) =>

@@ -1,4 +1,4 @@
-import { carriedFlags, featureGates, type FlagRow } from "../src/cli/carried-flags/table.js";
+import { carriedFlags, type FlagRow, featureGates } from "../src/cli/flags/carried/table.js";
 
 function table(heading: string, rows: readonly FlagRow[], prefix: string): string {
   const lines = rows.map(([names, { kind, text }]) => {

@@ -3,7 +3,7 @@ import type { Clock } from "../time/clock.js";
 import { type AccountKey, accountKey, type ExternalAccount } from "./account-key.js";
 import { AcmeError, isFinalRefusal } from "./acme-error.js";
 import type { AcmeAction } from "./actions.js";
-import { bodyOf, AcmeConnection, type AcmeReply, type ServerOptions } from "./connection.js";
+import { AcmeConnection, type AcmeReply, bodyOf, type ServerOptions } from "./connection.js";
 import {
   Authorization,
   type Directory,

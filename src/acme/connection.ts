@@ -8,7 +8,7 @@ import { retryTime } from "../time/backoff.js";
 import { type Clock, HOUR, later, SECOND } from "../time/clock.js";
 import { AcmeError } from "./acme-error.js";
 import { type AcmeAction, actionMethods, type RequestObserver } from "./actions.js";
-import { Directory, AcmeProblem } from "./messages.js";
+import { AcmeProblem, Directory } from "./messages.js";
 
 const TIMEOUT = 30 * SECOND;
 const CLOSE_GRACE = 3 * SECOND;

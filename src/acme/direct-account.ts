@@ -22,16 +22,13 @@ export interface DirectOrder {
 
 /** An ACME account for a caller that has no Orders and Challenges to keep its state in. */
 export class DirectAccount {
-readonly #client: AcmeClient;
-readonly #clock: Clock;
+  readonly #client: AcmeClient;
+  readonly #clock: Clock;
 
-
-  private constructor(
-    client: AcmeClient,
-    clock: Clock,
-  ) {
-this.#client = client;
-this.#clock = clock;}
+  private constructor(client: AcmeClient, clock: Clock) {
+    this.#client = client;
+    this.#clock = clock;
+  }
 
   /** Finds or makes the key's account, with these contacts. */
   static async open(

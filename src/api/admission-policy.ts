@@ -38,7 +38,14 @@ export function matchConstraints(
 }
 
 /** A policy and its binding. */
-export function manifestsOf({ name, api, resource, operation, variables, validations }: AdmissionPolicy): ObjectWithSpec[] {
+export function manifestsOf({
+  name,
+  api,
+  resource,
+  operation,
+  variables,
+  validations,
+}: AdmissionPolicy): ObjectWithSpec[] {
   const apiVersion = "admissionregistration.k8s.io/v1";
   return [
     {

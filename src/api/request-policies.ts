@@ -1,4 +1,9 @@
-import { type ObjectWithSpec, manifestsOf, matchConstraints, type AdmissionPolicy } from "./admission-policy.js";
+import {
+  type AdmissionPolicy,
+  manifestsOf,
+  matchConstraints,
+  type ObjectWithSpec,
+} from "./admission-policy.js";
 import type { KubeObject } from "./object.js";
 import { DECIDED_BY } from "./policy/approval.js";
 

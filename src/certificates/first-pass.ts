@@ -6,7 +6,7 @@ import { sharedAbortController, unlessAborted } from "../runtime/abort.js";
 import type { Runtime } from "../runtime/runtime.js";
 import type { Wake, Watch } from "../runtime/watch.js";
 import { later, MINUTE } from "../time/clock.js";
-import type { RelatedObjects } from "./surroundings.js";
+import type { RelatedObjects } from "./related-objects.js";
 
 /** Fewer Secrets are fetched one by one. */
 const FEWEST = 50;
@@ -29,19 +29,19 @@ interface Pass {
  */
 export class FirstPass implements Watch {
   readonly #runtime: Runtime;
-  readonly #around: RelatedObjects;
+  readonly #related: RelatedObjects;
   #pass: Pass | undefined;
 
-  constructor(runtime: Runtime, around: RelatedObjects) {
+  constructor(runtime: Runtime, related: RelatedObjects) {
     this.#runtime = runtime;
-    this.#around = around;
+    this.#related = related;
   }
 
   async loaded(): Promise<void> {}
 
   follow(wake: Wake): () => void {
-    const resting = this.#around.certificates.list().filter((each) => this.#seemsAtRest(each));
-    if (resting.length < FEWEST || !this.#around.secrets.hasPages) return () => {};
+    const resting = this.#related.certificates.list().filter((each) => this.#seemsAtRest(each));
+    if (resting.length < FEWEST || !this.#related.secrets.hasPages) return () => {};
 
     const waiting = new Map(resting.map((each) => [keyOf(each.metadata), this.#versionsOf(each)]));
     const stop = sharedAbortController();
@@ -58,7 +58,7 @@ export class FirstPass implements Watch {
     const pass = this.#pass;
     if (!pass) return await reconcile();
     const key = keyOf(ref);
-    const certificate = this.#around.certificates.get(ref);
+    const certificate = this.#related.certificates.get(ref);
     if (certificate && pass.waiting.get(key) === this.#versionsOf(certificate)) return undefined;
 
     pass.waiting.delete(key);
@@ -71,9 +71,9 @@ export class FirstPass implements Watch {
 
   async #run(pass: Pass, wake: Wake, signal: AbortSignal): Promise<void> {
     try {
-      for await (const secrets of this.#around.secrets.pages(OUR_SECRETS)) {
+      for await (const secrets of this.#related.secrets.pages(OUR_SECRETS)) {
         if (signal.aborted) return;
-        for (const ref of secrets.flatMap((secret) => this.#around.claimantsOf(secret))) {
+        for (const ref of secrets.flatMap((secret) => this.#related.claimantsOf(secret))) {
           if (!pass.waiting.delete(keyOf(ref))) continue;
           pass.open.add(keyOf(ref));
           wake(ref, true);
@@ -109,6 +109,6 @@ export class FirstPass implements Watch {
 
   /** Somebody else's CRD may let a Certificate go without a spec. */
   #secretOf(certificate: Certificate) {
-    return certificate.spec && this.#around.secrets.cache.get(secretOf(certificate))?.metadata;
+    return certificate.spec && this.#related.secrets.cache.get(secretOf(certificate))?.metadata;
   }
 }

@@ -14,9 +14,9 @@ import {
 } from "../pki/index.js";
 import type { Reader } from "../runtime/reader.js";
 import type { Runtime } from "../runtime/runtime.js";
-import type { Cause } from "./cause.js";
-import type { IssuerState, Observed } from "./observed.js";
-import { type KeyPair, readStoredSecret } from "./stored-secret.js";
+import type { Cause } from "./decide/cause.js";
+import type { IssuerState, Observed } from "./decide/observed.js";
+import { type KeyPair, readStoredSecret } from "./secret/stored-secret.js";
 
 type CaState = Pick<IssuerState, "caExpiry" | "signer" | "trust" | "isTrustUnknown">;
 

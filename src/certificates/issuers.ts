@@ -6,8 +6,8 @@ import { conditionOf } from "../api/condition.js";
 import { keyOf, type ObjectRef } from "../api/object.js";
 import type { Cache, Index } from "../runtime/cache.js";
 import type { Runtime } from "../runtime/runtime.js";
+import type { IssuerState } from "./decide/observed.js";
 import { IssuerCas } from "./issuer-ca.js";
-import type { IssuerState } from "./observed.js";
 
 /** An Issuer or a ClusterIssuer. */
 export type BuiltInIssuer = Issuer | ClusterIssuer;

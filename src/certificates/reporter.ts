@@ -3,7 +3,7 @@ import { Certificate, type CertificateStatus } from "../api/cert-manager/certifi
 import { asJson } from "../api/json.js";
 import { clientObjection } from "../pki/index.js";
 import type { Runtime } from "../runtime/runtime.js";
-import type { Cause } from "./cause.js";
+import type { Cause } from "./decide/cause.js";
 import { type CertificateReport, refusedStatus, statusOf } from "./status.js";
 
 const MISSES_WINDOWS: Cause = {
@@ -15,7 +15,11 @@ const MISSES_WINDOWS: Cause = {
 type Reporting = Pick<Runtime, "store" | "clock" | "events">;
 
 /** Writes a Certificate's status. When the status changes, it also sends a Warning for each problem. */
-export async function report(runtime: Reporting, certificate: Certificate, found: CertificateReport): Promise<void> {
+export async function report(
+  runtime: Reporting,
+  certificate: Certificate,
+  found: CertificateReport,
+): Promise<void> {
   const { pair, progress, problem, renewal } = found;
   const trouble =
     "obstacle" in progress ? progress.obstacle : progress.kind === "failed" ? progress.failure : undefined;

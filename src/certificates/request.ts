@@ -16,7 +16,7 @@ import {
 } from "../pki/index.js";
 import { messageOf } from "../runtime/log.js";
 import type { Draft } from "../store/store.js";
-import type { Cause } from "./cause.js";
+import type { Cause } from "./decide/cause.js";
 
 /** On a request that follows a failed one: which attempt at its revision it is. */
 const ATTEMPT = "certloom.dev/attempt";

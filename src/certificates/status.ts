@@ -4,9 +4,9 @@ import { withoutNewKeyConditions } from "../api/certloom/new-key.js";
 import { CA_CHANGED } from "../api/certloom/rotation.js";
 import { type Condition, conditionOf, transition, withCondition } from "../api/condition.js";
 import { timestamp } from "../time/clock.js";
-import type { Assessment } from "./assessment.js";
-import type { Cause } from "./cause.js";
-import type { KeyPair } from "./stored-secret.js";
+import type { Assessment } from "./decide/assessment.js";
+import type { Cause } from "./decide/cause.js";
+import type { KeyPair } from "./secret/stored-secret.js";
 
 /** How an issuance stands. */
 export type IssuanceProgress =
@@ -91,7 +91,10 @@ export function refusedStatus(certificate: Certificate, refusal: Cause, now: Dat
   };
 }
 
-function issuingCondition(certificate: Certificate, { cause, progress }: CertificateReport): Condition | undefined {
+function issuingCondition(
+  certificate: Certificate,
+  { cause, progress }: CertificateReport,
+): Condition | undefined {
   if (progress.kind === "none") return undefined;
   if (progress.kind === "unchanged") return conditionOf(certificate, "Issuing");
   if (progress.kind === "failed") return { type: "Issuing", status: "False", ...progress.failure };
@@ -106,7 +109,10 @@ function issuingCondition(certificate: Certificate, { cause, progress }: Certifi
   };
 }
 
-function readyCondition({ defect, problem, progress }: CertificateReport, issuing: Condition | undefined): Condition {
+function readyCondition(
+  { defect, problem, progress }: CertificateReport,
+  issuing: Condition | undefined,
+): Condition {
   const fault = defect ?? problem;
   if (!fault) return { type: "Ready", status: "True", ...UP_TO_DATE };
 

@@ -12,14 +12,16 @@ import type { Outcome } from "../runtime/controller.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { failedWith } from "../store/store-error.js";
 import { HOUR, later, MINUTE, SECOND } from "../time/clock.js";
-import { type Assessment, assess } from "./assessment.js";
-import type { Cause } from "./cause.js";
+import { type Assessment, assess } from "./decide/assessment.js";
+import type { Cause } from "./decide/cause.js";
+import type { Step } from "./decide/next-step.js";
+import type { Observed } from "./decide/observed.js";
+import { type Allowances, usedAfter } from "./decide/reissue-limit.js";
+import { changesSinceRequest, namesGranted } from "./decide/spec-changes.js";
 import { withTrust } from "./issuer-ca.js";
-import type { PendingKey } from "./key-jobs.js";
-import { type NextKeys, nextKeySecretName } from "./next-keys.js";
-import type { Step } from "./next-step.js";
-import type { Observed } from "./observed.js";
-import { type Allowances, usedAfter } from "./reissue-limit.js";
+import type { PendingKey } from "./keys/key-jobs.js";
+import { type NextKeys, nextKeySecretName } from "./keys/next-keys.js";
+import type { RelatedObjects } from "./related-objects.js";
 import { report } from "./reporter.js";
 import {
   draftRequest,
@@ -29,17 +31,15 @@ import {
   requestName,
   revisionOf,
 } from "./request.js";
-import type { SecretWriter } from "./secret-writer.js";
-import { changesSinceRequest, namesGranted } from "./spec-changes.js";
+import type { SecretWriter } from "./secret/secret-writer.js";
+import type { KeyPair } from "./secret/stored-secret.js";
+import { temporaryPair } from "./secret/temporary-certificate.js";
 import type { IssuanceProgress } from "./status.js";
-import type { KeyPair } from "./stored-secret.js";
-import type { RelatedObjects } from "./surroundings.js";
-import { temporaryPair } from "./temporary-certificate.js";
 
 /** What steps are taken with. */
 export interface StepDependencies {
   readonly runtime: Runtime;
-  readonly around: RelatedObjects;
+  readonly related: RelatedObjects;
   readonly keys: NextKeys;
   readonly writer: SecretWriter;
   readonly allowances: Allowances;
@@ -57,7 +57,7 @@ const RETRY_REFUSED_WRITE = MINUTE;
 
 /** The writes of one reconcile of one Certificate. */
 export class Steps {
-  readonly #means: StepDependencies;
+  readonly #dependencies: StepDependencies;
   readonly #seen: Observed;
   readonly #certificate: Certificate;
   readonly #assessment: Assessment;
@@ -65,8 +65,8 @@ export class Steps {
   /** What the Secret lacks, apart from its key pair. */
   #problem: Cause | undefined;
 
-  constructor(means: StepDependencies, seen: Observed, assessment: Assessment, signal: AbortSignal) {
-    this.#means = means;
+  constructor(dependencies: StepDependencies, seen: Observed, assessment: Assessment, signal: AbortSignal) {
+    this.#dependencies = dependencies;
     this.#seen = seen;
     this.#certificate = seen.certificate;
     this.#assessment = assessment;
@@ -76,21 +76,21 @@ export class Steps {
   async take(step: Step): Promise<Outcome> {
     if (step.kind === "store")
       return await this.#store(step.request, withTrust(step.pair, this.#seen.issuer.trust));
-    const tended = await this.#tendSecret();
-    if (tended && "pendingSince" in tended) return await this.#awaitKey(tended);
-    this.#problem = tended;
+    const updated = await this.#updateSecret();
+    if (updated && "pendingSince" in updated) return await this.#awaitKey(updated);
+    this.#problem = updated;
     const outcome = await this.#advance(step);
     return outcome ?? (this.#problem?.reason === "SecretRefused" ? this.#tryLater() : undefined);
   }
 
   async #advance(step: Exclude<Step, { kind: "store" }>): Promise<Outcome> {
-    const { keys, around } = this.#means;
+    const { keys, related } = this.#dependencies;
     switch (step.kind) {
       case "rest":
         await keys.release(this.#certificate);
         await this.#pruneHistory();
         await this.#report({ kind: "none" });
-        around.secrets.forget(secretOf(this.#certificate));
+        related.secrets.forget(secretOf(this.#certificate));
         return undefined;
       case "hold":
         await this.#report({ kind: "held", obstacle: step.obstacle });
@@ -114,7 +114,7 @@ export class Steps {
   }
 
   async #request(): Promise<Outcome> {
-    const { runtime, around, keys, copiedAnnotationPrefixes } = this.#means;
+    const { runtime, related, keys, copiedAnnotationPrefixes } = this.#dependencies;
     const { certificate, wanted, issuer } = this.#seen;
     if (await this.#secretIsOnItsWay()) return undefined;
 
@@ -125,12 +125,12 @@ export class Steps {
     const isReissue = cause && nextRevision(certificate) > 1;
     const keySecretName = nextKeySecretName(certificate);
     const draft = draftRequest(certificate, {
-      name: requestName(certificate, (name) => around.isRequestNameTaken(certificate, name)),
+      name: requestName(certificate, (name) => related.isRequestNameTaken(certificate, name)),
       csr: await createRequestWith(wanted.profile, keys.signerOf(key), {
         encodeUsages: certificate.spec.encodeUsagesInRequest,
       }),
       keySecretName,
-      requester: await around.identity.get(),
+      requester: await related.identity.get(),
       copiedAnnotationPrefixes,
       allowanceUsedUntil: isReissue
         ? usedAfter(this.#seen.allowanceUsedUntil, cause, runtime.clock.now())
@@ -144,7 +144,7 @@ export class Steps {
       return undefined;
     } catch (error) {
       if (!failedWith(error, "Invalid", "Forbidden")) throw error;
-      around.identity.forget();
+      related.identity.forget();
       const message = `The CertificateRequest cannot be made: ${error.message}`;
       await this.#report({ kind: "held", obstacle: { reason: "RequestRefused", message } });
       return this.#tryLater();
@@ -153,7 +153,7 @@ export class Steps {
 
   /** A long wait is shown in the status. A burst of new Certificates with ordinary keys is spared that write. */
   async #awaitKey({ pendingSince }: PendingKey): Promise<Outcome> {
-    const now = this.#means.runtime.clock.now();
+    const now = this.#dependencies.runtime.clock.now();
     const { key } = this.#seen.wanted;
     const quietUntil = later(pendingSince, QUIET_PERIOD);
     if (now < quietUntil) return { againAt: quietUntil, busy: true };
@@ -169,7 +169,7 @@ export class Steps {
     if (!(error instanceof DeviceError)) throw error;
     const message = `The key's device cannot be used: ${error.message}`;
     await this.#report({ kind: "held", obstacle: { reason: "KeyUnavailable", message } });
-    return { againAt: later(this.#means.runtime.clock.now(), RETRY_DEVICE) };
+    return { againAt: later(this.#dependencies.runtime.clock.now(), RETRY_DEVICE) };
   }
 
   /** A request that differs from the spec is replaced at once, which is a loop if each one is altered on its way in. */
@@ -183,7 +183,7 @@ export class Steps {
   }
 
   async #await(request: ReadRequest, message: string): Promise<Outcome> {
-    const { runtime, keys } = this.#means;
+    const { runtime, keys } = this.#dependencies;
     const { certificate, issuer, nextKey } = this.#seen;
     const obstacle =
       issuer.obstacle ?? (policyWaitOf(request.object) && { reason: "AwaitingPolicy", message });
@@ -203,10 +203,10 @@ export class Steps {
   }
 
   async #store(request: ReadRequest, pair: KeyPair): Promise<Outcome> {
-    const { runtime, around, keys, writer, allowances } = this.#means;
+    const { runtime, related, keys, writer, allowances } = this.#dependencies;
     const certificate = this.#certificate;
     // Stop the reader from parsing the Secret that we are about to write: importing a key costs more than making it.
-    around.secrets.forget(secretOf(certificate));
+    related.secrets.forget(secretOf(certificate));
     const written = await writer.replace(certificate, pair, this.#seen.secret?.object);
     if (!written.secret) {
       await this.#report({ kind: "held", obstacle: written.problem });
@@ -214,7 +214,7 @@ export class Steps {
     }
 
     const secret = { object: written.secret, key: pair.key, pair };
-    if (written.intact) around.secrets.remember(written.secret, secret);
+    if (written.intact) related.secrets.remember(written.secret, secret);
 
     const now = runtime.clock.now();
     const revision = nextRevision(certificate);
@@ -253,13 +253,13 @@ export class Steps {
    * Makes the changes to the Secret that need no issuer. Resolves to what it still lacks, or to the key that it
    * waits for.
    */
-  async #tendSecret(): Promise<Cause | PendingKey | undefined> {
-    const { runtime, keys, writer } = this.#means;
+  async #updateSecret(): Promise<Cause | PendingKey | undefined> {
+    const { runtime, keys, writer } = this.#dependencies;
     const { certificate, secret, wanted, nextKey, issuer } = this.#seen;
     if (secret?.pair) {
       return this.#assessment.defect || issuer.isTrustUnknown
         ? undefined
-        : (await writer.tend(certificate, withTrust(secret.pair, issuer.trust), secret.object)).problem;
+        : (await writer.update(certificate, withTrust(secret.pair, issuer.trust), secret.object)).problem;
     }
 
     const wantsStandIn = certificate.metadata.annotations?.[annotations.issueTemporaryCertificate] === "true";
@@ -272,12 +272,12 @@ export class Steps {
 
   /** After a restore, the Secret may exist before our watch has seen it. The watch will then wake us. */
   async #secretIsOnItsWay(): Promise<boolean> {
-    if (this.#seen.secret || this.#means.around.secrets.cache.isPast(this.#certificate)) return false;
-    return (await this.#means.runtime.store.get(Secret, secretOf(this.#certificate))) !== undefined;
+    if (this.#seen.secret || this.#dependencies.related.secrets.cache.isPast(this.#certificate)) return false;
+    return (await this.#dependencies.runtime.store.get(Secret, secretOf(this.#certificate))) !== undefined;
   }
 
   async #pruneHistory(): Promise<void> {
-    const newestFirst = this.#means.around
+    const newestFirst = this.#dependencies.related
       .requestsOf(this.#certificate)
       .sort((a, b) => revisionOf(b) - revisionOf(a));
     for (const request of newestFirst.slice(this.#certificate.spec.revisionHistoryLimit ?? 1))
@@ -285,15 +285,15 @@ export class Steps {
   }
 
   async #deleteRequest({ metadata }: CertificateRequest): Promise<void> {
-    await this.#means.runtime.store.delete(CertificateRequest, metadata, { uid: metadata.uid });
+    await this.#dependencies.runtime.store.delete(CertificateRequest, metadata, { uid: metadata.uid });
   }
 
   #report(progress: IssuanceProgress): Promise<void> {
     const found = { ...this.#assessment, pair: this.#seen.secret?.pair, problem: this.#problem, progress };
-    return report(this.#means.runtime, this.#certificate, found);
+    return report(this.#dependencies.runtime, this.#certificate, found);
   }
 
   #tryLater(): Outcome {
-    return { againAt: later(this.#means.runtime.clock.now(), RETRY_REFUSED_WRITE) };
+    return { againAt: later(this.#dependencies.runtime.clock.now(), RETRY_REFUSED_WRITE) };
   }
 }

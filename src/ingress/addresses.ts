@@ -32,14 +32,13 @@ export class PublishedAddresses {
   readonly #listeners = new Set<() => void>();
   readonly #services: Cache<Service> | undefined;
   readonly #pods: Cache<Pod> | undefined;
-readonly #runtime: Runtime;
-
+  readonly #runtime: Runtime;
 
   constructor(
     runtime: Runtime,
     readonly options: AddressOptions,
   ) {
-this.#runtime = runtime;
+    this.#runtime = runtime;
     const { service, pod, fixed, podList } = options;
     const usesNodes = pod && !service && fixed.length === 0;
     this.#services =

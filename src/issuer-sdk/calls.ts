@@ -1,8 +1,8 @@
 import { keyOf, type ObjectRef } from "../api/object.js";
+import { FairLine } from "../concurrency/fair-line.js";
 import type { Again } from "../runtime/controller.js";
 import type { Wake, Watch } from "../runtime/watch.js";
 import { type Clock, HOUR, later, SECOND } from "../time/clock.js";
-import { FairLine } from "../time/fair-line.js";
 
 /** How a call ended. */
 export type Result<T> = { readonly value: T } | { readonly error: unknown };

@@ -13,7 +13,7 @@ import { type IssuerController, subjectOf } from "./issuer-controller.js";
 import { checkedSpec } from "./issuer-kinds.js";
 import type { Offer, Offers } from "./joint-approvals.js";
 import { inputsChanged } from "./options.js";
-import type { IssuerAddress, RequestObject, RequestResource, RequestOutcome } from "./request-resource.js";
+import type { IssuerAddress, RequestObject, RequestOutcome, RequestResource } from "./request-resource.js";
 import { type Attempts, afterError } from "./retries.js";
 import { SecretReads } from "./secret-reads.js";
 import { addController, type Setup } from "./setup.js";

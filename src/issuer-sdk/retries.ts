@@ -31,7 +31,11 @@ export function afterError(
   const condition = RESERVED_CONDITIONS.includes(details.condition?.type ?? "")
     ? undefined
     : details.condition;
-  const verdict = (state: "Pending" | "Failed", message: string): RequestOutcome => ({ state, message, condition });
+  const verdict = (state: "Pending" | "Failed", message: string): RequestOutcome => ({
+    state,
+    message,
+    condition,
+  });
   const cause = causeOf(error);
   const count = (before?.count ?? 0) + 1;
   const at = later(now, details.retryAfter ?? backoffDelay(RETRY, count));

@@ -6,6 +6,7 @@ import {
   children,
   constructedTag,
   decode,
+  derTime,
   type Element,
   encode,
   explicit,
@@ -15,7 +16,6 @@ import {
   required,
   sequence,
   Tag,
-  derTime,
 } from "./der.js";
 import { memo } from "./memo.js";
 import { type PemInput, parseBlock, requirePem, writePem } from "./pem.js";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { children, decode, encode, integer, oid, readOid, readTime, sequence, Tag, derTime } from "./der.js";
+import { children, decode, derTime, encode, integer, oid, readOid, readTime, sequence, Tag } from "./der.js";
 import { PkiError } from "./pki-error.js";
 
 const seeded = { seed: 1, numRuns: 300 };

@@ -1,8 +1,8 @@
 import { generateKeyPair, generateKeyPairSync } from "node:crypto";
 import { availableParallelism } from "node:os";
 import { promisify } from "node:util";
-import { FairLimit } from "../time/fair-limit.js";
-import type { QueuePosition } from "../time/fair-line.js";
+import { FairLimit } from "../concurrency/fair-limit.js";
+import type { QueuePosition } from "../concurrency/fair-line.js";
 import { PkiError } from "./pki-error.js";
 import { type PrivateKey, parsePrivateKey, toPrivateKey } from "./private-key.js";
 import type { KeyAlgorithm, KeySpec } from "./public-key.js";

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { type ParsedCertificate, parseCertificate } from "./certificate.js";
-import { encode, explicit, integer, octetString, oid, primitiveTag, sequence, Tag, derTime } from "./der.js";
+import { derTime, encode, explicit, integer, octetString, oid, primitiveTag, sequence, Tag } from "./der.js";
 import { encodeTextName, NameTag } from "./names.js";
 import { PkiError } from "./pki-error.js";
 import type { PrivateKey } from "./private-key.js";

@@ -12,7 +12,7 @@ import type { Watch } from "../runtime/watch.js";
 import { failedWith } from "../store/store-error.js";
 import { later, SECOND } from "../time/clock.js";
 import type { PolicyVerdict } from "./decide.js";
-import { loadPolicy, type ApprovalPolicy } from "./policy.js";
+import { type ApprovalPolicy, loadPolicy } from "./policy.js";
 import { RecentAnswers } from "./recent-answers.js";
 import type { PolicyRequest } from "./request.js";
 import { decideWithRights, type MayUse, RIGHTS_LIFETIME, rightsOnCluster } from "./rights.js";

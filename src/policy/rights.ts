@@ -2,7 +2,7 @@ import { CertificateRequestPolicy } from "../api/policy/certificate-request-poli
 import { isAllowed } from "../store/access.js";
 import type { Store } from "../store/store.js";
 import { type Clock, SECOND } from "../time/clock.js";
-import { allows, decide, selects, type PolicyVerdict } from "./decide.js";
+import { allows, decide, type PolicyVerdict, selects } from "./decide.js";
 import type { ApprovalPolicy } from "./policy.js";
 import { RecentAnswers } from "./recent-answers.js";
 import type { PolicyRequest } from "./request.js";

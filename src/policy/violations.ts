@@ -4,7 +4,7 @@ import { type AllowedValues, SUBJECT_LIST_FIELDS } from "../api/policy/certifica
 import { describeKey } from "../pki/index.js";
 import { attributeTypes } from "../pki/subject.js";
 import { durationOf, parseDuration } from "../time/duration.js";
-import { COST_LIMIT, type ApprovalPolicy } from "./policy.js";
+import { type ApprovalPolicy, COST_LIMIT } from "./policy.js";
 import { type CsrContent, type PolicyRequest, quoted, type ValuesByOid } from "./request.js";
 import { matchesAny } from "./wildcard.js";
 

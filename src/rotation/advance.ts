@@ -28,7 +28,11 @@ export function isDistrusted(path: CaPath, { distrusted }: RotationSettings): bo
 }
 
 /** Whether a change of a record takes out a CA that has signed, and that the administrator has distrusted. */
-export function dropsStolenCa(before: RotationRecord, after: RotationRecord, { stolen }: RotationSettings): boolean {
+export function dropsStolenCa(
+  before: RotationRecord,
+  after: RotationRecord,
+  { stolen }: RotationSettings,
+): boolean {
   const kept = [...after.former, after.active];
   return [...before.former, before.active].some(
     (path) => !kept.includes(path) && path.some(({ fingerprint }) => stolen.includes(fingerprint)),
@@ -103,24 +107,24 @@ function promote(record: RotationRecord, now: Date): RotationRecord {
 /** The record after a look at how its step stands, or nothing if that is the same record. */
 export function advance(
   record: RotationRecord,
-  standing: StepState,
+  state: StepState,
   settings: RotationSettings,
   now: Date,
 ): RotationRecord | undefined {
   switch (record.step) {
     case "Idle":
-      return standing.isAnyBehind ? undefined : { ...record, overdue: undefined, hasHoldouts: undefined };
+      return state.isAnyBehind ? undefined : { ...record, overdue: undefined, hasHoldouts: undefined };
     case "Trust":
-      return afterSoak(record, standing, settings, now, promote(record, now));
+      return afterSoak(record, state, settings, now, promote(record, now));
     case "Reissue":
-      return standing.hasOldLeaves ? undefined : enter(record, "Retire", now);
+      return state.hasOldLeaves ? undefined : enter(record, "Retire", now);
     case "Retire": {
-      if (standing.hasOldLeaves) return enter(record, "Reissue", now);
+      if (state.hasOldLeaves) return enter(record, "Reissue", now);
       const removing = enter(retire(record, record.former), "Remove", now);
-      return record.former.length === 0 ? removing : afterSoak(record, standing, settings, now, removing);
+      return record.former.length === 0 ? removing : afterSoak(record, state, settings, now, removing);
     }
     case "Remove":
-      return standing.isWaiting ? undefined : finish(record, standing.isAnyBehind, now);
+      return state.isWaiting ? undefined : finish(record, state.isAnyBehind, now);
   }
 }
 
@@ -144,7 +148,11 @@ function afterSoak(
 }
 
 /** The next moment at which time alone changes a record. */
-export function nextDeadline(record: RotationRecord, { soak }: RotationSettings, now: Date): Date | undefined {
+export function nextDeadline(
+  record: RotationRecord,
+  { soak }: RotationSettings,
+  now: Date,
+): Date | undefined {
   const times = [
     ...[record.active, ...record.former].map((path) => later(earliestExpiry(path), 1)),
     ...(record.next ? [trustDeadline(record)] : []),

@@ -1,20 +1,20 @@
 import { retiredRootsOf } from "../api/certloom/signing-secret.js";
 import { isTrue } from "../api/condition.js";
 import { changeBy } from "../authority/trust/trust-change.js";
+import { inParallel } from "../concurrency/in-parallel.js";
 import type { Again } from "../runtime/controller.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { earliest } from "../time/clock.js";
-import { inParallel } from "../time/in-parallel.js";
 import { advance, finish } from "./advance.js";
 import { progressOf } from "./messages.js";
-import { MOST_HOLDOUTS, StepTimer } from "./pace.js";
 import type { RotatingIssuer } from "./progress/family.js";
 import { type Goal, isOldCaGone, type Lag } from "./progress/judge.js";
-import { RotationProgress, type ProgressDependencies } from "./progress/progress.js";
+import { type ProgressDependencies, RotationProgress } from "./progress/progress.js";
 import type { Survey } from "./progress/survey.js";
 import { type RotationRecord, trustOf } from "./record.js";
 import type { RotationSettings } from "./settings.js";
 import { askForReissue, showRotation } from "./status.js";
+import { MOST_HOLDOUTS, StepTimer } from "./step-timer.js";
 
 /** A staged issuer, its settings, and one version of its record. */
 export interface Seen extends RotatingIssuer {
@@ -34,7 +34,7 @@ export class Rotation {
 
   readonly #runtime: Runtime;
   readonly #dependencies: ProgressDependencies;
-  readonly #pace = new StepTimer();
+  readonly #timer = new StepTimer();
   #forbiddenKinds = 0;
 
   constructor(runtime: Runtime, dependencies: ProgressDependencies, subject: RotatingIssuer) {
@@ -46,15 +46,15 @@ export class Rotation {
   async look(seen: Seen): Promise<Looked> {
     const { clock, events } = this.#runtime;
     const { issuer, record, settings } = seen;
-    const pace = this.#pace;
-    if (clock.now() < pace.nextLook) return { again: { againAt: pace.nextLook, busy: true } };
+    const timer = this.#timer;
+    if (clock.now() < timer.nextLook) return { again: { againAt: timer.nextLook, busy: true } };
 
     const found = await this.#survey(seen);
     const now = clock.now();
-    pace.looked(record, found, now);
+    timer.looked(record, found, now);
     // An issuer that cannot sign is no fault of those who wait for it.
     const isOurFault = !isTrue(issuer, "Ready") && record.step !== "Remove";
-    const deadline = isOurFault ? undefined : pace.deadline(record, found, settings);
+    const deadline = isOurFault ? undefined : timer.deadline(record, found, settings);
     const overdue = this.#overdue(record, deadline, now);
     if (overdue.length > 0) {
       const passed = this.#passOver(seen, overdue);
@@ -65,17 +65,17 @@ export class Rotation {
     const changed = advance(record, found, settings, now);
     if (changed) return { record: changed };
 
-    const isStalled = found.isWaiting && pace.isStalled(now);
+    const isStalled = found.isWaiting && timer.isStalled(now);
     const verdict = progressOf(record, found, settings, isStalled ? deadline : undefined);
     await showRotation(this.#runtime, issuer, verdict);
-    if (found.isWaiting && pace.hasJustStalled(now))
+    if (found.isWaiting && timer.hasJustStalled(now))
       events.warning(issuer, "RotationStalled", verdict.message);
     await this.#askForReissues(settings);
 
-    const times = [this.progress.hasDue ? pace.nextLook : undefined, this.progress.staleAt, deadline];
-    const marks = found.isWaiting ? pace.marks.filter((time) => time > now) : [];
+    const times = [this.progress.hasDue ? timer.nextLook : undefined, this.progress.staleAt, deadline];
+    const marks = found.isWaiting ? timer.marks.filter((time) => time > now) : [];
     const againAt = earliest([...times, ...marks]);
-    return { again: againAt && { againAt, busy: found.isWaiting && pace.isLively(now) } };
+    return { again: againAt && { againAt, busy: found.isWaiting && timer.isLively(now) } };
   }
 
   async #survey(seen: Seen): Promise<Survey> {

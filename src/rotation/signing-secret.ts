@@ -57,7 +57,12 @@ export async function publish(
 }
 
 /** Makes an issuer's first record, with the CA that its Secret holds now. */
-export async function adopt(store: Store, { issuer, caSecret }: RotatingIssuer, ca: Ca, now: Date): Promise<void> {
+export async function adopt(
+  store: Store,
+  { issuer, caSecret }: RotatingIssuer,
+  ca: Ca,
+  now: Date,
+): Promise<void> {
   const { apiVersion, kind, metadata } = issuer;
   const record: RotationRecord = {
     step: "Idle",

@@ -38,7 +38,11 @@ export interface ProcessHealth {
 }
 
 /** Serves `/metrics`, `/healthz` (also as `/livez`) and `/readyz` until `signal` aborts. */
-export function serveHealth(health: ProcessHealth, address: ListenAddress, signal: AbortSignal): Promise<void> {
+export function serveHealth(
+  health: ProcessHealth,
+  address: ListenAddress,
+  signal: AbortSignal,
+): Promise<void> {
   function answer(path: string | undefined): [status: number, body: string | AsyncIterable<string>] {
     if (path === "/metrics") return [200, metricsText(health.metrics)];
     if (path === "/healthz" || path === "/livez")

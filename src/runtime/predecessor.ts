@@ -20,11 +20,10 @@ export class Predecessor {
   #saidForbidden = false;
   /** Aborts when the state changes. */
   #changed = new AbortController();
-readonly #name: string;
-readonly #lease: Required<ObjectRef>;
-readonly #store: Pick<Store, "get">;
-readonly #clock: Clock;
-
+  readonly #name: string;
+  readonly #lease: Required<ObjectRef>;
+  readonly #store: Pick<Store, "get">;
+  readonly #clock: Clock;
 
   constructor(
     name: string,
@@ -33,10 +32,10 @@ readonly #clock: Clock;
     clock: Clock,
     log: Logger,
   ) {
-this.#name = name;
-this.#lease = lease;
-this.#store = store;
-this.#clock = clock;
+    this.#name = name;
+    this.#lease = lease;
+    this.#store = store;
+    this.#clock = clock;
     this.#log = log.child({ lease: keyOf(lease) });
   }
 

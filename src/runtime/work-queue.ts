@@ -1,6 +1,6 @@
 import { refOf } from "../api/object.js";
+import { FairLine } from "../concurrency/fair-line.js";
 import { type Clock, HOUR, later } from "../time/clock.js";
-import { FairLine } from "../time/fair-line.js";
 
 /** A timer takes ten times the memory of a number, so a key that is due later than this has none yet. */
 const DISTANT = 2 * HOUR;

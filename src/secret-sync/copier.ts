@@ -7,18 +7,18 @@ import type { Reader } from "../runtime/reader.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { type Watch, watch } from "../runtime/watch.js";
 import { failedWith, StoreError } from "../store/store-error.js";
+import type { ClaimTracker } from "./claim-tracker.js";
 import type { CopyClaim } from "./claims.js";
 import {
+  copyMarks,
   copyStep,
   digestOf,
   hasMarks,
   isOurCopy,
-  copyMarks,
   type SecretDigest,
   wantedCopy,
   winningClaim,
 } from "./copy.js";
-import type { ClaimTracker } from "./demand.js";
 
 /** What became of a claim. */
 export type CopyResult =
@@ -45,7 +45,7 @@ export class Copier {
   readonly #options: CopierOptions;
   readonly #secrets: Reader<Secret, SecretDigest>;
   readonly #controller: Pick<Controller, "wake">;
-  readonly #fates = new WeakMap<CopyClaim, CopyResult>();
+  readonly #results = new WeakMap<CopyClaim, CopyResult>();
   /** The uid of each copy, by which it is still known after an edit has taken all its marks. */
   readonly #uids = new Map<string, string | undefined>();
 
@@ -65,8 +65,8 @@ export class Copier {
   }
 
   /** The result for a claim, or nothing if it has not been reconciled yet. */
-  fateOf(claim: CopyClaim): CopyResult | undefined {
-    return this.#fates.get(claim);
+  resultOf(claim: CopyClaim): CopyResult | undefined {
+    return this.#results.get(claim);
   }
 
   /** Updates the claims, and queues each copy whose claims changed. */
@@ -147,7 +147,11 @@ export class Copier {
   }
 
   /** Makes the copy that serves all of `served`, with the marks of `claim`. Returns its keys. */
-  async #copy(claim: CopyClaim, served: readonly CopyClaim[], present: ObjectMeta | undefined): Promise<string[]> {
+  async #copy(
+    claim: CopyClaim,
+    served: readonly CopyClaim[],
+    present: ObjectMeta | undefined,
+  ): Promise<string[]> {
     const { store, log } = this.#runtime;
     const marks = copyMarks(claim, this.#options.keeper);
     const [source, copy] = await Promise.all([
@@ -186,11 +190,11 @@ export class Copier {
     return keys;
   }
 
-  #record(claim: CopyClaim, fate: CopyResult): void {
-    if (fate.kind === "conflict" && this.#fates.get(claim)?.kind !== "conflict") {
-      this.#runtime.log.warn({ source: keyOf(claim.source) }, `not copied: ${fate.message}`);
+  #record(claim: CopyClaim, result: CopyResult): void {
+    if (result.kind === "conflict" && this.#results.get(claim)?.kind !== "conflict") {
+      this.#runtime.log.warn({ source: keyOf(claim.source) }, `not copied: ${result.message}`);
     }
-    this.#fates.set(claim, fate);
+    this.#results.set(claim, result);
     this.#options.onProgress?.(claim);
   }
 }

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { copyName, gatherClaim } from "./claims.js";
-import { copyStep, digestOf, isOurCopy, copyMarks, winningClaim } from "./copy.js";
+import { copyMarks, copyStep, digestOf, isOurCopy, winningClaim } from "./copy.js";
 
 const first = gatherClaim({ namespace: "a", name: "b-c" }, "edge", "Cilium");
 const second = gatherClaim({ namespace: "a-b", name: "c" }, "edge", "Cilium");

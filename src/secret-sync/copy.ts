@@ -84,7 +84,10 @@ export function isOurCopy(secret: ObjectMeta, keeper: string, claims: readonly C
 }
 
 /** If several claims want one name, the claim whose copy exists wins. If none exists, the first source by name wins. */
-export function winningClaim(claims: readonly CopyClaim[], present: ObjectMeta | undefined): CopyClaim | undefined {
+export function winningClaim(
+  claims: readonly CopyClaim[],
+  present: ObjectMeta | undefined,
+): CopyClaim | undefined {
   const ordered = claims.toSorted((one, other) => (keyOf(one.source) < keyOf(other.source) ? -1 : 1));
   return ordered.find((claim) => present && isCopyFor(present, claim)) ?? ordered[0];
 }

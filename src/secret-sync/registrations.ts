@@ -4,9 +4,9 @@ import type { KubeObject, ObjectRef } from "../api/object.js";
 import type { Cache } from "../runtime/cache.js";
 import { type RunOptions, runProgram } from "../runtime/open-runtime.js";
 import type { Runtime } from "../runtime/runtime.js";
+import { type Claimer, ClaimTracker } from "./claim-tracker.js";
 import { type CopyClaim, gatherClaim, type Naming } from "./claims.js";
 import { Copier } from "./copier.js";
-import { type Claimer, ClaimTracker } from "./demand.js";
 import { OPERATOR_KEEPER } from "./resource-controller.js";
 
 /** The objects of the kinds that a registration watches. */

@@ -7,7 +7,7 @@ import type { CopyResult } from "./copier.js";
 /** A claim that has been worked on. */
 export interface SettledClaim {
   readonly claim: CopyClaim;
-  readonly fate: CopyResult;
+  readonly result: CopyResult;
 }
 
 /** A SecretSync's status, and its `Ready` condition without the times. */
@@ -27,12 +27,12 @@ function firstOf<T>(entries: readonly T[]): T[] {
 /** Sums up the claims of one SecretSync. `refusal` says why the Secret that it names may not be a source. */
 export function reportOf(settled: readonly SettledClaim[], refusal?: string): SyncReport {
   const claimsThat = (kind: CopyResult["kind"]): CopyClaim[] =>
-    settled.filter(({ fate }) => fate.kind === kind).map(({ claim }) => claim);
+    settled.filter(({ result }) => result.kind === kind).map(({ claim }) => claim);
   const unmade = (kind: "conflict" | "failed") =>
     firstOf(
-      settled.flatMap(({ claim, fate }) =>
-        fate.kind === kind
-          ? [{ source: keyOf(claim.source), copy: keyOf(claim.copy), message: fate.message }]
+      settled.flatMap(({ claim, result }) =>
+        result.kind === kind
+          ? [{ source: keyOf(claim.source), copy: keyOf(claim.copy), message: result.message }]
           : [],
       ),
     );

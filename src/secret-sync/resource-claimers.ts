@@ -7,8 +7,8 @@ import { matchesLabels } from "../api/label-selector.js";
 import type { ObjectRef } from "../api/object.js";
 import type { Cache } from "../runtime/cache.js";
 import type { Runtime } from "../runtime/runtime.js";
+import type { Claimer } from "./claim-tracker.js";
 import { type CopyClaim, gatherClaim } from "./claims.js";
-import type { Claimer } from "./demand.js";
 import { gatewaySecrets, ingressSecrets } from "./references.js";
 
 /** Whether some SecretSync gathers into a namespace. The Secrets there are never sources. */

@@ -6,8 +6,8 @@ import type { Outcome } from "../runtime/controller.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { watch } from "../runtime/watch.js";
 import { later, SECOND } from "../time/clock.js";
+import { ClaimTracker } from "./claim-tracker.js";
 import { Copier } from "./copier.js";
-import { ClaimTracker } from "./demand.js";
 import { reportOf, type SettledClaim } from "./report.js";
 import { isTargetNamespace, resourceClaimers } from "./resource-claimers.js";
 
@@ -49,8 +49,10 @@ export function addSecretSyncControllers(runtime: Runtime): void {
     if (!sync) return undefined;
 
     const now = runtime.clock.now();
-    const claims = demand.claims.with("owner", name).map((claim) => ({ claim, fate: copier.fateOf(claim) }));
-    const settled = claims.filter((each): each is SettledClaim => each.fate !== undefined);
+    const claims = demand.claims
+      .with("owner", name)
+      .map((claim) => ({ claim, result: copier.resultOf(claim) }));
+    const settled = claims.filter((each): each is SettledClaim => each.result !== undefined);
     if (demand.stale || settled.length < claims.length) {
       paused.add(name);
       return { againAt: later(now, STATUS_PAUSE), busy: true };

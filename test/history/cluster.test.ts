@@ -5,7 +5,7 @@ import { HistoryBatch } from "../../src/api/certloom/history-batch.js";
 import { Namespace } from "../../src/api/kubernetes/core.js";
 import { storeBatch } from "../../src/authority/history/batch.js";
 import { readHistory } from "../../src/authority/history/read.js";
-import { inParallel } from "../../src/time/in-parallel.js";
+import { inParallel } from "../../src/concurrency/in-parallel.js";
 import { caIssuer, certificate, issuer, tenant, tlsSecret } from "../certificates/objects.js";
 import {
   certloom,

@@ -1,4 +1,4 @@
-import { manifestsOf, type AdmissionPolicy } from "../admission-policy.js";
+import { type AdmissionPolicy, manifestsOf } from "../admission-policy.js";
 import type { KubeObject } from "../object.js";
 import { HISTORY_NAMESPACE_LABEL } from "./history-batch.js";
 

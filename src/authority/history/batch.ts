@@ -7,7 +7,7 @@ import {
 import { generatedName } from "../../api/generated-name.js";
 import type { Draft, Store } from "../../store/store.js";
 import { failedWith } from "../../store/store-error.js";
-import { retentionStart, type HistoryEntry, entryId } from "./entry.js";
+import { entryId, type HistoryEntry, retentionStart } from "./entry.js";
 
 /** The most JSON in one batch. Even if it does not compress, the batch stays below etcd's 1.5 MiB. */
 const LARGEST_BATCH = 512 * 1024;

@@ -2,14 +2,14 @@ import { HistoryBatch } from "../../api/certloom/history-batch.js";
 import type { Store } from "../../store/store.js";
 import { later } from "../../time/clock.js";
 import { batchLabels, entriesOf, splitIntoBatches, storeBatch } from "./batch.js";
-import { retentionStart, type HistoryEntry, entryId } from "./entry.js";
+import { entryId, type HistoryEntry, retentionStart } from "./entry.js";
 import { scanHistory } from "./read.js";
 import {
+  type BatchRewrite,
   type BatchSummary,
   chooseEvicted,
   planRewrites,
   type Retention,
-  type BatchRewrite,
   type Stored,
   summaryOf,
 } from "./retention.js";

@@ -2,7 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { HistoryBatch } from "../../api/certloom/history-batch.js";
 import type { Store } from "../../store/store.js";
 import { batchLabels, entriesOf } from "./batch.js";
-import { type HistoryEntry, entryId } from "./entry.js";
+import { entryId, type HistoryEntry } from "./entry.js";
 import { type HistoryFilter, matcherOf } from "./filter.js";
 
 /** Hears the name of a batch that cannot be read. The other batches are read all the same. */

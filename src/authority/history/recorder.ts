@@ -3,7 +3,7 @@ import type { Runtime } from "../../runtime/runtime.js";
 import { failedWith } from "../../store/store-error.js";
 import { splitIntoBatches, storeBatch } from "./batch.js";
 import { Batcher } from "./batcher.js";
-import { type HistoryEntry, entryId, idOfCertificate } from "./entry.js";
+import { entryId, type HistoryEntry, idOfCertificate } from "./entry.js";
 import { type HistoryMetrics, historyMetrics } from "./metrics.js";
 
 /** Far more than are ever between their signature and the write of their request's status. */

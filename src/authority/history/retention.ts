@@ -57,7 +57,11 @@ function inGroups(batches: readonly BatchSummary[]): BatchRewrite[] {
 }
 
 /** The rewrites that drop entries which expired before `cutoff`, and that merge small batches. */
-export function planRewrites(batches: readonly BatchSummary[], cutoff: Date, isFirstRun = false): BatchRewrite[] {
+export function planRewrites(
+  batches: readonly BatchSummary[],
+  cutoff: Date,
+  isFirstRun = false,
+): BatchRewrite[] {
   // A batch that has entries to keep is rewritten at most once a day.
   const isDue = ({ firstExpiry, lastExpiry }: BatchSummary): boolean =>
     lastExpiry < cutoff.getTime() || firstExpiry + DAY < cutoff.getTime();

@@ -8,7 +8,7 @@ import type { Runtime } from "../../runtime/runtime.js";
 import { type Watch, watch } from "../../runtime/watch.js";
 import { failedWith } from "../../store/store-error.js";
 import { plan, type SourceStep } from "./plan.js";
-import { gatewaySource, annotatedIngress, listenerSetSource, type AnnotatedSource } from "./sources.js";
+import { type AnnotatedSource, annotatedIngress, gatewaySource, listenerSetSource } from "./sources.js";
 import type { Defaults } from "./wanted.js";
 
 /** Which objects get Certificates. */

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import type { Certificate } from "../../api/cert-manager/certificate.js";
 import { plan } from "./plan.js";
-import { gatewaySource, annotatedIngress, listenerSetSource } from "./sources.js";
+import { annotatedIngress, gatewaySource, listenerSetSource } from "./sources.js";
 import { wantedCertificates } from "./wanted.js";
 
 const defaults = { copiedAnnotations: [] };

@@ -21,7 +21,11 @@ const DECIDED_FIELDS = [
 ];
 
 /** What brings the Certificates that concern a source in step with it. */
-export function plan(source: AnnotatedSource, existing: readonly Certificate[], defaults: Defaults): SourceStep[] {
+export function plan(
+  source: AnnotatedSource,
+  existing: readonly Certificate[],
+  defaults: Defaults,
+): SourceStep[] {
   const { certificates, faults } = wantedCertificates(source, defaults);
   const warnings = [...new Set(faults)].map((message): SourceStep => ({ kind: "warn", message }));
   const removals = existing

@@ -91,7 +91,11 @@ export function listenerSetSource(
   };
 }
 
-function parentHints(kind: string, parent: ObjectRef, annotations: Annotations): AnnotatedSource["solverHints"] {
+function parentHints(
+  kind: string,
+  parent: ObjectRef,
+  annotations: Annotations,
+): AnnotatedSource["solverHints"] {
   return {
     [known.issueTemporaryCertificate]: annotations[known.issueTemporaryCertificate],
     [`${HTTP01}parentrefkind`]: kind,

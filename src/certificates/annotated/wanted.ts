@@ -42,7 +42,10 @@ export function madeForValue({ kind, metadata }: KubeObject): string {
 }
 
 /** The annotations that a source decides for its Certificates. One without a value must be absent. */
-export function annotationsFrom(source: AnnotatedSource, defaults: Defaults): Record<string, string | undefined> {
+export function annotationsFrom(
+  source: AnnotatedSource,
+  defaults: Defaults,
+): Record<string, string | undefined> {
   const copied = defaults.copiedAnnotations.map((name) => [
     name,
     source.annotations[name] ?? source.solverHints[name],

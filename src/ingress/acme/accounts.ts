@@ -12,19 +12,15 @@ import type { WantedSecret } from "./tracking.js";
 /** The account in use. Its key is in a Secret, as haproxy-ingress keeps it. */
 export class CurrentAccount {
   #current: { readonly identity: string; readonly account: Promise<DirectAccount> } | undefined;
-readonly #store: Store;
-readonly #keyRef: ObjectRef;
-readonly #clock: Clock;
+  readonly #store: Store;
+  readonly #keyRef: ObjectRef;
+  readonly #clock: Clock;
 
-
-  constructor(
-    store: Store,
-    keyRef: ObjectRef,
-    clock: Clock,
-  ) {
-this.#store = store;
-this.#keyRef = keyRef;
-this.#clock = clock;}
+  constructor(store: Store, keyRef: ObjectRef, clock: Clock) {
+    this.#store = store;
+    this.#keyRef = keyRef;
+    this.#clock = clock;
+  }
 
   /** The account for these settings, registered when they change. */
   async get(settings: WantedSecret["account"]): Promise<DirectAccount> {
@@ -55,7 +51,7 @@ this.#clock = clock;}
 
   async #key(): Promise<KeyObject> {
     const store = this.#store;
-const keyRef = this.#keyRef;
+    const keyRef = this.#keyRef;
     const secret = (await store.get(Secret, keyRef)) ?? (await createAccountSecret(store, keyRef, "tls.key"));
     try {
       return parsePrivateKey(secretText(secret, "tls.key") ?? "").object;

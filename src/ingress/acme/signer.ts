@@ -22,9 +22,9 @@ import { type Backoff, backoffDelay } from "../../time/backoff.js";
 import { later, SECOND, timestamp } from "../../time/clock.js";
 import { CurrentAccount } from "./accounts.js";
 import { Histories, type History } from "./histories.js";
-import { type Held, heldIn, type OrderReason, needOf } from "./need.js";
+import { type Held, heldIn, needOf, type OrderReason } from "./need.js";
 import { ChallengeTokens } from "./tokens.js";
-import { type WantedSecret, type Tracked, Tracking } from "./tracking.js";
+import { type Tracked, Tracking, type WantedSecret } from "./tracking.js";
 
 const LONGEST_COMMON_NAME = 64;
 
@@ -48,16 +48,12 @@ export class AcmeSigner {
   readonly #secrets: Reader<Secret, Held>;
   readonly #historiesOf = perTerm(() => new Histories(this.#runtime, this.#options.tokens));
   readonly #signings: Counter<"domains" | "reason" | "success">;
-readonly #runtime: Runtime;
-readonly #options: SignerOptions;
+  readonly #runtime: Runtime;
+  readonly #options: SignerOptions;
 
-
-  constructor(
-    runtime: Runtime,
-    options: SignerOptions,
-  ) {
-this.#runtime = runtime;
-this.#options = options;
+  constructor(runtime: Runtime, options: SignerOptions) {
+    this.#runtime = runtime;
+    this.#options = options;
     this.tracking = new Tracking(runtime, options.tracksTlsAnnotation);
     this.tokens = new ChallengeTokens(runtime, options.tokens);
     this.#accounts = new CurrentAccount(runtime.store, options.accountKey, runtime.clock);

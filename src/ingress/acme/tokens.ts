@@ -21,16 +21,12 @@ export class ChallengeTokens {
   readonly #uses = new Map<string, number>();
   #nextRead: Promise<ConfigMap | undefined> | undefined;
   #lastRead: Promise<unknown> = Promise.resolve();
-readonly #runtime: Runtime;
-readonly #ref: ObjectRef;
+  readonly #runtime: Runtime;
+  readonly #ref: ObjectRef;
 
-
-  constructor(
-    runtime: Runtime,
-    ref: ObjectRef,
-  ) {
-this.#runtime = runtime;
-this.#ref = ref;
+  constructor(runtime: Runtime, ref: ObjectRef) {
+    this.#runtime = runtime;
+    this.#ref = ref;
     runtime.task({
       everyReplica: true,
       run: (signal) => unlessAborted(signal).then(() => this.#server.close().closeAllConnections()),

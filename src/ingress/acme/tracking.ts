@@ -47,14 +47,10 @@ export class Tracking implements Source, Watch {
   readonly #tracked = new Map<string, Tracked>();
   readonly #usersOf: Index<Ingress>;
   #wake: Wake | undefined;
-readonly #tracksTlsAnnotation: boolean;
+  readonly #tracksTlsAnnotation: boolean;
 
-
-  constructor(
-    runtime: Runtime,
-    tracksTlsAnnotation: boolean,
-  ) {
-this.#tracksTlsAnnotation = tracksTlsAnnotation;
+  constructor(runtime: Runtime, tracksTlsAnnotation: boolean) {
+    this.#tracksTlsAnnotation = tracksTlsAnnotation;
     const ingresses = runtime.cache(Ingress);
     this.#usersOf = ingresses.index(bySecret.keysOf);
     // A part whose last Ingress is gone is not built again.

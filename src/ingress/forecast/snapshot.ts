@@ -16,16 +16,13 @@ export interface Objects {
 export class Snapshot {
   readonly #known = new Map<unknown, unknown>();
   readonly #wanted = new Map<unknown, () => Promise<unknown>>();
-readonly #objects: Objects;
-readonly #options: SourceOptions;
+  readonly #objects: Objects;
+  readonly #options: SourceOptions;
 
-
-  constructor(
-    objects: Objects,
-    options: SourceOptions,
-  ) {
-this.#objects = objects;
-this.#options = options;}
+  constructor(objects: Objects, options: SourceOptions) {
+    this.#objects = objects;
+    this.#options = options;
+  }
 
   /** Runs `build` until it has had all that it asks for. */
   async settle<T>(build: (viewFor: (warn: Warn) => View) => T): Promise<T> {

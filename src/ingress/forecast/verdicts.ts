@@ -82,7 +82,11 @@ function notesOf(
   ];
 }
 
-function verdictOf({ kind, metadata }: KubeObject, dialect: Dialect, notes: readonly Note[]): IngressForecast {
+function verdictOf(
+  { kind, metadata }: KubeObject,
+  dialect: Dialect,
+  notes: readonly Note[],
+): IngressForecast {
   const reasons = notes.toSorted((a, b) => Number(b.closes) - Number(a.closes)).map(({ message }) => message);
   const verdict = notes.some(({ closes }) => closes) ? "closed" : notes.length > 0 ? "different" : "same";
   return { kind, object: keyOf(metadata), dialect, verdict, reasons: [...new Set(reasons)] };

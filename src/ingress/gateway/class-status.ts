@@ -3,7 +3,7 @@ import type { Source } from "../inputs/source.js";
 import { respondingBackend } from "../model/backend.js";
 import { stamped, unless } from "./conditions.js";
 import { classRefusal } from "./gateways.js";
-import type { StatusReport, Reports } from "./reports.js";
+import type { Reports, StatusReport } from "./reports.js";
 
 /** By the Gateway API's names. */
 const SUPPORTED_FEATURES = [

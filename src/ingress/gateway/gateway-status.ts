@@ -18,7 +18,7 @@ import {
   obstacleTo,
   withOmissions,
 } from "./listener-status.js";
-import type { StatusReport, Reports } from "./reports.js";
+import type { Reports, StatusReport } from "./reports.js";
 import { serviceRefOf } from "./services/objects.js";
 import { setAcceptance } from "./set-status.js";
 

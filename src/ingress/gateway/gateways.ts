@@ -35,9 +35,15 @@ const classesByController: ObjectIndex<GatewayClass> = {
   keysOf: ({ spec }) => [spec?.controllerName],
 };
 
-const gatewaysByClass: ObjectIndex<Gateway> = { kind: Gateway, keysOf: ({ spec }) => [spec?.gatewayClassName] };
+const gatewaysByClass: ObjectIndex<Gateway> = {
+  kind: Gateway,
+  keysOf: ({ spec }) => [spec?.gatewayClassName],
+};
 
-const setsByGateway: ObjectIndex<ListenerSet> = { kind: ListenerSet, keysOf: (set) => [keyOf(parentOf(set))] };
+const setsByGateway: ObjectIndex<ListenerSet> = {
+  kind: ListenerSet,
+  keysOf: (set) => [keyOf(parentOf(set))],
+};
 
 /** The key of a Gateway or a ListenerSet among all parents. */
 export function parentId(kind: string, ref: ObjectRef): string {

@@ -1,5 +1,5 @@
 import type { GRPCRouteMatch, HTTPRouteMatch, ValueMatch } from "../../api/kubernetes/gateway-routes.js";
-import type { RequestCondition, PathMatch } from "../model/routing.js";
+import type { PathMatch, RequestCondition } from "../model/routing.js";
 
 /** Something in a rule that cannot be served. */
 export class UnsupportedRule extends Error {

@@ -35,7 +35,10 @@ function conditionsOf(
 }
 
 /** A route's entries for our Gateways. */
-export function routeReport(attachments: readonly Attachment[], findings: RouteFindings): StatusReport<Route> {
+export function routeReport(
+  attachments: readonly Attachment[],
+  findings: RouteFindings,
+): StatusReport<Route> {
   return (route, moment) => {
     const entries = attachments.map((attachment) => ({
       ref: attachment.ref,

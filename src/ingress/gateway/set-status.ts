@@ -8,16 +8,20 @@ import {
   acceptance,
   countRoutes,
   examine,
-  type ListenerFacts,
   idleness,
   invalidity,
+  type ListenerFacts,
   listenerStatuses,
   withOmissions,
 } from "./listener-status.js";
-import type { Moment, StatusReport, Reports } from "./reports.js";
+import type { Moment, Reports, StatusReport } from "./reports.js";
 
 /** A ListenerSet is accepted if its Gateway allows it, and one of its listeners can serve. */
-export function setAcceptance(set: Parent, findings: readonly ListenerFacts[], ports: Moment["ports"]): Condition {
+export function setAcceptance(
+  set: Parent,
+  findings: readonly ListenerFacts[],
+  ports: Moment["ports"],
+): Condition {
   return acceptance(set, findings, (found) => invalidity(found, ports));
 }
 

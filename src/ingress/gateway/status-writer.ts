@@ -6,7 +6,7 @@ import type { Runtime } from "../../runtime/runtime.js";
 import type { Watch } from "../../runtime/watch.js";
 import type { PublishedAddresses } from "../addresses.js";
 import type { Omission, Ports } from "../model/routing.js";
-import type { StatusReport, Reports } from "./reports.js";
+import type { Reports, StatusReport } from "./reports.js";
 import { troublesIn } from "./troubles.js";
 
 /** A report, and the state of the object that it is about. */
@@ -34,10 +34,9 @@ export class StatusWriter implements Reports {
   #omissions = new Map<string, Omission[]>();
   /** The troubles that were last logged, by the same. */
   readonly #logged = new Map<string, string>();
-readonly #runtime: Runtime;
-readonly #controllerName: string;
-readonly #addresses: PublishedAddresses;
-
+  readonly #runtime: Runtime;
+  readonly #controllerName: string;
+  readonly #addresses: PublishedAddresses;
 
   constructor(
     runtime: Runtime,
@@ -45,9 +44,9 @@ readonly #addresses: PublishedAddresses;
     controllerName: string,
     addresses: PublishedAddresses,
   ) {
-this.#runtime = runtime;
-this.#controllerName = controllerName;
-this.#addresses = addresses;
+    this.#runtime = runtime;
+    this.#controllerName = controllerName;
+    this.#addresses = addresses;
     for (const kind of kinds) this.#shelves.set(kind, this.#newShelf(kind));
   }
 

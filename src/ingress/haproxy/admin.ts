@@ -21,19 +21,14 @@ export class Admin {
   #received = "";
   #awaiting: { resolve(answer: string): void; reject(error: Error): void } | undefined;
   #queue: Promise<unknown> = Promise.resolve();
-readonly #socket: Socket;
-readonly #timed: CommandTimer;
-readonly #timeout: number;
+  readonly #socket: Socket;
+  readonly #timed: CommandTimer;
+  readonly #timeout: number;
 
-
-  private constructor(
-    socket: Socket,
-    timed: CommandTimer,
-    timeout: number,
-  ) {
-this.#socket = socket;
-this.#timed = timed;
-this.#timeout = timeout;
+  private constructor(socket: Socket, timed: CommandTimer, timeout: number) {
+    this.#socket = socket;
+    this.#timed = timed;
+    this.#timeout = timeout;
     socket.setEncoding("utf8");
     socket.on("data", (chunk: string) => {
       this.#received += chunk;

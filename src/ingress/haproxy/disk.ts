@@ -12,16 +12,12 @@ function writeWhole(path: string, content: string): void {
 /** HAProxy's files on disk. It writes only those that have changed. */
 export class Disk {
   #written: ReadonlyMap<string, string> = new Map();
-readonly #layout: Layout;
-readonly #oldConfigsKept: number;
+  readonly #layout: Layout;
+  readonly #oldConfigsKept: number;
 
-
-  constructor(
-    layout: Layout,
-    oldConfigsKept: number,
-  ) {
-this.#layout = layout;
-this.#oldConfigsKept = oldConfigsKept;
+  constructor(layout: Layout, oldConfigsKept: number) {
+    this.#layout = layout;
+    this.#oldConfigsKept = oldConfigsKept;
     // A HAProxy that has become another user must reach its own sockets, and may take `empty` as its root.
     mkdirSync(join(layout.runFolder, "empty"), { recursive: true, mode: 0o751 });
     for (const folder of [dirname(layout.configFile), layout.dataFolder]) {

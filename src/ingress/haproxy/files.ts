@@ -1,4 +1,4 @@
-import { type TrustedCas, fingerprint } from "../model/material.js";
+import { fingerprint, type TrustedCas } from "../model/material.js";
 
 /** A file that the configuration names. All but `plain` ones can be given to a running HAProxy. */
 export interface ProxyFile {

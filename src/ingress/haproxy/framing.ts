@@ -37,11 +37,11 @@ export class Framing {
   #lastGood: ProxySettings | undefined;
   /** The reason for each configuration's refusal at the last choice; empty if it passed. */
   #verdicts = new Map<string, string>();
-readonly #options: FramingOptions;
-
+  readonly #options: FramingOptions;
 
   constructor(options: FramingOptions) {
-this.#options = options;}
+    this.#options = options;
+  }
 
   /** `holds` says whether a port is HAProxy's own already. It throws if no settings can be used. */
   async choose(model: Model, holds: (port: number) => boolean): Promise<Framed> {

@@ -1,4 +1,4 @@
-import type { ProcessSettings, ProxySettings, NameServers, StatusPage } from "../model/settings.js";
+import type { NameServers, ProcessSettings, ProxySettings, StatusPage } from "../model/settings.js";
 import { timeoutLines } from "./backend-settings.js";
 import { contentFile, type ProxyFile } from "./files.js";
 import { adminSocket, type Layout } from "./layout.js";

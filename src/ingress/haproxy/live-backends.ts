@@ -37,14 +37,10 @@ export class LiveBackends {
   readonly #spares: Map<string, string[]>;
   readonly #untidy = new Set<Slot>();
   #renamed = 0;
-readonly #admin: Admin;
+  readonly #admin: Admin;
 
-
-  constructor(
-    admin: Admin,
-    { backends, spares, sites }: Configuration,
-  ) {
-this.#admin = admin;
+  constructor(admin: Admin, { backends, spares, sites }: Configuration) {
+    this.#admin = admin;
     this.#spares = new Map([...spares].map(([shape, names]) => [shape, [...names]]));
     for (const [id, { name, backend }] of backends) {
       const live = (server: Server): [string, LiveServer] => [
@@ -85,7 +81,8 @@ this.#admin = admin;
     for (const [identity, server] of wanted) {
       const live = slot.servers.get(identity) ?? (await this.#add(slot, server, backend));
       const path = `${slot.name}/${live.name}`;
-      if (live.weight !== server.weight) await this.#admin.run(["set", "weight", path, String(server.weight)]);
+      if (live.weight !== server.weight)
+        await this.#admin.run(["set", "weight", path, String(server.weight)]);
       if (live.retired) await this.#admin.run(["enable", "server", path]);
       live.weight = server.weight;
       live.retired = false;

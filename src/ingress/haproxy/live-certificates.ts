@@ -15,17 +15,12 @@ export class LiveCertificates {
   /** What HAProxy is known to hold, by path. */
   readonly #stores = new Map<string, ProxyFile>();
   readonly #lists = new Map<number, List>();
-readonly #admin: Admin;
-readonly #layout: Layout;
+  readonly #admin: Admin;
+  readonly #layout: Layout;
 
-
-  constructor(
-    admin: Admin,
-    layout: Layout,
-    { sites, certificateLists }: Configuration,
-  ) {
-this.#admin = admin;
-this.#layout = layout;
+  constructor(admin: Admin, layout: Layout, { sites, certificateLists }: Configuration) {
+    this.#admin = admin;
+    this.#layout = layout;
     for (const file of sites.flatMap((site) => site.files)) this.#stores.set(file.path, file);
     for (const [port, lines] of certificateLists) {
       this.#lists.set(port, {
@@ -67,7 +62,11 @@ this.#layout = layout;
     const list = this.#lists.get(port);
     for (const line of certificateLines) {
       if (!list || list.numbers.has(line)) continue;
-      await this.#admin.run(["add", "ssl", "crt-list", certificateList(this.#layout, port)], /Success!/, line);
+      await this.#admin.run(
+        ["add", "ssl", "crt-list", certificateList(this.#layout, port)],
+        /Success!/,
+        line,
+      );
       list.numbers.set(line, ++list.count);
     }
   }

@@ -1,7 +1,7 @@
 import type { Admin } from "./admin.js";
 import type { Configuration } from "./configuration.js";
 import { type Layout, namesMap } from "./layout.js";
-import { namesEntry, trafficKey, type TrafficNames } from "./traffic-names.js";
+import { namesEntry, type TrafficNames, trafficKey } from "./traffic-names.js";
 
 export const STATUS_CLASSES = ["1xx", "2xx", "3xx", "4xx", "5xx", "other"] as const;
 
@@ -38,8 +38,7 @@ export class LiveTraffic {
   readonly #sections: Map<string, Section>;
   /** Missing if no log or snippet reads it. */
   readonly #map: string | undefined;
-readonly #admin: Admin;
-
+  readonly #admin: Admin;
 
   constructor(
     admin: Admin,
@@ -47,7 +46,7 @@ readonly #admin: Admin;
     { names, files }: Configuration,
     readonly totals: Map<string, Total>,
   ) {
-this.#admin = admin;
+    this.#admin = admin;
     this.#sections = new Map([...names].map(([section, own]) => [section, { names: own }]));
     this.#map = files.has(namesMap(layout)) ? namesMap(layout) : undefined;
   }

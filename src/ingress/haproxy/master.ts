@@ -36,11 +36,10 @@ export class Master {
   /** The process ID of the master that last answered. */
   #pid: number | undefined;
   #alerts: string[] = [];
-readonly #layout: Layout;
-readonly #external: boolean;
-readonly #log: Logger;
-readonly #exited: () => void;
-
+  readonly #layout: Layout;
+  readonly #external: boolean;
+  readonly #log: Logger;
+  readonly #exited: () => void;
 
   constructor(
     layout: Layout,
@@ -49,10 +48,11 @@ readonly #exited: () => void;
     log: Logger,
     exited: () => void,
   ) {
-this.#layout = layout;
-this.#external = external;
-this.#log = log;
-this.#exited = exited;}
+    this.#layout = layout;
+    this.#external = external;
+    this.#log = log;
+    this.#exited = exited;
+  }
 
   /** Runs a command of the master's. It gives nothing while there is no master, or it is starting anew. */
   ask(command: string, timeout = LONGEST_LOAD): Promise<string> {

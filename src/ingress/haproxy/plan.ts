@@ -1,9 +1,9 @@
 import { type Model, siteKey } from "../model/model.js";
 import { ANY_HOST, type Omission, type Ports } from "../model/routing.js";
 import { renderBackend, type Shape } from "./backend.js";
+import { backendConfigUnit, type ConfigUnit } from "./config-units.js";
 import { type Configuration, renderConfiguration } from "./configuration.js";
 import { type Framed, Framing, type FramingOptions } from "./framing.js";
-import { backendPiece, type Piece } from "./pieces.js";
 import { Screening } from "./screening.js";
 import { type RenderedSite, renderSite } from "./site.js";
 
@@ -27,19 +27,14 @@ export class ProxyPlan {
   #expected: Shape[] = [];
   #frameIsStale = true;
   #staleSites = new Set<string>();
-readonly #model: Model;
-readonly #running: Running;
-readonly #options: FramingOptions;
+  readonly #model: Model;
+  readonly #running: Running;
+  readonly #options: FramingOptions;
 
-
-  constructor(
-    model: Model,
-    running: Running,
-    options: FramingOptions,
-  ) {
-this.#model = model;
-this.#running = running;
-this.#options = options;
+  constructor(model: Model, running: Running, options: FramingOptions) {
+    this.#model = model;
+    this.#running = running;
+    this.#options = options;
     this.#framing = new Framing(options);
     this.#screening = new Screening(options.layout, options.warn);
   }
@@ -81,7 +76,7 @@ this.#options = options;
 
   /** After a failure, checks all that these sites hold. It says whether that has changed the plan. */
   suspect(keys: readonly string[]): Promise<boolean> {
-    this.#screening.beWary();
+    this.#screening.recheckAll();
     return this.#renderScreened(keys);
   }
 
@@ -103,7 +98,9 @@ this.#options = options;
 
     const expected = this.#model.expected.map((backend) => renderBackend(backend, this.#options.layout));
     const accepted = (): Shape[] =>
-      expected.filter((backend) => this.#screening.accepts(backendPiece(backend))).map(({ shape }) => shape);
+      expected
+        .filter((backend) => this.#screening.accepts(backendConfigUnit(backend)))
+        .map(({ shape }) => shape);
     accepted();
     await this.#screening.run();
     this.#expected = accepted();
@@ -125,10 +122,10 @@ this.#options = options;
     for (const { owner, message } of omissions) this.#options.warn(owner, "RouteConflict", message);
     for (const { object, reason, message } of site.notices ?? []) this.#options.warn(object, reason, message);
 
-    const accepts = (piece: Piece): boolean => {
-      const message = this.#screening.refusalOf(piece);
+    const accepts = (unit: ConfigUnit): boolean => {
+      const message = this.#screening.refusalOf(unit);
       const { port, host } = site;
-      if (message) omissions.push({ port, host, owner: piece.owner, cause: "refused", message });
+      if (message) omissions.push({ port, host, owner: unit.owner, cause: "refused", message });
       return !message;
     };
     const listener = listeners?.get(site.port);

@@ -60,10 +60,9 @@ export class HAProxy {
   #failures = 0;
   /** When each kind of work is next due, on the monotonic clock. */
   readonly #due = { reload: 0, restart: 0, upkeep: 0, ports: 0, write: Infinity, writeAtLatest: Infinity };
-readonly #options: ProcessOptions & FramingOptions;
-readonly #log: Logger;
-readonly #metrics: ProxyMetrics;
-
+  readonly #options: ProcessOptions & FramingOptions;
+  readonly #log: Logger;
+  readonly #metrics: ProxyMetrics;
 
   constructor(
     model: Model,
@@ -72,9 +71,9 @@ readonly #metrics: ProxyMetrics;
     metrics: ProxyMetrics,
     wake: () => void,
   ) {
-this.#options = options;
-this.#log = log;
-this.#metrics = metrics;
+    this.#options = options;
+    this.#log = log;
+    this.#metrics = metrics;
     const running = {
       holds: (port: number) => this.#worker?.ports.has(port) ?? this.#inherited,
       loaded: (path: string) => this.#worker?.certificates.contentOf(path),

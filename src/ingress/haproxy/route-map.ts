@@ -11,7 +11,7 @@
 import { fingerprint } from "../model/material.js";
 import { encodePath } from "../model/patterns.js";
 import { withoutTrailingSlash } from "../model/precedence.js";
-import type { RequestCondition, HttpRoute, PathMatch } from "../model/routing.js";
+import type { HttpRoute, PathMatch, RequestCondition } from "../model/routing.js";
 import { argument, quote } from "./text.js";
 
 export const NO_ROUTE = "~";

@@ -3,7 +3,7 @@ import { INNER_PORT, type Listener } from "../model/listener.js";
 import { type Layout, routeMap } from "./layout.js";
 import { NO_ROUTE, SPLIT_RANGE } from "./route-map.js";
 import { UNUSUAL_PATH } from "./scripts/paths.js";
-import type { Level, FrontendRequirement } from "./site.js";
+import type { FrontendRequirement, Level } from "./site.js";
 import { quote } from "./text.js";
 
 /** A deep wildcard stands for at most this many labels. */

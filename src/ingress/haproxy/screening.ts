@@ -1,83 +1,80 @@
 import type { Warn } from "../model/routing.js";
 import { checkFiles } from "./check.js";
+import type { ConfigUnit } from "./config-units.js";
 import type { Layout } from "./layout.js";
-import type { Piece } from "./pieces.js";
 
 /** Verdicts are forgotten, and found again as needed, once there are this many. */
 const MOST_VERDICTS = 50_000;
 
-/** Finds the pieces that HAProxy refuses, so that they can be left out of a configuration that it takes. */
+/** Finds the units that HAProxy refuses, so that they can be left out of a configuration that it takes. */
 export class Screening {
-  /** The reason for each refusal; empty for a piece that passed. */
+  /** The reason for each refusal; empty for a unit that passed. */
   readonly #verdicts = new Map<string, string>();
-  readonly #unchecked = new Map<string, Piece>();
+  readonly #unchecked = new Map<string, ConfigUnit>();
   #base: ReadonlyMap<string, string> = new Map();
   #wary = false;
-readonly #layout: Layout;
-readonly #warn: Warn;
+  readonly #layout: Layout;
+  readonly #warn: Warn;
 
+  constructor(layout: Layout, warn: Warn) {
+    this.#layout = layout;
+    this.#warn = warn;
+  }
 
-  constructor(
-    layout: Layout,
-    warn: Warn,
-  ) {
-this.#layout = layout;
-this.#warn = warn;}
-
-  /** Sets the files of a configuration with no sites, to which pieces are added to check them. */
+  /** Sets the files of a configuration with no sites, to which units are added to check them. */
   standOn(base: ReadonlyMap<string, string>): void {
     this.#base = base;
     this.#verdicts.clear();
   }
 
-  /** Whether a piece may be used. One that has not been checked may, until `run` has said otherwise. */
-  accepts(piece: Piece): boolean {
-    return this.refusalOf(piece) === undefined;
+  /** Whether a unit may be used. One that has not been checked may, until `run` has said otherwise. */
+  accepts(unit: ConfigUnit): boolean {
+    return this.refusalOf(unit) === undefined;
   }
 
-  /** Why a piece may not be used, if it may not. Its owner is told. */
-  refusalOf(piece: Piece): string | undefined {
-    const verdict = this.#verdicts.get(piece.id);
-    if (verdict === undefined && (this.#wary || !piece.trusted)) this.#unchecked.set(piece.id, piece);
+  /** Why a unit may not be used, if it may not. Its owner is told. */
+  refusalOf(unit: ConfigUnit): string | undefined {
+    const verdict = this.#verdicts.get(unit.id);
+    if (verdict === undefined && (this.#wary || !unit.trusted)) this.#unchecked.set(unit.id, unit);
     if (!verdict) return undefined;
 
-    const message = `HAProxy refuses ${piece.what}, so ${piece.outcome}: ${verdict}`;
-    this.#warn(piece.owner, "RefusedByProxy", message);
+    const message = `HAProxy refuses ${unit.what}, so ${unit.outcome}: ${verdict}`;
+    this.#warn(unit.owner, "RefusedByProxy", message);
     return message;
   }
 
-  /** Has the next `run` check the trusted pieces too. */
-  beWary(): void {
+  /** Has the next `run` check the trusted units too. */
+  recheckAll(): void {
     this.#wary = true;
   }
 
-  /** Checks the pieces that `accepts` let pass unchecked, and says whether any was refused. */
+  /** Checks the units that `accepts` let pass unchecked, and says whether any was refused. */
   async run(): Promise<boolean> {
-    const pieces = [...this.#unchecked.values()];
+    const units = [...this.#unchecked.values()];
     this.#unchecked.clear();
     this.#wary = false;
     if (this.#verdicts.size > MOST_VERDICTS) {
       for (const [id, verdict] of this.#verdicts) if (!verdict) this.#verdicts.delete(id);
     }
-    await this.#bisect(pieces);
-    return pieces.some(({ id }) => this.#verdicts.get(id));
+    await this.#bisect(units);
+    return units.some(({ id }) => this.#verdicts.get(id));
   }
 
-  async #bisect(pieces: readonly Piece[]): Promise<void> {
-    if (pieces.length === 0) return;
-    const reason = await checkFiles(this.#filesWith(pieces), this.#layout);
-    if (reason === undefined || pieces.length === 1) {
-      for (const { id } of pieces) this.#verdicts.set(id, reason ?? "");
+  async #bisect(units: readonly ConfigUnit[]): Promise<void> {
+    if (units.length === 0) return;
+    const reason = await checkFiles(this.#filesWith(units), this.#layout);
+    if (reason === undefined || units.length === 1) {
+      for (const { id } of units) this.#verdicts.set(id, reason ?? "");
       return;
     }
-    const half = Math.ceil(pieces.length / 2);
-    await this.#bisect(pieces.slice(0, half));
-    await this.#bisect(pieces.slice(half));
+    const half = Math.ceil(units.length / 2);
+    await this.#bisect(units.slice(0, half));
+    await this.#bisect(units.slice(half));
   }
 
-  #filesWith(pieces: readonly Piece[]): Map<string, string> {
+  #filesWith(units: readonly ConfigUnit[]): Map<string, string> {
     const { configFile } = this.#layout;
-    const samples = pieces.map((piece, index) => piece.sample(`_sample_${index}`));
+    const samples = units.map((unit, index) => unit.sample(`_sample_${index}`));
     const files = new Map(this.#base);
     for (const { path, content } of samples.flatMap((sample) => sample.files)) files.set(path, content);
     const sections = new Set(samples.flatMap((sample) => sample.sections));

@@ -11,9 +11,15 @@ import {
   type TlsHost,
 } from "../model/routing.js";
 import { type RenderedBackend, renderBackend } from "./backend.js";
+import {
+  backendConfigUnit,
+  type ConfigUnit,
+  certificateConfigUnit,
+  testConfigUnit,
+  tlsOptionsConfigUnit,
+} from "./config-units.js";
 import { authorityOptions, contentFile, type ProxyFile } from "./files.js";
 import type { Layout } from "./layout.js";
-import { backendPiece, certificatePiece, type Piece, testPiece, tlsOptionsPiece } from "./pieces.js";
 import { addRouteEntries, addSplitEntries, type Chains, NO_ROUTE, testOf } from "./route-map.js";
 import { tlsParameterWords } from "./server-options.js";
 import { type BackendUse, useOf } from "./traffic-names.js";
@@ -52,8 +58,8 @@ export interface SiteContext {
   readonly defaultCertificate: PemKeyPair;
   /** One that HAProxy is sure to take. */
   readonly generatedCertificate: PemKeyPair;
-  /** Whether HAProxy takes a piece, as far as is known. */
-  accepts(piece: Piece): boolean;
+  /** Whether HAProxy takes a unit, as far as is known. */
+  accepts(unit: ConfigUnit): boolean;
   /** What the running HAProxy holds under a file's name. */
   loaded(path: string): string | undefined;
 }
@@ -80,7 +86,7 @@ export function renderSite(site: Site, context: SiteContext): RenderedSite | und
 
   function backendId(backend: Backend, { owner }: Placed): string {
     const wanted = renderBackend(backend, context.layout);
-    const accepted = context.accepts(backendPiece(wanted));
+    const accepted = context.accepts(backendConfigUnit(wanted));
     const rendered = accepted ? wanted : renderBackend(closedBackend(backend.mode), context.layout);
     backends.set(rendered.id, rendered);
     const isReported = port !== INNER_PORT && (owner || backend.service);
@@ -107,7 +113,7 @@ export function renderSite(site: Site, context: SiteContext): RenderedSite | und
   if (protocol === "http" || protocol === "https") {
     const candidates = site.routes.flatMap((route) => {
       const test = testOf(route);
-      if (test && !context.accepts(testPiece(test, route.owner))) return [];
+      if (test && !context.accepts(testConfigUnit(test, route.owner))) return [];
       return [{ path: route.path, test, target: targetOf(route, () => respondingBackend(500)) }];
     });
     if (site.routes.some(({ normalizesPath }) => normalizesPath)) entries.set(`${port}%${host}?`, NO_ROUTE);
@@ -154,7 +160,7 @@ function renderTls({ port, host, tls }: Site, context: SiteContext): { lines: st
   function fileOf({ pem }: PemKeyPair, path: string): ProxyFile[] {
     // HAProxy stores a certificate that no list names yet without judging it, so what it holds may be bad too.
     const content = [pem, context.loaded(path)].find(
-      (each) => each && context.accepts(certificatePiece(each, dataFolder, tls?.owner)),
+      (each) => each && context.accepts(certificateConfigUnit(each, dataFolder, tls?.owner)),
     );
     return content ? [{ type: "cert", path, content }] : [];
   }
@@ -200,5 +206,5 @@ function optionsOf(tls: TlsHost | undefined, context: SiteContext): { text: stri
   const text = `[${words.join(" ")}]`;
   const files = trust?.files ?? [];
   const sample = contentFile(context.layout.dataFolder, "cert", context.generatedCertificate.pem);
-  return context.accepts(tlsOptionsPiece(text, sample, files, tls?.owner)) ? { text, files } : none;
+  return context.accepts(tlsOptionsConfigUnit(text, sample, files, tls?.owner)) ? { text, files } : none;
 }

@@ -1,7 +1,7 @@
 import { Counter, Gauge, type Registry } from "prom-client";
 import { SECOND } from "../../time/clock.js";
 import { STATUS_CLASSES, type StatRow, type Total } from "./live-traffic.js";
-import { type BackendUse, NAME_FIELDS, trafficKey, type TrafficNames } from "./traffic-names.js";
+import { type BackendUse, NAME_FIELDS, type TrafficNames, trafficKey } from "./traffic-names.js";
 
 /** The traffic of all backends that routes use. */
 export interface TrafficReport {

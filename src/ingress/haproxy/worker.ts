@@ -9,7 +9,7 @@ import { boundAddresses } from "./ports.js";
 import { crlFileOf } from "./revoked-clients.js";
 import type { RenderedSite } from "./site.js";
 import type { TrafficReport } from "./traffic-metrics.js";
-import { type BackendUse, trafficKey, namesOf, usesByBackend } from "./traffic-names.js";
+import { type BackendUse, namesOf, trafficKey, usesByBackend } from "./traffic-names.js";
 
 /** One HAProxy worker process: what it serves, and the commands that change that without a reload. */
 export class Worker {
@@ -22,8 +22,7 @@ export class Worker {
   readonly #revocations: LiveRevocations;
   readonly #sites: Map<string, RenderedSite>;
   readonly #met: ReadonlySet<string>;
-readonly #layout: Layout;
-
+  readonly #layout: Layout;
 
   constructor(
     readonly pid: number,
@@ -32,7 +31,7 @@ readonly #layout: Layout;
     configuration: Configuration,
     totals: Map<string, Total>,
   ) {
-this.#layout = layout;
+    this.#layout = layout;
     this.frame = configuration.frame;
     this.ports = new Set(
       boundAddresses(configuration.files.get(layout.configFile) ?? "").map(({ port }) => port),

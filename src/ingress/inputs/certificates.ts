@@ -15,7 +15,7 @@ import {
   writePem,
 } from "../../pki/index.js";
 import { DAY, later } from "../../time/clock.js";
-import type { TrustedCas, PemKeyPair } from "../model/material.js";
+import type { PemKeyPair, TrustedCas } from "../model/material.js";
 import type { Contents } from "./source.js";
 
 /** A key pair, and the names that its certificate is for, in lower case. */

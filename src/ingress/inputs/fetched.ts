@@ -29,19 +29,15 @@ export class FetchedValues {
   readonly #entries = new Map<string, Entry>();
   readonly #waiting = new Set<string>();
   readonly #active = new Set<string>();
-readonly #clock: Clock;
-readonly #log: Logger;
-readonly #changed: (topic: string) => void;
+  readonly #clock: Clock;
+  readonly #log: Logger;
+  readonly #changed: (topic: string) => void;
 
-
-  constructor(
-    clock: Clock,
-    log: Logger,
-    changed: (topic: string) => void,
-  ) {
-this.#clock = clock;
-this.#log = log;
-this.#changed = changed;}
+  constructor(clock: Clock, log: Logger, changed: (topic: string) => void) {
+    this.#clock = clock;
+    this.#log = log;
+    this.#changed = changed;
+  }
 
   /** The value under `topic`, once it has been fetched or given up on. */
   read<T>(topic: string, fetch: () => Fetch<T>): { known: boolean; value: T | undefined } {

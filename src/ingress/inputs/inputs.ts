@@ -28,18 +28,17 @@ export class Inputs {
   readonly #polled: FetchedValues;
   readonly #caches = new Map<string, Cache<KubeObject>>();
   readonly #readers = new Map<string, Reader<Secret | ConfigMap, Texts>>();
-  readonly #indexes = new Map<ObjectIndex, Map<Cache<KubeObject>, { id: number; index: Index<KubeObject> }>>();
+  readonly #indexes = new Map<
+    ObjectIndex,
+    Map<Cache<KubeObject>, { id: number; index: Index<KubeObject> }>
+  >();
   #indexCount = 0;
-readonly #runtime: Runtime;
-readonly #changed: (topic: string) => void;
+  readonly #runtime: Runtime;
+  readonly #changed: (topic: string) => void;
 
-
-  constructor(
-    runtime: Runtime,
-    changed: (topic: string) => void,
-  ) {
-this.#runtime = runtime;
-this.#changed = changed;
+  constructor(runtime: Runtime, changed: (topic: string) => void) {
+    this.#runtime = runtime;
+    this.#changed = changed;
     this.#fetched = new FetchedValues(runtime.clock, runtime.log, changed);
     this.#polled = new FetchedValues(runtime.clock, runtime.log, changed);
   }

@@ -1,6 +1,6 @@
 import type { KubeObject } from "../../api/object.js";
 import type { Warn } from "../model/routing.js";
-import { type Key, type KeyWithDefault, RouteRefusal, type KeyScope } from "./key.js";
+import { type Key, type KeyScope, type KeyWithDefault, RouteRefusal } from "./key.js";
 
 /** The keys that one object sets. */
 export interface Layer {
@@ -17,14 +17,14 @@ const parsedDefaults = new WeakMap<Key, unknown>();
 
 /** The values of keys at one place: that of the first layer that sets each, else its default. */
 export class Settings {
-readonly #warn: Warn;
-
+  readonly #warn: Warn;
 
   constructor(
     readonly layers: readonly Layer[],
     warn: Warn,
   ) {
-this.#warn = warn;}
+    this.#warn = warn;
+  }
 
   /** These settings, overridden by `layers`. */
   under(...layers: Layer[]): Settings {

@@ -1,7 +1,7 @@
 import { isIP } from "node:net";
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { headerLines, wholeNumber, ipRange, listOf, time } from "./values.js";
+import { headerLines, ipRange, listOf, time, wholeNumber } from "./values.js";
 
 const seeded = { seed: 1, numRuns: 300 };
 

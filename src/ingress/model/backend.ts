@@ -1,6 +1,6 @@
 import type { TargetRef } from "../../api/kubernetes/services.js";
 import type { KubeObject, ObjectRef } from "../../api/object.js";
-import { type TrustedCas, fingerprint, type PemKeyPair, type TlsParameters } from "./material.js";
+import { fingerprint, type PemKeyPair, type TlsParameters, type TrustedCas } from "./material.js";
 import type { Header, Policy, Snippet } from "./policies.js";
 import type { Template } from "./template.js";
 

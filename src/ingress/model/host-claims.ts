@@ -36,11 +36,11 @@ export class HostClaims {
   readonly #merged = new Map<HostPattern, HostClaim[]>();
   /** The claims that each touched host had when the changes were last taken. */
   #before = new Map<HostPattern, readonly HostClaim[]>();
-readonly #hostSharing: boolean;
-
+  readonly #hostSharing: boolean;
 
   constructor(hostSharing: boolean) {
-this.#hostSharing = hostSharing;}
+    this.#hostSharing = hostSharing;
+  }
 
   /** Replaces a part's claims. */
   replace(part: string, before: Fragment | undefined, after: Fragment | undefined): void {

@@ -4,7 +4,7 @@ import { INNER_PORT, type Listener } from "./listener.js";
 import { type HostClaim, isSameTenant, type Ownership, ownershipOf, widerPatterns } from "./ownership.js";
 import { byAge, byText } from "./precedence.js";
 import { ANY_HOST, catchAll, type Fragment, type HostPattern, type Placed } from "./routing.js";
-import { type Shared, shareSite, type SiteRequests } from "./sharing.js";
+import { type Shared, type SiteRequests, shareSite } from "./sharing.js";
 
 /** All that is served under one host pattern on one port. */
 export interface Site extends Shared {
@@ -29,12 +29,11 @@ export class Model {
   readonly #claims: HostClaims;
   /** The sites that hold copies of wider ones. */
   readonly #sealed = new Set<string>();
-readonly #hostSharing: boolean;
-
+  readonly #hostSharing: boolean;
 
   /** Without `hostSharing`, a host is served by one namespace alone. */
   constructor(hostSharing = true) {
-this.#hostSharing = hostSharing;
+    this.#hostSharing = hostSharing;
     this.#claims = new HostClaims(hostSharing);
   }
 

@@ -50,7 +50,11 @@ const gatewayOf = (placed: Placed | undefined): string | undefined =>
   placed?.gateway && keyOf(placed.gateway.metadata);
 
 /** The listener that closes a host to an Ingress, if one does. `first` is missing while it is being chosen. */
-function closingListener(ingress: Placed, claims: SiteClaims, first: HostClaim | undefined): HostClaim | undefined {
+function closingListener(
+  ingress: Placed,
+  claims: SiteClaims,
+  first: HostClaim | undefined,
+): HostClaim | undefined {
   const { port, own, wider } = claims;
   const since = first ?? own.find((claim) => isSameTenant(claim, ingress)) ?? ingress;
   const governs = (listener: HostClaim, level: readonly HostClaim[]): boolean => {

@@ -1,5 +1,5 @@
 import { type KubeObject, keyOf } from "../../api/object.js";
-import type { RequestCondition, HttpRoute, PathMatch } from "./routing.js";
+import type { HttpRoute, PathMatch, RequestCondition } from "./routing.js";
 
 /** Orders texts by their code units, which is the same in every locale. */
 export function byText(a: string, b: string): number {

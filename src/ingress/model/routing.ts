@@ -2,7 +2,7 @@ import { CHALLENGE_PATH } from "../../acme/http01.js";
 import type { KubeObject } from "../../api/object.js";
 import type { Backend } from "./backend.js";
 import type { Listener } from "./listener.js";
-import type { TrustedCas, PemKeyPair, TlsParameters } from "./material.js";
+import type { PemKeyPair, TlsParameters, TrustedCas } from "./material.js";
 import type { ProxySettings } from "./settings.js";
 
 export { CHALLENGE_PATH };

@@ -1,11 +1,11 @@
 import { keyOf } from "../../api/object.js";
 import type { View } from "../inputs/source.js";
 import type { ServiceTarget } from "../keys/key.js";
-import { boolean, wholeNumber, oneLine, token } from "../keys/values.js";
+import { boolean, oneLine, token, wholeNumber } from "../keys/values.js";
 import type { Backend } from "../model/backend.js";
-import type { RequestCondition, HostPattern, HttpRoute } from "../model/routing.js";
+import type { HostPattern, HttpRoute, RequestCondition } from "../model/routing.js";
 import { targetOf } from "../sources/ingress-rules.js";
-import { annotation, type AnnotationTopic } from "./annotation.js";
+import { type AnnotationTopic, annotation } from "./annotation.js";
 import { type Location, type NginxIngress, rulesOf } from "./locations.js";
 import { affinitySettingsOf, SESSION_MARKS, sessionCookieOf } from "./topics/balancing.js";
 

@@ -14,7 +14,10 @@ export function passthroughBackend(context: RouteContext): Backend {
     const { name, policies } = backendOf(location.target, context);
     if (name === closedBackend("http").name) return closedBackend("tcp");
     if (policies.some(({ type }) => HTTP_GUARDS.includes(type)))
-      throw new RouteRefusal(location.ingress, "ssl-passthrough leaves the proxy no way to authenticate a client");
+      throw new RouteRefusal(
+        location.ingress,
+        "ssl-passthrough leaves the proxy no way to authenticate a client",
+      );
 
     const backend = upstreamOf({ ...location.target, mode: "tcp" }, context);
     backend.policies.push(...policies.filter(({ type }) => type === "access"));

@@ -2,7 +2,7 @@
 import type { View } from "../inputs/source.js";
 import { RouteRefusal, type ValueType } from "../keys/key.js";
 import type { Settings } from "../keys/settings.js";
-import { boolean, wholeNumber, time, token } from "../keys/values.js";
+import { boolean, time, token, wholeNumber } from "../keys/values.js";
 import type { Forwarding } from "../model/listener.js";
 import type { ProxySettings } from "../model/settings.js";
 import { annotation } from "./annotation.js";

@@ -7,7 +7,7 @@ import type { RouteContext } from "./annotation.js";
 import { isSolver } from "./locations.js";
 import { addressGuardsOf } from "./topics/access.js";
 import { serviceUpstream } from "./topics/protocols.js";
-import { refuseUnsupportedGuards, nginxTopics } from "./topics.js";
+import { nginxTopics, refuseUnsupportedGuards } from "./topics.js";
 
 /** Gives a closed backend, with a Warning on the Ingress, if `build` refuses. */
 export function orClosed(context: RouteContext, mode: Backend["mode"], build: () => Backend): Backend {

@@ -9,7 +9,7 @@ import { nginxAccess } from "./topics/access.js";
 import { nginxBalancing } from "./topics/balancing.js";
 import { nginxCors } from "./topics/cors.js";
 import { errors } from "./topics/errors.js";
-import { nginxExternalAuth, GLOBAL_AUTH_KEYS } from "./topics/external-auth.js";
+import { GLOBAL_AUTH_KEYS, nginxExternalAuth } from "./topics/external-auth.js";
 import { nginxHeaders } from "./topics/headers.js";
 import { limits } from "./topics/limits.js";
 import { protocols } from "./topics/protocols.js";

@@ -1,6 +1,6 @@
 import { SECOND } from "../../time/clock.js";
 import type { ValueType } from "../keys/key.js";
-import { wholeNumber, ipRange, listOf, matching } from "../keys/values.js";
+import { ipRange, listOf, matching, wholeNumber } from "../keys/values.js";
 
 /** Any text, of any number of lines. */
 export const anyText: ValueType<string> = { expects: "text", parse: (text) => text };

@@ -43,5 +43,8 @@ export function checkGuestKeys(guest: Served, host: IngressHost, hostContext: Co
   const given = host.tls?.clientAuthority && clientAuthorityOf(hostContext);
   const isLaxer = asked.verify === "required" && given?.verify !== "required";
   if (isLaxer || !isDeepStrictEqual(asked.authority, given?.authority))
-    throw new RouteRefusal(guest.ingress, `auth-tls-secret cannot be applied to a host of ${nameOf(host.owner)}`);
+    throw new RouteRefusal(
+      guest.ingress,
+      `auth-tls-secret cannot be applied to a host of ${nameOf(host.owner)}`,
+    );
 }

@@ -1,7 +1,7 @@
 import type { Ingress } from "../../api/kubernetes/networking.js";
 import { keyOf } from "../../api/object.js";
 import type { View } from "../inputs/source.js";
-import { type Context, type IngressHost, RouteRefusal, type KeyScope } from "../keys/key.js";
+import { type Context, type IngressHost, type KeyScope, RouteRefusal } from "../keys/key.js";
 import { globalSettings } from "../keys/layers.js";
 import type { Layer } from "../keys/settings.js";
 import { httpsRedirect } from "../keys/topics/https.js";

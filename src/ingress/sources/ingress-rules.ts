@@ -71,7 +71,12 @@ export function certificateFor(
   return undefined;
 }
 
-function certificateIn(name: string, host: HostPattern, ingress: Ingress, view: View): PemKeyPair | undefined {
+function certificateIn(
+  name: string,
+  host: HostPattern,
+  ingress: Ingress,
+  view: View,
+): PemKeyPair | undefined {
   const ref = { namespace: ingress.metadata.namespace, name };
   const secret = view.secret(ref);
   const { value, problem } = usableKeyPair(secret);

@@ -29,12 +29,11 @@ export class Translation {
   readonly #shared = new Map<unknown, { readonly value: unknown; readonly build: Build }>();
   readonly #stale = new Set<Part>();
   readonly #incomplete = new Set<Part>();
-readonly #runtime: Runtime;
-readonly #options: SourceOptions;
-readonly #sources: readonly Source[];
-readonly #warn: Warn;
-readonly #wake: () => void;
-
+  readonly #runtime: Runtime;
+  readonly #options: SourceOptions;
+  readonly #sources: readonly Source[];
+  readonly #warn: Warn;
+  readonly #wake: () => void;
 
   constructor(
     runtime: Runtime,
@@ -44,11 +43,11 @@ readonly #wake: () => void;
     /** Called when there is something for `update` to do. */
     wake: () => void,
   ) {
-this.#runtime = runtime;
-this.#options = options;
-this.#sources = sources;
-this.#warn = warn;
-this.#wake = wake;
+    this.#runtime = runtime;
+    this.#options = options;
+    this.#sources = sources;
+    this.#warn = warn;
+    this.#wake = wake;
     this.model = new Model(options.hostSharing);
     this.#inputs = new Inputs(runtime, (topic) => this.#changed(topic));
   }

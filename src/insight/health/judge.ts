@@ -1,6 +1,6 @@
 import { timestamp } from "../../time/clock.js";
 import { expiryOf } from "./expiry.js";
-import type { HealthCause, Facts } from "./facts.js";
+import type { Facts, HealthCause } from "./facts.js";
 import { type Health, reasons } from "./reasons.js";
 import { renewalChecks } from "./renewal-checks.js";
 import { useChecks } from "./use-checks.js";

@@ -10,7 +10,7 @@ import { ReferenceGrant } from "../../api/kubernetes/reference-grant.js";
 import { type KubeObject, keyOf, type ObjectRef } from "../../api/object.js";
 import { Bundle } from "../../api/trust/bundle.js";
 import { bundleReads } from "../../api/trust/links.js";
-import { inParallel } from "../../time/in-parallel.js";
+import { inParallel } from "../../concurrency/in-parallel.js";
 import { type Front, ingressFronts, isPermitted, listenerFrontsOf } from "../fronts.js";
 import { groupBy } from "../group-by.js";
 import type { ChainDetails } from "../objects/contents.js";

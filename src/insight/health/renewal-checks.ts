@@ -7,7 +7,7 @@ import { keyOf } from "../../api/object.js";
 import { RENEWAL_DENIED } from "../../api/policy/approval.js";
 import { MINUTE, timestamp } from "../../time/clock.js";
 import { chainExpiry, isNear, ownExpiry } from "./expiry.js";
-import type { HealthCause, Facts, HealthRule } from "./facts.js";
+import type { Facts, HealthCause, HealthRule } from "./facts.js";
 import { operatorReason } from "./reasons.js";
 
 /** An issuance that takes longer than this is stuck. */

@@ -6,7 +6,7 @@ import { conditionOf } from "../../api/condition.js";
 import { keyOf } from "../../api/object.js";
 import { frontLabel, uncoveredHost } from "../fronts.js";
 import { rotationOf } from "../rotations.js";
-import type { HealthCause, Facts, HealthRule } from "./facts.js";
+import type { Facts, HealthCause, HealthRule } from "./facts.js";
 
 /** Does the certificate reach its users, and do they trust it? */
 export const useChecks: readonly HealthRule[] = [

@@ -12,10 +12,10 @@ import { type KubeObject, keyOf, type ObjectRef } from "../../api/object.js";
 import { CustomResourceDefinition } from "../../api/schema/crd.js";
 import type { Bundle, BundleObjectSource } from "../../api/trust/bundle.js";
 import { injectionOf, sourceSelects } from "../../api/trust/links.js";
-import { inParallel } from "../../time/in-parallel.js";
+import { inParallel } from "../../concurrency/in-parallel.js";
 import type { Overview } from "../health/overview.js";
 import type { CertificateDetails } from "../objects/certificate-details.js";
-import { type ChainDetails, type CertificateContents, certificateContentsOf } from "../objects/contents.js";
+import { type CertificateContents, type ChainDetails, certificateContentsOf } from "../objects/contents.js";
 import { type ObjectSource, READS_AT_ONCE } from "../objects/object-source.js";
 import { forEachInSlices } from "../slices.js";
 

@@ -1,13 +1,13 @@
 import { caSecretOf } from "../../api/certloom/rotation.js";
 import { workloadKinds } from "../../api/kubernetes/apps.js";
 import { Secret } from "../../api/kubernetes/core.js";
+import { mountsOf } from "../../api/kubernetes/mounts.js";
 import { keyOf } from "../../api/object.js";
 import { Bundle } from "../../api/trust/bundle.js";
 import { frontLabel } from "../fronts.js";
 import { groupBy } from "../group-by.js";
 import type { Overview } from "../health/overview.js";
 import type { ObjectSource } from "../objects/object-source.js";
-import { mountsOf } from "../restart/mounts.js";
 import type { FoundCertificate } from "./find-certificates.js";
 
 /** Loads what it takes to say who uses a certificate, such as `Ingress shop/web` or `Deployment shop/api`. */

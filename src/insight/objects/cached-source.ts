@@ -75,7 +75,8 @@ export class CachedSource implements ObjectSource {
   #readerOf(kind: Kind, namespace: string | undefined): Reader<KubeObject, CertificateContents> {
     const key = readerKey(kind, namespace);
     const reader =
-      this.#readers.get(key) ?? this.#parts.caches.reader(kind, certificateContentsOf, namespace ? { namespace } : {});
+      this.#readers.get(key) ??
+      this.#parts.caches.reader(kind, certificateContentsOf, namespace ? { namespace } : {});
     this.#readers.set(key, reader);
     return reader;
   }

@@ -26,7 +26,7 @@ import {
 } from "../fronts.js";
 import { plainestOf } from "../host-names.js";
 import type { ProbeTarget } from "./probe.js";
-import { type ServerAddress, portMeant, readyEndpoints, type ServiceEntry, servedBy } from "./served-by.js";
+import { portMeant, readyEndpoints, type ServerAddress, type ServiceEntry, servedBy } from "./served-by.js";
 
 /** A server that should present a certificate. */
 export interface CheckedServer extends ProbeTarget {

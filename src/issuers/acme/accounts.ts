@@ -48,7 +48,10 @@ export class Accounts {
   readonly #clusterResourceNamespace: string;
   readonly #observerOf: (server: string) => RequestObserver;
   readonly #caches: Cache<Issuer>[];
-  readonly #sessions = new Map<string, { readonly inputs: string; readonly session: Promise<AccountSession> }>();
+  readonly #sessions = new Map<
+    string,
+    { readonly inputs: string; readonly session: Promise<AccountSession> }
+  >();
   /** Issuers whose server no longer knows their account. */
   readonly #unknown = new Set<string>();
   /** For each kind of issuer, the function that triggers a new check of one. */

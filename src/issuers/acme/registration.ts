@@ -8,7 +8,7 @@ import { type Checked, type IssuerContext, PermanentError, RetryableError } from
 import { PkiError, parsePrivateKey } from "../../pki/index.js";
 import { messageOf } from "../../runtime/log.js";
 import { HOUR } from "../../time/clock.js";
-import { type Accounts, accountKeyEntry, type AccountSession } from "./accounts.js";
+import { type AccountSession, type Accounts, accountKeyEntry } from "./accounts.js";
 import { unsupportedProvider } from "./dns01/providers.js";
 import { entryText, secretData } from "./secrets.js";
 import { type ServerWaits, setback } from "./waits.js";

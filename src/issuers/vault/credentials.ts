@@ -115,7 +115,10 @@ async function readLogin({ auth }: VaultIssuerSpec, context: IssuerContext): Pro
 }
 
 /** Reads an issuer's credentials. They come from its own namespace alone, never from `VAULT_*` variables. */
-export async function readCredentials(vault: VaultIssuerSpec, context: IssuerContext): Promise<VaultCredentials> {
+export async function readCredentials(
+  vault: VaultIssuerSpec,
+  context: IssuerContext,
+): Promise<VaultCredentials> {
   const { clientCertSecretRef, clientKeySecretRef, serverName } = vault;
   const login = await readLogin(vault, context);
   const ca = await readRoots(vault, context);

@@ -9,7 +9,7 @@ import { messageOf } from "../../runtime/log.js";
 import { DAY, MINUTE } from "../../time/clock.js";
 import { type AmbientCredentials, ambientRefusal } from "../ambient-credentials.js";
 import { VaultError } from "./client.js";
-import { type VaultLogin, readCredentials } from "./credentials.js";
+import { readCredentials, type VaultLogin } from "./credentials.js";
 import { NOT_ITS_CERTIFICATE, revokeAnswer, revokePathOf } from "./revoke-call.js";
 import { VaultSession, type VaultToken, WRONG_SECRET_ID } from "./session.js";
 import { parametersOf, signAnswer, signedOf } from "./sign-call.js";

@@ -13,7 +13,7 @@ import type { Runtime } from "../../runtime/runtime.js";
 import { watch } from "../../runtime/watch.js";
 import { later } from "../../time/clock.js";
 import { leafIn, signerIn } from "../held-certificate.js";
-import type { RevocationStatus, StatusQuery, StatusClient } from "./status-client.js";
+import type { RevocationStatus, StatusClient, StatusQuery } from "./status-client.js";
 
 /** How certificates are checked. */
 export interface NoticeOptions {
@@ -81,7 +81,10 @@ export function addRevocationChecks(
     return new Date(Math.max(next.getTime(), isOldEnoughAt.getTime()));
   }
 
-  async function find({ serial, key, caKey, question }: Checkable, signal: AbortSignal): Promise<RevocationStatus> {
+  async function find(
+    { serial, key, caKey, question }: Checkable,
+    signal: AbortSignal,
+  ): Promise<RevocationStatus> {
     if (revoked.revocations.isCompromised(key))
       return { state: "revoked", reason: "keyCompromise", source: "the list of compromised keys" };
     const entry = caKey && revoked.revocations.find(caKey, serial);

@@ -9,7 +9,7 @@ import { type ParsedCertificate, PkiError, parseCertificates } from "../../pki/i
 import type { Store } from "../../store/store.js";
 import { hasKeyOf, issuerNotedOn, leafIn } from "../held-certificate.js";
 import type { HistorySearch } from "./history-search.js";
-import { isClusterWide, recordedTarget, type RevocationTarget, unrecordedTarget } from "./target.js";
+import { isClusterWide, type RevocationTarget, recordedTarget, unrecordedTarget } from "./target.js";
 
 /** Who revokes, and where to look. */
 export interface RevocationScope {
@@ -55,7 +55,10 @@ export function coversWholeKey({ serial, pem, reason }: CertificateRevocationSpe
 }
 
 /** Works out what a revocation revokes and replaces. It writes nothing, and throws a `Refusal` if it must not go on. */
-export async function planRevocation(scope: RevocationScope, spec: CertificateRevocationSpec): Promise<RevocationPlan> {
+export async function planRevocation(
+  scope: RevocationScope,
+  spec: CertificateRevocationSpec,
+): Promise<RevocationPlan> {
   const serial = spec.serial && normalSerial(spec.serial);
   const named = await chosen(scope, await shownBy(scope, spec), {
     also: (entry) => (spec.all ? entry.namespace === scope.namespace : entry.serial === serial),
@@ -71,7 +74,10 @@ export async function planRevocation(scope: RevocationScope, spec: CertificateRe
 }
 
 /** What to revoke when a Certificate is deleted: all that was issued for it. */
-export async function planDeletion(scope: RevocationScope, certificate: Certificate): Promise<RevocationTarget[]> {
+export async function planDeletion(
+  scope: RevocationScope,
+  certificate: Certificate,
+): Promise<RevocationTarget[]> {
   const { name } = certificate.metadata;
   const shown = await shownIn(scope, secretOf(certificate), certificate.spec.issuerRef);
   const { targets } = await chosen(scope, shown, {
@@ -83,7 +89,10 @@ export async function planDeletion(scope: RevocationScope, certificate: Certific
 }
 
 /** The unexpired certificates that the history shows for these keys, as far as the scope reaches. */
-export async function certificatesOfKeys(scope: RevocationScope, keys: readonly string[]): Promise<RevocationTarget[]> {
+export async function certificatesOfKeys(
+  scope: RevocationScope,
+  keys: readonly string[],
+): Promise<RevocationTarget[]> {
   const wanted = new Set(keys);
   const found = await scope.history.find((entry) => wanted.has(entry.publicKeySha256));
   return (found ?? [])
@@ -125,7 +134,11 @@ async function shownBy(scope: RevocationScope, spec: CertificateRevocationSpec):
   );
 }
 
-async function shownIn({ store }: RevocationScope, ref: ObjectRef, issuerRef: IssuerRef | undefined): Promise<Shown[]> {
+async function shownIn(
+  { store }: RevocationScope,
+  ref: ObjectRef,
+  issuerRef: IssuerRef | undefined,
+): Promise<Shown[]> {
   const secret = await store.get(Secret, ref);
   const leaf = leafIn(secret);
   return secret && leaf ? [{ leaf, secret, issuerRef: issuerNotedOn(secret) ?? issuerRef }] : [];
@@ -150,7 +163,11 @@ interface Choice {
   readonly sparesSiblings?: boolean;
 }
 
-async function chosen(scope: RevocationScope, shown: readonly Shown[], choice: Choice): Promise<RevocationPlan> {
+async function chosen(
+  scope: RevocationScope,
+  shown: readonly Shown[],
+  choice: Choice,
+): Promise<RevocationPlan> {
   const fingerprints = new Set(shown.map(({ leaf }) => leaf.fingerprint));
   const held = choice.sparesSiblings ? [] : shown.filter(({ secret }) => secret);
   const keys = new Set(held.map(({ leaf }) => publicKeySha256(leaf)));
@@ -201,7 +218,11 @@ function targetOf(
   return { ...unrecordedTarget(leaf, scope.namespace, issuerRef), isOwnKey: isEntitled };
 }
 
-function requireOne({ namespace, isAdmin }: RevocationScope, serial: string, { targets, historyWasRead }: RevocationPlan): void {
+function requireOne(
+  { namespace, isAdmin }: RevocationScope,
+  serial: string,
+  { targets, historyWasRead }: RevocationPlan,
+): void {
   if (!historyWasRead) {
     throw new RevocationRefusal(
       "HistoryUnavailable",
@@ -243,7 +264,10 @@ function distinct(targets: readonly RevocationTarget[]): RevocationTarget[] {
 }
 
 /** Adds to each target the Certificates that use one of the targets for the same key. */
-export async function withReplacements(scope: RevocationScope, targets: readonly RevocationTarget[]): Promise<RevocationTarget[]> {
+export async function withReplacements(
+  scope: RevocationScope,
+  targets: readonly RevocationTarget[],
+): Promise<RevocationTarget[]> {
   const { store } = scope;
   const fingerprints = new Set(targets.map(({ fingerprint }) => fingerprint));
   const users = new Map<string, Map<string, ObjectRef>>();

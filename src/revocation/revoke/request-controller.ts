@@ -15,7 +15,7 @@ import type { Outcome } from "../../runtime/controller.js";
 import { watch } from "../../runtime/watch.js";
 import { DAY, earliest, later, SECOND } from "../../time/clock.js";
 import type { Dependencies } from "./dependencies.js";
-import { revocationId, readyOf } from "./progress.js";
+import { readyOf, revocationId } from "./progress.js";
 import { replace } from "./replacement.js";
 
 /** An external issuer that can revoke says within moments that it has begun. */

@@ -12,8 +12,14 @@ import { watch } from "../../runtime/watch.js";
 import { DAY, later, SECOND, timestamp } from "../../time/clock.js";
 import { parseDuration } from "../../time/duration.js";
 import { createRequests, type Dependencies, scopeOf } from "./dependencies.js";
-import { certificatesOfKeys, coversWholeKey, planRevocation, RevocationRefusal, withReplacements } from "./plan.js";
-import { revocationId, revocationProgress, readyOf } from "./progress.js";
+import {
+  certificatesOfKeys,
+  coversWholeKey,
+  planRevocation,
+  RevocationRefusal,
+  withReplacements,
+} from "./plan.js";
+import { readyOf, revocationId, revocationProgress } from "./progress.js";
 import type { RevocationTarget } from "./target.js";
 
 const LONGEST_WAIT = DAY;
@@ -73,7 +79,10 @@ export function addCertificateRevocationController(dependencies: Dependencies): 
         revocation.spec,
       );
       await request(revocation, plan.targets);
-      return { ...revocationProgress(requestsOf(revocationId(revocation))), withoutHistory: !plan.historyWasRead };
+      return {
+        ...revocationProgress(requestsOf(revocationId(revocation))),
+        withoutHistory: !plan.historyWasRead,
+      };
     } catch (error) {
       if (!(error instanceof RevocationRefusal)) throw error;
       const ready: Condition = {

@@ -45,7 +45,11 @@ export function recordedTarget(entry: IssuedEntry): RevocationTarget {
 }
 
 /** A certificate that it does not know. Its issuer has yet to confirm that it signed it. */
-export function unrecordedTarget(leaf: ParsedCertificate, namespace: string, issuerRef: IssuerRef): RevocationTarget {
+export function unrecordedTarget(
+  leaf: ParsedCertificate,
+  namespace: string,
+  issuerRef: IssuerRef,
+): RevocationTarget {
   return {
     namespace,
     issuerRef: fullIssuerRef(issuerRef),

@@ -6,7 +6,7 @@ import { refOf } from "../../api/object.js";
 import { signerNameOf } from "../../api/trust/links.js";
 import type { Cache } from "../../runtime/cache.js";
 import type { Watch } from "../../runtime/watch.js";
-import type { RotationProgress, ProgressDependencies } from "./progress.js";
+import type { ProgressDependencies, RotationProgress } from "./progress.js";
 
 /** What of an issuer decides who is in a family, and who holds its roots. */
 const placeOf = (issuer: Issuer): string =>

@@ -97,7 +97,11 @@ export class Families {
   }
 
   /** A Certificate's place in the family of a staged issuer, if it has one. */
-  member(subject: RotatingIssuer, ref: ObjectRef | undefined, seen = [keyOf(subject.caSecret)]): Member | undefined {
+  member(
+    subject: RotatingIssuer,
+    ref: ObjectRef | undefined,
+    seen = [keyOf(subject.caSecret)],
+  ): Member | undefined {
     const certificate = ref && this.certificates.get(ref);
     if (!certificate?.spec) return undefined;
     const secret = secretOf(certificate);

@@ -226,7 +226,11 @@ export class Holders {
     return read("tls.crt").some((ref) => keyOf(ref) === keyOf(caSecret)) ? "signer" : undefined;
   }
 
-  async #targetsOf({ metadata, spec }: Bundle, by: TrustHolder["by"], { forbidden }: Sources): Promise<TrustHolder[]> {
+  async #targetsOf(
+    { metadata, spec }: Bundle,
+    by: TrustHolder["by"],
+    { forbidden }: Sources,
+  ): Promise<TrustHolder[]> {
     const holders: TrustHolder[] = [];
     for (const field of ["configMap", "secret"] as const) {
       const key = spec.target?.[field]?.key;

@@ -124,7 +124,11 @@ export function isOldCaGone({ step, former }: RotationRecord): boolean {
 }
 
 /** Judges a member and its copies by what a step wants of them. */
-export function judgeMember(goal: Goal, { member, leaf, parent, copies }: MemberState, now: Date): MemberProgress {
+export function judgeMember(
+  goal: Goal,
+  { member, leaf, parent, copies }: MemberState,
+  now: Date,
+): MemberProgress {
   const { record } = goal;
   const { certificate, secret } = member;
   // A certificate that has expired works no better for being waited for.

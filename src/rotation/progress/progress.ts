@@ -1,9 +1,9 @@
 import type { Certificate } from "../../api/cert-manager/certificate.js";
 import type { Secret } from "../../api/kubernetes/core.js";
 import { keyOf, type ObjectRef, refOf } from "../../api/object.js";
+import { inParallel } from "../../concurrency/in-parallel.js";
 import type { Reader } from "../../runtime/reader.js";
 import { earliest } from "../../time/clock.js";
-import { inParallel } from "../../time/in-parallel.js";
 import type { Families, Member, RotatingIssuer } from "./family.js";
 import type { Holders } from "./holders.js";
 import {

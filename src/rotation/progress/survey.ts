@@ -1,6 +1,6 @@
 import type { Certificate } from "../../api/cert-manager/certificate.js";
 import type { StepState } from "../advance.js";
-import type { MemberProgress, Lag } from "./judge.js";
+import type { Lag, MemberProgress } from "./judge.js";
 
 /** How many lags there are of one sort, and the first. */
 export interface Count {

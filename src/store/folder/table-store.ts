@@ -20,7 +20,7 @@ import { dataFilesOf } from "./data-files.js";
 import { applyFields, releaseChangedFields } from "./field-ownership.js";
 import { mergePatch } from "./merge.js";
 import { objectProblems } from "./object-rules.js";
-import { type TableChange, type ObjectTable, specOf } from "./object-table.js";
+import { type ObjectTable, specOf, type TableChange } from "./object-table.js";
 import { idOf } from "./state/records.js";
 
 /** The kinds that a store serves, by resource name. */

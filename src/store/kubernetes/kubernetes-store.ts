@@ -19,7 +19,7 @@ import { ApiClient, type ApiRequest } from "./client.js";
 import { listAll, listPages } from "./collection.js";
 import { type ConnectionPool, openConnectionPool } from "./connection-pool.js";
 import { Discovery } from "./discovery.js";
-import { type ClusterAccess, type AccessOptions, findAccess, inlineOrFile } from "./kubeconfig.js";
+import { type AccessOptions, type ClusterAccess, findAccess, inlineOrFile } from "./kubeconfig.js";
 import { Login } from "./login.js";
 import { collectionPath, isAddressable, objectPath } from "./paths.js";
 import { ApiRefusal } from "./refusal.js";

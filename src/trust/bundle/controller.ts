@@ -20,7 +20,7 @@ import type { RootSourceKind } from "../roots/stored-roots.js";
 import { fanOut, type TargetJob } from "./fan-out.js";
 import { LastGoodRecords } from "./last-good.js";
 import { type Output, renderOutput, TARGET_SIZE_LIMIT } from "./output.js";
-import { failedTargets, refusal, synced, tooLarge, type SyncState } from "./synced.js";
+import { failedTargets, refusal, type SyncState, synced, tooLarge } from "./synced.js";
 import { BUNDLE_FIELD_OWNER } from "./target-state.js";
 import { isTarget, Targets } from "./targets.js";
 

@@ -1,4 +1,4 @@
-import { inParallel } from "../../time/in-parallel.js";
+import { inParallel } from "../../concurrency/in-parallel.js";
 
 /** The work on one target. */
 export interface TargetJob {

@@ -29,7 +29,8 @@ export function mergeCaBundle(field: string, { roots, retired }: Injected, now: 
   const held = certificatesIn(field);
   const current = new Set(roots.map(({ fingerprint }) => fingerprint));
   const former = held.filter(
-    (root) => !current.has(root.fingerprint) && !retired.includes(root.fingerprint) && firstExpiredAt(root) > now,
+    (root) =>
+      !current.has(root.fingerprint) && !retired.includes(root.fingerprint) && firstExpiredAt(root) > now,
   );
   const wanted = distinct([...roots, ...former]);
 

@@ -8,7 +8,7 @@ import { earliest, timestamp } from "../../time/clock.js";
 import { type DefaultCas, nodeDefaultCas } from "./default-cas.js";
 import { firstExpiredAt, parseRoots, type Roots, type TimedRoots } from "./roots.js";
 import { SourceError } from "./source-error.js";
-import { type RootSourceKind, holderKinds, type StoredRoots } from "./stored-roots.js";
+import { holderKinds, type RootSourceKind, type StoredRoots } from "./stored-roots.js";
 
 /** Which certificates are left out of every Bundle. */
 export interface RootFilters {

@@ -23,7 +23,9 @@ const ATTRIBUTES = {
 } as const;
 
 /** Attributes to search for or to set. One that is undefined is left out. */
-export type AttributeTemplate = { readonly [Name in keyof typeof ATTRIBUTES]?: boolean | number | Uint8Array };
+export type AttributeTemplate = {
+  readonly [Name in keyof typeof ATTRIBUTES]?: boolean | number | Uint8Array;
+};
 
 /** The values of the attribute `class`. */
 export const OBJECT_CLASS = { publicKey: 2, privateKey: 3 } as const;
@@ -203,7 +205,12 @@ export class Cryptoki {
   }
 
   /** Makes a key pair, and gives its public key. */
-  generateKeyPair(session: Handle, type: number, publicKey: AttributeTemplate, privateKey: AttributeTemplate): Handle {
+  generateKeyPair(
+    session: Handle,
+    type: number,
+    publicKey: AttributeTemplate,
+    privateKey: AttributeTemplate,
+  ): Handle {
     const made: [Handle] = [0];
     const templates = [...encodeTemplate(publicKey), ...encodeTemplate(privateKey)];
     this.#call("C_GenerateKeyPair", session, { type, parameter: null, length: 0 }, ...templates, made, [0]);

@@ -1,5 +1,5 @@
 // The process that loads a PKCS#11 module. Its argument is the module's path, and its jobs come as messages.
-import type { JobResult, Job } from "./jobs.js";
+import type { Job, JobResult } from "./jobs.js";
 
 async function open(path: string): Promise<(job: Job) => JobResult> {
   try {

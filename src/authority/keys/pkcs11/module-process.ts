@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import pLimit from "p-limit";
 import { SECOND } from "../../../time/clock.js";
 import { formatDuration } from "../../../time/duration.js";
-import type { JobResult, Job } from "./jobs.js";
+import type { Job, JobResult } from "./jobs.js";
 
 /** A Secret that names an absent token must not make the keys of all others wait for one restart after another. */
 const SHORTEST_LIFE = 3 * SECOND;

@@ -1,6 +1,6 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import { type Cryptoki, CryptokiError, type Handle, MECHANISMS, OBJECT_CLASS } from "./cryptoki.js";
-import type { JobResult, GenerateJob, Job, SignJob, TokenLogin } from "./jobs.js";
+import type { GenerateJob, Job, JobResult, SignJob, TokenLogin } from "./jobs.js";
 
 /** The token works, and the job names no key that it can use. */
 class KeyError extends Error {}

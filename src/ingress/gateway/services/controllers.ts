@@ -12,7 +12,7 @@ import type { PublishedAddresses } from "../../addresses.js";
 import type { Source, View } from "../../inputs/source.js";
 import type { PortRange, SourceOptions } from "../../options.js";
 import { ourParents } from "../gateways.js";
-import { CONTROLLER_LABEL, holds, MANAGER, serviceFor, serviceRefOf, gatewaySlice } from "./objects.js";
+import { CONTROLLER_LABEL, gatewaySlice, holds, MANAGER, serviceFor, serviceRefOf } from "./objects.js";
 import { controllerId, PortTable, type PortWish, portTableRef } from "./port-table.js";
 import { Replicas } from "./replicas.js";
 
@@ -40,20 +40,14 @@ export class GatewayServices {
   readonly #services: Cache<Service>;
   readonly #slices: Cache<EndpointSlice>;
   readonly #replicas: Replicas;
-readonly #runtime: Runtime;
-readonly #range: PortRange;
-readonly #addresses: PublishedAddresses;
+  readonly #runtime: Runtime;
+  readonly #range: PortRange;
+  readonly #addresses: PublishedAddresses;
 
-
-  constructor(
-    runtime: Runtime,
-    options: SourceOptions,
-    range: PortRange,
-    addresses: PublishedAddresses,
-  ) {
-this.#runtime = runtime;
-this.#range = range;
-this.#addresses = addresses;
+  constructor(runtime: Runtime, options: SourceOptions, range: PortRange, addresses: PublishedAddresses) {
+    this.#runtime = runtime;
+    this.#range = range;
+    this.#addresses = addresses;
     this.#id = controllerId(options);
     this.#tableRef = portTableRef(options);
     const { namespace, name } = this.#tableRef;

@@ -11,14 +11,10 @@ import type { Replica } from "./objects.js";
 /** Where the proxies are: the Pods of our own workload, or outside a Pod the addresses of `--publish-address`. */
 export class Replicas {
   readonly #pods: Cache<Pod> | undefined;
-readonly #options: AddressOptions;
+  readonly #options: AddressOptions;
 
-
-  constructor(
-    runtime: Runtime,
-    options: AddressOptions,
-  ) {
-this.#options = options;
+  constructor(runtime: Runtime, options: AddressOptions) {
+    this.#options = options;
     this.#pods = options.pod && runtime.cache(Pod, { namespace: options.pod.namespace });
   }
 

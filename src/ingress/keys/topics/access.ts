@@ -1,6 +1,6 @@
 import type { Addresses } from "../../model/policies.js";
 import { type Key, key, type Topic, type ValueType } from "../key.js";
-import { wholeNumber, ipRange, listOf, token } from "../values.js";
+import { ipRange, listOf, token, wholeNumber } from "../values.js";
 
 const rangeOrException: ValueType<string> = {
   expects: `${ipRange.expects}, with ! before an exception`,

@@ -1,5 +1,5 @@
 import { key, type Topic, type ValueType } from "../key.js";
-import { boolean, wholeNumber, listOf, matching, oneLine, oneOf } from "../values.js";
+import { boolean, listOf, matching, oneLine, oneOf, wholeNumber } from "../values.js";
 
 const PRODUCTION = "https://acme-v02.api.letsencrypt.org";
 const STAGING = "https://acme-staging-v02.api.letsencrypt.org";

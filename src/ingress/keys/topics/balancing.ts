@@ -1,5 +1,5 @@
 import { key, type Topic } from "../key.js";
-import { wholeNumber, matching, oneOf } from "../values.js";
+import { matching, oneOf, wholeNumber } from "../values.js";
 
 const anyNumber = wholeNumber(-(2 ** 31));
 

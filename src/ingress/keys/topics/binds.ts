@@ -1,6 +1,6 @@
 import { type Listener, newListener } from "../../model/listener.js";
 import { type Context, type Key, key, type Topic, type ValueType } from "../key.js";
-import { bindAddress, boolean, wholeNumber, listOf, matching, oneOf, port, words } from "../values.js";
+import { bindAddress, boolean, listOf, matching, oneOf, port, wholeNumber, words } from "../values.js";
 
 /** The ports on which a group of Ingresses is served. */
 export interface IngressPorts {
@@ -181,7 +181,11 @@ function listenerOn(
 }
 
 /** The listeners for Ingresses on a pair of ports. */
-export function listenersOn({ http, https }: IngressPorts, owner: Listener["owner"], context: Context): Listener[] {
+export function listenersOn(
+  { http, https }: IngressPorts,
+  owner: Listener["owner"],
+  context: Context,
+): Listener[] {
   const secure = listenerOn("https", https, owner, context);
   secure.routesJudgeCertificates = true;
   return [listenerOn("http", http, owner, context), secure];

@@ -1,7 +1,7 @@
 import type { Cors } from "../../model/policies.js";
 import type { Template } from "../../model/template.js";
 import { type Context, key, type Topic } from "../key.js";
-import { boolean, wholeNumber, listOf, matching } from "../values.js";
+import { boolean, listOf, matching, wholeNumber } from "../values.js";
 
 const names = matching(/^[\w*.-]+([ \t]*,[ \t]*[\w*.-]+)*,?$/, "names with commas between them");
 const origin = matching(

@@ -4,7 +4,7 @@ import { keyOf } from "../../../api/object.js";
 import type { Backend, Endpoint } from "../../model/backend.js";
 import { fingerprint } from "../../model/material.js";
 import { type Context, type Key, key, type Topic } from "../key.js";
-import { boolean, wholeNumber, listOf, oneLine, oneOf, token } from "../values.js";
+import { boolean, listOf, oneLine, oneOf, token, wholeNumber } from "../values.js";
 
 function aboutSlots(name: string): Key {
   return key({

@@ -3,7 +3,7 @@ import type { Contents } from "../../inputs/source.js";
 import type { TlsParameters } from "../../model/material.js";
 import { type Context, type Key, key, type Topic } from "../key.js";
 import { secretOfKey } from "../references.js";
-import { wholeNumber, matching, secretName, words } from "../values.js";
+import { matching, secretName, wholeNumber, words } from "../values.js";
 
 const CIPHERS = ["ECDSA", "RSA"]
   .flatMap((signer) =>

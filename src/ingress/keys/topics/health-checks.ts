@@ -1,5 +1,5 @@
 import { type Key, key, type Topic } from "../key.js";
-import { wholeNumber, ipAddress, oneLine, port, time, urlPath } from "../values.js";
+import { ipAddress, oneLine, port, time, urlPath, wholeNumber } from "../values.js";
 
 const keys = {
   uri: key({

@@ -1,6 +1,6 @@
 import { type Backend, respondingBackend } from "../../model/backend.js";
 import { type Context, key, type Topic } from "../key.js";
-import { boolean, wholeNumber, listOf, redirectCode, urlPath } from "../values.js";
+import { boolean, listOf, redirectCode, urlPath, wholeNumber } from "../values.js";
 import { bindKeys } from "./binds.js";
 import { linesForProxy } from "./snippets.js";
 

@@ -1,7 +1,7 @@
 import type { AccessLog } from "../../model/listener.js";
 import { isHarmless, unescaped } from "../formats.js";
-import { type Context, type Key, key, type KeyScope, type Topic } from "../key.js";
-import { wholeNumber, matching, oneLine, oneOf, token } from "../values.js";
+import { type Context, type Key, type KeyScope, key, type Topic } from "../key.js";
+import { matching, oneLine, oneOf, token, wholeNumber } from "../values.js";
 import { isOfConfigMap } from "./snippets.js";
 
 function format(name: string, scope: KeyScope, meaning: string): Key<string> {

@@ -1,6 +1,6 @@
 import type { ProxySettings } from "../../model/settings.js";
 import { type Context, type Key, key, RouteRefusal, type Topic, type ValueType } from "../key.js";
-import { boolean, wholeNumber, matching, oneLine, time, token } from "../values.js";
+import { boolean, matching, oneLine, time, token, wholeNumber } from "../values.js";
 import { stopTimeout } from "./timeouts.js";
 
 const timeOrShare: ValueType<(whole: number) => number> = {

@@ -114,7 +114,12 @@ interface Renaming {
   readonly patternRank: number;
 }
 
-function serveUnderOtherNames(renaming: Renaming, served: Served, host: IngressHost, { settings }: Context): void {
+function serveUnderOtherNames(
+  renaming: Renaming,
+  served: Served,
+  host: IngressHost,
+  { settings }: Context,
+): void {
   if (!host.hasRules) return;
   const { routes } = renaming;
   const ownTls = served.tlsHosts.filter((tls) => tls.host === host.name);

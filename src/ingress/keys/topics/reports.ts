@@ -1,7 +1,7 @@
 import { servableKeyPair } from "../../inputs/certificates.js";
 import { type Key, key, type Topic } from "../key.js";
 import { secretOfKey } from "../references.js";
-import { bindAddress, boolean, wholeNumber, matching, secretName } from "../values.js";
+import { bindAddress, boolean, matching, secretName, wholeNumber } from "../values.js";
 import { response } from "./responses.js";
 import { linesForProxy } from "./snippets.js";
 

@@ -1,5 +1,5 @@
 import { key, type Topic, type ValueType } from "../key.js";
-import { hostname, wholeNumber, ipAddress, listOf, port, time, token } from "../values.js";
+import { hostname, ipAddress, listOf, port, time, token, wholeNumber } from "../values.js";
 
 /** Servers for addresses to come are kept in blocks of this many. */
 const SLOTS = 32;

@@ -1,5 +1,5 @@
 import type { Page } from "../../model/policies.js";
-import { type Context, type Key, key, type KeyScope, type Topic, type ValueType } from "../key.js";
+import { type Context, type Key, type KeyScope, key, type Topic, type ValueType } from "../key.js";
 
 /** It must fit HAProxy's buffer, with room for the headers that rules add. */
 const LONGEST_RESPONSE = 14_000;

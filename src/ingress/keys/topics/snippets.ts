@@ -1,6 +1,14 @@
 import type { Listener } from "../../model/listener.js";
 import { withServiceNames } from "../formats.js";
-import { type Context, type Key, key, RouteRefusal, type KeyScope, type Topic, type ValueType } from "../key.js";
+import {
+  type Context,
+  type Key,
+  type KeyScope,
+  key,
+  RouteRefusal,
+  type Topic,
+  type ValueType,
+} from "../key.js";
 import { lines } from "../values.js";
 
 function snippet(name: string, scope: KeyScope, where: string): Key<string[]> {

@@ -1,5 +1,5 @@
 import type { ProxySettings } from "../../model/settings.js";
-import { type KeyWithDefault, key, type KeyScope, type Topic } from "../key.js";
+import { type KeyScope, type KeyWithDefault, key, type Topic } from "../key.js";
 import { time } from "../values.js";
 
 function timeout(name: string, scope: KeyScope, byDefault: string, meaning: string): KeyWithDefault<number> {

@@ -2,7 +2,7 @@ import type { ValueType } from "../../keys/key.js";
 import { listOf, oneLine, oneOf, urlPath } from "../../keys/values.js";
 import { regexText } from "../../model/patterns.js";
 import type { Access, Guard, Policy } from "../../model/policies.js";
-import { annotation, type RouteContext, type AnnotationTopic } from "../annotation.js";
+import { type AnnotationTopic, annotation, type RouteContext } from "../annotation.js";
 import { ranges } from "../values.js";
 import { basicAuthKeys, basicAuthOf } from "./basic-auth.js";
 import { externalAuthOf } from "./external-auth.js";

@@ -1,7 +1,7 @@
 import type { Settings } from "../../keys/settings.js";
-import { boolean, wholeNumber, matching, oneLine, oneOf, token } from "../../keys/values.js";
+import { boolean, matching, oneLine, oneOf, token, wholeNumber } from "../../keys/values.js";
 import type { Backend } from "../../model/backend.js";
-import { annotation, type RouteContext, type AnnotationTopic } from "../annotation.js";
+import { type AnnotationTopic, annotation, type RouteContext } from "../annotation.js";
 import { templateOfKey } from "../variables.js";
 
 const keys = {

@@ -1,6 +1,6 @@
-import { boolean, wholeNumber, listOf, matching } from "../../keys/values.js";
+import { boolean, listOf, matching, wholeNumber } from "../../keys/values.js";
 import { regexText } from "../../model/patterns.js";
-import { annotation, type AnnotationTopic } from "../annotation.js";
+import { type AnnotationTopic, annotation } from "../annotation.js";
 
 const origin = matching(/^(\*|null|[a-z][\w+.-]*:\/\/(\*\.)?[\w.-]+(:\d+)?)$/i, "* or SCHEME://HOST[:PORT]");
 const names = matching(/^[\w*, -]+$/, "names with commas between them");

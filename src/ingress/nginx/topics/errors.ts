@@ -3,7 +3,7 @@ import { boolean, listOf, matching } from "../../keys/values.js";
 import type { Backend } from "../../model/backend.js";
 import type { Header } from "../../model/policies.js";
 import { plainServiceBackend } from "../../sources/service-backend.js";
-import { annotation, type RouteContext, type AnnotationTopic } from "../annotation.js";
+import { type AnnotationTopic, annotation, type RouteContext } from "../annotation.js";
 import { errorStatus } from "../values.js";
 import { ownTemplate } from "../variables.js";
 

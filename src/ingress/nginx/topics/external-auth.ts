@@ -4,12 +4,12 @@ import type { Layer } from "../../keys/settings.js";
 import { boolean, listOf, oneLine, oneOf, time, token } from "../../keys/values.js";
 import type { ExternalAuth, Header } from "../../model/policies.js";
 import type { Template } from "../../model/template.js";
-import { annotation, type RouteContext, type AnnotationTopic } from "../annotation.js";
+import { type AnnotationTopic, annotation, type RouteContext } from "../annotation.js";
 import { authServiceAt, serviceUrl } from "../auth-service.js";
 import { nginxConfigMapLayer, nginxSettings } from "../layers.js";
 import { headersNamedBy, readSnippet } from "../snippets.js";
 import { anyText, nameOfObject, word } from "../values.js";
-import { ownTemplate, nginxTemplate, templateOfKey } from "../variables.js";
+import { nginxTemplate, ownTemplate, templateOfKey } from "../variables.js";
 import { locationOf } from "./redirects.js";
 
 const METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "TRACE"] as const;

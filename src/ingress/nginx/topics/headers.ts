@@ -1,7 +1,7 @@
-import { boolean, wholeNumber, listOf, matching, token } from "../../keys/values.js";
+import { boolean, listOf, matching, token, wholeNumber } from "../../keys/values.js";
 import type { Header, Policy } from "../../model/policies.js";
 import type { Template } from "../../model/template.js";
-import { annotation, type RouteContext, type AnnotationTopic } from "../annotation.js";
+import { type AnnotationTopic, annotation, type RouteContext } from "../annotation.js";
 import { refuse, refuseIfOverruled } from "../layers.js";
 import { headersNamedBy, readSnippet, requestHeader, responseHeader } from "../snippets.js";
 import { anyText, nameOfObject } from "../values.js";

@@ -1,6 +1,6 @@
 import { keyOf } from "../../../api/object.js";
 import { boolean, wholeNumber } from "../../keys/values.js";
-import { annotation, type AnnotationTopic } from "../annotation.js";
+import { type AnnotationTopic, annotation } from "../annotation.js";
 import { errorStatus, ranges, size } from "../values.js";
 
 const guards = { guards: true };
@@ -15,9 +15,14 @@ const keys = {
     guards,
   ),
   perMinute: annotation("limit-rpm", rate, "The same for a minute.", guards),
-  burst: annotation("limit-burst-multiplier", wholeNumber(0, 300), "How many times that rate may come at once.", {
-    default: "5",
-  }),
+  burst: annotation(
+    "limit-burst-multiplier",
+    wholeNumber(0, 300),
+    "How many times that rate may come at once.",
+    {
+      default: "5",
+    },
+  ),
   atOnce: annotation("limit-connections", wholeNumber(), "Requests in hand from one address.", guards),
   exempt: annotation(
     "limit-allowlist",

@@ -2,7 +2,7 @@ import { usableAuthority, usableKeyPair } from "../../inputs/certificates.js";
 import { boolean, listOf, matching, oneOf } from "../../keys/values.js";
 import type { BackendTls, FastCgi } from "../../model/backend.js";
 import type { TlsParameters } from "../../model/material.js";
-import { annotation, type RouteContext, type AnnotationTopic } from "../annotation.js";
+import { type AnnotationTopic, annotation, type RouteContext } from "../annotation.js";
 import { namedBy, refuse } from "../layers.js";
 import { headersNamedBy } from "../snippets.js";
 import { cipherList, nameOfObject, onOrOff } from "../values.js";

@@ -4,7 +4,7 @@ import { type Backend, newBackend } from "../../model/backend.js";
 import type { Policy } from "../../model/policies.js";
 import type { Template, Variable } from "../../model/template.js";
 import { proxySettings } from "../../sources/proxy-settings.js";
-import { annotation, type RouteContext, type AnnotationTopic } from "../annotation.js";
+import { type AnnotationTopic, annotation, type RouteContext } from "../annotation.js";
 import { header, templateOfKey } from "../variables.js";
 
 const address = matching(/^(\/|\$|[a-z][\w+.-]*:)[!-~]*$/i, "a URL or a path, without blanks");

@@ -4,7 +4,7 @@ import { matching } from "../../keys/values.js";
 import { regexText } from "../../model/patterns.js";
 import type { Policy } from "../../model/policies.js";
 import type { Template } from "../../model/template.js";
-import { annotation, type RouteContext, type AnnotationTopic } from "../annotation.js";
+import { type AnnotationTopic, annotation, type RouteContext } from "../annotation.js";
 import { refuse } from "../layers.js";
 import { word } from "../values.js";
 import { nginxTemplate } from "../variables.js";

@@ -1,7 +1,7 @@
 import { hostname, listOf, oneLine } from "../../keys/values.js";
 import type { Backend } from "../../model/backend.js";
 import type { Template } from "../../model/template.js";
-import { annotation, type RouteContext, type AnnotationTopic } from "../annotation.js";
+import { type AnnotationTopic, annotation, type RouteContext } from "../annotation.js";
 import { isRewritten, rewriteTarget, useRegex } from "../locations.js";
 import { word } from "../values.js";
 import { nginxTemplate, templateOfKey } from "../variables.js";

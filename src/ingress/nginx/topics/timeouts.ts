@@ -1,6 +1,6 @@
-import { boolean, wholeNumber, listOf, oneOf } from "../../keys/values.js";
+import { boolean, listOf, oneOf, wholeNumber } from "../../keys/values.js";
 import type { Retries } from "../../model/backend.js";
-import { annotation, type RouteContext, type AnnotationTopic } from "../annotation.js";
+import { type AnnotationTopic, annotation, type RouteContext } from "../annotation.js";
 import { seconds } from "../values.js";
 
 const STATUSES = [403, 404, 429, 500, 502, 503, 504];

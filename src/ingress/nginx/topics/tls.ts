@@ -4,7 +4,7 @@ import type { Settings } from "../../keys/settings.js";
 import { boolean, location, oneLine, oneOf } from "../../keys/values.js";
 import type { CertificateRefusal, Header, Policy } from "../../model/policies.js";
 import type { TlsHost } from "../../model/routing.js";
-import { annotation, type RouteContext, type AnnotationTopic } from "../annotation.js";
+import { type AnnotationTopic, annotation, type RouteContext } from "../annotation.js";
 import { namedBy, refuse, refuseIfOverruled } from "../layers.js";
 import { cipherList, nameOfObject } from "../values.js";
 import { ownTemplate } from "../variables.js";

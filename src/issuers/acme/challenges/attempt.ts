@@ -14,7 +14,7 @@ import type { Hold } from "../solver.js";
 import { UNDER_WAY } from "../states.js";
 import { pollNotice, setback } from "../waits.js";
 import { writeStatus } from "../write-status.js";
-import type { ChallengeDependencies } from "./means.js";
+import type { ChallengeDependencies } from "./dependencies.js";
 
 /** A wait of less than this is the usual one, and not worth a write. */
 const QUIET_PERIOD = 5 * SECOND;
@@ -28,7 +28,7 @@ export class Attempt {
   /** Aborts when this process stops leading. */
   readonly term: AbortSignal;
 
-  readonly #means: ChallengeDependencies;
+  readonly #dependencies: ChallengeDependencies;
   readonly #accounts: Accounts;
   #presented: { readonly first: Date; readonly last: Date } | undefined;
   /** Whether the server may have been asked to validate, by this process or an earlier one. */
@@ -39,18 +39,18 @@ export class Attempt {
   #polls = 0;
   #failures = 0;
 
-  constructor(means: ChallengeDependencies, accounts: Accounts, term: AbortSignal) {
-    const { metadata, status } = means.latest();
+  constructor(dependencies: ChallengeDependencies, accounts: Accounts, term: AbortSignal) {
+    const { metadata, status } = dependencies.latest();
     this.uid = metadata.uid;
     this.term = term;
-    this.#means = means;
+    this.#dependencies = dependencies;
     this.#accounts = accounts;
     this.#maybeSubmitted = status?.presented ?? false;
   }
 
   /** Goes as far as it can without waiting, and says when to go on. */
   async step(): Promise<Outcome> {
-    const challenge = this.#means.latest();
+    const challenge = this.#dependencies.latest();
     if (this.#poll && this.#poll.againAt > this.#now()) return this.#poll;
     const wait = this.#accounts.waits.of(challenge);
     if (wait) return wait;
@@ -72,7 +72,7 @@ export class Attempt {
   }
 
   async #advance(account: Account): Promise<Outcome> {
-    const { url, authorizationURL } = this.#means.latest().spec;
+    const { url, authorizationURL } = this.#dependencies.latest().spec;
     const isStale = this.#isLongAgo(this.#presented?.last);
 
     if (this.#maybeSubmitted || isStale) {
@@ -96,13 +96,13 @@ export class Attempt {
     const waiting = await this.#reserve();
     if (waiting) return waiting;
     if (!this.#presented || isStale) await this.#present(account);
-    if (!this.#means.latest().status?.presented) await this.#announce();
+    if (!this.#dependencies.latest().status?.presented) await this.#announce();
     return (await this.#selfCheck()) ?? (await this.#submit(account));
   }
 
   /** Resolves to nothing once no other Challenge is in the way of this one's answer. */
   async #reserve(): Promise<Outcome> {
-    const { latest, solver } = this.#means;
+    const { latest, solver } = this.#dependencies;
     const reason = this.#presented ? undefined : await solver.reserve?.(latest(), this.term);
     if (!reason) return undefined;
     await this.#write({ reason });
@@ -110,7 +110,7 @@ export class Attempt {
   }
 
   async #present({ acme }: Account): Promise<void> {
-    const { latest, solver, inTurn } = this.#means;
+    const { latest, solver, inTurn } = this.#dependencies;
     const { spec } = latest();
     if (spec.type === "DNS-01") {
       // Whoever may write a Challenge must not choose where a ClusterIssuer's credentials are sent.
@@ -130,14 +130,14 @@ export class Attempt {
    * deleted with it.
    */
   async #announce(): Promise<void> {
-    const { spec, status } = this.#means.latest();
+    const { spec, status } = this.#dependencies.latest();
     const ownsRoute = spec.type === "HTTP-01" && !spec.solver.http01?.ingress?.name;
     if (status || !ownsRoute || !this.#isEarly()) await this.#write({ reason: UNDER_WAY });
   }
 
   /** Resolves to nothing once the server may be asked. */
   async #selfCheck(): Promise<Outcome> {
-    const { latest, solver } = this.#means;
+    const { latest, solver } = this.#dependencies;
     const { spec, status } = latest();
     const since = this.#presented?.first ?? this.#now();
 
@@ -164,7 +164,7 @@ export class Attempt {
   }
 
   async #submit({ client }: Account): Promise<Outcome> {
-    const { url, authorizationURL } = this.#means.latest().spec;
+    const { url, authorizationURL } = this.#dependencies.latest().spec;
     this.#maybeSubmitted = true;
     const answer = await client.accept(url).catch(async (error) => {
       // Another order may share the authorization, and have had it validated first.
@@ -197,17 +197,17 @@ export class Attempt {
   async #end(status: ChallengeStatus): Promise<undefined> {
     const challenge = await this.#write({ ...status, processing: false });
     if (status.state !== "valid")
-      this.#means.runtime.events.warning(challenge, "Failed", status.reason ?? "");
+      this.#dependencies.runtime.events.warning(challenge, "Failed", status.reason ?? "");
   }
 
   /** The first status write after presenting also sets `presented`. */
   #write(fields: ChallengeStatus): Promise<Challenge> {
-    const challenge = this.#means.latest();
+    const challenge = this.#dependencies.latest();
     const since = challenge.status?.presented ? undefined : this.#presented?.first;
     const news: ChallengeStatus = since
       ? { state: "pending", processing: true, presented: true, presentedAt: timestamp(since) }
       : {};
-    return writeStatus(this.#means.runtime.store, Challenge, challenge, { ...news, ...fields });
+    return writeStatus(this.#dependencies.runtime.store, Challenge, challenge, { ...news, ...fields });
   }
 
   #isEarly(): boolean {
@@ -219,6 +219,6 @@ export class Attempt {
   }
 
   #now(): Date {
-    return this.#means.runtime.clock.now();
+    return this.#dependencies.runtime.clock.now();
   }
 }

@@ -1,5 +1,6 @@
 import { Challenge } from "../../../api/acme/challenge.js";
 import { keyOf, type ObjectRef } from "../../../api/object.js";
+import { KeyedLimit } from "../../../concurrency/keyed-limit.js";
 import type { Outcome } from "../../../runtime/controller.js";
 import type { Runtime } from "../../../runtime/runtime.js";
 import { perTerm } from "../../../runtime/term.js";
@@ -7,9 +8,8 @@ import { watch } from "../../../runtime/watch.js";
 import type { Accounts } from "../accounts.js";
 import type { ChallengeSolver } from "../solver.js";
 import { isHeld, isOver } from "../states.js";
-import { Turns } from "../turns.js";
 import { Attempt } from "./attempt.js";
-import type { ChallengeDependencies } from "./means.js";
+import type { ChallengeDependencies } from "./dependencies.js";
 import { release } from "./release.js";
 
 /** The solver for each type of Challenge. */
@@ -26,8 +26,8 @@ export function addChallengeController(
   concurrentChanges: number,
 ): void {
   const challenges = runtime.cache(Challenge);
-  const changes = new Turns(concurrentChanges);
-  const removals = new Turns(1);
+  const changes = new KeyedLimit(concurrentChanges);
+  const removals = new KeyedLimit(1);
   const attemptsOf = perTerm(() => new Map<string, Attempt>());
 
   function meansFor(challenge: Challenge): ChallengeDependencies {

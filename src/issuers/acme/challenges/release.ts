@@ -7,7 +7,7 @@ import { HOUR, later } from "../../../time/clock.js";
 import { ProviderSetupError, ThrottledError } from "../dns01/provider.js";
 import { FINALIZERS, hasFailed, isHeld } from "../states.js";
 import { writeStatus } from "../write-status.js";
-import type { ChallengeDependencies } from "./means.js";
+import type { ChallengeDependencies } from "./dependencies.js";
 
 /** How long a deleted Challenge is held for a service that fails. */
 const PATIENCE = HOUR;
@@ -25,11 +25,11 @@ export async function release(
     const challenge = latest();
     const givingUp = isHopeless(challenge, error, clock.now());
     const { type, dnsName } = challenge.spec;
-    const fate = givingUp ? "may be left behind" : "could not be removed yet";
+    const outcome = givingUp ? "may be left behind" : "could not be removed yet";
     events.warning(
       challenge,
       "CleanUpError",
-      `The ${type} answer for ${dnsName} ${fate}: ${messageOf(error)}`,
+      `The ${type} answer for ${dnsName} ${outcome}: ${messageOf(error)}`,
     );
 
     if (!givingUp && error instanceof ThrottledError) return { againAt: error.retryAt };

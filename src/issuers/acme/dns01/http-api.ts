@@ -75,16 +75,13 @@ export function path(fixed: TemplateStringsArray, ...values: (string | number)[]
 
 /** JSON over HTTP to one service. It follows no redirect. */
 export class HttpApi {
-readonly #service: ProviderApi;
-readonly #context: Pick<ProviderContext, "clock" | "signal">;
+  readonly #service: ProviderApi;
+  readonly #context: Pick<ProviderContext, "clock" | "signal">;
 
-
-  constructor(
-    service: ProviderApi,
-    context: Pick<ProviderContext, "clock" | "signal">,
-  ) {
-this.#service = service;
-this.#context = context;}
+  constructor(service: ProviderApi, context: Pick<ProviderContext, "clock" | "signal">) {
+    this.#service = service;
+    this.#context = context;
+  }
 
   /** Makes a request, and checks the answer against `schema`. */
   async read<T>(
@@ -127,7 +124,12 @@ this.#context = context;}
         method,
         dispatcher,
         signal: this.#context.signal,
-        headers: { "user-agent": "certloom", "content-type": type, ...this.#service.headers, ...call.headers },
+        headers: {
+          "user-agent": "certloom",
+          "content-type": type,
+          ...this.#service.headers,
+          ...call.headers,
+        },
         body: form ? String(new URLSearchParams(form)) : JSON.stringify(json),
       });
       return {

@@ -1,6 +1,7 @@
 import type { Challenge } from "../../../api/acme/challenge.js";
 import { Order } from "../../../api/acme/order.js";
 import { keyOf } from "../../../api/object.js";
+import { KeyedLimit } from "../../../concurrency/keyed-limit.js";
 import type { Cache, Index } from "../../../runtime/cache.js";
 import type { Runtime } from "../../../runtime/runtime.js";
 import type { Backoff } from "../../../time/backoff.js";
@@ -11,7 +12,6 @@ import { Resolver } from "../dns/resolver.js";
 import { entryText, type ReadSecret } from "../secrets.js";
 import type { ChallengeSolver, Hold } from "../solver.js";
 import { hasEnded, ownerOfKind, ownerUids } from "../states.js";
-import { Turns } from "../turns.js";
 import { NameHolders } from "./name-holders.js";
 import { type Published, publishedAtResolvers, publishedAtSource } from "./propagation.js";
 import { type DnsProvider, ProviderSetupError, type TxtRecord } from "./provider.js";
@@ -52,7 +52,7 @@ export class Dns01 implements ChallengeSolver {
   readonly #withValue: Index<Challenge>;
   readonly #ofOrder: Index<Challenge>;
   readonly #added = new Map<string | undefined, Added>();
-  readonly #changes = new Turns(1);
+  readonly #changes = new KeyedLimit(1);
   readonly #memory = new ResolverMemory();
   readonly #holders: NameHolders;
 

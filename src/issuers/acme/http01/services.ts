@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { Challenge } from "../../../api/acme/challenge.js";
 import { EndpointSlice, Endpoints, Service } from "../../../api/kubernetes/services.js";
 import { type KubeObject, keyOf, type ObjectRef } from "../../../api/object.js";
+import { KeyedLimit } from "../../../concurrency/keyed-limit.js";
 import type { Cache, Index } from "../../../runtime/cache.js";
 import type { Logger } from "../../../runtime/log.js";
 import type { Runtime } from "../../../runtime/runtime.js";
@@ -9,8 +10,7 @@ import { watch } from "../../../runtime/watch.js";
 import type { Draft, Store } from "../../../store/store.js";
 import { failedWith } from "../../../store/store-error.js";
 import { isHeld, isOver } from "../states.js";
-import { Turns } from "../turns.js";
-import { endpointsFor, OURS, sliceFor, type SolverAddress } from "./endpoints.js";
+import { endpointsFor, OURS, type SolverAddress, sliceFor } from "./endpoints.js";
 import { SOLVER_LABELS, serviceName, serviceType } from "./routes.js";
 import { SOLVER_PORT } from "./token-server.js";
 
@@ -24,7 +24,7 @@ export class SolverServices {
   readonly #services: Cache<Service>;
   readonly #slices: Cache<EndpointSlice>;
   readonly #usersOf: Index<Challenge>;
-  readonly #changes = new Turns(1);
+  readonly #changes = new KeyedLimit(1);
 
   constructor(runtime: Runtime) {
     const challenges = runtime.cache(Challenge);

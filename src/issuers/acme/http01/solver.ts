@@ -6,6 +6,7 @@ import type { Kind } from "../../../api/kind.js";
 import { HTTPRoute } from "../../../api/kubernetes/gateway-routes.js";
 import { Ingress, type IngressRule } from "../../../api/kubernetes/networking.js";
 import { type KubeObject, keyOf } from "../../../api/object.js";
+import { KeyedLimit } from "../../../concurrency/keyed-limit.js";
 import type { Runtime } from "../../../runtime/runtime.js";
 import type { Draft, Store } from "../../../store/store.js";
 import { failedWith } from "../../../store/store-error.js";
@@ -13,7 +14,6 @@ import { SECOND } from "../../../time/clock.js";
 import type { Nameserver } from "../dns/nameserver.js";
 import { Resolver } from "../dns/resolver.js";
 import type { ChallengeSolver } from "../solver.js";
-import { Turns } from "../turns.js";
 import type { OwnPod } from "./endpoints.js";
 import {
   type SolverPathType,
@@ -49,7 +49,7 @@ export class Http01 implements ChallengeSolver {
   readonly #server: TokenServer;
   readonly #services: SolverServices;
   readonly #options: Http01Options;
-  readonly #edits = new Turns(1);
+  readonly #edits = new KeyedLimit(1);
 
   constructor(runtime: Runtime, server: TokenServer, options: Http01Options) {
     this.#store = runtime.store;

@@ -9,6 +9,7 @@ import { annotations } from "../../../api/cert-manager/annotations.js";
 import { CertificateRequest } from "../../../api/cert-manager/certificate-request.js";
 import { base64 } from "../../../api/kubernetes/core.js";
 import { controllerOf, keyOf, type ObjectRef } from "../../../api/object.js";
+import { KeyedLimit } from "../../../concurrency/keyed-limit.js";
 import { unlessAborted } from "../../../runtime/abort.js";
 import type { Cache, Index } from "../../../runtime/cache.js";
 import type { Again, Outcome } from "../../../runtime/controller.js";
@@ -18,7 +19,6 @@ import { watch } from "../../../runtime/watch.js";
 import { HOUR, later, timestamp } from "../../../time/clock.js";
 import type { Account, Accounts } from "../accounts.js";
 import { hasEnded, hasFailed, ownerOfKind, ownerUids } from "../states.js";
-import { Turns } from "../turns.js";
 import { pollNotice, setback } from "../waits.js";
 import { writeStatus } from "../write-status.js";
 import { planChallenges } from "./challenge-plan.js";
@@ -46,7 +46,7 @@ export class OrderController {
   readonly #challengesOf: Index<Challenge>;
   readonly #progressOf = perTerm(() => new Map<string, Progress>());
   /** Challenges are removed one at a time in each namespace, so that in a burst the issuances go first. */
-  readonly #removals = new Turns(1);
+  readonly #removals = new KeyedLimit(1);
 
   constructor(runtime: Runtime, accounts: Accounts, placement: Placement) {
     const challenges = runtime.cache(Challenge);

@@ -11,7 +11,7 @@ import { idOf, type ObjectRecord, resourceOf } from "../state/records.js";
 import type { ServedKinds } from "../table-store.js";
 import { gatherDeclarations } from "./duplicates.js";
 import type { FoundFiles } from "./find-files.js";
-import { describeObject, type ManifestProblem, type FilePosition } from "./problem.js";
+import { describeObject, type FilePosition, type ManifestProblem } from "./problem.js";
 import { type ManifestFile, readManifestFile, refusedFile } from "./read-manifests.js";
 
 type Declared = NonNullable<ObjectRecord["declared"]>;

@@ -5,7 +5,7 @@ import { apiVersionOf, type Kind, type Problem } from "../../../api/kind.js";
 import { base64, Secret } from "../../../api/kubernetes/core.js";
 import type { KubeObject } from "../../../api/object.js";
 import { objectProblems } from "../object-rules.js";
-import { describeObject, type ManifestProblem, type FilePosition } from "./problem.js";
+import { describeObject, type FilePosition, type ManifestProblem } from "./problem.js";
 import { recogniseKind } from "./recognise-kind.js";
 import { type YamlDocument, yamlDocuments } from "./yaml-documents.js";
 import { YamlError } from "./yaml-error.js";

@@ -32,7 +32,10 @@ export function send(socket: Socket, message: NumberedQuestion | Reply): void {
 }
 
 /** Hands over each message that arrives. A line that is none, as a dying process may leave, ends the connection. */
-export function receive<T extends NumberedQuestion | Reply>(socket: Socket, handle: (message: T) => void): void {
+export function receive<T extends NumberedQuestion | Reply>(
+  socket: Socket,
+  handle: (message: T) => void,
+): void {
   const lines = createInterface({ input: socket });
   lines.on("error", () => socket.destroy());
   lines.on("line", (line) => {

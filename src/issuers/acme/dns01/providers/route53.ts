@@ -106,11 +106,10 @@ async function findZone(client: Route53Client, name: string, abortSignal: AbortS
 
 /** The changes of one hosted zone. */
 class HostedZone {
-readonly #client: Route53Client;
-readonly #id: string;
-readonly #context: ProviderContext;
-readonly #onChange: (made: ChangeInfo | undefined) => void;
-
+  readonly #client: Route53Client;
+  readonly #id: string;
+  readonly #context: ProviderContext;
+  readonly #onChange: (made: ChangeInfo | undefined) => void;
 
   constructor(
     client: Route53Client,
@@ -118,10 +117,11 @@ readonly #onChange: (made: ChangeInfo | undefined) => void;
     context: ProviderContext,
     onChange: (made: ChangeInfo | undefined) => void,
   ) {
-this.#client = client;
-this.#id = id;
-this.#context = context;
-this.#onChange = onChange;}
+    this.#client = client;
+    this.#id = id;
+    this.#context = context;
+    this.#onChange = onChange;
+  }
 
   /** Makes all of these changes, or none. */
   async submit(Changes: Change[]): Promise<void> {
