@@ -39,6 +39,8 @@ beforeAll(async () => {
     early: { "config-backend-early": "http-request deny if { var(req.path) -m str /no }" },
     late: { "config-backend-late": "http-request deny if { path /no } !https-request" },
     blind: { "config-backend": "http-request deny if { var(txn.pathID) -m str path01 }" },
+    "blind-acl": { "config-backend": "acl one var(txn.pathID) -m str path01\nhttp-request deny if one" },
+    "blind-return": { "config-backend": "http-request return status 403 if { var(txn.pathID) -m found }" },
     secret: { headers: "X-Home: %[env(HOME)]" },
     cors: { "cors-enable": "true", "cors-allow-origin": "https://a.test", "cors-allow-headers": "*" },
   };
@@ -148,8 +150,10 @@ describe("a snippet", () => {
   it("is told of a variable that is never set, and closes its route if it guards by one", async () => {
     await proxy.program.waitForOutput("config-frontend uses the variable req.rootredir");
     await proxy.program.waitForOutput("config-proxy names _error404");
-    expect(await proxy.warning("blind", "RouteClosed")).toContain("txn.pathID");
-    expect((await proxy.get("http://blind.test/")).status).toBe(503);
+    for (const name of ["blind", "blind-acl", "blind-return"]) {
+      expect(await proxy.warning(name, "RouteClosed")).toContain("txn.pathID");
+      expect((await proxy.get(`http://${name}.test/`)).status).toBe(503);
+    }
   });
 });
 

@@ -48,8 +48,9 @@ function jsonFormat(mode: Mode, layout: Layout): string {
 /** Has `%b` give the name of the backend that a spare stands in for. `word` passes over an empty name. */
 function withBackendNames(format: string, layout: Layout): string {
   const name = `be_name,set-var(txn.logged),map(${namesMap(layout)},/),concat(/,txn.logged),word(1,/)`;
-  return format.replace(/%%|%(\{[^}]*\})?b(?![A-Za-z\d])/g, (found, flags = "") =>
-    found === "%%" ? found : `%${flags}[${name}]`,
+  // Samples are passed over, since the `%b` in `%[date,utime(%d/%b)]` is the month.
+  return format.replace(/%%|%(\{[^}]*\})?(?:\[[^\]]*\]|b(?![A-Za-z\d]))/g, (found, flags = "") =>
+    found.endsWith("b") ? `%${flags}[${name}]` : found,
   );
 }
 

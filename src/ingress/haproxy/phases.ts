@@ -58,6 +58,8 @@ export const BACKEND_PHASES = [
   "httpsHeaders",
   "corsHeaders",
   "responseHeaders",
+  /** The late snippet's `http-after-response` rules, which have the last word on those headers. */
+  "responseSnippet",
 ] as const;
 
 export type FrontendPhase = (typeof FRONTEND_PHASES)[number];

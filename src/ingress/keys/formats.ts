@@ -75,6 +75,10 @@ const ALIASES = new Map(
   }),
 );
 
+/** A sample, or any short name that HAProxy knows. It refuses a format with another, such as `50%off`. */
+const KNOWN_TO_HAPROXY =
+  /^%(\{[^}]*\})?(\[.*|[BHTUbfrst]|C[CS]|H(M|PO?|Q|U|V)|ID|ST|T[Racdhilqrstuw]|[bfs][cip]|[bs]q|c[ip]|[alr]c|[fr]t|h[rs]l?|ms|pid|ssl[cv]|tr[gl]?|tsc?)$/;
+
 /** `%%`, a sample, or a short name. `%2F` and `%C3` are escapes of a URL, and stay text. */
 const PLACEHOLDER = /(%%|%(?:\{[^}]*\})?(?:\[[^\]]*\]|(?![\dA-Fa-f]{2})[A-Za-z]+))/;
 
@@ -130,8 +134,9 @@ export function templateOf(text: string, from: Key, { settings, view }: Context)
   const [variable] = /(?<=^".*)\$\{?[A-Za-z_]\w*\}?/.exec(text) ?? [];
   if (variable) warn(variable, "the proxy's environment is not filled in");
   return parseFormat(unescaped(text), (placeholder) => {
-    if (origin?.trusted) return { field: "snippet", format: placeholder };
-    warn(placeholder, "an annotation may use only samples of the request, and %% for a percent sign");
+    if (!KNOWN_TO_HAPROXY.test(placeholder)) warn(placeholder, "write %% for a percent sign");
+    else if (origin?.trusted) return { field: "snippet", format: placeholder };
+    else warn(placeholder, "an annotation may use only samples of the request, and %% for a percent sign");
     return placeholder;
   });
 }

@@ -74,7 +74,13 @@ const renderers: { [Type in Policy["type"]]: Renderer<Extract<Policy, { type: Ty
   snippet({ place, lines }, rules) {
     for (const line of rules.mode === "http" ? snippetPrerequisites(lines) : [])
       rules.addOnce("prepare", line);
-    rules.add(`${place}Snippet`, ...lines);
+    // A line between `.if` and `.endif` must stay there.
+    const canSplit = place === "late" && !lines.some((line) => line.startsWith("."));
+    for (const line of lines)
+      rules.add(
+        canSplit && /^http-after-response\s/.test(line) ? "responseSnippet" : `${place}Snippet`,
+        line,
+      );
   },
 };
 

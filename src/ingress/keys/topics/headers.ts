@@ -1,9 +1,10 @@
-import type { Header } from "../../model/policies.js";
+import type { Header, HeaderChanges, RequestHeaders } from "../../model/policies.js";
 import { templateOf, withServiceNames } from "../formats.js";
-import { type Key, key, type Topic } from "../key.js";
+import { type Context, type Key, key, type Topic } from "../key.js";
 import { boolean, headerLines, listOf, oneLine, token } from "../values.js";
 
 type Headers = (readonly [name: string, value: string])[];
+type Changes = Required<Pick<HeaderChanges, "remove" | "set" | "add">>;
 
 function keysFor(message: "request" | "response"): {
   del: Key<string[]>;
@@ -57,6 +58,70 @@ const serverHeader = key({
   meaning: "The `Server` header for an endpoint's answer that has none. Empty for none.",
 });
 
+/** Quotes are part of these headers' syntax, so they are not read as HAProxy's. */
+const QUOTED_HEADER = /^(etag|if-(none-)?match|clear-site-data)$/i;
+const CREDENTIAL_HEADER = /^(authorization|cookie)$/i;
+
+const isSameName = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
+
+function headersOf(listed: Key<Headers>, context: Context): Header[] {
+  return (context.settings.get(listed) ?? []).map(([name, value]) => [
+    name,
+    QUOTED_HEADER.test(name) && /^"[^\\%]*"$/.test(value)
+      ? [value]
+      : templateOf(withServiceNames(value, context), listed, context),
+  ]);
+}
+
+/**
+ * The changes to a message, in their order. Headers are removed last, so that a value can be copied from one.
+ * A header that is both removed and written is replaced, unless a nearer object asks for the removal.
+ */
+function changesOf(keys: typeof request, context: Context, first: Header[] = []): Changes[] {
+  const { settings } = context;
+  const distanceOf = (listed: Key): number => {
+    const origin = settings.origin(listed);
+    return origin ? settings.layers.indexOf(origin) : Number.POSITIVE_INFINITY;
+  };
+  const isReplaced = (name: string): boolean =>
+    [keys.set, keys.add].some(
+      (listed) =>
+        distanceOf(listed) <= distanceOf(keys.del) &&
+        settings.get(listed)?.some(([written]) => isSameName(written, name)),
+    );
+  const removed = settings.get(keys.del) ?? [];
+  const set = [...first, ...headersOf(keys.set, context)];
+  return [
+    { remove: removed.filter(isReplaced), set, add: headersOf(keys.add, context) },
+    { remove: removed.filter((name) => !isReplaced(name)), set: [], add: [] },
+  ];
+}
+
+function onlyFor(isWanted: (name: string) => boolean, { remove, set, add }: Changes): Changes {
+  return {
+    remove: remove.filter(isWanted),
+    set: set.filter(([name]) => isWanted(name)),
+    add: add.filter(([name]) => isWanted(name)),
+  };
+}
+
+/**
+ * An authentication service sees the changed headers. But credentials that are removed, or set to fixed text,
+ * wait until it has answered: it would refuse every client, or admit every client.
+ */
+function requestPolicies(context: Context): RequestHeaders[] {
+  const steps = changesOf(request, context, headersOf(plain, context));
+  const sampled = steps
+    .flatMap(({ set, add }) => [...set, ...add])
+    .filter(([, value]) => value.some((part) => typeof part !== "string"));
+  const isEarly = (name: string): boolean =>
+    !CREDENTIAL_HEADER.test(name) || sampled.some(([written]) => isSameName(written, name));
+  return steps.flatMap((changes) => [
+    { type: "requestHeaders", beforeAuthentication: true, ...onlyFor(isEarly, changes) },
+    { type: "requestHeaders", ...onlyFor((name) => !isEarly(name), changes) },
+  ]);
+}
+
 export const headers: Topic = {
   title: "Headers",
   keys: [plain, ...Object.values(request), ...Object.values(response), serverHeader, namespaceVariable],
@@ -64,23 +129,12 @@ export const headers: Topic = {
   backend({ mode, policies }, context) {
     if (mode !== "http") return;
     const { settings, service } = context;
-    const headersOf = (listed: Key<Headers>): Header[] =>
-      (settings.get(listed) ?? []).map(([name, value]) => [
-        name,
-        templateOf(withServiceNames(value, context), listed, context),
-      ]);
-
     if (settings.get(namespaceVariable))
       policies.push({ type: "label", name: "namespace", value: service?.object.metadata.namespace ?? "" });
 
-    // A header that is both set and removed ends up removed, so the removals are policies of their own.
-    const set = [...headersOf(plain), ...headersOf(request.set)];
-    policies.push(
-      { type: "requestHeaders", beforeAuthentication: true, set, add: headersOf(request.add) },
-      { type: "requestHeaders", beforeAuthentication: true, remove: settings.get(request.del) },
-      { type: "responseHeaders", set: headersOf(response.set), add: headersOf(response.add) },
-      { type: "responseHeaders", remove: settings.get(response.del) },
-    );
+    policies.push(...requestPolicies(context));
+    for (const changes of changesOf(response, context))
+      policies.push({ type: "responseHeaders", ...changes });
   },
 
   route(_route, { policies }, _host, { settings }) {

@@ -64,7 +64,14 @@ const KNOWN_PROXY = /^([^_]|_front_(https?(_\d+)?|https__local|_tls|tcp_\d+)$|_r
 /** Variables that haproxy-ingress sets and we do not, and the choice of a backend by setting one. */
 const UNSET_VARIABLE =
   /\b(req\.(defaultbackend|snibackend|redirdest|redirto|rootredir|sslpassback|tcpback|tls_\w+_redir|http_pass\w+|fe)|txn\.(pathID|hdr_origin|hdr_cors_\w+|cors_max_age))\b|(?<=set-var(-fmt)?\()req\.(host)?backend\b/;
-const REFUSING = /^\S+ (content )?(deny|reject|tarpit|silent-drop|auth)\b/;
+const REFUSING = /^\S+ (content )?(deny|reject|tarpit|silent-drop|auth|return status 4\d\d)\b/;
+
+/** Whether a line refuses requests, or declares an ACL by which another line does. */
+function guards(line: string, written: readonly string[]): boolean {
+  const [, acl] = /^acl\s+(\S+)/.exec(line) ?? [];
+  if (!acl) return REFUSING.test(line);
+  return written.some((rule) => REFUSING.test(rule) && rule.split(/[\s!]/).includes(acl));
+}
 
 /** Tells of lines that rely on such a variable. One that guards a backend closes its route. */
 function checkVariables(written: readonly string[], snippetKey: Key, { settings, view }: Context): void {
@@ -73,7 +80,7 @@ function checkVariables(written: readonly string[], snippetKey: Key, { settings,
     const [name] = UNSET_VARIABLE.exec(line) ?? [];
     if (!name || (!name.endsWith("backend") && written.join().includes(`set-var(${name})`))) continue;
     const message = `${snippetKey.name} uses the variable ${name}, which means nothing here`;
-    if (snippetKey.scope === "backend" && REFUSING.test(line)) throw new RouteRefusal(object, message);
+    if (snippetKey.scope === "backend" && guards(line, written)) throw new RouteRefusal(object, message);
     view.warn(object, "UninterpretedValue", message);
   }
 }
