@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { manualClock } from "../../test/harness/manual-clock.js";
 import { CertificateRequest } from "../api/cert-manager/certificate-request.js";
 import { conditionOf } from "../api/condition.js";
 import { base64, ConfigMap, Secret } from "../api/kubernetes/core.js";
@@ -40,24 +41,6 @@ const csr = createRequest(
 const at = (name) => ({ namespace: "shop", name });
 const eventually = (attempt) => vi.waitFor(attempt, { timeout: 60_000, interval: 5 });
 const failing = (error) => async () => Promise.reject(error);
-
-/** A clock that moves only when told to, so that nothing in these tests can be due to a retry. */
-function manualClock() {
-  let now = Date.now();
-  const timers = new Set();
-  return {
-    now: () => new Date(now),
-    at(time, action) {
-      const timer = { time: time.getTime(), action };
-      timers.add(timer);
-      return () => timers.delete(timer);
-    },
-    advance(milliseconds) {
-      now += milliseconds;
-      for (const timer of [...timers]) if (timer.time <= now && timers.delete(timer)) timer.action();
-    },
-  };
-}
 
 async function start(options = {}) {
   const state = mkdtempSync(join(tmpdir(), "issuer-sdk-"));

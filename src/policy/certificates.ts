@@ -9,12 +9,23 @@ import type { Outcome } from "../runtime/controller.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { watch } from "../runtime/watch.js";
 import { Identity } from "../store/access.js";
+import { later, MINUTE } from "../time/clock.js";
 import { foreseenRequest, readPolicyRequest } from "./request.js";
-import type { PolicyOptions, Reviewer } from "./reviewer.js";
+import type { PolicyOptions, Reviewer, Ruling } from "./reviewer.js";
+
+/** A missing grant of `use` can concern every Certificate, and only a warning waits for it. */
+const RECHECK_WARNING_AFTER = MINUTE;
 
 function wasDenied(certificate: Certificate): boolean {
   const issuing = conditionOf(certificate, "Issuing");
   return issuing?.status === "False" && issuing.reason === "Denied";
+}
+
+function approvingPolicyOf(request: CertificateRequest): string | undefined {
+  const decision = decisionOn(request);
+  return decision?.type === "Approved" && decision.by?.kind === "policy"
+    ? decision.by.policies[0]
+    : undefined;
 }
 
 /**
@@ -36,8 +47,17 @@ export function addCertificatePolicyController(
     return owner && decision?.type === "Denied" && decision.reason === POLICY_REASON ? [owner.uid] : [];
   });
 
-  const reviewNext = (certificate: Certificate) =>
-    reviewer.review(async () => foreseenRequest(certificate, await identity.get()));
+  const approvedByOwner = requests.index((request) => {
+    const owner = controllerOf(request);
+    return owner && approvingPolicyOf(request) ? [owner.uid] : [];
+  });
+
+  /** The policy that approved a Certificate before will most likely do so again, which saves trying the others. */
+  function reviewNext(certificate: Certificate): Promise<Ruling> {
+    const approved = approvedByOwner(certificate.metadata.uid ?? "").at(-1);
+    const read = async () => foreseenRequest(certificate, await identity.get());
+    return reviewer.review(read, approved && approvingPolicyOf(approved));
+  }
 
   async function setCondition(certificate: Certificate, condition: Condition): Promise<void> {
     const next = { ...condition, observedGeneration: certificate.metadata.generation };
@@ -69,10 +89,12 @@ export function addCertificatePolicyController(
   }
 
   async function warnOfRenewal(certificate: Certificate): Promise<Outcome> {
-    const { verdict, recheck } = await reviewNext(certificate);
+    const { verdict, recheck }: Ruling = options.reportOnly
+      ? { verdict: { kind: "open" } }
+      : await reviewNext(certificate);
     if (verdict.kind === "loading") return recheck;
 
-    if ("message" in verdict && !options.reportOnly) {
+    if ("message" in verdict) {
       const reason = verdict.kind === "denied" ? "Denied" : verdict.reason;
       await setCondition(certificate, {
         type: RENEWAL_DENIED,
@@ -86,7 +108,7 @@ export function addCertificatePolicyController(
       const patch = { metadata: { resourceVersion }, status: { conditions } };
       await store.patch(Certificate, certificate.metadata, patch, { subresource: "status" });
     }
-    return recheck;
+    return recheck && { againAt: later(clock.now(), RECHECK_WARNING_AFTER) };
   }
 
   async function reconcile(ref: ObjectRef): Promise<Outcome> {

@@ -124,12 +124,12 @@ export class Reviewer {
     };
   }
 
-  /** Judges a request, which is read only if there is a policy. */
-  async review(read: () => PolicyRequest | Promise<PolicyRequest>): Promise<Ruling> {
+  /** Judges a request, which is read only if there is a policy. The policy named `likely` is tried first. */
+  async review(read: () => PolicyRequest | Promise<PolicyRequest>, likely?: string): Promise<Ruling> {
     try {
       const withoutPolicies =
         this.policies.state === "synced" && this.hasPolicies ? undefined : await this.#withoutPolicies();
-      return withoutPolicies ?? (await this.#judge(await read()));
+      return withoutPolicies ?? (await this.#judge(await read(), likely));
     } catch (error) {
       if (!failedWith(error, "Forbidden")) throw error;
       return this.#notLoaded(
@@ -139,7 +139,7 @@ export class Reviewer {
     }
   }
 
-  async #judge(request: PolicyRequest): Promise<Ruling> {
+  async #judge(request: PolicyRequest, likely: string | undefined): Promise<Ruling> {
     this.#all ??= Promise.all(
       this.policies
         .list()
@@ -155,7 +155,13 @@ export class Reviewer {
       const namespace = this.#namespaces.get(ref) ?? (await this.#runtime.store.get(Namespace, ref));
       labels = namespace?.metadata.labels;
     }
-    const { verdict, dependsOnRights } = await decideWithRights(request, policies, labels, this.#mayUse);
+    const { verdict, dependsOnRights } = await decideWithRights(
+      request,
+      policies,
+      labels,
+      this.#mayUse,
+      likely,
+    );
     return { verdict, recheck: dependsOnRights ? this.#after(RIGHTS_LIFETIME) : undefined };
   }
 

@@ -29,16 +29,21 @@ export interface Review {
   readonly dependsOnRights: boolean;
 }
 
-/** Decides as `decide` does, and asks about no more policies than the verdict depends on. */
+/**
+ * Decides as `decide` does, and asks about no more policies than the verdict depends on. The policy
+ * named `likely` is tried first, which can change only which policy approves.
+ */
 export async function decideWithRights(
   request: PolicyRequest,
   policies: readonly ApprovalPolicy[],
   namespaceLabels: Record<string, string> | undefined,
   mayUse: MayUse,
+  likely?: string,
 ): Promise<Review> {
   const selecting = policies.filter((policy) => selects(policy, request, namespaceLabels));
   const unusable = new Set<string>();
-  for (const policy of selecting) {
+  const likelyFirst = selecting.toSorted((a, b) => Number(b.name === likely) - Number(a.name === likely));
+  for (const policy of likelyFirst) {
     if (!allows(policy, request)) continue;
     if (await mayUse(request, policy.name)) {
       return { verdict: { kind: "approved", policy: policy.name }, dependsOnRights: false };
