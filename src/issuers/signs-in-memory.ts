@@ -1,9 +1,10 @@
 import type { Issuer } from "../api/cert-manager/issuer.js";
 import { signingSecretOf } from "../api/certloom/rotation.js";
 import type { Secret } from "../api/kubernetes/core.js";
+import { hasDeviceKey } from "../authority/keys/device-key.js";
 import type { IssuerContext } from "../issuer-sdk/index.js";
 
-const holdsKey = ({ data }: Secret): boolean => Boolean(data?.["tls.key"]);
+const holdsKey = (secret: Secret): boolean => Boolean(secret.data?.["tls.key"]) && !hasDeviceKey(secret);
 
 /** Whether an issuer signs without asking a server or a device, so that nobody else learns of the signature. */
 export async function signsInMemory({ metadata, spec }: Issuer, context: IssuerContext): Promise<boolean> {
