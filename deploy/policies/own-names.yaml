@@ -17,6 +17,9 @@ spec:
       validations:
         - rule: self.endsWith('.' + cr.namespace + '.svc') || self.endsWith('.' + cr.namespace + '.svc.cluster.local')
           message: a name must end in .NAMESPACE.svc or .NAMESPACE.svc.cluster.local
+        # A server that reads a client's names as one text would find two in "bank.test, DNS:a.shop.svc".
+        - rule: self.matches('^[-_*.a-zA-Z0-9]+$')
+          message: a name must be a host name
     commonName:
       # A server may take the common name for a user's name, so it must look like a host's.
       validations:

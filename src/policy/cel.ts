@@ -121,6 +121,9 @@ function resolveNames(expression: Expression, variables: readonly string[]): voi
       resolveNames(expression, variables);
       return;
     }
+    const [text, ...patterns] = args;
+    // CEL also has `matches(text, pattern)`. The library has only the method.
+    if (name === "matches" && !target) Object.assign(node.value, { target: text, args: patterns });
     const isOperator = !/^[a-z]/i.test(name);
     if (!isOperator && name !== "dyn" && !environment.funcs.find(name))
       throw new Error(`there is no function ${name}`);
