@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { basename } from "node:path";
 import { CertificateRequestPolicy } from "../api/policy/certificate-request-policy.js";
 import { describeProblem, type ManifestProblem } from "../store/folder/manifests/problem.js";
 
@@ -25,6 +26,7 @@ function concernsPolicy({ severity, object, file }: ManifestProblem): boolean {
     const text = readFileSync(file, "latin1").replaceAll("\0", "");
     return text.includes(kind) || text.includes(group);
   } catch {
-    return false;
+    // Only its name can tell. Any other unreadable file must not stop the renewals of a folder without policies.
+    return /polic(y|ies)/i.test(basename(file));
   }
 }
