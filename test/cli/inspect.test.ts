@@ -134,6 +134,10 @@ describe.concurrent("certloom inspect, on other forms than plain PEM", () => {
     [`req -new -key ${leaf.keyFile} -subj /CN=asked -outform DER`, { request: { subject: "CN=asked" } }],
     [`crl2pkcs7 -nocrl -certfile ${chain}`, { certificates: subjects }],
     [`crl2pkcs7 -nocrl -certfile ${chain} -outform DER`, { certificates: subjects }],
+    [
+      `crl2pkcs7 -nocrl -certfile ${middle.certFile} -certfile ${leaf.certFile}`,
+      { certificates: subjects.toReversed() },
+    ],
     [`pkcs12 -export -in ${chain} -nokeys -passout pass:`, { certificates: subjects }],
   ])("reads what openssl writes (%#)", async (command, expected) => {
     expect(await report(await made(command))).toMatchObject({ ok: true, ...expected });

@@ -78,13 +78,14 @@ function bundleFindings(certificates: Certificates, now: Date): InspectionFindin
   ];
 }
 
-function orderFindings(held: Certificates, path: Certificates): InspectionFinding[] {
+function orderFindings(held: Certificates, path: Certificates, isOrdered: boolean): InspectionFinding[] {
   const [leaf] = path;
   const onPath = distinct(held).filter((each) => isAmong(path, each));
   const expected = path.filter((each) => isAmong(held, each));
   const findings = held
     .filter((each) => !isAmong(path, each))
     .map((each) => note(`${certificateLabel(each)} is not part of the chain.`));
+  if (!isOrdered) return findings;
 
   if (!same(leaf, held[0])) {
     findings.push(
@@ -130,9 +131,11 @@ interface Held {
   readonly cas: readonly ParsedCertificate[];
   readonly caName: string;
   readonly key?: PrivateKey;
+  /** PKCS#7 and PKCS#12 hold a set of certificates, whose order means nothing. */
+  readonly isOrdered: boolean;
 }
 
-function chainFindings({ certificates, cas, caName, key }: Held, now: Date): InspectionFinding[] {
+function chainFindings({ certificates, cas, caName, key, isOrdered }: Held, now: Date): InspectionFinding[] {
   const onlyCas = certificates.every(({ isCA }) => isCA);
   const mayBeBundle = onlyCas && !key && cas.length === 0;
   if (mayBeBundle && distinct(certificates).filter(isSelfSigned).length > 1)
@@ -146,7 +149,7 @@ function chainFindings({ certificates, cas, caName, key }: Held, now: Date): Ins
   const fault = chainProblem(path, now);
   const objection = clientObjection([leaf, ...chain.slice(1)], ca);
   return [
-    ...orderFindings(certificates, path),
+    ...orderFindings(certificates, path, isOrdered),
     anchorFinding(path, cas, caName),
     ...(objection ? [note(`${objection}.`)] : []),
     fault ? problem(`Clients will refuse it: ${fault}.`) : expiryFinding(path, now),
@@ -212,7 +215,8 @@ export function inspect({ source, main, key: keyPart, ca: caPart, host }: Materi
   if (request) findings.push(ok("The request is signed by its own key."));
   if (key) findings.push(keyFinding(key, certificates ?? [], request));
   if (certificates) {
-    const held = { certificates, cas, caName: caPart?.name ?? "", key };
+    const isOrdered = main.form !== "PKCS#7" && main.form !== "PKCS#12";
+    const held = { certificates, cas, caName: caPart?.name ?? "", key, isOrdered };
     findings.push(...(attempt(main, () => chainFindings(held, now)) ?? []));
   }
 
