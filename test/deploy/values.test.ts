@@ -161,6 +161,27 @@ config: {}
     expect(status).toBe(1);
   });
 
+  it("passes on no flag that would stop the chart's operator, or make it wait for the wrong Lease", async () => {
+    const { status, stdout } = await convert(
+      "extraArgs: [--leader-election-namespace, pki, --metrics-listen-address=0.0.0.0:9500]",
+    );
+    const objects = objectsIn(
+      await run("helm", ["template", "certloom", CHART, "--values", "-"], { input: stdout }),
+    );
+    const { args } = objects.find(({ kind }) => kind === "Deployment").spec.template.spec.containers[0];
+    expect(args.filter((flag) => /listen|lease|leader/.test(flag))).toEqual([
+      "--listen=:9402",
+      "--leader-election-namespace=kube-system",
+      "--cert-manager-lease=pki/cert-manager-controller",
+    ]);
+    expect(status).toBe(0);
+  });
+
+  it.each(["USER-SUPPLIED VALUES:\nnull\n", "USER-SUPPLIED VALUES:\r\nnull\r\n", "COMPUTED VALUES:\n{}\n"])(
+    "takes %j, which Helm prints for a release without values",
+    async (text) => expect(await convert(text)).toMatchObject({ status: 0, stdout: "{}\n" }),
+  );
+
   it("takes an empty file, and says where a broken one is broken", async () => {
     expect(await convert("# nothing\n")).toMatchObject({ status: 0, stdout: "{}\n" });
     expect((await convert("a: 1\n\tb: 2\n")).stderr).toMatch(/v.yaml:2: not valid YAML: a tab/);

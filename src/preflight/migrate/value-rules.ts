@@ -132,6 +132,12 @@ export const valueRules: Readonly<Record<string, Rule>> = {
   extraObjects: refused("apply these objects yourself"),
 };
 
+/** Flags in `extraArgs` that must not be passed on, because our chart's own flags and roles depend on them. */
+export const flagRules: ReadonlyMap<string, Rule> = new Map([
+  ["--leader-election-namespace", movesTo("global.leaderElection.namespace")],
+  ["--metrics-listen-address", needless("--metrics-listen-address: the chart serves metrics on port 9402")],
+]);
+
 /** An account that cert-manager's release made goes when that is uninstalled, so only one made elsewhere carries over. */
 export function serviceAccountRule(isMadeByChart: boolean): Rule {
   return isMadeByChart

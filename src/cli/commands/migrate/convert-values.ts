@@ -1,6 +1,11 @@
 import { CommanderError } from "commander";
 import { isRecord, valueAt } from "../../../api/json.js";
-import { serviceAccountRule, valueRules } from "../../../preflight/migrate/value-rules.js";
+import {
+  flagRules,
+  serviceAccountRule,
+  type ValueOutcome,
+  valueRules,
+} from "../../../preflight/migrate/value-rules.js";
 import { UsageError } from "../../exit.js";
 import { carryOver } from "../../flags/carried/carry-over.js";
 import { runCommand } from "../../operator/run.js";
@@ -21,22 +26,31 @@ export function convertValues(theirs: Values): { values: Values; notes: ValueNot
   const values: Values = {};
   const notes: ValueNote[] = [];
 
-  for (const [path, rule] of Object.entries(rules)) {
-    const value = remainder(valueAt(theirs, path.split(".")), path, Object.keys(rules));
-    if (value === undefined) continue;
-
-    const outcome = rule(value);
+  function apply(outcome: ValueOutcome, path: string): void {
     if (outcome.kind === "value") {
       setValue(values, outcome.path, outcome.value);
     } else if (outcome.kind === "flags") {
-      for (const flag of joinValues(outcome.flags.map(String))) {
-        const verdict = checkFlag(flag);
-        if (verdict) notes.push({ ...verdict, value: path });
-        if (verdict?.effect !== "refuse") setValue(values, "operator.extraArgs", [flag]);
-      }
+      for (const flag of joinValues(outcome.flags.map(String))) applyFlag(flag, path);
     } else {
       notes.push({ effect: outcome.kind, value: path, message: outcome.message });
     }
+  }
+
+  function applyFlag(flag: string, path: string): void {
+    const [name = "", value] = flag.split("=");
+    const rule = flagRules.get(name);
+    if (rule && value) {
+      apply(rule(value), path);
+      return;
+    }
+    const verdict = checkFlag(flag);
+    if (verdict) notes.push({ ...verdict, value: path });
+    if (verdict?.effect !== "refuse") setValue(values, "operator.extraArgs", [flag]);
+  }
+
+  for (const [path, rule] of Object.entries(rules)) {
+    const value = remainder(valueAt(theirs, path.split(".")), path, Object.keys(rules));
+    if (value !== undefined) apply(rule(value), path);
   }
 
   for (const value of unknownPaths(theirs, "", Object.keys(rules))) {

@@ -12,6 +12,9 @@ import { convertValues } from "./convert-values.js";
 
 const HEADINGS = { refuse: "Not carried over", ignore: "Not needed" } as const;
 
+/** The first line of what `helm get values` prints. For a release without values, the second is `null`. */
+const HELM_HEADING = /^(USER-SUPPLIED|COMPUTED) VALUES:/;
+
 /** `certloom migrate --values FILE`: prints our values, and on standard error what they leave out. */
 export async function printConvertedValues(file: string, output?: "json"): Promise<void> {
   const { values, notes } = convertValues(await readValues(file));
@@ -33,15 +36,12 @@ async function readValues(file: string): Promise<Record<string, unknown>> {
   if (!isUtf8(bytes) || bytes.includes(0)) throw new Error(`${file}: not UTF-8 text; save it as UTF-8`);
 
   try {
-    const documents = [...yamlDocuments(new TextDecoder().decode(bytes))].filter(
-      ({ value }) => value !== null,
-    );
+    const text = new TextDecoder().decode(bytes).replace(HELM_HEADING, "");
+    const documents = [...yamlDocuments(text)].filter(({ value }) => value !== null);
     const [values = {}] = documents.map(({ value }) => value);
     if (documents.length > 1 || !isRecord(values))
       throw new Error(`${file}: expected one map of Helm values`);
-    // The first line of what `helm get values` prints.
-    const { "USER-SUPPLIED VALUES": _heading, ...rest } = values;
-    return rest;
+    return values;
   } catch (error) {
     throw error instanceof YamlError ? new Error(`${file}:${error.line}: ${error.message}`) : error;
   }
