@@ -3,5 +3,7 @@ import { expect, it } from "vitest";
 import { carriedFlagsPage } from "./carried-flags-page.js";
 
 it("the page of carried flags is as `npm run reference` writes it", () => {
-  expect(readFileSync(new URL("../docs/carried-flags.md", import.meta.url), "utf8")).toBe(carriedFlagsPage());
+  expect(readFileSync(new URL("../docs/reference/carried-flags.md", import.meta.url), "utf8")).toBe(
+    carriedFlagsPage(),
+  );
 });

@@ -8,7 +8,9 @@ const keys = topics.flatMap((topic) => topic.keys);
 
 describe("the page of ingress keys", () => {
   it("is as `npm run reference` writes it", () => {
-    expect(readFileSync(new URL("../docs/ingress-keys.md", import.meta.url), "utf8")).toBe(keysPage());
+    expect(readFileSync(new URL("../docs/reference/ingress-keys.md", import.meta.url), "utf8")).toBe(
+      keysPage(),
+    );
   });
 
   it("has each key once, with a default that the key can read", () => {

@@ -21,7 +21,7 @@ IngressClass, then the global ConfigMap.
 A value that cannot be read gets a Warning Event and is ignored. If the key guards access, what it guards is closed
 instead. Times are written as \`500ms\`, \`30s\` or \`5m\`. A key that names a Secret takes \`NAME\` or \`NAMESPACE/NAME\`, and
 in a ConfigMap also \`file:///PATH\`. Snippets in annotations are off until
-[\`--disable-config-keywords\`](ingress-flags.md) allows them. [Upgrading](ingress-upgrading.md) lists the differences
+[\`--disable-config-keywords\`](ingress-flags.md) allows them. [Upgrading](../guides/ingress-upgrading.md) lists the differences
 from haproxy-ingress.`;
 
 /** A default that is longer than this stands under the table. */
@@ -48,7 +48,7 @@ function topicSection(title: string, keys: readonly Key[]): string[] {
   return [`## ${title}`, table(["Key", "Scope", "Default", "Meaning"], rows), ...defaults];
 }
 
-/** The page docs/ingress-keys.md. */
+/** The page docs/reference/ingress-keys.md. */
 export function keysPage(): string {
   const all = topics.flatMap(({ keys }) => keys);
   const needless = all.filter((key) => key.needless);

@@ -2,7 +2,8 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { expect, it } from "vitest";
 
-const FOLDERS = [".", "docs", "docs/reference", "examples/external-issuer"];
+const MANUAL = ["docs", "docs/guides", "docs/reference", "docs/reference/resources", "docs/design"];
+const FOLDERS = [".", ...MANUAL, "examples/external-issuer"];
 const pages = FOLDERS.flatMap((folder) =>
   readdirSync(folder)
     .filter((name) => name.endsWith(".md"))
@@ -43,9 +44,8 @@ it.each(pages)("every link in %s leads to a file, and to a heading that it has",
   expect(broken.map(({ link }) => link)).toEqual([]);
 });
 
-it("every page of the manual is linked from another", () => {
-  const linked = pages.flatMap((page) =>
-    linksOf(page).flatMap(({ file }) => (file === resolve(page) ? [] : file)),
-  );
+it("every page of the manual is in its index", () => {
+  const indexes = ["README.md", "docs/README.md", "docs/reference/resources/README.md"];
+  const linked = indexes.flatMap((index) => linksOf(index).map(({ file }) => file));
   expect(pages.filter((page) => page.startsWith("docs") && !linked.includes(resolve(page)))).toEqual([]);
 });

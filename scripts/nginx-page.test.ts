@@ -6,9 +6,9 @@ import { nginxPage } from "./nginx-page.js";
 
 describe("the page of ingress-nginx's annotations", () => {
   it("is as `npm run reference` writes it", () => {
-    expect(readFileSync(new URL("../docs/ingress-nginx-annotations.md", import.meta.url), "utf8")).toBe(
-      nginxPage(),
-    );
+    expect(
+      readFileSync(new URL("../docs/reference/ingress-nginx-annotations.md", import.meta.url), "utf8"),
+    ).toBe(nginxPage());
   });
 
   it("has each of the 136 once, with a default that it can read", () => {

@@ -14,7 +14,7 @@ const INTRODUCTION = `<!-- biome-ignore-all format: \`npm run reference\` makes 
 
 # The annotations of ingress-nginx
 
-These hold with [\`--ingress-nginx\`](ingress-nginx.md), as \`nginx.ingress.kubernetes.io/NAME\`. One for the **host** holds
+These hold with [\`--ingress-nginx\`](../guides/ingress-nginx.md), as \`nginx.ingress.kubernetes.io/NAME\`. One for the **host** holds
 for all its paths, whichever Ingress of the host's namespace sets it. One marked **both** can be set in the ConfigMap
 too. A value that cannot be read gets a Warning Event and is ignored. If the annotation guards access, its route is closed.`;
 
@@ -57,7 +57,7 @@ export function annotationCounts(): Record<"working" | "partial" | AnnotationOut
   };
 }
 
-/** The page docs/ingress-nginx-annotations.md. */
+/** The page docs/reference/ingress-nginx-annotations.md. */
 export function nginxPage(): string {
   const { working, partial, needless, refused, guard } = annotationCounts();
   const sections = nginxTopics.flatMap(({ title, annotations }) => {

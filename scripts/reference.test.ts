@@ -8,7 +8,9 @@ const pages = referencePages(definedKinds.map((kind) => kind.crd()));
 
 describe("the reference", () => {
   it.each([...pages.keys()])("has %s as `npm run reference` writes it", (file) => {
-    expect(readFileSync(new URL(`../docs/reference/${file}`, import.meta.url), "utf8")).toBe(pages.get(file));
+    expect(readFileSync(new URL(`../docs/reference/resources/${file}`, import.meta.url), "utf8")).toBe(
+      pages.get(file),
+    );
   });
 
   it("has the chart's CRDs as `npm run reference` writes them", () => {

@@ -6,7 +6,7 @@ import { keysPage } from "./keys-page.js";
 import { nginxPage } from "./nginx-page.js";
 import { referencePages } from "./reference-pages.js";
 
-const folder = new URL("../docs/reference/", import.meta.url);
+const folder = new URL("../docs/reference/resources/", import.meta.url);
 mkdirSync(folder, { recursive: true });
 
 for (const [file, text] of referencePages(definedKinds.map((kind) => kind.crd()))) {
@@ -14,6 +14,6 @@ for (const [file, text] of referencePages(definedKinds.map((kind) => kind.crd())
 }
 
 writeFileSync(CHART_DEFINITIONS, chartDefinitions());
-writeFileSync(new URL("../docs/ingress-keys.md", import.meta.url), keysPage());
-writeFileSync(new URL("../docs/ingress-nginx-annotations.md", import.meta.url), nginxPage());
-writeFileSync(new URL("../docs/carried-flags.md", import.meta.url), carriedFlagsPage());
+writeFileSync(new URL("../docs/reference/ingress-keys.md", import.meta.url), keysPage());
+writeFileSync(new URL("../docs/reference/ingress-nginx-annotations.md", import.meta.url), nginxPage());
+writeFileSync(new URL("../docs/reference/carried-flags.md", import.meta.url), carriedFlagsPage());

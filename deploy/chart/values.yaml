@@ -1,4 +1,4 @@
-# docs/install.md explains these values, and values.schema.json checks them.
+# docs/guides/install.md explains these values, and values.schema.json checks them.
 
 # The global values of cert-manager's chart work here too.
 global: {}

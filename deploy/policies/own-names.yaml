@@ -1,5 +1,5 @@
 # A namespace gets certificates for its own Service names and SPIFFE IDs, for at most 90 days, and no CA.
-# Everything else is denied until another policy allows it. docs/policy.md shows how to roll it out.
+# Everything else is denied until another policy allows it. docs/guides/policy.md shows how to roll it out.
 # If your cluster domain or trust domain is not cluster.local, replace that in the rules.
 apiVersion: policy.cert-manager.io/v1alpha1
 kind: CertificateRequestPolicy

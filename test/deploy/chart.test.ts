@@ -77,7 +77,7 @@ beforeAll(async () => {
   await cluster.namespace(NAMESPACE, { "pod-security.kubernetes.io/enforce": "restricted" });
   proxy = new ServedCluster(cluster);
 
-  // The steps of docs/migration.md.
+  // The steps of docs/guides/migration.md.
   const crds = await installFormerRelease();
   shop = await tenant(cluster, [...caIssuer(await makeCA()), certificate("web")]);
   await helm(["install", "certloom", CHART, "-n", NAMESPACE], {

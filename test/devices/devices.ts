@@ -78,7 +78,7 @@ export async function softHsmToken(): Promise<TestDevice> {
   };
 }
 
-/** The rights that docs/device-keys.md asks for. */
+/** The rights that docs/guides/device-keys.md asks for. */
 const POLICY = `
 path "pki/transit/keys/*" { capabilities = ["read", "update"] }
 path "pki/transit/sign/*" { capabilities = ["update"] }`;

@@ -22,7 +22,7 @@ it("the manual's backup brings a CA, its revocations and its history to a new cl
   const [old, fresh] = await Promise.all([startCluster(), startCluster()]);
   const cwd = tempDir();
   const follow = (heading, { kubeconfig }) => {
-    const { script, options } = pasted(shellBlocks("docs/backup.md", heading), {
+    const { script, options } = pasted(shellBlocks("docs/guides/backup.md", heading), {
       KUBECONFIG: kubeconfig,
       KUBECACHEDIR: tempDir(),
     });

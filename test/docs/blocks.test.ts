@@ -22,7 +22,7 @@ it("the README's block for a folder serves HTTPS", async () => {
 it("the README's trial works, and the install page's commands work after it", async () => {
   const cluster = await startCluster({ crds: false });
   const install = (heading) =>
-    shellBlocks("docs/install.md", heading).filter((block) => !block.startsWith("docker"));
+    shellBlocks("docs/guides/install.md", heading).filter((block) => !block.startsWith("docker"));
   // There is no kubelet, so the trial's operator goes on in the place of the chart's Pods.
   const blocks = [
     ...shellBlocks("README.md", "Try it on a cluster"),

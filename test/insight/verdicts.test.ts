@@ -61,7 +61,7 @@ describe("status, explain, the page and the metrics", () => {
   it("are tried with every reason, which the manual lists too", () => {
     const tried = cases.flatMap(({ reason }) => reason ?? []);
     expect(new Set([...tried, "OperatorNotRunning"])).toEqual(new Set(Object.keys(reasons)));
-    const manual = readFileSync("docs/health.md", "utf8");
+    const manual = readFileSync("docs/reference/health.md", "utf8");
     expect(Object.keys(reasons).filter((reason) => !manual.includes(`\`${reason}\``))).toEqual([]);
   });
 });

@@ -168,7 +168,7 @@ describe("the alert rules", () => {
     const [{ groups }] = objectsIn(readFileSync(RULES, "utf8"));
     const names = groups.flatMap(({ rules }) => rules.map(({ alert }) => alert));
     expect(new Set(cases.flatMap(([, , alerts]) => alerts))).toEqual(new Set(names));
-    const manual = readFileSync("docs/monitoring.md", "utf8");
+    const manual = readFileSync("docs/guides/monitoring.md", "utf8");
     expect(names.filter((name) => !manual.includes(`\`${name}\``))).toEqual([]);
   });
 });

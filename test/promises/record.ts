@@ -1,4 +1,4 @@
-// Records what this checkout's release stores and promises. docs/testing.md tells when and how to run it.
+// Records what this checkout's release stores and promises. docs/design/testing.md tells when and how to run it.
 import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";

@@ -89,7 +89,7 @@ it.concurrent("the runbook's commands shut out a leaked leaf, intermediate and r
   };
   const follow = (heading) => {
     const env = { KUBECONFIG: cluster.kubeconfig, KUBECACHEDIR: tempDir() };
-    const { script, options } = pasted(shellBlocks("docs/runbook.md", heading), env);
+    const { script, options } = pasted(shellBlocks("docs/guides/runbook.md", heading), env);
     return run("bash", [script], options);
   };
   const keepKey = () =>

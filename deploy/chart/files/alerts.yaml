@@ -1,4 +1,4 @@
-# Prometheus alert rules for Certloom. docs/monitoring.md describes them.
+# Prometheus alert rules for Certloom. docs/guides/monitoring.md describes them.
 # They expect the metrics' own `namespace` label, so scrape with `honor_labels: true`.
 groups:
   - name: certloom

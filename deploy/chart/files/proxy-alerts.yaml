@@ -1,4 +1,4 @@
-# Prometheus alert rules for Certloom's proxy. docs/ingress-traffic.md describes them.
+# Prometheus alert rules for Certloom's proxy. docs/guides/ingress-traffic.md describes them.
 # They expect the metrics' own `namespace` and `service` labels, so scrape with `honor_labels: true`.
 groups:
   - name: certloom-proxy

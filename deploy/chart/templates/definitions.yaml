@@ -5,7 +5,7 @@
 {{- $name := dig "metadata" "labels" "app.kubernetes.io/name" "certloom" $present }}
 {{- $release := dig "metadata" "annotations" "meta.helm.sh/release-name" .Release.Name $present }}
 {{- if or (ne $name "certloom") (ne $release .Release.Name) }}
-{{- fail "The CRDs belong to cert-manager or to another release. Install with --set crds=false, and see docs/migration.md." }}
+{{- fail "The CRDs belong to cert-manager or to another release. Install with --set crds=false, and see docs/guides/migration.md." }}
 {{- end }}
 {{- end }}
 {{- if or .Values.crds .Values.admissionPolicies }}

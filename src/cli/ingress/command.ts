@@ -62,7 +62,7 @@ function parsePortRange(text: string): PortRange {
   return { first, last };
 }
 
-/** haproxy-ingress's flags that have nothing to do here. docs/ingress-flags.md says why. */
+/** haproxy-ingress's flags that have nothing to do here. docs/reference/ingress-flags.md says why. */
 function needlessFlags(): Option[] {
   const switches = [
     "master-worker",

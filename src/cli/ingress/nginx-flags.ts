@@ -66,7 +66,7 @@ export interface NginxClusterFlags {
   readonly shutdownGracePeriod?: number;
 }
 
-/** They have nothing to do here. docs/ingress-nginx.md says why. */
+/** They have nothing to do here. docs/guides/ingress-nginx.md says why. */
 const NEEDLESS = [
   "validating-webhook",
   "validating-webhook-certificate",
