@@ -36,6 +36,7 @@ beforeAll(async () => {
       flags: ["--disable-config-keywords="],
       keys: {
         "response-set-headers": "X-Sale: 50%off\nX-Status: %ST",
+        "config-frontend": "http-request deny if { req.hdr_ip(X-Forwarded-For) 203.0.113.9 }",
         "syslog-endpoint": "stdout",
         "http-log-format": "month=%[int(0),utime(%b)] backend=%b",
       },
@@ -80,6 +81,16 @@ it("sends a stray percent sign of the ConfigMap as text, and tells of it", async
 
 it("gives a snippet the last word on the headers of an answer", async () => {
   expect((await proxy.get("http://snippet.test/")).headers["x-sale"]).toBe("none");
+});
+
+it("shows a frontend's snippet the X-Forwarded-For that came, and then replaces it", async () => {
+  const from = (address: string) =>
+    proxy.get("http://plain.test/", { headers: { "x-forwarded-for": address } });
+  expect((await from("203.0.113.9")).status).toBe(403);
+  expect((await from("203.0.113.1")).seen?.headers).toMatchObject({
+    "x-forwarded-for": "127.0.0.1",
+    "x-original-forwarded-for": "203.0.113.1",
+  });
 });
 
 it("tells a month from a backend's name in a log format", async () => {

@@ -1,7 +1,9 @@
 import type { Forwarding, Listener } from "../model/listener.js";
+import type { Snippet } from "../model/policies.js";
 import type { FrontendPhase, PhasedLines } from "./phases.js";
 import { outside } from "./policies/redirects.js";
 import { OFFLOADED } from "./samples.js";
+import { endsRules } from "./snippets.js";
 import { argument, quote } from "./text.js";
 
 const WAS_FORWARDED = "{ req.fhdr(x-forwarded-for) -m found }";
@@ -49,8 +51,8 @@ function hostActions({ protocol }: Listener): string[] {
 }
 
 /** `peer` is the address to append, which is a trusted proxy's if the request came through one. */
-function addressActions(
-  { forwardedFor, originalHeader, addressHeader }: Forwarding,
+function forwardedForActions(
+  { forwardedFor, originalHeader }: Forwarding,
   client: string,
   peer: string,
 ): string[] {
@@ -69,7 +71,12 @@ function addressActions(
     setIfMissing: [`${setForwarded} unless ${WAS_FORWARDED}`],
     leave: [],
   };
-  return [...byMode[forwardedFor], ...(addressHeader ? [`set-header ${addressHeader} ${client}`] : [])];
+  return byMode[forwardedFor];
+}
+
+/** Whether a snippet judges the X-Forwarded-For that came. One that ends the rules would then let it through. */
+function readsForwardedFor(snippet: Snippet): boolean {
+  return snippet.some((line) => /hdr\w*\(x-forwarded-for\b/i.test(line)) && !endsRules(snippet);
 }
 
 function schemeActions({ protocol }: Listener, forwarding: Forwarding): string[] {
@@ -102,7 +109,7 @@ function schemeActions({ protocol }: Listener, forwarding: Forwarding): string[]
 export function addForwarding(listener: Listener, rules: PhasedLines<FrontendPhase>): void {
   const { forwarding, snippets } = listener;
   if (!forwarding) return;
-  const { trustedProxies, hostHeaders } = forwarding;
+  const { trustedProxies, hostHeaders, forwardedFor, addressHeader } = forwarding;
   if (trustedProxies) rules.add("trust", ...trustLines(trustedProxies));
   rules.add("trust", ...removalActions(forwarding).map(asRule));
   rules.add("scheme", ...schemeActions(listener, forwarding).map(asRule));
@@ -114,6 +121,9 @@ export function addForwarding(listener: Listener, rules: PhasedLines<FrontendPha
   // Turning an address into text costs a fiftieth of a request, so it is done once for each connection.
   rules.add("connection", "tcp-request session set-var(sess.address) src,concat()");
   const peer = early || late ? "%[src]" : PEER_ADDRESS;
-  const actions = addressActions(forwarding, trustedProxies ? "%[src]" : peer, peer);
-  rules.add(late ? "changedAddress" : "clientAddress", ...actions.map(asRule));
+  const client = trustedProxies ? "%[src]" : peer;
+  const phase = late ? "changedAddress" : "clientAddress";
+  const isRead = forwardedFor === "replace" && readsForwardedFor(snippets.late ?? []);
+  rules.add(isRead ? "changedAddress" : phase, ...forwardedForActions(forwarding, client, peer).map(asRule));
+  if (addressHeader) rules.add(phase, asRule(`set-header ${addressHeader} ${client}`));
 }

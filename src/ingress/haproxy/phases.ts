@@ -21,7 +21,7 @@ export const FRONTEND_PHASES = [
   /** The lookup of the route, if the next snippet relies on it. */
   "earlyRouting",
   "lateSnippet",
-  /** The same, if that snippet takes the address from a header. */
+  /** The same, if that snippet takes the address from a header, or reads X-Forwarded-For. */
   "changedAddress",
   "routing",
 ] as const;
