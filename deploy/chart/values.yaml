@@ -102,6 +102,8 @@ ingress:
   gatewayServices: false
   # Sets this release's classes apart from another's: each serves all classes that name its controller.
   controllerClass: ""
+  # Also serve the IngressClasses of ingress-nginx, with its annotations.
+  ingressNginx: false
   # haproxy-ingress's global keys. The statistics page names every backend, so only a port-forward reaches it.
   config:
     bind-ip-addr-stats: 127.0.0.1

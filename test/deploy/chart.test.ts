@@ -256,6 +256,14 @@ describe("the chart's values", () => {
     expect(specOf("Deployment").template.spec.containers[0].args).toContain("--controller-class=edge");
   });
 
+  it.each([true, false])("pass --ingress-nginx only if asked: %s", async (ingressNginx) => {
+    const objects = objectsIn(await render({ ingress: { enabled: true, ingressNginx } }));
+    const proxy = objects.find(
+      (each) => each.kind === "Deployment" && each.metadata.name === "certloom-ingress",
+    );
+    expect(proxy.spec.template.spec.containers[0].args.includes("--ingress-nginx")).toBe(ingressNginx);
+  });
+
   it("give Prometheus the alert rules, Grafana its dashboard, and HAProxy whole numbers", async () => {
     const monitoring = { serviceMonitor: true, alerts: true, dashboard: true, labels: { release: "main" } };
     const objects = objectsIn(

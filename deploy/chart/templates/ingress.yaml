@@ -14,6 +14,9 @@ args:
   {{- if .Values.ingress.gatewayServices }}
   - --gateway-services
   {{- end }}
+  {{- if .Values.ingress.ingressNginx }}
+  - --ingress-nginx
+  {{- end }}
   {{- if .Values.ingress.acme }}
   - --acme-server
   {{- end }}
