@@ -19,6 +19,7 @@ export interface CertificateOptions {
   /** Self-signed without one. */
   issuer?: KeyPair;
   isCA?: boolean;
+  maxPathLength?: number;
   days?: number;
   key?: "ec" | "rsa" | "weak" | "p224" | "ed25519";
   /** False leaves out the key identifiers, as old tools did. */
@@ -43,8 +44,9 @@ export function openssl(args: readonly string[], input?: string | Uint8Array): P
 /** A certificate made by openssl. */
 export async function makeCertificate(options: CertificateOptions = {}): Promise<KeyPair> {
   const { subject = "/CN=test", altNames = [], issuer, isCA = false, days = 30, key = "ec" } = options;
+  const pathLength = options.maxPathLength === undefined ? "" : `,pathlen:${options.maxPathLength}`;
   const extensions = [
-    `basicConstraints=critical,CA:${isCA}`,
+    `basicConstraints=critical,CA:${isCA}${pathLength}`,
     ...(isCA ? ["keyUsage=critical,digitalSignature,keyCertSign,cRLSign"] : []),
     ...(altNames.length > 0 ? [`subjectAltName=${altNames.join(",")}`] : []),
     ...(options.extensions ?? []),

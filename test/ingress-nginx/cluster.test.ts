@@ -318,8 +318,10 @@ it("reports on the Ingresses of a cluster that has no cert-manager", async () =>
   expect(news.map(({ object, verdict }: Manifest) => `${object} ${verdict}`)).toEqual([
     `default/${proxy.configMapName} different`,
     "default/mirrored different",
+    "default/misnamed different",
     "default/scripted closed",
     "default/through-guarded closed",
+    "default/verified different",
   ]);
   expect(status).toBe(1);
   expect(await certloom(["migrate", "--ingresses", ...flags])).toMatchObject({ status, stdout });

@@ -16,6 +16,7 @@ let proxy: ServedFolder;
 let client: KeyPair;
 let colleague: KeyPair;
 let stranger: KeyPair;
+let boundedCa: KeyPair;
 const questions: { method?: string; url?: string; headers: Record<string, unknown> }[] = [];
 
 const get = (address: string, options?: RequestOptions) => proxy.get(address, options);
@@ -48,6 +49,16 @@ const closed: Record<string, [Record<string, string>, string]> = {
   circular: [{ "auth-url": "https://$host/oauth2/auth" }, "/oauth2/auth"],
   "auth-denying": [{ "auth-url": AUTH_URL, "auth-snippet": "return 200;" }, '"return"'],
   unverifiable: [{ "backend-protocol": "HTTPS", "proxy-ssl-verify": "on" }, "proxy-ssl-secret"],
+  deep: [{ ...ca, "auth-tls-verify-depth": "2" }, "auth-tls-verify-depth is 2"],
+  "deep-endpoint": [
+    {
+      "backend-protocol": "HTTPS",
+      "proxy-ssl-verify": "on",
+      "proxy-ssl-secret": "ca",
+      "proxy-ssl-verify-depth": "2",
+    },
+    "proxy-ssl-verify-depth is 2",
+  ],
 };
 
 const guarded = {
@@ -88,6 +99,8 @@ const guarded = {
   optional: { ...ca, "auth-tls-verify-client": "optional" },
   lenient: { ...ca, "auth-tls-verify-client": "optional_no_ca" },
   named: { ...ca, "auth-tls-match-cn": "CN=(alice|bob)", "auth-tls-error-page": "https://help.test/" },
+  "usual-depth": { ...ca, "auth-tls-verify-depth": "1" },
+  bounded: { "auth-tls-secret": "bounded-ca", "auth-tls-verify-depth": "2" },
   noted: { "mirror-target": "https://copy.test", "proxy-buffering": "on", "enable-modsecurity": "false" },
 };
 
@@ -104,6 +117,7 @@ async function startAuthService() {
 
 beforeAll(async () => {
   const issuer = await makeCA();
+  boundedCa = await makeCA({ maxPathLength: 2 });
   [client, colleague, stranger] = await Promise.all([
     makeCertificate({ subject: "/O=Shop/CN=bob", issuer }),
     makeCertificate({ subject: "/CN=eve", issuer }),
@@ -124,11 +138,24 @@ beforeAll(async () => {
         inOther(secret("users", { auth: `bob:${hash}` })),
         secret("map", { bob: `${hash}\n` }),
         secret("ca", { "ca.crt": issuer.cert }),
+        secret("bounded-ca", { "ca.crt": boundedCa.cert }),
         configMap("for-auth", { "X-Tenant": "$namespace" }),
         ...hostsWith(guarded),
         ...hostsWith(Object.fromEntries(Object.entries(closed).map(([name, [keys]]) => [name, keys]))),
         nginxIngress("oauth2-proxy", { "oauth.test/oauth2": "auth" }),
         nginxIngress("usurper", { "Exact oauth.test/oauth2/auth": "guest" }, {}, { namespace: "other" }),
+        nginxIngress(
+          "stricter",
+          { "optional.test/required": "web" },
+          { ...ca, "auth-tls-verify-client": "on" },
+        ),
+        nginxIngress("pickier", { "required.test/named": "web" }, { ...ca, "auth-tls-match-cn": "CN=bob" }),
+        nginxIngress(
+          "visitor",
+          { "split.test/required": "guest" },
+          { "auth-tls-verify-client": "on" },
+          { namespace: "other" },
+        ),
         nginxIngress("open", { "split.test": "web", "split.test/kept": "web" }),
         nginxIngress("admin", { "split.test/admin": "web" }, password),
         nginxIngress("solver", { "basic.test/.well-known/acme-challenge/token": "web" }, password),
@@ -332,6 +359,36 @@ describe("client certificates", () => {
     const { headers } = (await ask("optional")).seen ?? {};
     expect([headers?.["ssl-client-verify"], headers?.["ssl-client-subject-dn"]]).toEqual(["NONE", undefined]);
     expect((await ask("lenient", stranger)).seen?.headers["ssl-client-verify"]).toMatch(/^FAILED:/);
+  });
+
+  it.each([
+    ["stricter", "optional.test/required", "auth-tls-verify-client"],
+    ["pickier", "required.test/named", "auth-tls-match-cn"],
+    ["visitor", "split.test/required", "auth-tls-verify-client"],
+  ])("closes the path of %s, which asks for more than its host does", async (name, address, cause) => {
+    expect((await get(`https://${address}`, { clientCertificate: colleague })).status).toBe(503);
+    expect(await proxy.warning(name, "RouteClosed")).toContain(cause);
+  });
+
+  it.each(["usual-depth", "required"])(
+    "serves %s.test at the default depth, with a Warning",
+    async (name) => {
+      expect((await ask(name, client)).status).toBe(200);
+      expect(await proxy.warning(name, "UnsupportedKey")).toContain("a chain of any length");
+    },
+  );
+
+  it("holds a chain to a depth that the root's path length enforces", async () => {
+    const statuses: number[] = [];
+    let issuer = boundedCa;
+    let chain = "";
+    for (const depth of [1, 2, 3]) {
+      issuer = await makeCA({ subject: `/CN=Intermediate ${depth}`, issuer });
+      chain = issuer.cert + chain;
+      const leaf = await makeCertificate({ issuer });
+      statuses.push((await ask("bounded", { ...leaf, cert: leaf.cert + chain })).status);
+    }
+    expect(statuses).toEqual([200, 200, 400]);
   });
 
   it("refuses the others", async () => {

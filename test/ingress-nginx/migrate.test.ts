@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { configMap, ingress } from "../harness/haproxy.js";
-import { certloom, type Manifest, tempFile, yamlOf } from "../harness/index.js";
+import { configMap, ingress, secret } from "../harness/haproxy.js";
+import { certloom, type Manifest, makeCA, tempFile, yamlOf } from "../harness/index.js";
 import { hostsWith, nginxIngress } from "./objects.js";
 
 const migrate = (manifests: Manifest[], ...flags: string[]) =>
@@ -52,6 +52,25 @@ it("finds the chart's ConfigMap, whose snippet closes every route", async () => 
       expect.stringMatching(/^server-snippet has the directive "deny".* ConfigMap ingress-nginx-controller/),
     ],
   });
+});
+
+it.each([
+  [{}, ["closed", "different", "same"]],
+  [{ "ignore-verify-depth": "true" }, ["same", "same", "same"]],
+])("reports a depth of chains that the CA does not enforce, with the keys %j", async (keys, verdicts) => {
+  const manifests = [
+    configMap("settings", keys),
+    secret("free", { "ca.crt": (await makeCA()).cert }),
+    secret("bounded", { "ca.crt": (await makeCA({ maxPathLength: 0 })).cert }),
+    ...hostsWith({
+      a: { "auth-tls-secret": "free", "auth-tls-verify-depth": "2" },
+      b: { "auth-tls-secret": "free" },
+      c: { "auth-tls-secret": "bounded" },
+    }),
+  ];
+  const { stdout } = await migrate(manifests, "--configmap", "default/settings", "-o", "json");
+  const found = JSON.parse(stdout).ingresses.map(({ verdict }: Manifest) => verdict);
+  expect(found).toEqual(["same", ...verdicts]);
 });
 
 it("exits with 0 if nothing is closed, and with 1 if a file cannot be read or none holds an Ingress", async () => {

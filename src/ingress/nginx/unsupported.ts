@@ -52,11 +52,6 @@ export const UNSUPPORTED_ANNOTATIONS: readonly Unsupported[] = [
   },
   {
     outcome: "refused",
-    reason: "HAProxy has no limit on a chain's length: any chain that leads to the CA is good.",
-    names: ["auth-tls-verify-depth", "proxy-ssl-verify-depth"],
-  },
-  {
-    outcome: "refused",
     reason: "The server's order of ciphers holds for every host of a port.",
     names: ["ssl-prefer-server-ciphers"],
     harmless: /^(true|t|1)$/i,

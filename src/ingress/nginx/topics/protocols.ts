@@ -6,6 +6,7 @@ import { type AnnotationTopic, annotation, type RouteContext } from "../annotati
 import { namedBy, refuse } from "../layers.js";
 import { headersNamedBy } from "../snippets.js";
 import { cipherList, nameOfObject, onOrOff } from "../values.js";
+import { checkVerifyDepth, verifyDepthAnnotation } from "../verify-depth.js";
 import { nginxPassthrough } from "./tls.js";
 
 const guards = { guards: true };
@@ -39,6 +40,7 @@ const keys = {
     "Verifies their certificates. It needs that Secret.",
     guards,
   ),
+  depth: verifyDepthAnnotation("proxy-ssl-verify-depth", "path"),
   name: annotation(
     "proxy-ssl-name",
     matching(/^(\$host|[\w.-]+)$/, "a host name or $host"),
@@ -89,6 +91,7 @@ function tlsOf(context: RouteContext): BackendTls {
     if (read && !read.value)
       refuse(keys.secret, settings, `names a Secret that cannot be used: ${read.problem}`);
   }
+  if (authority?.value) checkVerifyDepth(keys.depth, authority.value, context);
 
   const name = settings.get(keys.name);
   const fixed = name === "$host" ? undefined : name;

@@ -8,6 +8,7 @@ import { type AnnotationTopic, annotation, type RouteContext } from "../annotati
 import { namedBy, refuse, refuseIfOverruled } from "../layers.js";
 import { cipherList, nameOfObject } from "../values.js";
 import { ownTemplate } from "../variables.js";
+import { checkVerifyDepth, ignoreVerifyDepth, verifyDepthAnnotation } from "../verify-depth.js";
 
 const ofHost = { scope: "host", guards: true } as const;
 
@@ -29,6 +30,7 @@ const keys = {
     "`on` answers 400 without a good certificate, `optional` only to a bad one, and `optional_no_ca` never.",
     { ...ofHost, default: "on" },
   ),
+  depth: verifyDepthAnnotation("auth-tls-verify-depth", "host"),
   subject: annotation(
     "auth-tls-match-cn",
     oneLine,
@@ -56,7 +58,8 @@ export const nginxPassthrough = annotation(
   "Hands TLS unopened to the Service of the path `/`. It needs `--enable-ssl-passthrough`.",
   {
     scope: "host",
-    differs: "Allow and deny lists hold for it, and any other guard closes it.",
+    differs:
+      "Allow and deny lists hold for it, and authentication closes it. Rate limits have no effect on it.",
     differsIf: (values) => [...values.keys()].some((name) => name.endsWith("-source-range")),
   },
 );
@@ -71,6 +74,22 @@ export function handshakeOf(settings: Settings, view: View): Pick<TlsHost, "clie
   const { value: authority, problem } = usableAuthority(secret);
   if (!authority) refuse(clientCa, settings, `names a Secret that cannot be used: ${problem}`);
   return { parameters, clientAuthority: { authority, verify: "optional" } };
+}
+
+/** One Ingress decides on the client certificates of a host. Another that asks for more must not be left open. */
+function refuseIfHostAsksLess({ settings, host }: RouteContext): void {
+  const subject = settings.get(keys.subject);
+  const requires = settings.origin(keys.verify) && settings.get(keys.verify) === "on";
+  const decided = `holds for all of ${host.name || "any host"}, for which another Ingress decides otherwise`;
+  if (subject && subject !== host.settings.get(keys.subject)) refuse(keys.subject, settings, decided);
+  if (requires && host.settings.get(keys.verify) !== "on") refuse(keys.verify, settings, decided);
+}
+
+/** Refuses a demand for client certificates on a host that has no CA to verify them. */
+function refuseIfAsksForCertificate(settings: Settings): void {
+  if (settings.origin(keys.subject)) refuse(keys.subject, settings, "needs auth-tls-secret on its host");
+  if (settings.origin(keys.verify) && settings.get(keys.verify) === "on")
+    refuse(keys.verify, settings, "needs auth-tls-secret on its host");
 }
 
 function certificateHeaders(context: RouteContext): Policy[] {
@@ -93,20 +112,18 @@ function certificateHeaders(context: RouteContext): Policy[] {
 
 export const tls: AnnotationTopic = {
   title: "TLS and client certificates",
-  annotations: [clientCa, ...Object.values(keys), hostCiphers, nginxPassthrough],
+  annotations: [clientCa, ...Object.values(keys), hostCiphers, nginxPassthrough, ignoreVerifyDepth],
 
   apply({ policies }, context) {
     const { settings } = context.host;
-    handshakeOf(settings, context.view);
+    const { clientAuthority } = handshakeOf(settings, context.view);
     refuseIfOverruled(clientCa, context);
     if (!settings.get(clientCa)) {
-      if (
-        settings.origin(keys.subject) ||
-        (settings.origin(keys.verify) && settings.get(keys.verify) === "on")
-      )
-        refuse(settings.origin(keys.subject) ? keys.subject : keys.verify, settings, "needs auth-tls-secret");
+      for (const each of [settings, context.settings]) refuseIfAsksForCertificate(each);
       return;
     }
+    refuseIfHostAsksLess(context);
+    if (clientAuthority) checkVerifyDepth(keys.depth, clientAuthority.authority, { ...context, settings });
 
     const verify = settings.get(keys.verify);
     const redirect = settings.get(keys.errorPage);
