@@ -58,9 +58,12 @@ describe("status, explain, the page and the metrics", () => {
   });
 
   // An operator that does not run has no metrics. page-state.test.ts has that case for the other three.
+  // revoked.test.ts has the two reasons that take a chain of real CAs.
   it("are tried with every reason, which the manual lists too", () => {
     const tried = cases.flatMap(({ reason }) => reason ?? []);
-    expect(new Set([...tried, "OperatorNotRunning"])).toEqual(new Set(Object.keys(reasons)));
+    expect(new Set([...tried, "OperatorNotRunning", "CARevoked", "ParentCAChanged"])).toEqual(
+      new Set(Object.keys(reasons)),
+    );
     const manual = readFileSync("docs/reference/health.md", "utf8");
     expect(Object.keys(reasons).filter((reason) => !manual.includes(`\`${reason}\``))).toEqual([]);
   });

@@ -5,7 +5,7 @@ import { conditionOf } from "../../api/condition.js";
 import type { ObjectRef } from "../../api/object.js";
 import { closestWord } from "../../api/schema/suggestion.js";
 import type { HealthCause } from "../health/facts.js";
-import { reasons } from "../health/reasons.js";
+import { type Reason, reasons } from "../health/reasons.js";
 import { HIDDEN } from "../objects/lookup.js";
 import { rotationOf } from "../rotations.js";
 import type { ExplainContext } from "./context.js";
@@ -13,6 +13,9 @@ import { cureFor } from "./cures.js";
 import { broken, type Link, type LinkStatus, link, NOT_VISIBLE, ok, unknown, waiting } from "./link.js";
 
 const ISSUER_TYPES = { selfSigned: "SelfSigned", ca: "CA", acme: "ACME", vault: "Vault" } as const;
+
+/** The reasons whose cause lies with the Certificate of the issuer's CA. */
+const CA_FAULTS: readonly Reason[] = ["CAExpiring", "CARevoked", "ParentCAChanged"];
 
 /** A Certificate's issuer. `explainCa` tells why the Secret of a CA that cannot sign is as it is. */
 export async function issuerLink(
@@ -34,8 +37,9 @@ export async function issuerLink(
 
   const status = issuerStatus(issuer);
   const caSecret = issuer.spec?.ca?.secretName;
+  const isCaAtFault = causes.some(({ reason }) => CA_FAULTS.includes(reason));
   const ca =
-    caSecret && (status.state === "broken" || causes.some(({ reason }) => reason === "CAExpiring"))
+    caSecret && (status.state === "broken" || isCaAtFault)
       ? await explainCa({ namespace: ref.namespace ?? context.clusterResourceNamespace, name: caSecret })
       : [];
   return link(kind, ref, status, [...ca, rotationLink(issuer)]);

@@ -19,6 +19,10 @@ export interface SigningCaFacts {
   readonly firstToExpire: CertificateDetails;
   /** `automatic`: a Certificate keeps the Secret. `failing`: that Certificate has a problem. */
   readonly renewal: "automatic" | "failing" | "manual";
+  /** The Certificate that keeps the Secret, or one above it, is revoked and not replaced yet. */
+  readonly isRevoked: boolean;
+  /** That Certificate, or one above it, was signed by a CA that its issuer no longer has. */
+  readonly hasFormerParent: boolean;
 }
 
 /** All that a verdict on a Certificate rests on. What is `unseen` may not be read, and counts as no fault. */

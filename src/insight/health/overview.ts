@@ -53,6 +53,11 @@ interface NamespaceTables {
   readonly grants?: Table<ReferenceGrant>;
 }
 
+/** What the Certificate that keeps a CA's Secret tells of that CA. */
+type CaState = Pick<SigningCaFacts, "renewal" | "isRevoked" | "hasFormerParent">;
+
+const NO_FAULT = { isRevoked: false, hasFormerParent: false };
+
 /** The objects around Certificates, loaded once, so that any number of them can be judged without waiting. */
 export class Overview {
   readonly options: OverviewOptions;
@@ -67,7 +72,7 @@ export class Overview {
   #fronts = new Map<string, Front[]>();
   #failedCopies = new Map<string, { readonly copy: string; readonly message: string }[]>();
   #clusterIssuers: Table<Issuer> | undefined;
-  readonly #caRenewals = new Map<string, SigningCaFacts["renewal"]>();
+  readonly #caStates = new Map<string, CaState>();
 
   private constructor(options: OverviewOptions) {
     this.options = options;
@@ -115,19 +120,24 @@ export class Overview {
   caOf(issuer: Issuer, now: Date): (SigningCaFacts & ChainDetails) | undefined {
     const secret = caSecretOf(issuer, this.options.clusterResourceNamespace);
     const chain = secret && this.#cas.get(keyOf(secret));
-    return chain && { ...chain, secret, renewal: this.#renewalOf(secret, now) };
+    return chain && { ...chain, secret, ...this.#caStateOf(secret, now) };
   }
 
-  #renewalOf(secret: ObjectRef, now: Date): SigningCaFacts["renewal"] {
-    const known = this.#caRenewals.get(keyOf(secret));
+  #caStateOf(secret: ObjectRef, now: Date): CaState {
+    const known = this.#caStates.get(keyOf(secret));
     if (known) return known;
     const owner = this.certificateOf(secret);
-    if (!owner) return "manual";
+    if (!owner) return { renewal: "manual", ...NO_FAULT };
     // Set first, since a CA may be signed by way of its own issuer.
-    this.#caRenewals.set(keyOf(secret), "automatic");
-    if (this.verdictOf(owner, now).health !== "problem") return "automatic";
-    this.#caRenewals.set(keyOf(secret), "failing");
-    return "failing";
+    this.#caStates.set(keyOf(secret), { renewal: "automatic", ...NO_FAULT });
+    const { health, findings } = this.verdictOf(owner, now);
+    const state: CaState = {
+      renewal: health === "problem" ? "failing" : "automatic",
+      isRevoked: findings.some(({ reason }) => reason === "Revoked" || reason === "CARevoked"),
+      hasFormerParent: findings.some(({ reason }) => reason === "CAChanged" || reason === "ParentCAChanged"),
+    };
+    this.#caStates.set(keyOf(secret), state);
+    return state;
   }
 
   #factsOf(certificate: Certificate, now: Date): Facts {

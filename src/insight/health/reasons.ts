@@ -62,8 +62,14 @@ export const reasons = {
     "Change the Certificate so that it is allowed, or have the policy changed, before its renewal is due.",
   ),
   IssuanceStuck: problem("Look at the request and at its issuer."),
+  CARevoked: problem(
+    "Remove what keeps the CA's Certificate from being replaced, then run `certloom renew`.",
+  ),
   CAChanged: problem(
     "Once its clients trust the new CA, run `certloom renew`. An issuer that has certloom.dev/rotation: staged before its CA changes does this by itself.",
+  ),
+  ParentCAChanged: problem(
+    "Renew the Certificates of the CAs above it, from the top down, then run `certloom renew`.",
   ),
   RotationBlocked: problem(
     "Mend the annotation or Secret that is named. The rotation then goes on by itself.",

@@ -23,6 +23,7 @@ export const renewalChecks: readonly HealthRule[] = [
   specIsRefused,
   hasExpired,
   isRevoked,
+  caIsRevoked,
   operatorIsAway,
   issuerCannotSign,
   issuanceHasFailed,
@@ -58,6 +59,14 @@ function hasExpired(facts: Facts, now: Date): HealthCause | undefined {
 function isRevoked({ certificate }: Facts): HealthCause | undefined {
   const revoked = conditionOf(certificate, CERTIFICATE_REVOKED);
   return revoked?.status === "True" ? { reason: "Revoked", message: revoked.message ?? "" } : undefined;
+}
+
+function caIsRevoked({ ca }: Facts): HealthCause | undefined {
+  if (!ca?.isRevoked) return undefined;
+  return {
+    reason: "CARevoked",
+    message: `The CA in Secret ${keyOf(ca.secret)}, or one above it, is revoked and has not been replaced`,
+  };
 }
 
 function operatorIsAway({ operator, certificate }: Facts, now: Date): HealthCause | undefined {

@@ -14,6 +14,7 @@ export const useChecks: readonly HealthRule[] = [
   listenerIsNotAccepted,
   hostIsNotCovered,
   serversLag,
+  parentCaHasChanged,
   caHasChanged,
   copyHasFailed,
   bundleIsNotSynced,
@@ -62,6 +63,14 @@ function serversLag({ certificate }: Facts): HealthCause | undefined {
   const { status, reason, message = "" } = served;
   if (status === "False") return { reason: "Stale", message };
   return { reason: reason === "Misconfigured" ? "ServedByMisconfigured" : "ServersUnchecked", message };
+}
+
+function parentCaHasChanged({ ca }: Facts): HealthCause | undefined {
+  if (!ca?.hasFormerParent) return undefined;
+  return {
+    reason: "ParentCAChanged",
+    message: `The CA in Secret ${keyOf(ca.secret)}, or one above it, was signed by a CA that its issuer no longer has`,
+  };
 }
 
 /** An issuance that is under way cures it. */
