@@ -29,6 +29,7 @@ function within(namespace: "owner" | "guest", ...objects: (Manifest | Manifest[]
 }
 
 let client: KeyPair;
+let guestCa: KeyPair;
 let files: Record<string, Manifest[]>;
 let shared: ServedFolder;
 let exclusive: ServedFolder;
@@ -36,6 +37,7 @@ let step = 0;
 
 beforeAll(async () => {
   const ca = await makeCA();
+  guestCa = await makeCA();
   client = await makeCertificate({ subject: "/CN=client", issuer: ca });
   const altNames = ["*.t.test", "*.wild.test", "*.gw.test"].map((name) => `DNS:${name}`);
   const basics = async (name: string, authority: KeyPair) => [
@@ -55,7 +57,7 @@ beforeAll(async () => {
   files = {
     "class.yaml": [gatewayClass()],
     "marker.yaml": service("marker", await startEcho("marker")),
-    "basics.yaml": within("guest", await basics("guest", await makeCA())),
+    "basics.yaml": within("guest", await basics("guest", guestCa)),
     "owner.yaml": within(
       "owner",
       await basics("owner", ca),
@@ -305,6 +307,40 @@ describe("with sharing allowed", () => {
     expect(await shared.warning("taker", "RouteConflict")).toContain("does not admit this namespace");
   });
 
+  it("lets no client of a guest's CA fall through to the owner's wildcard", async () => {
+    const keys = { "auth-tls-secret": "ca" };
+    const guarded = ingress("guarded", { "*.wild.test": "app" }, { tls: "tls", keys });
+    shared.folder.write("more.yaml", within("owner", guarded));
+    await shared.answers("https://a.wild.test/", 496);
+
+    const rules = { [`Exact a.wild.test${TOKEN}`]: "app" };
+    const options = { tls: "tls", namespace: "guest" };
+    await visit(shared, nginxIngress("under", rules, { "auth-tls-secret": "guest/ca" }, options));
+    const clientCertificate = await makeCertificate({ subject: "/CN=stranger", issuer: guestCa });
+    const { status, certificate } = await shared.get("https://a.wild.test/", { clientCertificate });
+    expect([status, certificate?.subject.CN]).toEqual([404, "guest"]);
+    await shared.answers("https://b.wild.test/", "owner", { clientCertificate: client });
+  });
+
+  it("keeps the certificate and the connections of a host that a wider listener serves", async () => {
+    const hostnames = ["wide.t.test"];
+    const web = route("HTTPRoute", "wide", { parentRefs: [{ name: "wide" }], hostnames, rules: [to("app")] });
+    const wide = gateway([https(undefined, [{ name: "tls" }])], {}, "wide");
+    shared.folder.write("more.yaml", within("owner", wide, web));
+    const address = "https://wide.t.test/";
+    await visit(shared);
+    await shared.answers(address, "owner");
+
+    for (const rival of [
+      ingress("pass", { "*.t.test": "app" }, { keys: { "ssl-passthrough": "true" } }),
+      ingress("cert", { "*.t.test/x": "app" }, { tls: "tls" }),
+      gateway([https("wide.t.test", [{ name: "tls" }])]),
+    ]) {
+      await visit(shared, rival);
+      expect(await outcomeOf(shared, address)).toBe(`${address}: 200,owner,,owner`);
+    }
+  });
+
   it("gives no host to an older ACME solver, and hands a host on when its owner goes", async () => {
     const solver = ingress("solver", { [`late.t.test${TOKEN}`]: "app" });
     const first = ingress("first", { "moved.t.test": "app" });
@@ -317,6 +353,20 @@ describe("with sharing allowed", () => {
     shared.folder.write("more.yaml", within("owner", solver));
     await shared.answers("http://moved.t.test/", 302);
   });
+});
+
+it("makes a route a guest on the hosts of the Ingresses in its Gateway's namespace", async () => {
+  const open = gateway([http({ allowedRoutes: { namespaces: { from: "All" } } })], {}, "open");
+  const rules = ["/api", "/x"].map((path) => to("app", { ...prefix(path), method: "GET" }));
+  const parentRefs = [{ name: "open", namespace: "owner" }];
+  const taker = route("HTTPRoute", "taker", { parentRefs, hostnames: ["plain.t.test", "own.t.test"], rules });
+  for (const proxy of [shared, exclusive]) {
+    proxy.folder.write("more.yaml", within("owner", open));
+    await visit(proxy, taker);
+    await proxy.answers("http://own.t.test/api", "guest");
+    expect((await proxy.get("http://plain.t.test/api")).from).toBe("owner");
+    await proxy.answers("http://plain.t.test/x", proxy === shared ? "guest" : 404);
+  }
 });
 
 it("warns of ingress-nginx's annotations, but not on an ACME solver", async () => {

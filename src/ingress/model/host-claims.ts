@@ -74,23 +74,22 @@ export class HostClaims {
   takeChanged(): Set<HostPattern> {
     const changed = new Set<HostPattern>();
     const wide = new Set<HostPattern>();
+    /** Those that bear on every host under them. The others bear only on the hosts that Gateways serve. */
+    const closing = new Set<HostPattern>();
     for (const [host, before] of this.#before) {
       const after = this.on(host);
       if (describe(before) === describe(after)) continue;
       changed.add(host);
-      const reaches = !this.#hostSharing || [...before, ...after].some(({ allowed }) => allowed);
-      if (reaches && (host === ANY_HOST || host.startsWith("*"))) wide.add(host);
+      const isWildcard = host.startsWith("*");
+      if (isWildcard || host === ANY_HOST) wide.add(host);
+      const hasListener = [...before, ...after].some(({ allowed }) => allowed);
+      if (!this.#hostSharing || (isWildcard && hasListener)) closing.add(host);
     }
     this.#before = new Map();
 
     for (const host of wide.size > 0 ? this.hosts : []) {
-      const isCovered = widerPatterns(host).some((pattern) => wide.has(pattern));
-      // With sharing, a listener without a host name bears only on the hosts that Gateways serve.
-      const isSpared =
-        this.#hostSharing &&
-        !widerPatterns(host).some((pattern) => pattern !== ANY_HOST && wide.has(pattern)) &&
-        !this.on(host).some(({ gateway }) => gateway);
-      if (isCovered && !isSpared) changed.add(host);
+      const bearing = this.on(host).some(({ gateway }) => gateway) ? wide : closing;
+      if (widerPatterns(host).some((pattern) => bearing.has(pattern))) changed.add(host);
     }
     return changed;
   }

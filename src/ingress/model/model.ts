@@ -3,7 +3,7 @@ import { HostClaims } from "./host-claims.js";
 import { INNER_PORT, type Listener } from "./listener.js";
 import { type HostClaim, isSameTenant, type Ownership, ownershipOf, widerPatterns } from "./ownership.js";
 import { byAge, byText } from "./precedence.js";
-import { ANY_HOST, catchAll, type Fragment, type HostPattern, type Placed } from "./routing.js";
+import { ANY_HOST, catchAll, type Fragment, type HostPattern, type Placed, type TlsHost } from "./routing.js";
 import { type Shared, type SiteRequests, shareSite } from "./sharing.js";
 
 /** All that is served under one host pattern on one port. */
@@ -94,9 +94,12 @@ export class Model {
     const host = key.slice(slash + 1);
     const protocol = listeners?.get(port)?.protocol;
     const ownership = this.#ownership(port, host);
-    const site = { port, host, ...shareSite(this.#wanted(port, host), ownership, protocol) };
+    const wanted = this.#wanted(port, host);
 
     this.#sealed.delete(key);
+    const mayInherit = this.#hostSharing && protocol === "https";
+    const tlsHosts = [...wanted.tlsHosts, ...(mayInherit ? this.#listenerTls(wanted, ownership) : [])];
+    const site = { port, host, ...shareSite({ ...wanted, tlsHosts }, ownership, protocol) };
     const mayFallThrough = protocol === "http" || protocol === "https";
     return this.#hostSharing || !mayFallThrough ? site : this.#seal(site, ownership, protocol);
   }
@@ -150,6 +153,28 @@ export class Model {
         isDefault ? { ...tls, certificates: [] } : tls,
       ),
     };
+  }
+
+  /**
+   * A Gateway's route names a host, but its listener's certificate may be on a wider pattern. The host is
+   * given a copy if a younger claim of another namespace comes closer, and could take its connections.
+   */
+  #listenerTls({ routes, streams, tlsHosts }: SiteRequests, { isGuest }: Ownership): TlsHost[] {
+    const isOwn = (placed: Placed): boolean => !isGuest(placed);
+    const route = routes.find((each) => each.gateway && isOwn(each));
+    if (!route || [...streams, ...tlsHosts].some(isOwn)) return [];
+
+    const { port, host } = route;
+    const patterns = widerPatterns(host);
+    const rivals = [host, ...patterns]
+      .filter((pattern) => pattern !== ANY_HOST)
+      .flatMap((pattern) => this.#claimsOn(port, pattern))
+      .filter((claim) => isGuest(claim) && byAge(route.gateway, claim.owner) < 0);
+    if (rivals.length === 0) return [];
+    this.#sealed.add(siteKey(route));
+
+    const closest = patterns.flatMap((pattern) => this.#wanted(port, pattern).tlsHosts).find(isOwn);
+    return closest ? [{ ...closest, host }] : [];
   }
 
   /**

@@ -38,9 +38,10 @@ export function namespacesOf({ owner, gateway }: Placed): (string | undefined)[]
   return gateway ? [owner?.metadata.namespace, gateway.metadata.namespace] : [owner?.metadata.namespace];
 }
 
-/** Whether two things count for one namespace. */
+/** Whether two things count for one namespace. A Gateway's namespace counts only among what Gateways serve. */
 export function isSameTenant(a: Placed | undefined, b: Placed | undefined): boolean {
   if (!a || !b) return false;
+  if (!a.gateway || !b.gateway) return a.owner?.metadata.namespace === b.owner?.metadata.namespace;
   const others = namespacesOf(b);
   return namespacesOf(a).some((namespace) => others.includes(namespace));
 }

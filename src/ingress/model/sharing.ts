@@ -1,12 +1,13 @@
 /** What is served on a site that objects of several namespaces name. */
 import type { KubeObject } from "../../api/object.js";
-import { closedBackend } from "./backend.js";
+import { closedBackend, respondingBackend } from "./backend.js";
 import { nameOf, type SettledSite, settleClaims } from "./claims.js";
 import { withGuests } from "./guest-routes.js";
 import type { Listener } from "./listener.js";
 import { type HostClaim, isSameTenant, type Ownership } from "./ownership.js";
 import { byAge, byPrecedence } from "./precedence.js";
 import {
+  catchAll,
   type HttpRoute,
   isChallenge,
   type Omission,
@@ -101,6 +102,15 @@ function closeIfMisled(route: HttpRoute, asked: readonly TlsHost[], served: TlsH
 }
 
 /**
+ * A request that fell through to a wildcard's routes would bring a certificate from this host's CA.
+ * A Gateway sees to that for each listener, whose routes may be on a wider pattern than its certificate.
+ */
+function stopFallThrough(tls: TlsHost | undefined): HttpRoute[] {
+  if (!tls?.clientAuthority || tls.gateway) return [];
+  return [catchAll({ port: tls.port, host: tls.host, owner: tls.owner }, respondingBackend(404), 3)];
+}
+
+/**
  * Settles a site. Guests may add paths, and a certificate if the host has no TLS. All else is the owner's.
  * The route of an ACME solver is served whoever has the host.
  */
@@ -134,6 +144,8 @@ export function shareSite(
     conflicts.lose(stream, own.stream ?? first ?? stream, "the connections for", "");
   for (const other of guestTls.filter((each) => each !== lender))
     conflicts.lose(other, tls ?? own.stream ?? other, "the certificate for", "");
+
+  if (protocol === "https") routes.push(...stopFallThrough(tls));
 
   return {
     stream: own.stream,

@@ -1,8 +1,7 @@
 import { authorityOf } from "../../inputs/certificates.js";
-import { respondingBackend } from "../../model/backend.js";
 import type { TrustedCas } from "../../model/material.js";
 import type { CertificateRefusal, Header, Policy } from "../../model/policies.js";
-import { catchAll, type TlsHost } from "../../model/routing.js";
+import type { TlsHost } from "../../model/routing.js";
 import type { Transform } from "../../model/template.js";
 import { type Context, key, RouteRefusal, type Topic } from "../key.js";
 import { secretOfKey } from "../references.js";
@@ -172,12 +171,5 @@ export const clientCertificates: Topic = {
   route(_route, { policies }, { tls }, context) {
     if (tls?.clientAuthority)
       policies.push(...guardsOf(tls.clientAuthority.authority, context), certificateHeaders(context));
-  },
-
-  /** A request that fell through to a wildcard's routes would bring a certificate from this host's CA. */
-  served({ routes }, { tls, name, owner, httpsPorts }) {
-    if (!tls?.clientAuthority) return;
-    for (const port of httpsPorts)
-      routes.push(catchAll({ port, host: name, owner }, respondingBackend(404), 3));
   },
 };
