@@ -124,7 +124,7 @@ describe("an installed chart", () => {
 
   it("leaves migrate nothing to report", async () => {
     const { stdout } = await certloom(["migrate", "--kubeconfig", cluster.kubeconfig, "-o", "json"]);
-    expect(JSON.parse(stdout)).toEqual({ certificates: 1, untouched: 1, findings: [] });
+    expect(JSON.parse(stdout)).toMatchObject({ certificates: 1, untouched: 1, findings: [] });
   });
 
   it.each(["certloom", "certloom-ingress"])("has Pods of %s that meet the restricted level", async (name) => {

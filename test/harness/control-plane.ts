@@ -2,11 +2,15 @@ import { generateKeyPairSync, randomUUID } from "node:crypto";
 import { Agent, request } from "node:https";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
+import { KUBERNETES_VERSION } from "../../scripts/setup/releases.js";
 import { onCleanup } from "./cleanup.js";
 import { freePort, isListening } from "./network.js";
 import { type KeyPair, makeCA, makeCertificate } from "./openssl.js";
 import { type Process, startProcess } from "./process.js";
 import { tempDir } from "./scratch.js";
+
+/** An API server refuses a feature gate or an API that it does not know. */
+const MINOR = Number(KUBERNETES_VERSION.split(".")[1]);
 
 export interface ControlPlaneOptions {
   /** More flags for kube-apiserver. A later flag overrides an earlier one. */
@@ -103,8 +107,8 @@ export class ControlPlane {
       "--service-cluster-ip-range=10.96.0.0/16",
       "--authorization-mode=RBAC",
       "--disable-admission-plugins=ServiceAccount",
-      "--feature-gates=ClusterTrustBundle=true,PodCertificateRequest=true",
-      "--runtime-config=certificates.k8s.io/v1beta1=true,certificates.k8s.io/v1alpha1=true",
+      `--feature-gates=ClusterTrustBundle=true${MINOR >= 34 ? ",PodCertificateRequest=true" : ""}`,
+      `--runtime-config=certificates.k8s.io/v1alpha1=true${MINOR >= 33 ? ",certificates.k8s.io/v1beta1=true" : ""}`,
       ...(realistic ? [] : ["--enable-priority-and-fairness=false", "--profiling=false"]),
       ...apiServerFlags,
     ];
