@@ -36,6 +36,7 @@ export {
 } from "./private-key.js";
 export type { CertificateProfile } from "./profile.js";
 export {
+  canonicalSpki,
   describeKey,
   type KeyAlgorithm,
   type KeyDescription,

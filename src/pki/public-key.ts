@@ -1,9 +1,10 @@
-import { createHash, createPublicKey, type JsonWebKey, type KeyObject } from "node:crypto";
+import { createHash, createPublicKey, ECDH, type JsonWebKey, type KeyObject } from "node:crypto";
 import {
   bitString,
   children,
   decode,
   derNull,
+  encode,
   oid,
   readBits,
   readOid,
@@ -88,6 +89,37 @@ export function describeKey({ algorithm, size }: KeyDescription): string {
 /** Whether two of key, request and certificate have the same public key. */
 export function keyMatches(one: { readonly spki: Buffer }, other: { readonly spki: Buffer }): boolean {
   return one.spki.equals(other.spki);
+}
+
+function withoutLeadingZeros({ content }: { readonly content: Buffer }): Buffer {
+  const digits = content.subarray(
+    Math.max(
+      0,
+      content.findIndex((byte) => byte !== 0),
+    ),
+  );
+  return encode(Tag.integer, (digits[0] ?? 0) < 0x80 ? digits : [Buffer.alloc(1), digits]);
+}
+
+/**
+ * The usual SubjectPublicKeyInfo of a key. One key can be written in several ways, such as with a compressed
+ * point (RFC 5480, 2.2). A key that cannot be read stays as it is.
+ */
+export function canonicalSpki(spki: Buffer): Buffer {
+  try {
+    const { algorithm, size } = readKeySpec(spki);
+    const bits = readBits(children(decode(spki))[1]);
+    if (algorithm === "Ed25519") return sequence(sequence(oid(ed25519)), bitString(bits));
+    if (algorithm === "RSA") {
+      const numbers = children(decode(bits)).map(withoutLeadingZeros);
+      return sequence(sequence(oid(rsaEncryption), derNull), bitString(sequence(...numbers)));
+    }
+    const curve = size === 256 ? "prime256v1" : `secp${size}r1`;
+    const point = bits[0] === uncompressedPoint ? bits : (ECDH.convertKey(bits, curve) as Buffer);
+    return sequence(sequence(oid(ecPublicKey), oid(curveOid(size))), bitString(point));
+  } catch {
+    return spki;
+  }
 }
 
 /** The key identifier of RFC 5280, 4.2.1.2, method 1. */

@@ -201,4 +201,32 @@ describe.concurrent.each([
     expect(await verifyChain(pem("web"), oldRoot)).not.toBe("OK");
     expect(await device.sealedKeys()).toHaveLength(keysBefore.length + 2);
   });
+
+  it.sequential("are all replaced in an emergency, also that of a CA that keeps its key", async () => {
+    folder.remove("during.yaml");
+    const keepsKey = { ...SIGNS_CRLS, privateKey: { algorithm: "RSA", rotationPolicy: "Never" } };
+    folder.write(
+      "hierarchy.yaml",
+      hierarchy("1h").with(3, leaf("middle", { name: "root" }, keepsKey, IN_DEVICE)),
+    );
+    await eventually(async () =>
+      JSON.stringify(await store.get(Certificate, { namespace: "default", name: "middle" })).includes(
+        "Never",
+      ),
+    );
+    const [oldRoot, oldMiddle, oldWeb, keysBefore] = [
+      pem("root"),
+      pem("middle"),
+      pem("web"),
+      await device.sealedKeys(),
+    ];
+
+    expect(await folder.command("rotate", "issuer/root", "--now")).toMatchObject({ status: 0 });
+    expect(first(pem("root")).spki).not.toEqual(first(oldRoot).spki);
+    expect(first(pem("middle")).spki).not.toEqual(first(oldMiddle).spki);
+    const trusted = folder.secret("web")["ca.crt"];
+    expect(await verifyChain(pem("web"), trusted)).toBe("OK");
+    expect(await verifyChain(oldWeb + pem("middle"), trusted)).not.toBe("OK");
+    expect(await device.sealedKeys()).toHaveLength(keysBefore.length + 2);
+  });
 });

@@ -1,3 +1,4 @@
+import { X509Certificate } from "node:crypto";
 import { createServer as createHttpServer } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { createServer } from "node:tls";
@@ -15,6 +16,7 @@ import {
   tempFile,
 } from "../harness/index.js";
 import { certificateRequest } from "../issuer-sdk/requests.js";
+import { SIGNS_CRLS, verifyWithCrls } from "../revocation/objects.js";
 import { gencrlArguments, indexLine, opensslAnswer } from "../revocation/openssl-ca.js";
 import { issued, KEEPS_KEY, publicKeyOf, serialOf, verdicts } from "./objects.js";
 
@@ -58,6 +60,13 @@ describe("certloom revoke", () => {
     folder.write("again.yaml", certificateRequest("again", csr, { name: "ca" }));
     await eventually(async () => {
       expect((await folder.command("inspect", "cr/again")).stdout).toMatch(/Denied.*compromised/s);
+    });
+    // The same key, written in another way.
+    const compressed = await openssl(["ec", "-in", tempFile(stolen), "-conv_form", "compressed"]);
+    const disguised = await openssl(["req", "-new", "-key", tempFile(compressed), "-subj", "/CN=again"]);
+    folder.write("again.yaml", certificateRequest("disguised", disguised, { name: "ca" }));
+    await eventually(async () => {
+      expect((await folder.command("inspect", "cr/disguised")).stdout).toMatch(/Denied.*compromised/s);
     });
     folder.remove("again.yaml");
 
@@ -181,6 +190,64 @@ describe("certloom revoke", () => {
       "good",
       "good",
     ]);
+  });
+});
+
+describe("revoking a CA", () => {
+  const below = (name, ca, spec = {}) => certificate(name, { issuerRef: { name: ca }, ...spec });
+  const middle = (name, parent) => [
+    below(name, parent, { ...SIGNS_CRLS, commonName: name }),
+    issuer(name, { ca: { secretName: name } }),
+  ];
+
+  it.each(["keyCompromise", "superseded"])(
+    "with its namespace, for %s, leaves no new certificate under an old CA",
+    async (reason) => {
+      const idle = makeFolder({
+        "all.yaml": [
+          ...caIssuer(ca),
+          ...middle("upper", "ca"),
+          ...middle("lower", "upper"),
+          below("a", "lower"),
+        ],
+      });
+      await idle.once();
+      const before = idle.secret("a")["tls.crt"];
+      const { stdout } = await idle.command("revoke", "--all", "-n", "default", "--reason", reason);
+      expect(stdout).toContain("This revokes a CA");
+      await idle.once();
+
+      const pem = (name) => idle.secret(name)["tls.crt"];
+      expect(pem("a").endsWith(pem("lower")) && pem("lower").endsWith(pem("upper"))).toBe(true);
+      const printed = await Promise.all(["ca", "upper", "lower"].map((name) => idle.command("crl", name)));
+      const crls = printed.map((each) => each.stdout).join("");
+      expect(await verifyWithCrls(pem("a"), ca.cert, crls)).toBe("OK");
+      expect(await verifyWithCrls(before, ca.cert, crls)).not.toBe("OK");
+    },
+  );
+
+  it("as compromised makes its issuer's requests wait for a new key", async () => {
+    const [stolen, successor] = await Promise.all(
+      ["Stolen", "Successor"].map((name) => makeCA({ subject: `/CN=${name}`, issuer: ca })),
+    );
+    const fill = (pair) =>
+      folder.write("by-hand.yaml", [
+        tlsSecret("by-hand", pair),
+        issuer("by-hand", { ca: { secretName: "by-hand" } }),
+      ]);
+    fill(stolen);
+    await issued(folder, "by-hand");
+    expect((await revoke("--secret", "by-hand", "--issuer", "ca", "--reason", "cACompromise")).status).toBe(
+      0,
+    );
+
+    folder.write("held.yaml", below("held", "by-hand"));
+    await eventually(async () =>
+      expect((await folder.command("explain", "held")).stdout).toContain("was revoked as compromised"),
+    );
+    expect(folder.secret("held")["tls.crt"]).toBeUndefined();
+    fill(successor);
+    expect(new X509Certificate(await issued(folder, "held")).issuer).toBe("CN=Successor");
   });
 });
 

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import {
   type CertificateProfile,
+  canonicalSpki,
   type KeyDescription,
   keyIdentifier,
   listNames,
@@ -76,9 +77,9 @@ export function normalSerial(serial: string): string {
   return digits.length % 2 === 0 ? digits : `0${digits}`;
 }
 
-/** The digest by which the history knows a public key. */
+/** The digest by which the history knows a public key, however the key is written. */
 export function publicKeySha256({ spki }: { readonly spki: Buffer }): string {
-  return createHash("sha256").update(spki).digest("hex");
+  return createHash("sha256").update(canonicalSpki(spki)).digest("hex");
 }
 
 /** The id of a CA's key: its subject key identifier, which is worked out if the certificate has none. */

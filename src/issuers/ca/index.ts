@@ -70,6 +70,12 @@ export function caSigner(authority: Authority): Signer<Issuer> {
 
     async sign(request, issuer, context) {
       const ca = await loadCa(issuer, context);
+      // The issuer stays Ready, since it must still revoke.
+      if (await authority.revocations.isCompromised(() => ca.path[0])) {
+        throw new PendingError(
+          `The key of the CA ${certificateLabel(ca.path[0])} was revoked as compromised; give the CA a new key`,
+        );
+      }
       const roots = distinct([...(await rotatingRoots(issuer, context)), ca.anchor]);
       const certificate = await signRequest(authority, request, { ca, urls: issuer.spec.ca }, context);
       return { chain: encodeCertificates([certificate, ...ca.intermediates]), ca: encodeCertificates(roots) };

@@ -7,7 +7,7 @@ import { Secret } from "../../api/kubernetes/core.js";
 import { keyOf } from "../../api/object.js";
 import { publicKeySha256 } from "../../authority/history/entry.js";
 import type { Runtime } from "../../runtime/runtime.js";
-import { leafIn } from "../held-certificate.js";
+import { leafIn, signerIn } from "../held-certificate.js";
 
 const replaced = (status: Condition["status"], reason: string, message: string): Condition => ({
   type: REPLACED,
@@ -16,12 +16,23 @@ const replaced = (status: Condition["status"], reason: string, message: string):
   message,
 });
 
-/** Has the Certificates of a request leave its key, and tells how far the slowest has come. */
+const ISSUING = "Issuing";
+
+/** Whether a Certificate may still hold the key of a request. */
+export function awaitsNewKey(request: RevocationRequest): boolean {
+  return (conditionOf(request, REPLACED)?.reason ?? ISSUING) === ISSUING;
+}
+
+/**
+ * Has the Certificates of a request leave its key, and tells how far the slowest has come.
+ * `isBeingReplaced` tells whether the same revocation has yet to replace a CA's key.
+ */
 export async function replace(
   runtime: Runtime,
   { spec }: RevocationRequest,
   certificates: readonly Certificate[],
   isRevoked: boolean,
+  isBeingReplaced: (caKey: string) => boolean,
 ): Promise<Condition> {
   const { store, clock } = runtime;
 
@@ -36,11 +47,18 @@ export async function replace(
 
   async function advance(certificate: Certificate): Promise<Condition> {
     const label = `Certificate ${keyOf(certificate.metadata)}`;
-    const leaf = leafIn(await store.get(Secret, secretOf(certificate)));
+    const secret = await store.get(Secret, secretOf(certificate));
+    const leaf = leafIn(secret);
     if (!leaf || publicKeySha256(leaf) === spec.publicKeySha256) {
+      // Otherwise the CA that is about to be revoked would sign the new certificate.
+      const ca = secret && leaf && signerIn(secret, leaf);
+      const caKey = ca && publicKeySha256(ca);
+      if (caKey && caKey !== spec.publicKeySha256 && isBeingReplaced(caKey))
+        return replaced("False", ISSUING, `${label} waits for its CA to get a new key`);
+
       if (leaf) await askForNewKey(certificate);
       const state = conditionOf(certificate, "Issuing")?.message;
-      return replaced("False", "Issuing", `${label} has no new key yet${state ? `: ${state}` : ""}`);
+      return replaced("False", ISSUING, `${label} has no new key yet${state ? `: ${state}` : ""}`);
     }
 
     const served = servedState(certificate, leaf.serialNumber);

@@ -16,7 +16,7 @@ import { watch } from "../../runtime/watch.js";
 import { DAY, earliest, later, SECOND } from "../../time/clock.js";
 import type { Dependencies } from "./dependencies.js";
 import { readyOf, revocationId } from "./progress.js";
-import { replace } from "./replacement.js";
+import { awaitsNewKey, replace } from "./replacement.js";
 
 /** An external issuer that can revoke says within moments that it has begun. */
 const ANSWER_WITHIN = 15 * SECOND;
@@ -55,6 +55,7 @@ export function addRequestController({ runtime, revoked, requests }: Dependencie
     isTrue(request, REPLACED) ? [] : (request.spec.replace ?? []).map(keyOf),
   );
   const askedBy = requests.index(({ spec }) => (spec.revocation ? [spec.revocation.id] : []));
+  const forKey = requests.index(({ spec }) => [`${spec.revocation?.id} ${spec.publicKeySha256}`]);
 
   /** The revocation that asked for a request, unless it was deleted or changed. */
   function askerOf({ spec }: RevocationRequest): CertificateRevocation | undefined {
@@ -100,7 +101,16 @@ export function addRequestController({ runtime, revoked, requests }: Dependencie
     const users = (request.spec.replace ?? [])
       .flatMap((ref) => certificates.get(ref) ?? [])
       .filter(({ metadata }) => !metadata.deletionTimestamp);
-    return await record(request, await replace(runtime, request, users, isTrue(request, "Revoked")));
+    const isBeingReplaced = (caKey: string): boolean =>
+      forKey(`${request.spec.revocation?.id} ${caKey}`).some(awaitsNewKey);
+    const isRevoked = isTrue(request, "Revoked");
+    return await record(request, await replace(runtime, request, users, isRevoked, isBeingReplaced));
+  }
+
+  /** The requests that may be waiting for this one, because it replaces a CA. */
+  function behind({ spec }: RevocationRequest): RevocationRequest[] {
+    const isOfCa = spec.replace?.some((ref) => certificates.get(ref)?.spec?.isCA);
+    return isOfCa && spec.revocation ? askedBy(spec.revocation.id).filter(awaitsNewKey) : [];
   }
 
   async function reconcile(ref: ObjectRef): Promise<Outcome> {
@@ -139,6 +149,9 @@ export function addRequestController({ runtime, revoked, requests }: Dependencie
     concurrency: 64,
     watches: [
       watch(requests),
+      watch(requests, (request) => refs(behind(request)), {
+        when: (before, after) => awaitsNewKey(before) !== awaitsNewKey(after),
+      }),
       watch(certificates, ({ metadata }) => refs(waitingFor(keyOf(metadata)))),
       watch(revocations, (revocation) => refs(askedBy(revocationId(revocation))), {
         when: (before, after) => revocationId(before) !== revocationId(after) || !readyOf(before),

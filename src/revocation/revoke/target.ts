@@ -12,6 +12,7 @@ export interface RevocationTarget {
   readonly fingerprint: string;
   readonly subject: string;
   readonly names: readonly string[];
+  readonly isCA: boolean;
   readonly notAfter: string;
   readonly publicKeySha256: string;
   /** Set if a CA of ours recorded that it signed the certificate. */
@@ -38,6 +39,7 @@ export function recordedTarget(entry: IssuedEntry): RevocationTarget {
   return {
     ...{ namespace, serial, fingerprint, subject, names, notAfter, pem },
     issuerRef: issuer,
+    isCA: entry.isCA,
     publicKeySha256: entry.publicKeySha256,
     caPublicKeySha256: isOfOurCa ? signingCa.publicKeySha256 : undefined,
     isOwnKey: !pem || isClusterWide(issuer),
@@ -57,6 +59,7 @@ export function unrecordedTarget(
     fingerprint: leaf.fingerprint,
     subject: subjectText(leaf.subject),
     names: listNames(leaf.names),
+    isCA: leaf.isCA,
     notAfter: timestamp(leaf.notAfter),
     publicKeySha256: publicKeySha256(leaf),
     pem: encodeCertificates([leaf]),

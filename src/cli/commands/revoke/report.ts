@@ -34,6 +34,11 @@ export function printPlan(
   const lines = immediate ? [...revoking, ...replacing] : [...replacing, ...revoking];
   if (isCompromise(reason) && targets.some(({ isOwnKey }) => isOwnKey))
     lines.push(`${will} never certify the old key again.`);
+  if (targets.some(({ isCA }) => isCA)) {
+    lines.push(
+      'This revokes a CA. Other certificates that it signed are not replaced: run "certloom renew" for them, or use "certloom rotate --now" instead.',
+    );
+  }
   if (!historyWasRead)
     lines.push("You cannot read the history or the Secret, so the operator may find more to revoke.");
   else if (targets.length === 0) lines.push("There is no unexpired certificate to revoke.");
