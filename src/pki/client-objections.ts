@@ -86,6 +86,9 @@ const checks: readonly Check[] = [
   unreadableUri,
 ];
 
+/** `openssl req -x509` makes such a CA unless it is told otherwise. */
+const lacksKeyUsage = ({ usages }: ParsedCertificate): boolean => !usages.some(isKeyUsage);
+
 /** The first reason for OpenSSL or Java to refuse a chain that follows the rules of `chainProblem`. */
 export function clientObjection(chain: Certificates, cas: readonly ParsedCertificate[]): string | undefined {
   const top = chain.at(-1) ?? chain[0];
@@ -100,5 +103,11 @@ export function clientObjection(chain: Certificates, cas: readonly ParsedCertifi
       if (objection) return `${certificateLabel(certificate)} ${objection}`;
     }
   }
-  return undefined;
+
+  const roots = !isOwnIssuer(top) && issuers.every(lacksKeyUsage) ? issuers : [];
+  const ca = [...chain.slice(1), ...roots].find(lacksKeyUsage);
+  return (
+    ca &&
+    `The CA ${certificateLabel(ca)} has no key usage, which ${STRICT}: make the CA's certificate again, with keyUsage=keyCertSign`
+  );
 }

@@ -24,6 +24,8 @@ export interface CertificateOptions {
   key?: "ec" | "rsa" | "weak" | "p224" | "ed25519";
   /** False leaves out the key identifiers, as old tools did. */
   keyIds?: boolean;
+  /** False leaves out a CA's key usage, as `openssl req -x509` does by default. */
+  keyUsage?: boolean;
   /** More values for `-addext`. */
   extensions?: string[];
 }
@@ -47,7 +49,7 @@ export async function makeCertificate(options: CertificateOptions = {}): Promise
   const pathLength = options.maxPathLength === undefined ? "" : `,pathlen:${options.maxPathLength}`;
   const extensions = [
     `basicConstraints=critical,CA:${isCA}${pathLength}`,
-    ...(isCA ? ["keyUsage=critical,digitalSignature,keyCertSign,cRLSign"] : []),
+    ...(isCA && options.keyUsage !== false ? ["keyUsage=critical,digitalSignature,keyCertSign,cRLSign"] : []),
     ...(altNames.length > 0 ? [`subjectAltName=${altNames.join(",")}`] : []),
     ...(options.extensions ?? []),
   ];

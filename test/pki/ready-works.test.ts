@@ -117,6 +117,7 @@ const known = [
   { commonName: "web", usages: ["cert sign"] },
   { issuerRef: { name: "self" } },
   { privateKey: { algorithm: "RSA" }, signatureAlgorithm: "SHA512WithRSA" },
+  { commonName: "web", issuerRef: { name: "no-key-usage" } },
 ];
 
 it("makes Ready only what OpenSSL and Java accept, or else warns of it", { timeout: 180_000 }, async () => {
@@ -127,9 +128,10 @@ it("makes Ready only what OpenSSL and Java accept, or else warns of it", { timeo
     "all.yaml": [
       tlsSecret("ca", await makeCA()),
       tlsSecret("no-key-id", await makeCA({ keyIds: false })),
+      tlsSecret("no-key-usage", await makeCA({ keyUsage: false })),
       issuer("self", { selfSigned: {} }),
       certificate("own", { isCA: true, commonName: "Test CA", issuerRef: { name: "self" } }),
-      ...["ca", "own", "no-key-id"].map((name) => issuer(name, { ca: { secretName: name } })),
+      ...["ca", "own", "no-key-id", "no-key-usage"].map((name) => issuer(name, { ca: { secretName: name } })),
       ...certificates,
     ],
   });
@@ -168,4 +170,5 @@ it("makes Ready only what OpenSSL and Java accept, or else warns of it", { timeo
   expect(accepted).toBeGreaterThan(50);
   expect(["c0", "c1"].filter(warned)).toEqual([]);
   expect(warned("c5")).toContain("remove the usage");
+  expect(warned("c8")).toContain("has no key usage");
 });
