@@ -26,7 +26,7 @@ ${table("Entry of `--feature-gates`", featureGates, "")}
 
 ## Controllers
 
-In \`--controllers\`, cert-manager's \`certificates-*\` stand for our \`certificates\`, and its
+In \`--controllers\`, cert-manager's \`certificates-*\` mean our \`certificates\`, and its
 \`certificaterequests-issuer-*\` and \`certificatesigningrequests-issuer-*\` for our \`certificaterequests\`. Such a part
 cannot be left out by itself.
 `;

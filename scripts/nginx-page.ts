@@ -14,8 +14,8 @@ const INTRODUCTION = `<!-- biome-ignore-all format: \`npm run reference\` makes 
 
 # The annotations of ingress-nginx
 
-These hold with [\`--ingress-nginx\`](../guides/ingress-nginx.md), as \`nginx.ingress.kubernetes.io/NAME\`. One for the **host** holds
-for all its paths, whichever Ingress of the host's namespace sets it. One marked **both** can be set in the ConfigMap
+These apply with [\`--ingress-nginx\`](../guides/ingress-nginx.md), as \`nginx.ingress.kubernetes.io/NAME\`. One marked **host** applies
+to all paths of the host, whichever Ingress of the host's namespace sets it. One marked **both** can be set in the ConfigMap
 too. A value that cannot be read gets a Warning Event and is ignored. If the annotation guards access, its route is closed.`;
 
 const PLACES: Record<string, string> = { path: "", backend: "both", host: "host" };

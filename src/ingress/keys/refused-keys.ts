@@ -11,10 +11,8 @@ const reasons: Record<string, readonly string[]> = {
     "modsecurity-timeout-server",
     "modsecurity-use-coraza",
   ],
-  "Certloom does not speak FastCGI. Put a web server before the application.": [
-    "fcgi-app",
-    "fcgi-enabled-apps",
-  ],
+  "FastCGI works only through ingress-nginx's annotations. Use those, or put a web server before the application.":
+    ["fcgi-app", "fcgi-enabled-apps"],
   "Replicas share no tables: each counts for itself.": [
     "config-peers",
     "peers-name",
@@ -28,7 +26,7 @@ const reasons: Record<string, readonly string[]> = {
   ],
   "The master of HAProxy 2.6 ends when a worker crashes, whatever it is told. HAProxy is then started again.":
     ["master-exit-on-failure"],
-  "A saved state would overrule the weights and states that Certloom sets. Endpoints are checked anew after a reload.":
+  "A saved state would overrule the weights and states that Certloom sets. Endpoints are checked again after a reload.":
     ["load-server-state"],
 };
 

@@ -13,7 +13,7 @@ const keys = {
   enabled: annotation(
     "canary",
     boolean,
-    "Takes a share of the same host and path of another Ingress in its namespace, whose annotations hold for it.",
+    "Takes a share of the requests of another Ingress with the same namespace, host and path. That Ingress's annotations apply to the canary too.",
   ),
   header: annotation(
     "canary-by-header",
@@ -23,7 +23,7 @@ const keys = {
   value: annotation(
     "canary-by-header-value",
     oneLine,
-    "The value that picks the canary, in the place of those two.",
+    "The value of that header that picks the canary. It replaces `always` and `never`.",
   ),
   pattern: annotation("canary-by-header-pattern", oneLine, "The same as a regular expression."),
   cookie: annotation(
@@ -34,9 +34,14 @@ const keys = {
   weight: annotation("canary-weight", wholeNumber(), "The canary's share of all other requests.", {
     default: "0",
   }),
-  total: annotation("canary-weight-total", wholeNumber(), "What that is a share of. At least 100.", {
-    default: "100",
-  }),
+  total: annotation(
+    "canary-weight-total",
+    wholeNumber(),
+    "The weight that means all requests. At least 100.",
+    {
+      default: "100",
+    },
+  ),
 };
 
 export const canaries: AnnotationTopic = { title: "Canaries", annotations: Object.values(keys) };

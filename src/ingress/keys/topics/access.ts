@@ -19,14 +19,15 @@ function ranges(name: string, meaning: string): Key<string[]> {
 
 const keys = {
   allow: ranges("allowlist", "The only addresses and ranges that are let in. One after `!` is an exception."),
-  oldAllow: ranges("whitelist", "The same, unless that is set."),
+  oldAllow: ranges("whitelist", "Used if `allowlist-source-range` is not set."),
   deny: ranges("denylist", "Addresses and ranges that are kept out. One after `!` is an exception."),
   header: key({
     name: "allowlist-source-header",
     scope: "path",
     type: token,
     guards: true,
-    meaning: "A header whose last address those lists judge, in the place of the client's.",
+    meaning:
+      "The allowlist and the denylist check the last address in this header, and not the client's address.",
   }),
   connections: key({
     name: "limit-connections",
@@ -38,13 +39,13 @@ const keys = {
     name: "limit-rps",
     scope: "backend",
     type: wholeNumber(),
-    meaning: "How many of them one address may begin in a second.",
+    meaning: "How many requests or TCP connections one address may begin in a second.",
   }),
   unlimited: key({
     name: "limit-whitelist",
     scope: "backend",
     type: listOf(ipRange),
-    meaning: "Addresses and ranges that those two limits spare.",
+    meaning: "Addresses and ranges to which `limit-connections` and `limit-rps` do not apply.",
   }),
 };
 

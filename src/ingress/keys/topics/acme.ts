@@ -47,7 +47,7 @@ export const acmeExpiring = key({
   scope: "global",
   type: wholeNumber(0, 36_500),
   default: "30",
-  meaning: "How many days before its end a certificate is renewed.",
+  meaning: "How many days before its expiry a certificate is renewed.",
 });
 
 const acmeShared = key({

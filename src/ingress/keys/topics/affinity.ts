@@ -61,7 +61,8 @@ const keys = {
     scope: "backend",
     type: boolean,
     default: "false",
-    meaning: "Without that, gives the cookie a `Domain` for each host of the Ingress.",
+    meaning:
+      "If `session-cookie-domain` is not set, gives the cookie a `Domain` for each host of the Ingress.",
   }),
   dynamic: key({
     name: "session-cookie-dynamic",
@@ -76,7 +77,8 @@ const keys = {
     scope: "backend",
     type: oneOf("server-name", "pod-uid"),
     default: "server-name",
-    meaning: "What the value is then: the name that `backend-server-naming` gives, or the Pod's UID.",
+    meaning:
+      "The value if `session-cookie-dynamic` is `false`: the name that `backend-server-naming` gives, or the Pod's UID.",
   }),
   secret: key({
     name: "cookie-key",

@@ -21,7 +21,7 @@ const keys = {
     name: "maxqueue-server",
     scope: "backend",
     type: anyNumber,
-    meaning: "How many may wait for one endpoint before they go to another.",
+    meaning: "How many requests may wait for one endpoint before they go to another.",
   }),
   proxyProtocol: key({
     name: "proxy-protocol",

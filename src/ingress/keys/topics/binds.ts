@@ -74,7 +74,7 @@ export const bindKeys = {
     scope: "global",
     type: port,
     default: "443",
-    meaning: "The UDP port by which clients reach that, for the header `Alt-Svc`.",
+    meaning: "The UDP port at which clients reach HTTP/3, for the header `Alt-Svc`.",
   }),
   http: bindKey("bind-http", "plain HTTP"),
   https: bindKey("bind-https", "HTTPS"),
@@ -87,7 +87,8 @@ export const bindKeys = {
     scope: "global",
     type: boolean,
     default: "false",
-    meaning: "Lets annotations set those three keys, for the ports of their `http-frontend`.",
+    meaning:
+      "Lets annotations set `bind-http`, `bind-https` and `bind-http-passthrough`, for the ports of their `http-frontend`.",
   }),
   proxyProtocol: key({
     name: "use-proxy-protocol",
@@ -116,14 +117,15 @@ export const bindKeys = {
     type: boolean,
     default: "false",
     meaning:
-      "The HTTP port stands behind a load balancer that ends TLS: its requests count as HTTPS, and keep their `X-Forwarded-Proto` and `X-SSL-*` headers.",
+      "The HTTP port is behind a load balancer that ends TLS. Its requests count as HTTPS, and keep their `X-Forwarded-Proto` and `X-SSL-*` headers.",
   }),
   offloadedPort: key({
     name: "http-passthrough-port",
     formerNames: ["fronting-proxy-port", "https-to-http-port"],
     scope: "global",
     type: wholeNumber(0, 65535),
-    meaning: "A port of that kind beside the HTTP port. Let only the load balancer reach it.",
+    meaning:
+      "An extra port that works like `http-passthrough`, beside the HTTP port. Let only the load balancer reach it.",
   }),
   createDefault: key({
     name: "create-default-frontends",

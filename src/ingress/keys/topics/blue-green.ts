@@ -40,7 +40,7 @@ const keys = {
     name: "blue-green-deploy",
     scope: "backend",
     type: listOf(group),
-    meaning: "The same, unless that is set.",
+    meaning: "Used if `blue-green-balance` is not set.",
   }),
   mode: key({
     name: "blue-green-mode",

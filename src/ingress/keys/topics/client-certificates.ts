@@ -24,20 +24,21 @@ const keys = {
     default: "on",
     guards: true,
     meaning:
-      "`on` answers 496 to no certificate and 495 to a bad one. `optional` takes none, and `optional_no_ca` any.",
+      "`on` needs a valid certificate: a client with none gets 496, and one with an invalid certificate gets 495. `optional` also lets in a client with no certificate. `optional_no_ca` lets in every client, even with an invalid certificate. `off` asks for no certificate.",
   }),
   strict: key({
     name: "auth-tls-strict",
     scope: "host",
     type: boolean,
     default: "true",
-    meaning: "Closes the host while that Secret cannot be used. If `false`, everyone is let in then.",
+    meaning:
+      "Closes the host while that Secret cannot be used. If `false`, every client is let in during that time.",
   }),
   errorPage: key({
     name: "auth-tls-error-page",
     scope: "host",
     type: location,
-    meaning: "Where to redirect a client in the place of 495 and 496.",
+    meaning: "Where to redirect a client instead of answering 495 or 496.",
   }),
   defaultSecret: key({
     name: "auth-tls-default-secret",
@@ -52,7 +53,7 @@ const keys = {
     type: token,
     default: "X-SSL",
     meaning:
-      "The start of the headers `-Client-CN`, `-Client-DN` and `-Client-SHA1`, which tell endpoints of the certificate. Clients' own are removed.",
+      "The prefix of the headers `-Client-CN`, `-Client-DN` and `-Client-SHA1`, which describe the certificate to endpoints. If a client sends such headers, they are removed.",
   }),
   certHeader: key({
     name: "auth-tls-cert-header",

@@ -30,7 +30,7 @@ const keys = {
     scope: "path",
     type: listOf(matching(/^[!-~]+$/, "a regular expression"), /\s/),
     meaning:
-      "Regular expressions for more of them, with blanks between. With these, `*` is no longer the default.",
+      "Regular expressions for more allowed origins, separated by spaces. With these, `*` is no longer the default.",
   }),
   methods: key({
     name: "cors-allow-methods",
@@ -52,7 +52,7 @@ const keys = {
     scope: "path",
     type: boolean,
     default: "true",
-    meaning: "`Access-Control-Allow-Credentials`. Browsers heed it only for an origin that is named.",
+    meaning: "`Access-Control-Allow-Credentials`. Browsers respect it only if the allowed origin is not `*`.",
   }),
   exposed: key({
     name: "cors-expose-headers",

@@ -29,7 +29,7 @@ const keys = {
     scope: "backend",
     type: wholeNumber(0, 256),
     default: "1",
-    meaning: "The weight of each endpoint. Raise it to give an agent room.",
+    meaning: "The weight of each endpoint. Raise it so that an agent can lower it in small steps.",
   }),
   drain: key({
     name: "drain-support",
@@ -50,8 +50,7 @@ const keys = {
     scope: "backend",
     type: oneOf("sequence", "seq", "ip", "pod"),
     default: "sequence",
-    meaning:
-      "`pod` names servers after their Pods. With no slots to number, the others name them after their addresses.",
+    meaning: "`pod` names servers after their Pods. The other values name them after their addresses.",
   }),
   id: key({
     name: "assign-backend-server-id",

@@ -71,7 +71,7 @@ const keys = {
   }),
   asked: headerList(
     "request",
-    "The client's headers that the service is shown. `*` stands for any text; `-` or nothing for no header.",
+    "The client's headers that the service is shown. `*` matches any text. `-` or an empty value means no header.",
   ),
   passed: headerList(
     "succeed",
@@ -83,7 +83,7 @@ const keys = {
     scope: "path",
     type: matching(/^[!-~]+$/, "a URL"),
     meaning:
-      "Where to redirect such a client instead. Samples of the request such as `%[path]` are filled in.",
+      "Where to redirect a client that the service refuses. Samples of the request such as `%[path]` are filled in.",
   }),
   placement: key({
     name: "auth-external-placement",

@@ -13,7 +13,7 @@ const keys = {
     type: oneOf("add", "update", "ignore", "ifmissing"),
     default: "add",
     meaning:
-      "`X-Forwarded-For`: `add` puts the client's address in the place of what it sent, `update` after it, `ifmissing` only if it sent none, `ignore` never.",
+      "How `X-Forwarded-For` gets the client's address. `add` replaces what the client sent, and `update` appends to it. `ifmissing` sets the header only if the client sent none. `ignore` leaves it as it is.",
   }),
   original: key({
     name: "original-forwarded-for-hdr",
@@ -36,7 +36,7 @@ const keys = {
     scope: "global",
     type: oneOf("remove", "set", "leave"),
     meaning:
-      "A client's `X-Forwarded-Host`, `X-Forwarded-Port` and `Forwarded`: `remove` them, also `set` the first two from the Host header, or `leave` them. Unless set, they are removed, but left if `forwardfor` believes the client and no proxies are listed.",
+      "A client's `X-Forwarded-Host`, `X-Forwarded-Port` and `Forwarded`: `remove` them, also `set` the first two from the Host header, or `leave` them. By default they are removed. They are left if `forwardfor` keeps the client's header and `trusted-proxies` is empty.",
   }),
   trusted: key({
     name: "trusted-proxies",
@@ -50,7 +50,8 @@ const keys = {
     scope: "global",
     type: token,
     default: "X-Forwarded-For",
-    meaning: "The header of such a request whose last untrusted address is taken for the client's.",
+    meaning:
+      "In a request from a trusted proxy, the last untrusted address in this header counts as the client's address.",
   }),
   useProto: key({
     name: "use-forwarded-proto",

@@ -22,7 +22,7 @@ function keysFor(message: "request" | "response"): {
       name: `${message}-set-headers`,
       scope: "backend",
       type: headerLines,
-      meaning: `Headers to set on each ${message}, in the place of any of that name.`,
+      meaning: `Headers to set on each ${message}, replacing any of that name.`,
     }),
     add: key({
       name: `${message}-add-headers`,

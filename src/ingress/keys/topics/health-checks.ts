@@ -20,7 +20,7 @@ const keys = {
     type: time,
     default: "2s",
     meaning:
-      "The same, unless that is set. While no key about checks is set, only endpoints that have failed a connection are checked so often, and the others once a minute.",
+      "Used if `health-check-interval` is not set. If no key about checks is set, only endpoints that have failed a connection are checked this often. The others are checked once a minute.",
   }),
 };
 

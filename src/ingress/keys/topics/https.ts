@@ -37,7 +37,7 @@ const keys = {
     scope: "host",
     type: boolean,
     default: "true",
-    meaning: "Whether `ssl-redirect` holds for such a host.",
+    meaning: "Whether `ssl-redirect` applies to a host that only `ssl-always-add-https` serves over HTTPS.",
   }),
   hsts: key({
     name: "hsts",

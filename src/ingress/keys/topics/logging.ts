@@ -24,7 +24,7 @@ const keys = {
     scope: "global",
     type: oneOf("rfc5424", "rfc3164", "raw"),
     default: "rfc5424",
-    meaning: "What stands before each line.",
+    meaning: "The format of the prefix of each line.",
   }),
   length: key({
     name: "syslog-length",

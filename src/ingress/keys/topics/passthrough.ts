@@ -7,7 +7,7 @@ export const sslPassthrough = key({
   scope: "host",
   type: boolean,
   default: "false",
-  meaning: "Hands TLS connections, unopened, to the backend of the host's root path.",
+  meaning: "Passes TLS connections, still encrypted, to the backend of the host's root path.",
 });
 /** Where such a host's plain HTTP goes. */
 export const passthroughHttpPort = key({

@@ -21,7 +21,8 @@ export const pathType = key({
   scope: "path",
   type,
   default: "begin",
-  meaning: "How an `ImplementationSpecific` path is matched. `begin` goes by characters, in any case.",
+  meaning:
+    "How an `ImplementationSpecific` path is matched. `begin` matches any path that starts with the same characters, in upper or lower case.",
 });
 /** Whether a host's unmatched paths are kept from wildcards and rules without a host. */
 export const strictHost = key({
@@ -40,7 +41,7 @@ const keys = {
     type: order,
     default: "exact,prefix,begin,regex",
     meaning:
-      "With `regex` before both `prefix` and `begin`, regular expressions win over those, and over `exact` if they are first. Otherwise the longest path wins.",
+      "If `regex` is listed before both `prefix` and `begin`, regular expressions win over those paths. If it is listed first, they also win over `exact` paths. Otherwise the longest path wins.",
   }),
   header: key({
     name: "http-header-match",
@@ -61,7 +62,7 @@ const keys = {
     scope: "path",
     type: matching(/^\/[^\s?#\p{Cc}]*$/u, "a path that begins with /"),
     meaning:
-      "What takes the place of the matched start of the path. With a `regex` path and groups such as `\\1`, of the whole path.",
+      "Replaces the matched start of the path. With a `regex` path and groups such as `\\1`, it replaces the whole path.",
   }),
 };
 

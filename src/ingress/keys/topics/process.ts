@@ -61,7 +61,7 @@ const keys = {
     scope: "global",
     type: timeOrShare,
     meaning:
-      "With `--track-old-instances`: over how much of the end of `timeout-stop` a replaced process's connections are closed, one by one.",
+      "With `--track-old-instances`, the connections of a replaced process are closed one by one. This is how long that takes. It ends when `timeout-stop` does.",
   }),
   useUser: key({
     name: "use-haproxy-user",

@@ -26,7 +26,7 @@ const keys = {
     type: headerSize,
     default: "31k",
     meaning:
-      "The most that the headers of a request or an answer may take together. Each request in hand takes about twice that of memory.",
+      "The most that the headers of a request or an answer may take together. Each open request needs about twice that much memory.",
   }),
   body: key({
     name: "proxy-body-size",
@@ -39,7 +39,7 @@ const keys = {
     scope: "path",
     type: boolean,
     meaning:
-      "Whether that holds for a body without `Content-Length`. Counting about doubles HAProxy's work for each request of the route. On unless endpoints speak HTTP/2, as for gRPC streams, or a snippet has a filter or a cache.",
+      "Whether `proxy-body-size` applies to a body without `Content-Length`. Counting about doubles HAProxy's work for each request of the route. On unless endpoints speak HTTP/2, as for gRPC streams, or a snippet has a filter or a cache.",
   }),
   compression: key({
     name: "compression",

@@ -7,7 +7,7 @@ import { templateOfKey } from "../variables.js";
 const keys = {
   algorithm: annotation("load-balance", oneOf("round_robin", "ewma"), "How an endpoint is chosen.", {
     scope: "backend",
-    differs: "`ewma` picks the endpoint with the fewest requests in hand.",
+    differs: "`ewma` picks the endpoint with the fewest open requests.",
     differsIf: (values) => values.get("load-balance") === "ewma",
   }),
   hash: annotation("upstream-hash-by", oneLine, "Chooses the endpoint by a consistent hash of this text."),
@@ -50,7 +50,7 @@ const cookie = {
   changeOnFailure: annotation(
     "session-cookie-change-on-failure",
     boolean,
-    "Moves a session for good when its endpoint fails.",
+    "Moves a session permanently when its endpoint fails.",
     { differs: "A request whose endpoint has failed goes to another even without it." },
   ),
 };

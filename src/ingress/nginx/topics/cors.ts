@@ -10,7 +10,7 @@ const keys = {
   origins: annotation(
     "cors-allow-origin",
     listOf(matching(/^[ -~]+$/, "an origin")),
-    "The origins that are allowed. `*.` stands for one label.",
+    "The origins that are allowed. `*.` matches one label.",
     { default: "*", guards: true },
   ),
   methods: annotation("cors-allow-methods", names, "The methods.", {
@@ -24,9 +24,14 @@ const keys = {
   credentials: annotation("cors-allow-credentials", boolean, "Whether credentials are allowed.", {
     default: "true",
   }),
-  maxAge: annotation("cors-max-age", wholeNumber(), "How many seconds a preflight holds.", {
-    default: "1728000",
-  }),
+  maxAge: annotation(
+    "cors-max-age",
+    wholeNumber(),
+    "How many seconds a browser may remember the answer to `OPTIONS`.",
+    {
+      default: "1728000",
+    },
+  ),
 };
 
 const patternOf = (text: string): string => `(?i)^${text.split("*").map(regexText).join("[a-z0-9-]+")}$`;

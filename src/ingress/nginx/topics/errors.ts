@@ -19,7 +19,7 @@ const keys = {
     "Statuses whose answers that Service, or else the proxy's default backend, replaces.",
     {
       scope: "backend",
-      differs: "Of the proxy's own answers, only the 503 for want of an endpoint is replaced.",
+      differs: "Of the proxy's own answers, only the 503 for a Service with no endpoint is replaced.",
     },
   ),
   leavesAnswers: annotation(

@@ -34,12 +34,16 @@ const keys = {
     serviceUrl,
     "Asks this service about each request. 2xx lets it in, 401 and 403 go to the client, and all else gives 500.",
   ),
-  method: guarding("auth-method", oneOf(...METHODS), "The method of the question. `GET` unless set."),
+  method: guarding(
+    "auth-method",
+    oneOf(...METHODS),
+    "The method of the request to the service. `GET` unless set.",
+  ),
   signIn: guarding("auth-signin", word, "Where a client is sent after a 401."),
   signInParameter: annotation(
     "auth-signin-redirect-param",
     token,
-    "The parameter of that address which holds the client's own.",
+    "The query parameter of `auth-signin` that gets the URL which the client asked for.",
     { default: "rd" },
   ),
   passed: guarding(

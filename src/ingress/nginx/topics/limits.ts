@@ -23,7 +23,12 @@ const keys = {
       default: "5",
     },
   ),
-  atOnce: annotation("limit-connections", wholeNumber(), "Requests in hand from one address.", guards),
+  atOnce: annotation(
+    "limit-connections",
+    wholeNumber(),
+    "How many requests one address may have open.",
+    guards,
+  ),
   exempt: annotation(
     "limit-allowlist",
     ranges,
@@ -35,7 +40,12 @@ const keys = {
     "The status for a rate that is too high.",
     refusal,
   ),
-  atOnceStatus: annotation("limit-conn-status-code", errorStatus, "That for too many at once.", refusal),
+  atOnceStatus: annotation(
+    "limit-conn-status-code",
+    errorStatus,
+    "The status for too many open requests.",
+    refusal,
+  ),
   body: annotation("proxy-body-size", size, "A longer body gets 413. `0` is no limit.", {
     scope: "backend",
     default: "1m",

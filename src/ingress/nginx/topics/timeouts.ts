@@ -35,7 +35,7 @@ const keys = {
   causes: annotation(
     "proxy-next-upstream",
     listOf(oneOf(...CAUSES), /\s/),
-    "After what a request goes to another endpoint. `http_429` gets a Warning and has no effect.",
+    "The failures after which a request is sent to another endpoint. `http_429` gets a Warning and has no effect.",
     byDefault("error timeout"),
   ),
   tries: annotation(

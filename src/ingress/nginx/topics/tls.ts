@@ -27,7 +27,7 @@ const keys = {
   verify: annotation(
     "auth-tls-verify-client",
     oneOf("on", "off", "optional", "optional_no_ca"),
-    "`on` answers 400 without a good certificate, `optional` only to a bad one, and `optional_no_ca` never.",
+    "`on` answers 400 unless the client has a valid certificate. `optional` answers 400 only to an invalid certificate. `optional_no_ca` lets in every client.",
     { ...ofHost, default: "on" },
   ),
   depth: verifyDepthAnnotation("auth-tls-verify-depth", "host"),
@@ -37,9 +37,14 @@ const keys = {
     "A regular expression for the subject. Others get 403.",
     ofHost,
   ),
-  errorPage: annotation("auth-tls-error-page", location, "Where to redirect in the place of that 400.", {
-    scope: "host",
-  }),
+  errorPage: annotation(
+    "auth-tls-error-page",
+    location,
+    "Where to redirect a client instead of answering 400.",
+    {
+      scope: "host",
+    },
+  ),
   passes: annotation("auth-tls-pass-certificate-to-upstream", boolean, "Sets `ssl-client-cert`.", {
     scope: "host",
   }),
@@ -55,7 +60,7 @@ export const hostCiphers = annotation(
 export const nginxPassthrough = annotation(
   "ssl-passthrough",
   boolean,
-  "Hands TLS unopened to the Service of the path `/`. It needs `--enable-ssl-passthrough`.",
+  "Passes TLS, still encrypted, to the Service of the path `/`. It needs `--enable-ssl-passthrough`.",
   {
     scope: "host",
     differs:
