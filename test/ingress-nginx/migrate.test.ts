@@ -25,7 +25,7 @@ it("says of each Ingress in a file whether it stays the same, differs or is clos
       Ingress default/walled: enable-modsecurity may guard access, and Certloom has no ModSecurity; the route is closed
 
     Would be served differently:
-      Ingress default/ewma: load-balance: \`ewma\` picks the endpoint with the fewest requests in hand.
+      Ingress default/ewma: load-balance: \`ewma\` picks the endpoint with the fewest open requests.
       Ingress other/squatter: the path / of same.test is taken by the Ingress default/same
 
     Would be served the same:
