@@ -18,6 +18,7 @@ import {
 import { certificateRequest } from "../issuer-sdk/requests.js";
 import { SIGNS_CRLS, verifyWithCrls } from "../revocation/objects.js";
 import { gencrlArguments, indexLine, opensslAnswer } from "../revocation/openssl-ca.js";
+import { STAGED } from "../rotation/objects.js";
 import { issued, KEEPS_KEY, publicKeyOf, serialOf, verdicts } from "./objects.js";
 
 let ca;
@@ -225,6 +226,20 @@ describe("revoking a CA", () => {
       expect(await verifyWithCrls(before, ca.cert, crls)).not.toBe("OK");
     },
   );
+
+  it("under staged rotation names the command that ends the wait", async () => {
+    const [own, plain] = middle("staged", "ca");
+    folder.write("staged.yaml", [own, { ...plain, metadata: { name: "staged", annotations: STAGED } }]);
+    await add("early", { issuerRef: { name: "staged" } });
+    expect((await revoke("staged", "--reason", "cACompromise")).status).toBe(0);
+
+    folder.write("late.yaml", below("late", "staged"));
+    await eventually(async () =>
+      expect((await folder.command("explain", "late")).stdout).toContain("certloom rotate --now"),
+    );
+    expect((await folder.command("rotate", "issuer/staged", "--now")).status).toBe(0);
+    expect((await issued(folder, "late")).endsWith(folder.secret("staged")["tls.crt"])).toBe(true);
+  });
 
   it("as compromised makes its issuer's requests wait for a new key", async () => {
     const [stolen, successor] = await Promise.all(

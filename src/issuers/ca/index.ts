@@ -72,8 +72,10 @@ export function caSigner(authority: Authority): Signer<Issuer> {
       const ca = await loadCa(issuer, context);
       // The issuer stays Ready, since it must still revoke.
       if (await authority.revocations.isCompromised(() => ca.path[0])) {
+        // A staged rotation keeps the old key in use until it is told not to.
+        const cure = isStaged(issuer) ? 'run "certloom rotate --now" on its issuer' : "give the CA a new key";
         throw new PendingError(
-          `The key of the CA ${certificateLabel(ca.path[0])} was revoked as compromised; give the CA a new key`,
+          `The key of the CA ${certificateLabel(ca.path[0])} was revoked as compromised; ${cure}`,
         );
       }
       const roots = distinct([...(await rotatingRoots(issuer, context)), ca.anchor]);
