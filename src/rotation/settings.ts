@@ -1,4 +1,4 @@
-import { rotationAnnotations } from "../api/certloom/rotation.js";
+import { distrustedBy, rotationAnnotations } from "../api/certloom/rotation.js";
 import type { ObjectMeta } from "../api/object.js";
 import { durationCure, durationOf } from "../time/duration.js";
 
@@ -44,7 +44,8 @@ function durationIn(annotations: Record<string, string>, name: string, usual: st
 }
 
 /** An issuer's settings, or what is wrong with them. */
-export function settingsOf({ annotations = {} }: ObjectMeta): RotationSettings | string {
+export function settingsOf(metadata: ObjectMeta): RotationSettings | string {
+  const { annotations = {} } = metadata;
   const soak = durationIn(annotations, rotationAnnotations.soak, DEFAULT_SOAK);
   if (typeof soak === "string") return soak;
   const deadline = durationIn(annotations, rotationAnnotations.deadline, DEFAULT_DEADLINE);
@@ -60,9 +61,7 @@ export function settingsOf({ annotations = {} }: ObjectMeta): RotationSettings |
   if (wrong)
     return `${rotationAnnotations.passOver} has "${wrong}"; write NAMESPACE/NAME, NAMESPACE/* or NAME`;
 
-  const distrusted = listIn(annotations[rotationAnnotations.distrust]).map((each) =>
-    each.replaceAll(":", "").toLowerCase(),
-  );
+  const distrusted = distrustedBy(metadata);
   if (!distrusted.every((each) => /^[0-9a-f]{64}$/.test(each))) {
     return `${rotationAnnotations.distrust} must be SHA-256 fingerprints of certificates, with commas between`;
   }

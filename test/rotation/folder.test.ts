@@ -71,6 +71,24 @@ describe.concurrent("a staged issuer in a folder", () => {
     ]);
   });
 
+  it("signs no CA with a distrusted key, and signs it as soon as the new key is there", async () => {
+    const [stolen, fresh] = await Promise.all([makeCA(), makeCA()]);
+    const issuer = (more?) => caIssuer("Issuer", "ca", "root", staged("1h", more));
+    const folder = makeFolder({ "ca.yaml": byHand(stolen), "issuer.yaml": issuer() });
+    await folder.start(...FLAGS);
+    await reaches(folder, /^Idle/);
+    folder.write("issuer.yaml", issuer({ "certloom.dev/rotation-distrust": fingerprints(stolen.cert)[0] }));
+    await reaches(folder, /^Blocked/);
+
+    folder.write("below.yaml", leaf("below", { name: "ca" }, { isCA: true }));
+    await eventually(async () =>
+      expect((await folder.command("explain", "below")).stdout).toContain("signs no other CA"),
+    );
+    folder.write("ca.yaml", byHand(fresh));
+    await issued(folder, "below");
+    expect(await verify(folder, "below", fresh.cert)).toBe("OK");
+  });
+
   it("carries a new root through intermediates, staged or not, to their leaves", async () => {
     const branch = (name: string, annotations?) => [
       leaf(name, { name: "ca" }, { isCA: true }),

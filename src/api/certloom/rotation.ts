@@ -1,6 +1,7 @@
 import type { Issuer } from "../cert-manager/issuer.js";
 import { generatedName } from "../generated-name.js";
-import type { ObjectRef } from "../object.js";
+import type { ObjectMeta, ObjectRef } from "../object.js";
+import { commaList } from "../text-values.js";
 
 /** The annotations of a CA issuer that govern its rotation. */
 export const rotationAnnotations = {
@@ -55,4 +56,11 @@ export function caSecretOf(
   clusterResourceNamespace: string,
 ): ObjectRef | undefined {
   return spec?.ca && { namespace: metadata.namespace ?? clusterResourceNamespace, name: spec.ca.secretName };
+}
+
+/** The fingerprints of the CAs that an issuer's annotation distrusts, in lower case and without colons. */
+export function distrustedBy({ annotations = {} }: ObjectMeta): string[] {
+  return commaList(annotations[rotationAnnotations.distrust] ?? "").map((each) =>
+    each.replaceAll(":", "").toLowerCase(),
+  );
 }

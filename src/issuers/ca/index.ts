@@ -1,5 +1,5 @@
 import type { Issuer } from "../../api/cert-manager/issuer.js";
-import { isStaged, signingSecretOf } from "../../api/certloom/rotation.js";
+import { distrustedBy, isStaged, signingSecretOf } from "../../api/certloom/rotation.js";
 import type { KubeObject, ObjectRef } from "../../api/object.js";
 import type { Authority } from "../../authority/authority.js";
 import { publicKeySha256 } from "../../authority/history/entry.js";
@@ -76,6 +76,13 @@ export function caSigner(authority: Authority): Signer<Issuer> {
         const cure = isStaged(issuer) ? 'run "certloom rotate --now" on its issuer' : "give the CA a new key";
         throw new PendingError(
           `The key of the CA ${certificateLabel(ca.path[0])} was revoked as compromised; ${cure}`,
+        );
+      }
+      // In an emergency the CAs below are asked for new keys just before the new CA takes over. It must be the one to sign them.
+      const distrusted = request.isCA && isStaged(issuer) ? distrustedBy(issuer.metadata) : [];
+      if (ca.path.some(({ fingerprint }) => distrusted.includes(fingerprint))) {
+        throw new PendingError(
+          `The CA ${certificateLabel(ca.path[0])} is distrusted, so it signs no other CA; give the issuer a new key pair`,
         );
       }
       const roots = distinct([...(await rotatingRoots(issuer, context)), ca.anchor]);
