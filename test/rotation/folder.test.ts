@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { Certificate } from "../../src/api/cert-manager/certificate.js";
+import { CertificateRequest } from "../../src/api/cert-manager/certificate-request.js";
 import { Issuer } from "../../src/api/cert-manager/issuer.js";
 import { conditionOf } from "../../src/api/condition.js";
 import { ConfigMap, Secret } from "../../src/api/kubernetes/core.js";
@@ -81,9 +82,16 @@ describe.concurrent("a staged issuer in a folder", () => {
     await reaches(folder, /^Blocked/);
 
     folder.write("below.yaml", leaf("below", { name: "ca" }, { isCA: true }));
-    await eventually(async () =>
-      expect((await folder.command("explain", "below")).stdout).toContain("signs no other CA"),
-    );
+    const store = await visitState({
+      state: folder.state,
+      kinds: [CertificateRequest],
+      log: createLog("silent"),
+    });
+    await eventually(async () => {
+      const [request] = await store.list(CertificateRequest);
+      expect(conditionOf(request, "Ready")?.message).toContain("signs no other CA");
+    });
+    await store.close();
     folder.write("ca.yaml", byHand(fresh));
     await issued(folder, "below");
     expect(await verify(folder, "below", fresh.cert)).toBe("OK");
