@@ -54,6 +54,7 @@ export interface Case {
 export const cases: Case[] = [
   {},
   { issuer: [READY, condition("CRLPublished", "False", "NoCRLSign")] },
+  { issuer: [READY, condition("CRLPublished", "False", "NotStored")] },
   { issuer: [READY, condition("Rotating", "True", "Trust")] },
   { spec: { renewal: { policy: "Disabled" } } },
   { secret: { "certloom.dev/chain-expires": after(40 * DAY) }, expires: after(40 * DAY) },

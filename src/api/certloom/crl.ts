@@ -10,6 +10,8 @@ export type CrlReason =
   | "NoCRLSign"
   /** The CA cannot sign, or the CRL cannot be stored. */
   | "Failed"
+  /** No CRL could ever be stored, and no certificate carries its address, so no client misses it. */
+  | "NotStored"
   /** Somebody has deleted or edited stored revocations. */
   | "RevocationsLost"
   /** A certificate was revoked after the key of its CA was replaced. */

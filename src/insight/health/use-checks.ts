@@ -103,13 +103,13 @@ function rotationIsBlocked({ issuer }: Facts): HealthCause | undefined {
   };
 }
 
-/** Most CAs may not sign CRLs and have no use for one, so that is no fault. */
-const NO_CRL_SIGN: CrlReason = "NoCRLSign";
+/** Most CAs have no use for a CRL, so it is no fault if they were never set up for one. */
+const NOT_SET_UP: readonly string[] = ["NoCRLSign", "NotStored"] satisfies CrlReason[];
 
 function crlIsNotPublished({ issuer }: Facts): HealthCause | undefined {
   if (typeof issuer !== "object") return undefined;
   const published = conditionOf(issuer, CRL_PUBLISHED);
-  if (published?.status !== "False" || published.reason === NO_CRL_SIGN) return undefined;
+  if (published?.status !== "False" || NOT_SET_UP.includes(published.reason ?? "")) return undefined;
   return {
     reason: "CRLNotPublished",
     message: `The CRL of ${issuer.kind} ${issuer.metadata.name} is not in order: ${published.message}`,

@@ -23,6 +23,8 @@ export interface CrlCheck {
   readonly errors: readonly unknown[];
   /** The CRLs of replaced CAs that lack revocations. */
   readonly incomplete: readonly CrlRecord[];
+  /** Whether a CRL of the issuer is stored, however old. */
+  readonly hasCrl: boolean;
 }
 
 /** Whether the store takes no CRL until an administrator acts. */
@@ -30,21 +32,24 @@ export function isCrlRefused(error: unknown): boolean {
   return failedWith(error, "Forbidden", "NotFound");
 }
 
-function verdictOnError(error: unknown, namespace: string): CrlState {
+/** `isExpected` is whether a client may ask for the CRL. */
+function verdictOnError(error: unknown, namespace: string, isExpected: boolean): CrlState {
   if (error instanceof RevocationsLost) return { reason: "RevocationsLost", message: error.message };
-  const cure = isCrlRefused(error)
-    ? `; the namespace ${namespace} must exist, and the operator must be allowed to write ConfigMaps in it`
-    : "";
-  return { reason: "Failed", message: `Cannot publish the CRL: ${messageOf(error)}${cure}` };
+  const message = `Cannot publish the CRL: ${messageOf(error)}`;
+  if (!isCrlRefused(error)) return { reason: "Failed", message };
+  return {
+    reason: isExpected ? "Failed" : "NotStored",
+    message: `${message}; the namespace ${namespace} must exist, and the operator must be allowed to write ConfigMaps in it`,
+  };
 }
 
 /** The worst of the findings. `namespace` is where CRLs are stored, and `url` where they are served. */
 export function verdictOn(
-  { active, errors, incomplete }: CrlCheck,
+  { active, errors, incomplete, hasCrl }: CrlCheck,
   { namespace, url }: { readonly namespace: string; readonly url?: string },
 ): CrlState {
   if ("problem" in active) return { reason: "Failed", message: `Cannot sign the CRL: ${active.problem}` };
-  if (errors.length > 0) return verdictOnError(errors[0], namespace);
+  if (errors.length > 0) return verdictOnError(errors[0], namespace, hasCrl || url !== undefined);
 
   const [ca] = active.path;
   const unfit = crlSignProblem(ca);

@@ -97,7 +97,8 @@ class CrlReconciler {
 
     const race = errors.find((error) => failedWith(error, "Conflict", "AlreadyExists"));
     if (race) throw race;
-    if (issuer) await this.#report(issuer, held && { ...held, errors, incomplete: this.#incomplete(name) });
+    const crls = { errors, incomplete: this.#incomplete(name), hasCrl: this.#recordsOf(name).length > 0 };
+    if (issuer) await this.#report(issuer, held && { ...held, ...crls });
     const unexpected = errors.find(
       (error) => !(error instanceof RevocationsLost || error instanceof DeviceError || isCrlRefused(error)),
     );
