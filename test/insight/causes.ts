@@ -90,6 +90,7 @@ export const cases: Case[] = [
   { reason: "IssuerNotFound", spec: { issuerRef: { name: "gone" } } },
   { reason: "IssuerNotReady", issuer: [condition("Ready", "False")] },
   { reason: "IssuerNotChecked", issuer: [] },
+  { reason: "CARevoked", issuer: [READY, condition("CARevoked", "True", "KeyCompromised")] },
   { reason: "RotationBlocked", issuer: [READY, condition("Rotating", "Unknown", "Blocked")] },
   { reason: "CRLNotPublished", issuer: [READY, condition("CRLPublished", "False", "Failed")] },
 

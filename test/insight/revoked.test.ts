@@ -5,10 +5,11 @@ import { visitState } from "../../src/store/folder/visit-state.js";
 import { eventually, makeCA, makeFolder, onCleanup } from "../harness/index.js";
 import { policy } from "../policy/objects.js";
 import { startDashboard } from "./dashboard.js";
-import { caIssuer, certificate, issuer } from "./objects.js";
+import { caIssuer, certificate, issuer, secret } from "./objects.js";
 import { agreedVerdicts, explainIn } from "./views.js";
 
 let folder;
+let root;
 let views;
 
 const inNamespace = (namespace, objects) =>
@@ -25,14 +26,21 @@ function agreeOn(reasons) {
   return eventually(
     async () => {
       const verdicts = Object.entries(await agreedVerdicts(views));
-      expect(Object.fromEntries(verdicts.map(([key, { reason }]) => [key, reason]))).toEqual(reasons);
+      expect(Object.fromEntries(verdicts.map(([key, { reason }]) => [key, reason]))).toStrictEqual(reasons);
     },
     { interval: 500 },
   );
 }
 
+async function renewFromLowerDown() {
+  await folder.command("renew", "lower", "-n", "chain");
+  await agreeOn({ leaf: undefined, chain: "CAChanged" });
+  await folder.command("renew", "web", "-n", "chain");
+  await agreeOn({ leaf: undefined, chain: undefined });
+}
+
 beforeAll(async () => {
-  const root = caIssuer(await makeCA());
+  root = caIssuer(await makeCA());
   folder = makeFolder({
     "leaf.yaml": inNamespace("leaf", [...root, certificate("web")]),
     "chain.yaml": inNamespace("chain", [
@@ -64,10 +72,44 @@ describe("status, explain, the page and the metrics", () => {
     expect(JSON.stringify(chains)).toContain('"name":"upper","state":"broken","summary":"Revoked');
 
     folder.remove("policy.yaml");
-    await agreeOn({ leaf: undefined, chain: "ParentCAChanged" });
-    await folder.command("renew", "lower", "-n", "chain");
-    await agreeOn({ leaf: undefined, chain: "CAChanged" });
-    await folder.command("renew", "web", "-n", "chain");
-    await agreeOn({ leaf: undefined, chain: undefined });
+    await agreeOn({ leaf: undefined, chain: "CARevoked" });
+    await renewFromLowerDown();
   });
+
+  it("show a certificate whose CA was signed by a CA that has a new key", async () => {
+    await folder.command("renew", "upper", "-n", "chain", "--new-key");
+    await agreeOn({ leaf: undefined, chain: "ParentCAChanged" });
+    await renewFromLowerDown();
+  });
+
+  it.each(["superseded", "keyCompromise"])(
+    "show a CA that is revoked as %s, and that a user copied into a Secret",
+    async (reason) => {
+      const namespace = reason.toLowerCase();
+      const others = { leaf: undefined, chain: undefined };
+      const [original] = intermediate("original", "ca");
+      const write = (...more) =>
+        folder.write("copied.yaml", inNamespace(namespace, [...root, original, ...more]));
+      const copyOriginal = () =>
+        write(
+          secret("copy", folder.secret("original", namespace)),
+          issuer("copy", { ca: { secretName: "copy" } }),
+          certificate("web", { issuerRef: { name: "copy" } }),
+        );
+
+      write();
+      await eventually(() => "tls.crt" in folder.secret("original", namespace));
+      copyOriginal();
+      await agreeOn({ ...others, [namespace]: undefined });
+
+      await folder.command("revoke", "original", "-n", namespace, "--reason", reason);
+      await agreeOn({ ...others, [namespace]: "CARevoked" });
+
+      copyOriginal();
+      await agreeOn({ ...others, [namespace]: "CAChanged" });
+      await folder.command("renew", "web", "-n", namespace);
+      await agreeOn({ ...others, [namespace]: undefined });
+      folder.remove("copied.yaml");
+    },
+  );
 });

@@ -58,10 +58,10 @@ describe("status, explain, the page and the metrics", () => {
   });
 
   // An operator that does not run has no metrics. page-state.test.ts has that case for the other three.
-  // revoked.test.ts has the two reasons that take a chain of real CAs.
+  // revoked.test.ts has the reason that takes a chain of real CAs.
   it("are tried with every reason, which the manual lists too", () => {
     const tried = cases.flatMap(({ reason }) => reason ?? []);
-    expect(new Set([...tried, "OperatorNotRunning", "CARevoked", "ParentCAChanged"])).toEqual(
+    expect(new Set([...tried, "OperatorNotRunning", "ParentCAChanged"])).toEqual(
       new Set(Object.keys(reasons)),
     );
     const manual = readFileSync("docs/reference/health.md", "utf8");

@@ -1,4 +1,6 @@
 import { expect, it } from "vitest";
+import { Issuer } from "../../src/api/cert-manager/issuer.js";
+import { conditionOf } from "../../src/api/condition.js";
 import { ConfigMap, Secret, secretText } from "../../src/api/kubernetes/core.js";
 import { publicKeySha256 } from "../../src/authority/history/entry.js";
 import { loadRevocations } from "../../src/authority/revocation/index.js";
@@ -89,4 +91,35 @@ it("every replica serves the same CRL of 100,000 entries, out of tenants' reach 
     expect.stringContaining("certificate revoked"),
     expect.stringContaining("certificate revoked"),
   ]);
+});
+
+it("counts a CRL that cannot be stored as a problem only if certificates carry its address", async () => {
+  const [cluster, ca] = await Promise.all([startCluster(), makeCA()]);
+  const namespace = await cluster.namespace();
+  await cluster.apply(
+    [
+      secret(namespace, "root", { "tls.crt": ca.cert, "tls.key": ca.key }),
+      caIssuer("Issuer", "ca", "root"),
+      leaf("web", { name: "ca" }),
+    ],
+    namespace,
+  );
+  const missing = ["--cluster-resource-namespace", "missing"];
+  const shows = (reason: string, health: string) =>
+    eventually(async () => {
+      const issuer = await cluster.store.get(Issuer, { namespace, name: "ca" });
+      expect(conditionOf(issuer, "CRLPublished")).toMatchObject({
+        reason,
+        message: expect.stringContaining("the namespace missing must exist"),
+      });
+      const status = await certloom(["status", "-A", "-o", "json", "--kubeconfig", cluster.kubeconfig]);
+      expect(JSON.parse(status.stdout).certificates).toMatchObject([{ health }]);
+    });
+
+  const operator = await startOperator(cluster, missing);
+  await shows("NotStored", "healthy");
+  await operator.stop();
+
+  await startOperator(cluster, [...missing, ...revocationServer().flags]);
+  await shows("Failed", "problem");
 });

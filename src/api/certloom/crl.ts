@@ -17,6 +17,12 @@ export type CrlReason =
   /** A certificate was revoked after the key of its CA was replaced. */
   | "KeyReplaced";
 
+/** The type of a CA issuer's condition that is there while it signs with a revoked CA, or below one. */
+export const CA_REVOKED = "CARevoked";
+
+/** The reasons of `CARevoked`. */
+export type CaRevokedReason = "Revoked" | "KeyCompromised";
+
 /** On a Bundle: the entry of each target that gets the CRLs of the Bundle's CAs. */
 export const CRL_KEY_ANNOTATION = "certloom.dev/crl-key";
 

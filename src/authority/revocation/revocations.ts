@@ -22,6 +22,11 @@ export function caKeyOfPart(part: ConfigMap): string | undefined {
   return list?.startsWith(REVOKED_PREFIX) ? list.slice(REVOKED_PREFIX.length) : undefined;
 }
 
+/** Whether a ConfigMap holds compromised keys. */
+export function holdsCompromisedKeys(part: ConfigMap): boolean {
+  return listOfPart(part) === COMPROMISED_KEYS;
+}
+
 function entryIn(parts: readonly ConfigMap[], serial: string): RevocationEntry | undefined {
   const line = findLine(parts, serial);
   return line === undefined ? undefined : parseEntry(line);

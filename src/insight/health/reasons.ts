@@ -63,7 +63,7 @@ export const reasons = {
   ),
   IssuanceStuck: problem("Look at the request and at its issuer."),
   CARevoked: problem(
-    "Remove what keeps the CA's Certificate from being replaced, then run `certloom renew`.",
+    "Replace the revoked CA and each CA below it, from the top down, then run `certloom renew`. In a staged rotation, run `certloom rotate --now`.",
   ),
   CAChanged: problem(
     "Once its clients trust the new CA, run `certloom renew`. An issuer that has certloom.dev/rotation: staged before its CA changes does this by itself.",

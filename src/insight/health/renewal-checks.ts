@@ -1,5 +1,6 @@
 import type { Certificate } from "../../api/cert-manager/certificate.js";
 import { fullIssuerRef } from "../../api/cert-manager/issuer-ref.js";
+import { CA_REVOKED } from "../../api/certloom/crl.js";
 import { ISSUANCE_BLOCKED } from "../../api/certloom/issuance.js";
 import { CERTIFICATE_REVOKED } from "../../api/certloom/new-key.js";
 import { type Condition, conditionOf, isTrue } from "../../api/condition.js";
@@ -24,6 +25,7 @@ export const renewalChecks: readonly HealthRule[] = [
   hasExpired,
   isRevoked,
   caIsRevoked,
+  issuerHasRevokedCa,
   operatorIsAway,
   issuerCannotSign,
   issuanceHasFailed,
@@ -66,6 +68,17 @@ function caIsRevoked({ ca }: Facts): HealthCause | undefined {
   return {
     reason: "CARevoked",
     message: `The CA in Secret ${keyOf(ca.secret)}, or one above it, is revoked and has not been replaced`,
+  };
+}
+
+/** Finds a revoked CA that no Certificate holds: one in a user's own Secret, or the old CA of a rotation. */
+function issuerHasRevokedCa({ issuer }: Facts): HealthCause | undefined {
+  if (typeof issuer !== "object") return undefined;
+  const revoked = conditionOf(issuer, CA_REVOKED);
+  if (revoked?.status !== "True") return undefined;
+  return {
+    reason: "CARevoked",
+    message: `${issuer.kind} ${issuer.metadata.name} needs a new CA: ${revoked.message}`,
   };
 }
 

@@ -1,13 +1,10 @@
-import { ClusterIssuer, Issuer } from "../../api/cert-manager/issuer.js";
-import { CRL_PUBLISHED, type CrlReason } from "../../api/certloom/crl.js";
-import { alreadySays, type Condition, conditionOf, transition } from "../../api/condition.js";
+import type { CrlReason } from "../../api/certloom/crl.js";
 import type { Unusable } from "../../authority/keys/ca.js";
 import type { SigningCa } from "../../authority/keys/signing-ca.js";
 import { type CrlRecord, crlSignProblem } from "../../authority/revocation/crl-record.js";
 import { crlPath } from "../../authority/revocation/urls.js";
 import { certificateLabel } from "../../pki/index.js";
 import { messageOf } from "../../runtime/log.js";
-import type { Runtime } from "../../runtime/runtime.js";
 import { failedWith } from "../../store/store-error.js";
 import { RevocationsLost } from "./crl-writer.js";
 
@@ -65,33 +62,4 @@ export function verdictOn(
     reason: "Published",
     message: url ? `The CRL is at ${url}${crlPath(ca)}` : "The CRL is up to date",
   };
-}
-
-/** Makes an issuer's `CRLPublished` say this, or without a verdict takes it away. Tells whether it wrote. */
-export async function showVerdict(
-  { store, clock }: Runtime,
-  issuer: Issuer,
-  verdict?: CrlState,
-): Promise<boolean> {
-  const { metadata, status } = issuer;
-  const kind = metadata.namespace ? Issuer : ClusterIssuer;
-  if (!verdict) {
-    if (!conditionOf(issuer, CRL_PUBLISHED)) return false;
-    const conditions = status?.conditions?.filter(({ type }) => type !== CRL_PUBLISHED);
-    const patch = { metadata: { resourceVersion: metadata.resourceVersion }, status: { conditions } };
-    await store.patch(kind, metadata, patch, { subresource: "status" });
-    return true;
-  }
-
-  const condition: Condition = {
-    type: CRL_PUBLISHED,
-    status: verdict.reason === "Published" ? "True" : "False",
-    ...verdict,
-    observedGeneration: metadata.generation,
-  };
-  // Scripts read `conditions[0]`, so `Ready` must come first.
-  if (!conditionOf(issuer, "Ready") || alreadySays(issuer, condition)) return false;
-  const fields = { status: { conditions: [transition(issuer, condition, clock.now())] } };
-  await store.apply(kind, metadata, fields, { fieldOwner: "certloom-crls", subresource: "status" });
-  return true;
 }

@@ -1,5 +1,5 @@
 import type { Issuer } from "../../api/cert-manager/issuer.js";
-import { CRL_PUBLISHED } from "../../api/certloom/crl.js";
+import { CA_REVOKED, CRL_PUBLISHED } from "../../api/certloom/crl.js";
 import { conditionOf } from "../../api/condition.js";
 import type { ConfigMap } from "../../api/kubernetes/core.js";
 import { keyOf, type ObjectRef, refOf } from "../../api/object.js";
@@ -7,7 +7,7 @@ import { publicKeySha256 } from "../../authority/history/entry.js";
 import { DeviceError, RETRY_DEVICE } from "../../authority/keys/device-driver.js";
 import { type CrlRecord, caIdOf, readCrlRecord } from "../../authority/revocation/crl-record.js";
 import type { FollowedRevocations } from "../../authority/revocation/index.js";
-import { caKeyOfPart } from "../../authority/revocation/revocations.js";
+import { caKeyOfPart, holdsCompromisedKeys } from "../../authority/revocation/revocations.js";
 import type { Index } from "../../runtime/cache.js";
 import type { Outcome } from "../../runtime/controller.js";
 import type { Runtime } from "../../runtime/runtime.js";
@@ -15,10 +15,12 @@ import { perTerm } from "../../runtime/term.js";
 import { type Watch, watch } from "../../runtime/watch.js";
 import { failedWith } from "../../store/store-error.js";
 import { earliest, later, MINUTE } from "../../time/clock.js";
-import { type CrlCheck, isCrlRefused, showVerdict, verdictOn } from "./condition.js";
+import { type CrlCheck, isCrlRefused, verdictOn } from "./condition.js";
 import { hasOtherHolder } from "./crl-schedule.js";
 import { CrlWriter, RevocationsLost } from "./crl-writer.js";
 import type { HeldCa, HeldCas, RevocationSigners } from "./issuer-cas.js";
+import { setIssuerCondition } from "./issuer-status.js";
+import { revokedCaIn } from "./revoked-ca.js";
 
 /** How CRLs are published. */
 export interface CrlOptions {
@@ -73,12 +75,14 @@ class CrlReconciler {
 
   watches(): Watch[] {
     const { cache } = this.#stored;
-    const recordsOfKey = cache.index((configMap) => {
-      const record = readCrlRecord(configMap);
-      return record ? [publicKeySha256(record.path[0])] : [];
-    });
+    // What a CA revokes concerns its own CRL, and each CA below it, which may be the one that is revoked.
+    const recordsUnder = cache.index(
+      (configMap) => readCrlRecord(configMap)?.path.map(publicKeySha256) ?? [],
+    );
+    const recordsFor = (configMap: ConfigMap): readonly ConfigMap[] =>
+      holdsCompromisedKeys(configMap) ? cache.list() : recordsUnder(caKeyOfPart(configMap) ?? "");
     const concerned = (configMap: ConfigMap): ObjectRef[] =>
-      [configMap, ...recordsOfKey(caKeyOfPart(configMap) ?? "")].flatMap(issuersOf).map(refOf);
+      [configMap, ...recordsFor(configMap)].flatMap(issuersOf).map(refOf);
     return [...this.#cas.watches(), watch(cache, concerned, { urgent: true })];
   }
 
@@ -98,7 +102,10 @@ class CrlReconciler {
     const race = errors.find((error) => failedWith(error, "Conflict", "AlreadyExists"));
     if (race) throw race;
     const crls = { errors, incomplete: this.#incomplete(name), hasCrl: this.#recordsOf(name).length > 0 };
-    if (issuer) await this.#report(issuer, held && { ...held, ...crls });
+    if (issuer) {
+      await this.#reportCrl(issuer, held && { ...held, ...crls });
+      await this.#reportRevokedCa(issuer, held);
+    }
     const unexpected = errors.find(
       (error) => !(error instanceof RevocationsLost || error instanceof DeviceError || isCrlRefused(error)),
     );
@@ -152,18 +159,36 @@ class CrlReconciler {
       .filter(({ path, lines }) => this.#stored.revocations.linesOf(publicKeySha256(path[0])).length > lines);
   }
 
-  async #report(issuer: Issuer, findings: CrlCheck | undefined): Promise<void> {
+  async #reportCrl(issuer: Issuer, findings: CrlCheck | undefined): Promise<void> {
     // Of an issuer that never had a CA, `Ready` says all.
     if (findings && "problem" in findings.active && !conditionOf(issuer, CRL_PUBLISHED)) return;
 
     const { url } = this.#options;
     const verdict = findings && verdictOn(findings, { namespace: this.#stored.namespace, url });
-    const isNews = await showVerdict(this.#runtime, issuer, verdict);
+    const status = verdict?.reason === "Published" ? "True" : "False";
+    const isNews = await setIssuerCondition(
+      this.#runtime,
+      issuer,
+      CRL_PUBLISHED,
+      verdict && { status, ...verdict },
+    );
     // Those who make no use of revocation get no warnings about it.
     const isInUse =
       url !== undefined || this.#recordsOf(keyOf(issuer.metadata)).some(({ record }) => record.lines > 0);
     if (isNews && isInUse && verdict && verdict.reason !== "Published") {
       this.#runtime.events.warning(issuer, verdict.reason, verdict.message);
     }
+  }
+
+  async #reportRevokedCa(issuer: Issuer, held: HeldCas | undefined): Promise<void> {
+    const path = held && "path" in held.active ? held.active.path : undefined;
+    const revoked = path && revokedCaIn(path, this.#stored.revocations);
+    const isNews = await setIssuerCondition(
+      this.#runtime,
+      issuer,
+      CA_REVOKED,
+      revoked && { status: "True", ...revoked },
+    );
+    if (isNews && revoked) this.#runtime.events.warning(issuer, CA_REVOKED, revoked.message);
   }
 }
