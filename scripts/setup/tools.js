@@ -21,6 +21,8 @@ const debianPackages = {
   setpriv: "util-linux",
   taskset: "util-linux",
   unzip: "unzip",
+  zsh: "zsh",
+  fish: "fish",
   chromium: "chromium",
   prometheus: "prometheus",
   promtool: "prometheus",
