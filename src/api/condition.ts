@@ -26,7 +26,7 @@ export function isTrue(object: WithConditions | undefined, type: string): boolea
   return conditionOf(object, type)?.status === "True";
 }
 
-/** `next` with its transition time: that of the object's condition while the status stays, else `now`. */
+/** `next` with its transition time: the existing time if the status is unchanged, otherwise `now`. */
 export function transition(object: WithConditions | undefined, next: Condition, now: Date): Condition {
   const current = conditionOf(object, next.type);
   const since = current?.status === next.status ? current.lastTransitionTime : undefined;
@@ -39,7 +39,9 @@ export function withCondition(conditions: readonly Condition[] = [], next: Condi
   return index < 0 ? [...conditions, next] : conditions.with(index, next);
 }
 
-/** The patch of a status that sets one condition. A list is patched whole, so it holds only for this version. */
+/**
+ * The status patch that sets one condition. It replaces the whole list, so it requires this resource version.
+ */
 export function conditionPatch(
   object: KubeObject & WithConditions,
   next: Condition,

@@ -4,8 +4,8 @@ const HASH_LENGTH = 10;
 const LONGEST_LABEL = 63;
 
 /**
- * A name for an object that we make: `stem`, cut to fit `limit`, then a hash of `identity`.
- * The same input always gives the same name, so a create that is tried twice makes one object.
+ * A name for an object that we create: `stem`, cut to fit `limit`, then a hash of `identity`. The same input
+ * always gives the same name, so retrying a create cannot make a second object.
  */
 export function generatedName(
   stem: string,

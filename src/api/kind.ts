@@ -4,7 +4,7 @@ import type { KubeObject } from "./object.js";
 export interface Problem {
   /** The way to the field from the top of the object, such as `["spec", "dnsNames", 0]`. */
   readonly path: readonly (string | number)[];
-  /** A whole sentence that names the field and the cure. */
+  /** A whole sentence that names the field and says how to fix it. */
   readonly message: string;
 }
 

@@ -9,7 +9,9 @@ import { DECIDED_BY } from "./policy/approval.js";
 
 const REQUESTER_FIELDS = ["username", "uid", "groups", "extra"];
 
-/** Not every cluster can fill these fields in, so each is either left out or true. */
+/**
+ * Not every cluster can fill in the requester's fields. So each must be absent, or match the real requester.
+ */
 const requester: AdmissionPolicy = {
   name: "certloom-request-requester",
   resource: "certificaterequests",
@@ -44,7 +46,7 @@ const deciderOf = (object: string): string =>
 const mayApprove = (signer: string): string =>
   `authorizer.group('cert-manager.io').resource('signers').name(${signer}).check('approve').allowed()`;
 
-/** Variables are evaluated on first use, so a write that decides nothing never asks the authorizer. */
+/** Variables are evaluated on first use, so the authorizer is asked only when a write approves or denies. */
 const approval: AdmissionPolicy = {
   name: "certloom-request-approval",
   resource: "certificaterequests/status",

@@ -15,7 +15,7 @@ export interface AddressOptions {
   /** The Pod that this process runs in. */
   readonly pod?: ObjectRef;
   readonly internalNodeAddress: boolean;
-  /** Whether Pods may be watched. If not, they are asked for once a minute. */
+  /** Whether we may watch Pods. If not, they are listed once a minute. */
   readonly podList: boolean;
 }
 

@@ -11,7 +11,7 @@ export interface NginxOptions {
   readonly annotationPrefix: string;
   readonly passthrough: boolean;
   readonly watchedNamespace?: string;
-  /** Whether the dialect reads a key of the global ConfigMap, or warns of it by itself. */
+  /** Whether this dialect handles a key of the global ConfigMap, by reading it or by warning about it. */
   knowsKey(name: string): boolean;
   adjustProxy(proxy: ProxySettings, view: View): void;
 }
@@ -36,7 +36,7 @@ export interface SourceOptions {
   /** An `ingressClassName` equal to `ingressClass` needs no IngressClass. */
   readonly classByName: boolean;
   readonly ingressClassApi: boolean;
-  /** Where the ConfigMaps that IngressClasses name are, unless they say. */
+  /** The namespace of a ConfigMap that an IngressClass names without giving a namespace. */
   readonly controllerNamespace: string;
   readonly annotationPrefixes: readonly string[];
   readonly configMap?: ObjectRef;
@@ -45,7 +45,7 @@ export interface SourceOptions {
   readonly tcpServices?: ObjectRef;
   readonly defaultBackend?: ObjectRef;
   readonly defaultCertificate?: ObjectRef | { readonly file: string };
-  /** With it, each Gateway has a Service of its own, which leads to ports of this range. */
+  /** If set, each Gateway gets its own Service, which forwards to proxy ports in this range. */
   readonly gatewayServices?: PortRange;
   readonly endpointSlices: boolean;
   readonly sortEndpointsBy: "endpoint" | "ip" | "name" | "random";

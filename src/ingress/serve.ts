@@ -23,9 +23,9 @@ export interface ServeOptions {
   readonly moreSources?: readonly Source[];
   /** Called whenever HAProxy serves all that has been built. */
   readonly updated?: (ports: Ports) => void;
-  /** Gives a port on 127.0.0.1 to which ACME challenges for every host are sent. It is asked once. */
+  /** Returns a port on 127.0.0.1 that receives the ACME challenges for every host. It is called once. */
   readonly challengePort?: () => Promise<number | undefined>;
-  /** How long to wait for more changes after a first. */
+  /** After a change, how long to wait for more changes before updating. */
   readonly waitBeforeUpdate: number;
   /** The least time from one update to the next. */
   readonly updateInterval: number;
@@ -34,7 +34,9 @@ export interface ServeOptions {
   readonly responseTimeBuckets: readonly number[];
 }
 
-/** Has every replica of a runtime serve traffic through HAProxy. It gives what keeps this one from serving. */
+/**
+ * Makes every replica serve traffic through HAProxy. `notReady` lists why this replica is not serving yet.
+ */
 export function serveIngresses(runtime: Runtime, options: ServeOptions): { notReady(): string[] } {
   const { log, events } = runtime;
   const metrics = proxyMetrics(runtime.metrics, options.responseTimeBuckets);

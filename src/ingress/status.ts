@@ -7,7 +7,7 @@ import type { PublishedAddresses } from "./addresses.js";
 import type { SourceOptions } from "./options.js";
 import { isOurs } from "./sources/ingress-class.js";
 
-/** What statuses are written from. */
+/** Options for writing the status of Ingresses. */
 export interface StatusOptions {
   readonly sources: SourceOptions;
   readonly addresses: PublishedAddresses;
@@ -21,7 +21,7 @@ const textOf = (addresses: readonly LoadBalancerAddress[] = []): string =>
     .sort()
     .join();
 
-/** Has the leader write the proxy's addresses into the status of each Ingress that it serves. */
+/** Makes the leader write the proxy's addresses into the status of each Ingress that it serves. */
 export function addIngressStatus(
   runtime: Runtime,
   { sources, addresses, withdrawOnStop }: StatusOptions,
@@ -56,7 +56,8 @@ export function addIngressStatus(
         await write(ingress, current);
         return;
       }
-      // One that has gone to another controller loses our addresses, unless that one has written its own.
+      // If an Ingress has moved to another controller, remove our addresses, unless it already shows new
+      // ones.
       const showsOurs = textOf(ingress?.status?.loadBalancer?.ingress) === textOf(current);
       if (ingress && served.has(keyOf(ref)) && showsOurs) await write(ingress, []);
       served.delete(keyOf(ref));

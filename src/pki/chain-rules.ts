@@ -31,7 +31,7 @@ export function authorityProblem(certificate: ParsedCertificate): string | undef
   return undefined;
 }
 
-/** Why these CAs, the direct issuer first, may not vouch for `holder`: name constraints or path length. */
+/** Why these CAs, the direct issuer first, may not issue `holder`: name constraints or path length. */
 export function constraintViolation(holder: Named, cas: readonly ParsedCertificate[]): string | undefined {
   let casBelow = holder.isCA ? 1 : 0;
   for (const ca of cas) {

@@ -4,7 +4,9 @@ import { Tag } from "./der.js";
 import { isEmptySubject, readSubject, sameName } from "./subject.js";
 import { isKeyUsage } from "./usages.js";
 
-/** Why some clients refuse a certificate that is otherwise in order, with the cure. Nothing if they do not. */
+/**
+ * Returns why some clients refuse an otherwise valid certificate, and how to fix it. Nothing if none does.
+ */
 type Check = (certificate: ParsedCertificate) => string | undefined;
 
 const STRICT = "strict clients, such as Python 3.13 and `openssl verify -x509_strict`, refuse";
@@ -38,7 +40,10 @@ const noAuthorityKeyId: Check = (certificate) =>
 const URI_CHARACTERS =
   /^[a-z][-+.a-z0-9]*:(?!\/\/$|#)(\/\/\[[0-9a-f:.]+\])?(?:[-\w.~!$&'()*+,;=:@/?]|%[0-9a-f]{2})*(#(?:[-\w.~!$&'()*+,;=:@/?]|%[0-9a-f]{2})*)?$/i;
 
-/** Java passes over names that it cannot read, unless they are critical, as they are beside an empty subject. */
+/**
+ * Java ignores names that it cannot parse, unless the extension is critical. It is critical when the subject
+ * is empty.
+ */
 const unreadableUri: Check = ({ subject, names }) => {
   const uri = isEmptySubject(subject) && names.uris.find((each) => !URI_CHARACTERS.test(each));
   return uri

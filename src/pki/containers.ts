@@ -3,7 +3,9 @@ import { readPkcs12 } from "./keystore/pkcs12-reader.js";
 import { type PemBlock, readPem, writePem } from "./pem.js";
 import { PkiError } from "./pki-error.js";
 
-/** A file's certificates, keys and requests as plain PEM, with the form that the file had if that was another. */
+/**
+ * A file's certificates, keys and requests as plain PEM, and the file's original format if that was not PEM.
+ */
 export interface Unpacked {
   readonly pem: Buffer;
   readonly form?: "DER" | "PKCS#7" | "PKCS#12" | "TRUSTED CERTIFICATE";
@@ -13,10 +15,14 @@ const SIGNED_DATA = "1.2.840.113549.1.7.2";
 const PKCS7_LABELS = ["PKCS7", "CMS"];
 const TRUSTED = "TRUSTED CERTIFICATE";
 
-/** Reads the other forms in which people keep certificates. Plain PEM, and what is none of them, stays as it is. */
+/**
+ * Converts other formats, such as DER and PKCS#12, to PEM. Plain PEM and unrecognised input are returned
+ * unchanged.
+ */
 export async function unpack(bytes: Buffer, password = ""): Promise<Unpacked> {
   if (!isBinaryAsn1(bytes)) return unpackPem(bytes);
-  // Version 3 begins a PKCS#12 file, and nothing else here. It may be BER, which only its own reader takes.
+  // Of the formats read here, only PKCS#12 begins with version 3. It may be BER, which only its own reader
+  // accepts.
   if (/^30(?:8[0-4](?:..){0,4}?|..)020103/.test(bytes.toString("hex", 0, 9))) {
     return { pem: joined(await readPkcs12(bytes, password)), form: "PKCS#12" };
   }
@@ -26,7 +32,7 @@ export async function unpack(bytes: Buffer, password = ""): Promise<Unpacked> {
   return { pem: joined([{ label: labelOf(fields), der: bytes }]), form: "DER" };
 }
 
-/** A SEQUENCE begins with the character "0", but no text goes on as it does. */
+/** The tag of a SEQUENCE is also the character "0", so the next bytes are needed to tell ASN.1 from text. */
 function isBinaryAsn1(bytes: Buffer): boolean {
   const [tag, length = 0, firstInside] = bytes;
   return tag === Tag.sequence && ((length >= 0x80 && length <= 0x84) || firstInside === Tag.integer);

@@ -165,7 +165,8 @@ export function parseCrl(der: Buffer): ParsedCrl {
   const extensions = readExtensions(wrapper && decode(wrapper.content));
   const number = extensions.get(CrlExtensionId.number)?.value;
   const entries = readEntries(optional.find(({ tag }) => tag === Tag.sequence));
-  // A distribution point only narrows which certificates the list covers. What it lists is revoked all the same.
+  // A distribution point only limits which certificates the CRL covers. The ones that it lists are still
+  // revoked.
   const unsupported = criticalAmong(extensions, [CrlExtensionId.issuingDistributionPoint]);
 
   return {
@@ -197,7 +198,7 @@ export function isCrlOf(crl: ParsedCrl, ca: ParsedCertificate): boolean {
   }
 }
 
-/** Why a CRL cannot be believed at `now` about the certificates of `ca`, if it cannot (RFC 5280, 6.3.3). */
+/** Why a CRL cannot be trusted at `now` for the certificates of `ca`, if it cannot (RFC 5280, 6.3.3). */
 export function crlProblem(crl: ParsedCrl, ca: ParsedCertificate, now: Date): string | undefined {
   if (!isCrlOf(crl, ca)) return `the CRL was not signed by ${certificateLabel(ca)}`;
   if (!allowsCrlSigning(ca.usages)) return `${certificateLabel(ca)} lacks the usage "crl sign"`;

@@ -70,7 +70,10 @@ function readAt(bytes: Buffer, start: number, limit: number): Element {
   return new Element(tag, bytes, start, contentStart, end);
 }
 
-/** Reads the one value that fills `bytes`. Nothing here recurses, so nesting costs nothing. */
+/**
+ * Reads the one value that fills `bytes`. It does not recurse, so deeply nested input cannot overflow the
+ * stack.
+ */
 export function decode(bytes: Buffer): Element {
   const element = readAt(bytes, 0, bytes.length);
   if (element.end !== bytes.length) throw malformed();

@@ -29,8 +29,8 @@ const cores = availableParallelism();
 const poolSize = Number(process.env.UV_THREADPOOL_SIZE) || 4;
 const slots = (most: number): FairLimit => new FairLimit(Math.max(1, Math.floor(most)));
 
-// Each range of sizes has slots of its own, so a key never waits for a much slower one.
-// The cores and the thread pool belong to the whole process, and so do these limits.
+// Each range of key sizes has its own concurrency limit, so a key never waits for a much slower one. The
+// limits are global, because the whole process shares the cores and the thread pool.
 /** Threads of libuv's pool. File access and DNS look-ups share that pool, so one thread stays free. */
 const usualKeys = slots(Math.min(cores, poolSize - 1));
 /** Child processes, for keys of up to 4096 bits, which take seconds. */
@@ -44,8 +44,8 @@ export function isSlowKey({ algorithm, size }: KeySpec): boolean {
 }
 
 /**
- * Makes a key. An RSA key is made off the main thread, when the turn of its `place` has come.
- * `signal` drops one that waits for its turn, and stops a slow one that is being made.
+ * Generates a key. RSA keys are queued by `place` and generated off the main thread. `signal` cancels a key
+ * that is still queued, and stops a slow one that is being generated.
  */
 export async function generateKey(
   spec: KeySpec,
@@ -53,7 +53,7 @@ export async function generateKey(
   place: QueuePosition = { tenant: "", priority: "ordinary" },
 ): Promise<PrivateKey> {
   const { algorithm, size } = spec;
-  // A key on a curve costs less than handing the job to another thread would.
+  // Generating an elliptic-curve key is faster than handing the job to another thread.
   if (algorithm === "Ed25519") return toPrivateKey(generateKeyPairSync("ed25519").privateKey);
   if (algorithm === "ECDSA")
     return toPrivateKey(generateKeyPairSync("ec", { namedCurve: `P-${size}` }).privateKey);

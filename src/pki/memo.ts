@@ -1,11 +1,14 @@
 const mostResults = 512;
-/** The length of all keys together. A result is about as large as the text that it was read from. */
+/**
+ * The limit on the total length of all keys. It bounds memory too, since a result is about as large as its
+ * key.
+ */
 const mostText = 2 ** 20;
 
 /**
- * Remembers what a pure function gave, by `keyOf` its argument. The same few OIDs and roots come
- * with every certificate; input that never repeats merely empties the memory from time to time.
- * Results are shared, so they must not be changed.
+ * Caches the results of a pure function, keyed by `keyOf` its argument. This helps because the same few OIDs
+ * and roots come with every certificate. The cache is emptied when it is full. Results are shared, so they
+ * must not be changed.
  */
 export function memo<Argument, Result>(
   keyOf: (argument: Argument) => string,

@@ -36,7 +36,7 @@ interface SubtreeKind {
   read(content: Buffer): string;
   namesOf(named: Named): readonly string[];
   contains(subtree: string, name: string): boolean;
-  /** Whether a name stands for several, of which some are in the subtree. */
+  /** Whether a wildcard name matches at least one name in the subtree. */
   overlaps?(subtree: string, name: string): boolean;
 }
 
@@ -59,7 +59,10 @@ function inDomain(subtree: string, host: string): boolean {
   return matchesHost(subtree, host) || matchesHost(`.${subtree}`, host);
 }
 
-/** OpenSSL holds a leaf's common name to DNS constraints if it looks like a host and no DNS name is given. */
+/**
+ * OpenSSL applies DNS constraints to a leaf's common name if it looks like a host and the leaf has no DNS
+ * name.
+ */
 function hostNames({ subject, names, isCA }: Named): readonly string[] {
   if (isCA || names.dnsNames.length > 0) return names.dnsNames;
   const { commonName } = subjectFields(subject);

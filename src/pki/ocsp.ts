@@ -143,7 +143,7 @@ function readBasicResponse(der: Buffer): Buffer {
   return required(content, Tag.octetString).content;
 }
 
-/** More certificates than any responder sends. Each costs a signature check. */
+/** An upper limit, above what any real responder sends. Each certificate costs a signature check. */
 const MOST_SIGNERS = 10;
 
 /** Whether the CA signed a response, or a responder that the CA certified for it (RFC 6960, 4.2.2.2). */

@@ -23,7 +23,10 @@ export interface CertificateProfile {
   /** DER. */
   readonly subject: Buffer;
   readonly names: Names;
-  /** When written, none means the defaults (see `effectiveUsages`). When parsed, exactly those encoded. */
+  /**
+   * When writing, an empty list means the defaults (see `effectiveUsages`). After parsing, it has exactly
+   * what was encoded.
+   */
   readonly usages: readonly Usage[];
   readonly isCA: boolean;
   /** How many CAs may stand below this one. */

@@ -148,7 +148,7 @@ function toJwk(spki: Buffer): JsonWebKey | undefined {
   return undefined;
 }
 
-/** A key that `node:crypto` can verify with. A JWK spares the search through OpenSSL 3's decoders. */
+/** A key that `node:crypto` can verify with. Importing a JWK avoids OpenSSL 3's slow search for a decoder. */
 export function importPublicKey(spki: Buffer): KeyObject {
   const jwk = toJwk(spki);
   return createPublicKey(jwk ? { key: jwk, format: "jwk" } : { key: spki, format: "der", type: "spki" });

@@ -37,8 +37,8 @@ const NAME_KINDS = new Map([
 ]);
 
 /**
- * What a request holds that `parseRequest` passes over, each as a phrase. Our own CAs copy the
- * subject as it is, and another CA may copy any of the rest.
+ * Describes the content of a request that `parseRequest` ignores. It matters because our own CAs copy the
+ * subject unchanged, and another CA may copy any of the rest.
  */
 export function hiddenContent({ der, subject }: ParsedRequest): string[] {
   const [, , , attributes] = children(readSigned(der).body);

@@ -33,7 +33,7 @@ const algorithmNames = new Map(
   Object.entries(algorithms).map(([name, { id }]) => [id as string, name as SignatureAlgorithm]),
 );
 
-/** Verified, because old roots and some company CAs use them, but never made. */
+/** We verify these, because old roots and some company CAs use them. We never sign with them. */
 const sha1Algorithms = ["1.2.840.113549.1.1.5", "1.2.840.10045.4.1"];
 const rsaPss = "1.2.840.113549.1.1.10";
 const pssHashes: Readonly<Record<string, string>> = {

@@ -69,7 +69,8 @@ function urlExtensions({
 }
 
 function keyIdExtensions({ profile, spki }: CertificateTemplate, certificate: ParsedCertificate | undefined) {
-  // Where a leaf has its CA's subject, only the two identifiers tell OpenSSL that it is not self-signed.
+  // If a leaf has the same subject as its CA, OpenSSL needs both key identifiers to see that it is not
+  // self-signed.
   const isNamesake = certificate !== undefined && sameName(certificate.subject, profile.subject);
   const authorityKeyId =
     certificate?.subjectKeyId ?? (isNamesake ? keyIdentifier(certificate.spki) : undefined);

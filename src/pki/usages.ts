@@ -42,7 +42,7 @@ function canonical(usages: readonly Usage[]): Usage[] {
   return [...new Set(usages.map((usage) => synonyms.get(usage) ?? usage))];
 }
 
-/** What a spec's `usages` and `isCA` come to: the defaults if it lists none, and `cert sign` for a CA. */
+/** The usages for a spec's `usages` and `isCA`: the defaults if it lists none, plus `cert sign` for a CA. */
 export function effectiveUsages(usages: readonly Usage[] | undefined, isCA = false): Usage[] {
   const listed = usages?.length ? usages : ["digital signature", "key encipherment"];
   return canonical(isCA ? [...listed, "cert sign"] : listed);

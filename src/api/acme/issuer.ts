@@ -5,7 +5,10 @@ import { among, filled, implies, not } from "../schema/predicate.js";
 import { withRules } from "../schema/rule.js";
 import { solver } from "./solver.js";
 
-/** The API server prices CEL rules by the longest list that a schema allows. */
+/**
+ * The API server estimates a CEL rule's cost from the longest list that the schema allows, so lists need a
+ * limit.
+ */
 const MOST_SOLVERS = 1000;
 
 const externalAccountBinding = z.object({

@@ -14,7 +14,10 @@ const serverWait = z.object({
 });
 export type ServerWait = z.infer<typeof serverWait>;
 
-/** The wait that a server has asked for, until it is over. `wait` is the object's stored one unless given. */
+/**
+ * The wait that an ACME server asked for, or nothing once it is over. `wait` defaults to the one stored on
+ * the object.
+ */
 export function serverWaitOf(
   object: KubeObject,
   now: Date,

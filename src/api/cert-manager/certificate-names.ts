@@ -4,7 +4,10 @@ import { among, anyOf, filled, implies, not, present } from "../schema/predicate
 import { type Rule, withRules } from "../schema/rule.js";
 import * as syntax from "./name-syntax.js";
 
-/** The API server prices CEL rules by the longest list that a schema allows. */
+/**
+ * The API server estimates a CEL rule's cost from the longest list that the schema allows, so lists need a
+ * limit.
+ */
 function listOf<Item extends z.ZodType>(item: Item, most = 1000): z.ZodOptional<z.ZodArray<Item>> {
   return z.array(item).max(most).optional();
 }

@@ -8,8 +8,8 @@ import { CERT_MANAGER_GROUP, issuerRef, issuerRefSelectors } from "./issuer-ref.
 import { usages } from "./usages.js";
 
 /**
- * `CERTIFICATE REQUEST` in base64, at each of its three alignments. CEL cannot look for it,
- * since the API server decodes bytes for CEL with the URL-safe alphabet and fails on `+` and `/`.
+ * `CERTIFICATE REQUEST` in base64, at each of its three alignments. This is a pattern and not a CEL rule,
+ * because the API server decodes bytes for CEL with the URL-safe alphabet and fails on `+` and `/`.
  */
 const PEM_LABEL = [0, 1, 2]
   .map((skipped) => Buffer.from("CERTIFICATE REQUEST".slice(skipped, skipped + 15)).toString("base64"))

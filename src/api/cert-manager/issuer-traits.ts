@@ -2,11 +2,13 @@ import type { Issuer } from "./issuer.js";
 
 /** How an issuer behaves, for those who ask it for certificates. Nothing is assumed of an external one. */
 export interface IssuerTraits {
-  /** It signs with a key of ours and by our clock: exactly what it is asked, and it names its CA. */
+  /** It signs in this process, with our clock. It signs exactly what is requested, and returns its CA. */
   readonly signsLocally?: boolean;
-  /** A second signature costs nothing, so a request may be lost in a crash. */
+  /** Signing again costs nothing, so it is acceptable to lose a request in a crash. */
   readonly isFreeToRepeat?: boolean;
-  /** It soon says something about a request, so silence only means that the request is in our own queues. */
+  /**
+   * It updates a request's status quickly. So a request without a status is only waiting in our own queues.
+   */
   readonly isQuickToAnswer?: boolean;
   /** Its server counts failed attempts against a limit. */
   readonly limitsFailures?: boolean;

@@ -21,7 +21,7 @@ export const literalSubject = withRules(z.string().max(4096), [
   },
 ]);
 
-/** Private CAs sign names that no DNS has, so this asks only for what X.509 can hold. */
+/** Private CAs sign names that are not valid in DNS, so this requires only what X.509 can encode. */
 export const dnsName = withRules(z.string().max(255), [
   patternRule("^[ -~]+$", "must be a name in ASCII: write an international one in punycode (xn--)"),
 ]);

@@ -91,10 +91,10 @@ const status = z
 export type CertificateRevocationSpec = z.infer<typeof spec>;
 export type CertificateRevocationStatus = z.infer<typeof status>;
 
-/** The reason of `Ready` while a revocation is under way. Any other is its outcome. */
+/** The reason of `Ready` while a revocation is in progress. Any other reason is a final outcome. */
 export const WORKING = "Working";
 
-/** Somebody's wish to revoke certificates, and to replace those that are in use. */
+/** A user's request to revoke certificates, and to replace those that are in use. */
 export type CertificateRevocation = Resource<CertificateRevocationSpec, CertificateRevocationStatus>;
 export const CertificateRevocation = defineKind({
   group: "certloom.dev",

@@ -11,7 +11,10 @@ export const historyAnnotations = {
   lastExpiry: "certloom.dev/last-expiry",
 } as const;
 
-/** On the batches of an operator that is kept to one namespace: that namespace. It prunes no others. */
+/**
+ * On the batches of an operator that watches one namespace: that namespace. Such an operator prunes only its
+ * own batches.
+ */
 export const HISTORY_NAMESPACE_LABEL = "certloom.dev/namespace";
 
 const spec = withRules(

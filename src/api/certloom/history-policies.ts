@@ -3,8 +3,9 @@ import type { KubeObject } from "../object.js";
 import { HISTORY_NAMESPACE_LABEL } from "./history-batch.js";
 
 /**
- * RBAC cannot limit a right to a label. Without this, whoever can run a Pod beside an operator that is kept
- * to one namespace could use its ServiceAccount to erase the history of all others.
+ * RBAC cannot limit a permission to objects with a label. Without this policy, anyone who can run a Pod
+ * beside a single-namespace operator could use its ServiceAccount to erase the history of all other
+ * namespaces.
  */
 const ownBatchesOnly: AdmissionPolicy = {
   name: "certloom-history-deletion",

@@ -11,7 +11,7 @@ export function keyDeviceOf({ metadata: { namespace, annotations } }: Certificat
   return name === undefined ? undefined : { namespace, name };
 }
 
-/** What a Certificate asks for that a key in a device cannot give, if anything. */
+/** Why a Certificate's spec cannot be met with a key in a device, if it cannot. */
 export function keyDeviceProblem(certificate: Certificate): string | undefined {
   const device = keyDeviceOf(certificate);
   const { metadata, spec } = certificate;

@@ -78,7 +78,7 @@ export function answerOf(request: RevocationRequest): { reason: RevokedReason; m
   return condition && { reason: condition.reason as RevokedReason, message: condition.message ?? "" };
 }
 
-/** Whether the issuer has had its last word. */
+/** Whether the issuer's answer is final. */
 export function isAnswered(request: RevocationRequest): boolean {
   const reason = answerOf(request)?.reason;
   return reason === "Revoked" || reason === "Failed" || reason === "Unsupported";

@@ -13,7 +13,7 @@ export const rotationAnnotations = {
   rate: "certloom.dev/rotation-rate",
   /** The SHA-256 fingerprints of CA certificates to be dropped without any wait. */
   distrust: "certloom.dev/rotation-distrust",
-  /** How long a step waits for holdouts, as a Go duration. */
+  /** How long a step waits for objects that have not caught up, as a Go duration. */
   deadline: "certloom.dev/rotation-deadline",
   /** The objects that are not waited for: `NAMESPACE/NAME`, `NAME`, or all of a namespace. */
   passOver: "certloom.dev/rotation-pass-over",
@@ -28,7 +28,7 @@ export const rotatingReasons = {
   Trust: "True",
   Reissue: "True",
   Retire: "True",
-  /** An annotation or a Secret is at fault, and nothing moves until it is mended. */
+  /** An annotation or a Secret is invalid. The rotation pauses until it is fixed. */
   Blocked: "Unknown",
 } as const;
 export type RotatingReason = keyof typeof rotatingReasons;
@@ -36,7 +36,10 @@ export type RotatingReason = keyof typeof rotatingReasons;
 /** The reason of `Issuing` on a Certificate that a rotation re-issues. */
 export const CA_ROTATED = "CARotated";
 
-/** The type of a Certificate's condition that is there, and `True`, while its issuer signs with another CA. */
+/**
+ * A Certificate's condition. It is present and `True` while its issuer signs with a different CA than the one
+ * that signed it.
+ */
 export const CA_CHANGED = "CAChanged";
 
 /** Whether an issuer is a CA issuer that rotates in stages. */

@@ -23,11 +23,14 @@ export type ServedReason = keyof typeof servedReasons;
 export const SERVED_CHECK_ANNOTATION = "certloom.dev/served-check";
 
 const servedCheck = z.object({
-  /** The certificate that was looked for. Without it, a renewal would inherit the verdict on the one before. */
+  /**
+   * The serial number that was looked for. It keeps a renewed certificate from inheriting the old one's
+   * result.
+   */
   serial: z.string(),
-  /** When the first of the other certificates that servers present expires. */
+  /** The earliest expiry among the outdated certificates that servers still present. */
   staleExpires: z.coerce.date().optional(),
-  /** The first few places that are not in order, each with the object that names it. */
+  /** The first few places that failed the check, each with the object that names it. */
   faults: z.array(z.object({ source: z.string(), message: z.string() })),
 });
 export type ServedCheck = z.infer<typeof servedCheck>;
@@ -38,8 +41,9 @@ export function servedCheckOf(certificate: KubeObject): ServedCheck | undefined 
 }
 
 /**
- * What is known of where the certificate with this serial number, the one now in the Secret, is served.
- * `nowhere`: no place is known, or checks are off. `unchecked`: the verdict is on an earlier certificate.
+ * Whether servers present the certificate with this serial number, which is the one now in the Secret.
+ * `nowhere`: no server is known, or checks are off. `unchecked`: the last check was of an earlier
+ * certificate.
  */
 export function servedState(
   certificate: KubeObject & WithConditions,

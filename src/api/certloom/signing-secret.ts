@@ -14,12 +14,16 @@ export const signingAnnotations = {
 export const ROTATION_STATE = "rotation.json";
 
 /**
- * On a Certificate's Secret whose `ca.crt` a rotation governs: the fingerprints of the roots taken out.
- * It carries the rotation on to what the Secret feeds: `caBundle` fields, and an intermediate's own leaves.
+ * On a Certificate's Secret whose `ca.crt` a rotation manages: the fingerprints of the removed roots.
+ * Whatever copies roots from the Secret removes them too: `caBundle` fields, and the leaves of an
+ * intermediate CA.
  */
 export const RETIRED_ROOTS_ANNOTATION = "certloom.dev/retired-roots";
 
-/** If a Secret says that a staged issuer signs from it: that issuer, and its CA's Secret. */
+/**
+ * For the Secret that a staged issuer signs from: that issuer, and its CA's Secret. Nothing for other
+ * Secrets.
+ */
 export function signingSecretUser({
   metadata,
 }: KubeObject): { issuer: ObjectRef; caSecret: ObjectRef } | undefined {

@@ -8,7 +8,7 @@ export interface Projection {
   items?: { key: string }[];
 }
 
-/** A volume, as far as it can hold certificates. */
+/** The fields of a volume that can refer to certificates. */
 export interface Volume {
   secret?: { secretName?: string; items?: { key: string }[] };
   configMap?: Projection;
@@ -21,13 +21,13 @@ export interface Volume {
   };
 }
 
-/** A container, as far as its environment can hold certificates. */
+/** The fields of a container's environment that can refer to certificates. */
 export interface Container {
   env?: { valueFrom?: Partial<Record<"secretKeyRef" | "configMapKeyRef", { name?: string; key: string }>> }[];
   envFrom?: { secretRef?: { name?: string }; configMapRef?: { name?: string } }[];
 }
 
-/** A Deployment, StatefulSet or DaemonSet, as far as we read it. */
+/** The fields that we read of a Deployment, StatefulSet or DaemonSet. */
 export interface Workload extends KubeObject {
   spec?: {
     replicas?: number;

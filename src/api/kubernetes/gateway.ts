@@ -45,7 +45,7 @@ export function allowsNamespace(
 ): boolean {
   if (from === "Same") return name === holder.metadata.namespace;
   if (from !== "Selector" || !selector) return from === "All";
-  // A folder's namespaces need no declaring, and have the label that the API server would give them.
+  // In a folder, a namespace need not be declared. Give it the label that the API server would.
   return matchesLabels(selector, { ...labelsOf(name), "kubernetes.io/metadata.name": name });
 }
 
@@ -87,13 +87,15 @@ export interface CertificateRef {
   readonly secret: Required<ObjectRef> | undefined;
 }
 
-/** The certificates that a listener of `holder` ends TLS with. Another namespace's still needs a grant. */
+/**
+ * The certificates that a listener of `holder` terminates TLS with. The caller must check ReferenceGrants.
+ */
 export function certificateRefsOf(holder: Gateway | ListenerSet, { tls }: GatewayListener): CertificateRef[] {
   const refs = tls?.mode === "Passthrough" ? [] : (tls?.certificateRefs ?? []);
   return refs.map((ref) => ({ ref, secret: coreObjectOf(holder, ref, "Secret") }));
 }
 
-/** How one listener fares. */
+/** The status of one listener. */
 export interface ListenerStatus {
   name: string;
   attachedRoutes: number;
@@ -171,7 +173,7 @@ export interface ParentRef extends GatewayObjectRef {
   port?: number;
 }
 
-/** Has the proxy speak TLS to a Service, and says how to verify it. */
+/** Makes the proxy use TLS to a Service, and says how to verify its certificate. */
 export interface BackendTLSPolicy extends KubeObject {
   spec: {
     targetRefs: { group: string; kind: string; name: string; sectionName?: string }[];

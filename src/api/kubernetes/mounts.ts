@@ -17,7 +17,10 @@ export function mountsOf({ spec }: Workload): Mount[] {
   return [...volumes.flatMap(ofVolume), ...[...initContainers, ...containers].flatMap(ofContainer)];
 }
 
-/** Names a mount. Reading other entries makes it another mount: that edit rolls the Pods by itself. */
+/**
+ * Identifies a mount, including its keys. A change of keys counts as a new mount, since that edit restarts
+ * the Pods anyway.
+ */
 export function mountLabel(mount: Mount): string {
   if (mount.kind !== "ClusterTrustBundle")
     return `${mount.kind}/${mount.name}${mount.keys ? `:${mount.keys}` : ""}`;

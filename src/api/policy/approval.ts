@@ -12,7 +12,8 @@ export const POLICY_REASON = "policy.cert-manager.io";
 
 /**
  * The condition that is written together with `Approved` or `Denied`. Its reason is `user:NAME` or
- * `policy:NAME,NAME`. An admission policy keeps it from changing, and a user from naming another.
+ * `policy:NAME,NAME`. An admission policy makes it immutable, and stops a user from writing another user's
+ * name.
  */
 export const DECIDED_BY = "certloom.dev/DecidedBy";
 
@@ -28,23 +29,26 @@ export type Decider =
   | { readonly kind: "policy"; readonly policies: readonly string[] }
   | { readonly kind: "user"; readonly username: string };
 
-/** An approver's word on a request. */
+/** An approver's decision on a request. */
 export interface Decision {
   readonly type: "Approved" | "Denied";
   readonly reason: string;
   readonly message: string;
-  /** Missing if only `reason` tells: for the built-in approver without a policy, and for other programs. */
+  /**
+   * Missing for the built-in approver without a policy, and for other programs. Then only `reason` says who
+   * decided.
+   */
   readonly by?: Decider;
 }
 
 /** Why a request is neither approved nor denied by policy. */
 export interface PolicyWait {
   readonly reason: "NoPolicy" | "PolicyNotUsable" | "PolicyNotReady" | "PoliciesNotLoaded";
-  /** It ends with the cure. */
+  /** It ends by saying how to fix the problem. */
   readonly message: string;
 }
 
-/** Who made a request. An admission policy holds these fields to the truth. */
+/** Who made a request. An admission policy ensures that these fields match the real requester. */
 export type Requester = Pick<CertificateRequestSpec, "username" | "uid" | "groups" | "extra">;
 
 /** The approval or denial of a request, if it has one. */
@@ -75,7 +79,7 @@ export function policyWaitOf(request: CertificateRequest): PolicyWait | undefine
   return condition && { reason: condition.reason as PolicyWait["reason"], message: condition.message ?? "" };
 }
 
-/** The status patch that records a decision. It holds only for this version of the request. */
+/** The status patch that records a decision. It fails if the request has changed since it was read. */
 export function decisionPatch(
   request: CertificateRequest,
   { by, ...decision }: Decision,

@@ -36,8 +36,8 @@ export const bytes = withRules(z.string().meta({ format: "byte" }), [
 export const timeField = z.string().meta({ format: "date-time" });
 
 /**
- * CEL for "`expression` is a duration". Write `comparison || !celIsDuration(…)`: CEL's `||` swallows
- * the error of `duration()` when its other side is true, and a good value is spared the regular expression.
+ * CEL for "`expression` is a duration". Write `comparison || !celIsDuration(…)`. CEL's `||` ignores an error
+ * of `duration()` when its other side is true, and a valid value then skips the regular expression.
  */
 export function celIsDuration(expression: string): string {
   return `${expression}.matches(r"${DURATION_PATTERN}")`;
@@ -62,7 +62,7 @@ export const secretKeyRef = z.object({
 /** Names one entry of a Secret, where the entry has no default. */
 export const secretEntry = secretKeyRef.extend({ key: requiredText("The entry of the Secret.") });
 
-/** As `secretKeyRef`, where programs in Go write an empty name to mean that there is no Secret. */
+/** Like `secretKeyRef`, but the name may be empty. Go programs write an empty name to mean "no Secret". */
 export const blankableSecretKeyRef = secretKeyRef.extend({ name: z.string().describe("The Secret's name.") });
 
 /** A service account whose tokens are requested for a login. */

@@ -9,7 +9,7 @@ export interface Predicate {
   readonly holds: (value: unknown) => boolean;
 }
 
-/** The field is there. Dots lead further down, here and below. */
+/** The field is present. In this file, a field name with dots is a path to a nested field. */
 export function present(field: string): Predicate {
   const path = field.split(".");
   const steps = path.map((_, depth) => `has(self.${path.slice(0, depth + 1).join(".")})`);
@@ -19,7 +19,7 @@ export function present(field: string): Predicate {
   };
 }
 
-/** The field is a string or a list with something in it. Templates leave empty ones behind. */
+/** The field is a non-empty string or list. Templates often produce empty ones, which count as absent. */
 export function filled(field: string): Predicate {
   const path = [...field.split("."), "length"];
   return {

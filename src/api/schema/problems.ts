@@ -65,7 +65,10 @@ function predicate(issue: z.core.$ZodRawIssue): string | undefined {
   }
 }
 
-/** The value at fault in brackets, where it helps. A value of the wrong type may be a password. */
+/**
+ * The invalid value in brackets, for a message. A value of the wrong type is not shown, since it may be a
+ * password.
+ */
 function shownValue({ code, input }: z.core.$ZodIssue): string {
   if (code === "invalid_type" || code === "invalid_key") return "";
   if (typeof input !== "string" && typeof input !== "number") return "";

@@ -11,7 +11,7 @@ export interface Pruned {
 
 type Path = Problem["path"];
 
-/** Where a field called `name` is known, one level above or below: the mark of wrong indentation. */
+/** Looks for a known field called `name` one level above or below. Finding one suggests wrong indentation. */
 function misplacement(name: string, path: Path, schema: JsonSchema, parent?: JsonSchema): Path | undefined {
   if (Object.hasOwn(parent?.properties ?? {}, name)) return [...path.slice(0, -1), name];
 

@@ -2,17 +2,17 @@ import type * as z from "zod";
 import { valueAt } from "../json.js";
 import { exactlyOne, present } from "./predicate.js";
 
-/** One demand on a value, said once for the API server and once for us. */
+/** One validation rule, written twice: in CEL for the API server, and in TypeScript for us. */
 export interface Rule<T> {
-  /** The field of the value to blame, when it is not the value as a whole. Dots lead further down. */
+  /** The field to report, if it is not the value as a whole. Dots separate nested fields. */
   readonly field?: string;
   /** The rest of a sentence that begins with the field's name: "must be shorter than spec.duration". */
   readonly message: string;
-  /** The demand in CEL, on `self`. Without it, only controllers and `certloom check` apply the rule. */
+  /** The rule in CEL, on `self`. Without it, only controllers and `certloom check` apply the rule. */
   readonly cel?: string;
-  /** The demand in TypeScript. */
+  /** The rule in TypeScript. */
   readonly holds: (value: T) => boolean;
-  /** A closer `message`, for where the value is at hand. */
+  /** A more specific `message`, used when the value is known. */
   readonly explain?: (value: T) => string;
 }
 

@@ -20,7 +20,7 @@ export function editDistance(from: string, to: string): number {
   return previous[to.length] ?? Infinity;
 }
 
-/** The one of `known` that `word` is most likely a slip for, if any is near enough. */
+/** The word in `known` that `word` is most likely a misspelling of, if any is close enough. */
 export function closestWord(word: string, known: readonly string[]): string | undefined {
   const typed = word.toLowerCase();
   const tolerance = Math.min(3, Math.ceil(typed.length / 4));

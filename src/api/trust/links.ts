@@ -14,7 +14,7 @@ export const LAST_GOOD_ANNOTATION = "certloom.dev/last-good-roots";
 /** On a CA ClusterIssuer or a Bundle: publishes its roots as this signer's ClusterTrustBundle. */
 export const SIGNER_ANNOTATION = "certloom.dev/signer-name";
 
-/** The signer that an object's annotation names, rightly or not. */
+/** The signer name in an object's annotation. It is not validated. */
 export function signerNameOf({ metadata }: KubeObject): string | undefined {
   return metadata.annotations?.[SIGNER_ANNOTATION]?.trim();
 }
@@ -47,7 +47,7 @@ export function injectionOf({ metadata }: KubeObject): Injection | undefined {
     : undefined;
 }
 
-/** Whether a source takes in this object of the trust namespace. */
+/** Whether a Bundle's source selects this object of the trust namespace. */
 export function sourceSelects({ name, selector }: BundleObjectSource, object: ObjectMeta): boolean {
   return selector ? matchesLabels(selector, object.labels) : name === object.name;
 }

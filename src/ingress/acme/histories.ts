@@ -34,8 +34,8 @@ export interface History {
 }
 
 /**
- * One term's histories. Each is saved as an annotation of the tokens' ConfigMap, so that neither a
- * restart nor another leader forgets how long the CA must be left alone.
+ * The histories during one term as leader. Each is saved as an annotation of the tokens' ConfigMap, so that
+ * the wait before the next order survives a restart or a change of leader.
  */
 export class Histories {
   readonly #runtime: Runtime;

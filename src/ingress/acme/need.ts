@@ -7,7 +7,7 @@ import type { WantedSecret } from "./tracking.js";
 
 /** What is remembered of a Secret. */
 export interface Held {
-  /** The Certificate that keeps it, if one does. */
+  /** The name of the Certificate that manages this Secret, if there is one. */
   readonly keeper?: string;
   /** Missing unless it has a certificate and its key. */
   readonly leaf?: { readonly names: readonly string[]; readonly notAfter: Date };
@@ -16,7 +16,7 @@ export interface Held {
 /** Why a certificate is ordered, in the words of haproxy-ingress's metric. */
 export type OrderReason = "missing" | "outdated" | "expiring";
 
-/** Boils a Secret down. */
+/** Reduces a Secret to the facts that decide whether it needs a new certificate. */
 export function heldIn(secret: Secret): Held {
   const keeper = secret.metadata.annotations?.[annotations.certificateName];
   try {

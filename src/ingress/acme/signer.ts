@@ -39,7 +39,7 @@ export interface SignerOptions {
   isServing(): boolean;
 }
 
-/** Has the leader keep certificates in the Secrets of Ingresses, as haproxy-ingress's own ACME client does. */
+/** Gets and renews the certificates of Ingresses on the leader, as haproxy-ingress's own ACME client does. */
 export class AcmeSigner {
   readonly tracking: Tracking;
   readonly tokens: ChallengeTokens;
@@ -165,8 +165,9 @@ export class AcmeSigner {
   }
 
   /**
-   * What the next leader should find if this process ends during an order. That counts as a failure,
-   * or a crash loop would order without limit. The first costs no wait, since any rollout can cause one.
+   * The history to save before an order, in case this process dies during it. An interrupted order counts as
+   * a failure; otherwise a crash loop would order without limit. The first failure adds no wait, since any
+   * rollout can interrupt an order.
    */
   #ifInterrupted(history: History): History {
     const wait = history.failures > 0 ? backoffDelay(this.#options.failures, history.failures) : 0;

@@ -39,7 +39,7 @@ export class ChallengeTokens {
     return (this.#server.address() as AddressInfo).port;
   }
 
-  /** Has every replica answer each token with its key authorization for as long as `work` takes. */
+  /** Publishes the tokens while `work` runs, so that every replica can answer the CA's challenges. */
   async whileAnswering(answers: ReadonlyMap<string, string>, work: () => Promise<void>): Promise<void> {
     const { clock, log } = this.#runtime;
     const tokens = [...answers.keys()];
@@ -94,7 +94,7 @@ export class ChallengeTokens {
     return Object.hasOwn(data, token) ? data[token]?.split(" ")[0] : undefined;
   }
 
-  /** A read that starts after this call. One is under way at a time. */
+  /** Returns a read of the ConfigMap that starts after this call. Only one read runs at a time. */
   #read(): Promise<ConfigMap | undefined> {
     this.#nextRead ??= Promise.allSettled([this.#lastRead, sleep(systemClock, GATHERING)]).then(() => {
       const read = this.#runtime.store.get(ConfigMap, this.#ref);

@@ -27,7 +27,7 @@ export interface WantedSecret {
   readonly account: { readonly server: string; readonly emails: readonly string[] };
 }
 
-/** A demand, and the oldest Ingress that makes it, for Events. */
+/** A wanted Secret, and the oldest Ingress that asks for it. Events are recorded on that Ingress. */
 export interface Tracked {
   readonly demand: WantedSecret;
   readonly ingress: KubeObject;
@@ -53,7 +53,7 @@ export class Tracking implements Source, Watch {
     this.#tracksTlsAnnotation = tracksTlsAnnotation;
     const ingresses = runtime.cache(Ingress);
     this.#usersOf = ingresses.index(bySecret.keysOf);
-    // A part whose last Ingress is gone is not built again.
+    // When a part's last Ingress is deleted, `build` is not called for it again, so clean up here.
     ingresses.subscribe((before) => {
       for (const secret of before ? bySecret.keysOf(before) : []) {
         if (this.#usersOf(secret).length === 0) this.#track(secret, undefined);

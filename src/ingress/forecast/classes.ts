@@ -17,7 +17,10 @@ export interface ClassGroup {
   readonly ingresses: Ingress[];
 }
 
-/** By the class's controller. Without an IngressClass, by the annotations and then by the class's name. */
+/**
+ * The class's controller decides the dialect. Without an IngressClass, the annotations do, then the class
+ * name.
+ */
 function dialectOf({ metadata }: Ingress, name: string, controller: string | undefined): Dialect | undefined {
   if (controller) {
     if (/^k8s\.io\/.*ingress-nginx/.test(controller)) return "ingress-nginx";

@@ -24,7 +24,7 @@ export class Snapshot {
     this.#options = options;
   }
 
-  /** Runs `build` until it has had all that it asks for. */
+  /** Repeats `build` until every object that it reads has been fetched. */
   async settle<T>(build: (viewFor: (warn: Warn) => View) => T): Promise<T> {
     for (;;) {
       const shared = new Map<unknown, unknown>();

@@ -19,12 +19,12 @@ export interface IngressForecast {
   readonly kind: string;
   readonly object: string;
   readonly dialect: Dialect;
-  /** `closed` holds if any of its routes is. */
+  /** The verdict is `closed` if at least one of its routes would be closed. */
   readonly verdict: "same" | "different" | "closed";
   readonly reasons: string[];
 }
 
-/** The old controller has these troubles too. */
+/** Warnings that are not differences: the old controller has the same problems. */
 const NO_NEWS = ["BackendNotFound", "BadCertificate", "RouteConflict", "ConfigMapNotFound"];
 
 const CLOSED = [closedBackend("http").name, closedBackend("tcp").name];
@@ -35,7 +35,7 @@ interface Note {
   readonly message: string;
 }
 
-/** A route may be closed for something of its Service or of the ConfigMap. Its Ingress is told too. */
+/** A route may be closed because of its Service or the ConfigMap. This reports it on the Ingress too. */
 function withClosedOwners(notes: readonly Note[], { routes = [], streams = [] }: Fragment): Note[] {
   const closed = [...routes, ...streams].filter(({ backends }) =>
     backends.some(({ backend }) => CLOSED.includes(backend.name)),

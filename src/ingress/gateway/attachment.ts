@@ -11,17 +11,17 @@ import { labelsIn } from "./namespaces.js";
 /** The kinds of route that are served. */
 export const ROUTE_KINDS: readonly Kind<Route>[] = [HTTPRoute, GRPCRoute, TLSRoute, TCPRoute];
 
-/** How a route fares with one parent that is ours. */
+/** The result of attaching a route to one of our Gateways or ListenerSets. */
 export interface Attachment {
-  /** With the defaults that the CRDs give it. */
+  /** The reference to the parent, with the CRDs' defaults filled in. */
   readonly ref: ParentRef;
   readonly parent: Parent;
-  /** Empty exactly if there is a fault. */
+  /** The listeners that accept the route. The list is empty if, and only if, there is a fault. */
   readonly listeners: readonly ListenerState[];
   readonly fault?: Fault;
 }
 
-/** The `parentId` of what a reference names, if that is of the Gateway API. */
+/** The `parentId` of the object that a reference names, if that object belongs to the Gateway API. */
 export function parentKey({ metadata }: Route, ref: ParentRef): string | undefined {
   const { group = GATEWAY_GROUP, kind = "Gateway", namespace = metadata.namespace, name } = ref;
   return group === GATEWAY_GROUP ? parentId(kind, { namespace, name }) : undefined;

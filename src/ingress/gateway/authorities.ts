@@ -13,7 +13,10 @@ export interface Authorities {
   readonly faults: readonly Fault[];
 }
 
-/** Reads ConfigMaps and Secrets of CAs. A damaged `ca.crt` leaves its last good CAs in use, and an empty one none. */
+/**
+ * Reads CAs from ConfigMaps and Secrets. If `ca.crt` is damaged, its last good CAs stay in use. If it is
+ * empty, none do.
+ */
 export function readAuthorities(
   holder: KubeObject,
   refs: readonly GatewayObjectRef[],

@@ -13,7 +13,7 @@ export interface PolicyTarget extends ObjectRef {
   readonly sectionName?: string;
 }
 
-/** What a policy comes to. With a refusal, its Services get no traffic. */
+/** The result of reading a BackendTLSPolicy. If the policy is refused, its Services get no traffic. */
 export interface PolicyState {
   readonly tls?: BackendTls;
   readonly names?: EndpointNames;
@@ -55,7 +55,9 @@ const unsupported: readonly ((spec: BackendTLSPolicy["spec"]) => string | false 
   ({ options }) => Object.keys(options ?? {}).length > 0 && "spec.options are not supported; remove them",
 ];
 
-/** The handshake verifies `hostname`, so names need no check of their own if that is one of them. */
+/**
+ * The names to check separately. None if `hostname` is among them, since the handshake already verifies it.
+ */
 function namesOf({
   hostname,
   subjectAltNames = [],
@@ -67,7 +69,7 @@ function namesOf({
   return names.length === 0 || isVerified ? undefined : { type: "endpointNames", names };
 }
 
-/** How a policy has the proxy speak to its Services. */
+/** Reads a policy into the TLS settings that the proxy uses for the policy's Services. */
 export function describePolicy(policy: BackendTLSPolicy, view: View): PolicyState {
   for (const check of unsupported) {
     const message = check(policy.spec);

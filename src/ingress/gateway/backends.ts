@@ -59,7 +59,7 @@ export function destinationOf(route: Route, ref: BackendRef, view: View): Destin
   return { service: target, port: ref.port };
 }
 
-/** Has a backend speak TLS from a Gateway, if a policy says that it must. */
+/** Turns on TLS from a Gateway to a backend, if a BackendTLSPolicy requires it. */
 export function secure(backend: Backend, { tls, names }: Destination, gateway: Gateway, view: View): void {
   if (!tls) return;
   const [shown] = clientCertificate(gateway, view).pairs;

@@ -10,7 +10,10 @@ import { isHostname, patternsOf } from "./hostnames.js";
 import { endsTls, type ListenerState, owns } from "./listeners.js";
 import { follow } from "./references.js";
 
-/** What references to Secrets give. A Secret that has gone bad gives its last good pair and a fault. */
+/**
+ * The key pairs in the referenced Secrets. A Secret that has become invalid gives its last good pair and a
+ * fault.
+ */
 export interface KeyPairs {
   readonly pairs: NamedKeyPair[];
   readonly faults: Fault[];
@@ -75,19 +78,21 @@ export function tlsHostsOf(
   const listenerId = hasRival ? `${keyOf(gateway.metadata)} ${hostname}` : undefined;
   const tlsHost = (host: string): TlsHost => {
     const fitting = pairs.filter(({ names }) => anyCovers(names, host));
-    // Among several default certificates, each would be served for its names, whoever has those hosts.
+    // On a shared port, use only one default certificate. HAProxy would serve the others for every name in
+    // them, even for hosts that belong to someone else.
     const others = host === ANY_HOST && isShared ? pairs.slice(0, 1) : pairs;
     const certificates = fitting.length > 0 ? fitting : others;
     return { port, host, owner: holder, gateway, certificates, clientAuthority, listenerId };
   };
 
-  // The default certificate of the Ingresses' port is the operator's to choose.
+  // On the port that Ingresses use, only the operator may choose the default certificate.
   const isShared = view.shared(proxySettings).listeners.some((fixed) => fixed.port === port);
   const { defaultCertificate, hostSharing } = view.options;
   const isReserved = hostname === "" && isShared && (defaultCertificate !== undefined || !hostSharing);
   const own = isReserved ? [] : patternsOf(hostname);
 
-  // The proxy chooses among a host's certificates by key type alone, and its wildcards stand for one label.
+  // Some names need an entry of their own. Among one host's certificates, the proxy chooses by key type and
+  // not by name, and its wildcards match only one label.
   const needsOwnEntry = (name: string): boolean =>
     hostname === ""
       ? isReserved || (isShared && pairs.length > 1)

@@ -5,7 +5,7 @@ import { stamped, unless } from "./conditions.js";
 import { classRefusal } from "./gateways.js";
 import type { Reports, StatusReport } from "./reports.js";
 
-/** By the Gateway API's names. */
+/** The features that we support, under the Gateway API's names. */
 const SUPPORTED_FEATURES = [
   "BackendTLSPolicy",
   "BackendTLSPolicySANValidation",
@@ -47,7 +47,7 @@ const SUPPORTED_FEATURES = [
   "TLSRouteModeTerminate",
 ];
 
-/** Those that need an address for each Gateway. */
+/** The features that work only if each Gateway has its own address. */
 const FEATURES_OF_SERVICES = [
   "GatewayFrontendClientCertificateValidation",
   "GatewayFrontendClientCertificateValidationInsecureFallback",
@@ -59,7 +59,8 @@ const classReport =
   (gatewayClass, moment) => {
     const accepted = unless("Accepted", [classRefusal(gatewayClass)]);
     const conditions = stamped(gatewayClass.status?.conditions, [accepted], moment);
-    // Older CRDs drop the features. They go with the conditions, or each start would write them again.
+    // Older CRDs drop `supportedFeatures`. Write it only when the conditions change, or every start would
+    // write it again.
     const isSaid = gatewayClass.status?.conditions?.some(
       ({ type, reason, observedGeneration }) =>
         type === accepted.type && reason === accepted.reason && observedGeneration === moment.generation,
@@ -68,7 +69,7 @@ const classReport =
     return { conditions, supportedFeatures: features.toSorted().map((name) => ({ name })) };
   };
 
-/** Accepts our GatewayClasses, and has the proxy keep ready the answers that routes fall back on. */
+/** Accepts our GatewayClasses, and asks the proxy to keep spare backends for the error answers of routes. */
 export function classSource(reports: Reports): Source {
   return {
     name: "gateway class",

@@ -29,7 +29,10 @@ export function joinedMessages(faults: readonly Pick<Fault, "message">[]): strin
   return [...new Set(faults.map(({ message }) => message))].join("; ").slice(0, 4096);
 }
 
-/** `wanted` as it is to be stored, followed by the conditions of `current` that are not ours. */
+/**
+ * The conditions to store: `wanted` with generation and transition times, then other controllers' from
+ * `current`.
+ */
 export function stamped(
   current: readonly Condition[] = [],
   wanted: readonly Condition[],

@@ -5,14 +5,15 @@ import type { Fault } from "./conditions.js";
 import { carrierOf, isServed, type ListenerState } from "./listeners.js";
 
 /**
- * Whether a listener judges client certificates for hosts that it does not name. Whoever else had a host
- * on its port could have the handshake for one of them made with other CAs.
+ * Whether a listener verifies client certificates for hosts that it does not name exactly. It cannot share
+ * its port: anyone else with a host on that port could make the handshake for one of those hosts use other
+ * CAs.
  */
 function needsWholePort({ validation, hostname }: ListenerState): boolean {
   return validation !== undefined && (hostname === "" || hostname.startsWith("*"));
 }
 
-/** Refuses the listeners on the proxy's shared address whose ports are for something else. */
+/** Refuses a listener on the proxy's shared address if its port is already used for something else. */
 export function markUnavailable(
   listeners: readonly ListenerState[],
   fixed: readonly ProxyListener[],
@@ -66,12 +67,16 @@ function markClashes(listeners: readonly ListenerState[], rivals: readonly Liste
   }
 }
 
-/** Marks the listeners of one address that cannot be served together. They come with the strongest object's first. */
+/**
+ * Marks the listeners of one address that cannot be served together. Pass them sorted by their object's
+ * precedence.
+ */
 export function markConflicts(listeners: readonly ListenerState[]): void {
   const winners: ListenerState[] = [];
   for (const holder of new Set(listeners.map((listener) => listener.holder))) {
     const own = listeners.filter((listener) => listener.holder === holder);
-    // A stronger object keeps what it has. Within one object the spec allows no winner.
+    // Between objects, the one with precedence wins. Within one object, the spec rejects all conflicting
+    // listeners.
     markClashes(own.filter(isServed), winners);
     markClashes(own.filter(isServed), own.filter(isServed));
     winners.push(...own.filter(isServed));

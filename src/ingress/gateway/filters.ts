@@ -18,7 +18,7 @@ export interface FilterContext {
   readonly path: PathMatch;
   readonly scheme: string;
   readonly port: number;
-  /** The backend of a service that a filter asks, unless the reference leads nowhere. */
+  /** Returns the backend of an authentication service, or nothing if the reference cannot be resolved. */
   consult(ref: BackendRef): Backend | undefined;
 }
 
@@ -73,7 +73,7 @@ function redirect(wanted: NonNullable<RouteFilter["requestRedirect"]>, context: 
     ...(newPath(wanted.path, context.path) ?? [{ field: "path" }]),
     { field: "querySuffix" },
   ];
-  // What is left are ACME's challenges, which are never redirected.
+  // ACME challenges are never redirected. Answer them with 404.
   return [
     { type: "redirect", status, location },
     { type: "respond", status: 404 },
@@ -86,7 +86,7 @@ function cors(wanted: NonNullable<RouteFilter["cors"]>): Policy {
   if (odd !== undefined) throw new UnsupportedRule(`${JSON.stringify(odd)} is not an origin`);
   const joined = (names: readonly string[] = []): Template | undefined =>
     names.length > 0 ? [names.map(checkedToken).join(", ")] : undefined;
-  // Browsers take no `*` together with credentials, so what they ask for is sent back.
+  // Browsers do not accept `*` together with credentials, so echo the values that they ask for.
   const allowed = (names: readonly string[] | undefined, asked: string): Template | undefined =>
     names?.includes("*") ? [{ field: "header", name: `access-control-request-${asked}` }] : joined(names);
 
@@ -149,12 +149,12 @@ function translate(filter: RouteFilter, context: FilterContext): Policy | Policy
   }
 }
 
-/** Filters as policies. It throws `UnsupportedRule`. */
+/** Translates filters into policies. It throws `UnsupportedRule` for a filter that cannot be served. */
 export function filtersOf(filters: readonly RouteFilter[], context: FilterContext): Policy[] {
   const types = new Set(filters.map(({ type }) => type));
   if (types.has("RequestRedirect") && types.has("URLRewrite"))
     throw new UnsupportedRule("RequestRedirect cannot be combined with URLRewrite", "IncompatibleFilters");
-  // The proxy redirects before it authenticates.
+  // The proxy redirects before it authenticates, so the authentication would never run.
   if (types.has("RequestRedirect") && types.has("ExternalAuth"))
     throw new UnsupportedRule("RequestRedirect cannot be combined with ExternalAuth", "IncompatibleFilters");
   // The spec forbids skipping a filter that cannot be resolved.

@@ -25,7 +25,7 @@ import { setAcceptance } from "./set-status.js";
 /** The CRD's limit. */
 const MOST_ADDRESSES = 16;
 
-/** Fields that ask for something more than the listeners, which are served all the same. */
+/** Notes on the fields of a Gateway that we do not act on. Its listeners are still served. */
 function notesOn({ spec }: Gateway): string[] {
   return spec.defaultScope === "All" ? ["spec.defaultScope is not supported, so routes need parentRefs"] : [];
 }
@@ -42,7 +42,7 @@ function addressFault({ gateway, hasService }: Parent, given: readonly string[])
   return given.length > 0 ? undefined : { reason: "AddressNotAssigned", message };
 }
 
-/** The spec has this condition only while it is true. */
+/** The spec says to write this condition only while it is true. */
 function insecurity({ siblings }: Parent): Condition[] {
   if (!siblings.some(hasInsecureFallback)) return [];
   const message = "AllowInsecureFallback lets in clients without a good certificate";
@@ -86,7 +86,7 @@ function gatewayReport(parent: Parent, view: View): StatusReport<Gateway> {
 
     const addresses = given.map((value) => ({ type: isIP(value) ? "IPAddress" : "Hostname", value }));
     const attached = sets.filter((each) => setAcceptance(each.set, each.findings, ports).status === "True");
-    // Older CRDs drop the count, and each start would write it again.
+    // Older CRDs drop the count. Without this check, every start would write it again.
     const isCounted = spec.allowedListeners !== undefined || status?.attachedListenerSets !== undefined;
     return {
       addresses: accepted.status === "True" ? addresses.slice(0, MOST_ADDRESSES) : [],

@@ -124,8 +124,8 @@ function describeGateway(gateway: Gateway, refusal: Fault | undefined, view: Vie
 }
 
 /**
- * Our Gateways, the oldest first, and their ListenerSets, by `parentId`. Read it with `view.shared`. It
- * reads no Secret, so that a renewal builds no route again.
+ * Our Gateways, the oldest first, and their ListenerSets, by `parentId`. Read it with `view.shared`. It reads
+ * no Secret, so renewing a certificate does not rebuild any route.
  */
 export function ourParents(view: View): ReadonlyMap<string, Parent> {
   const parents = view

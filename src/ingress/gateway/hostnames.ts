@@ -9,7 +9,7 @@ export function isHostname(text: string): boolean {
   return text.length <= 253 && HOSTNAME.test(text);
 }
 
-/** Whether every name that `inner` stands for is one that `outer` stands for. */
+/** Whether `outer` matches every name that `inner` matches. */
 export function includes(outer: string, inner: string): boolean {
   return outer === "" || outer === inner || (outer.startsWith("*.") && inner.endsWith(outer.slice(1)));
 }

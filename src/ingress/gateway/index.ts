@@ -24,7 +24,8 @@ export function gatewayApi(
   addresses: PublishedAddresses | undefined,
 ): Pick<ServeOptions, "moreSources" | "updated"> {
   const { controllerName, gatewayServices: range } = options;
-  // A role from before ListenerSets were served lacks them. The first to ask for a cache decides this.
+  // An older RBAC role may not allow ListenerSets. Ask for the cache first: the first caller sets its
+  // options.
   runtime.cache(ListenerSet, { mayBeForbidden: true });
   const kinds = [GatewayClass, Gateway, ListenerSet, BackendTLSPolicy, ...ROUTE_KINDS];
   const writer = addresses && new StatusWriter(runtime, kinds, controllerName, addresses);

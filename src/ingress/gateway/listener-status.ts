@@ -20,7 +20,7 @@ export interface ListenerFacts {
   readonly lacksCertificate: boolean;
   /** It asks for client certificates, and has no CA for them. */
   readonly lacksAuthority: boolean;
-  /** Which of its names an older object has. */
+  /** Says which of the listener's host names belong to an older object. */
   readonly note?: string;
 }
 
@@ -73,7 +73,7 @@ export function withOmissions(
   return { ...found, unresolved: [...found.unresolved, ...refused], note };
 }
 
-/** Why the proxy does not listen for a listener that is in order itself. */
+/** Why the proxy cannot open the port of a listener that is otherwise valid. */
 function portProblem(listener: ListenerState, { open, refused }: Moment["ports"]): string | undefined {
   if (listener.awaitsPort) return undefined;
   const protocol = open.get(listener.port);

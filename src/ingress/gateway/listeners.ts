@@ -23,7 +23,7 @@ export const MODES: Record<ListenerMode, { kinds: readonly string[]; carrier: Pr
 
 /** A listener with its defaults filled in, and what keeps it from being served. */
 export interface ListenerState {
-  /** The object that lists it. */
+  /** The Gateway or ListenerSet that declares this listener. */
   readonly holder: Gateway | ListenerSet;
   readonly gateway: Gateway;
   readonly spec: GatewayListener;
@@ -31,7 +31,7 @@ export interface ListenerState {
   readonly mode: ListenerMode | undefined;
   /** Where the proxy listens for it. */
   port: number;
-  /** Its Gateway has ports of its own, and has not been given one for it yet. */
+  /** Its Gateway gets proxy ports of its own, and none has been assigned to this listener yet. */
   awaitsPort?: boolean;
   readonly hostname: string;
   /** The kinds of route that may attach. */
@@ -78,12 +78,14 @@ export function endsTls(mode: ListenerMode | undefined): boolean {
 function validationOf(listener: GatewayListener, { spec }: Gateway): FrontendTls["validation"] {
   const { perPort, default: usual } = spec.tls?.frontend ?? {};
   const validation = (perPort?.find(({ port }) => port === listener.port)?.tls ?? usual)?.validation;
-  // A TCP backend cannot be told of a certificate, so there is no use in asking for one that is not needed.
+  // An optional client certificate has no use on a TLS listener: it cannot be passed on to a TCP backend.
   const isIdle = listener.protocol === "TLS" && validation?.mode === "AllowInsecureFallback";
   return endsTls(modeOf(listener)) && !isIdle ? validation : undefined;
 }
 
-/** One listener, before it is held against the others. `fixed` are the ports for Ingresses. */
+/**
+ * Describes one listener, without checking for conflicts with others. `fixed` are the ports for Ingresses.
+ */
 export function describeListener(
   spec: GatewayListener,
   holder: Gateway | ListenerSet,
@@ -113,7 +115,7 @@ export function describeListener(
   };
 }
 
-/** Whether a listener has its place on its port. */
+/** Whether a listener is served on its port. */
 export function isServed({ refusal, conflict, awaitsPort }: ListenerState): boolean {
   return !refusal && !conflict && !awaitsPort;
 }
@@ -123,7 +125,10 @@ export function carrierOf({ mode }: ListenerState): ProxyListener["protocol"] | 
   return mode && MODES[mode].carrier;
 }
 
-/** The other listeners whose certificates a client may take for this one's, and reuse a connection to. */
+/**
+ * The other listeners whose certificates may also cover this one's host, so that a client could reuse a
+ * connection.
+ */
 export function overlapping(listener: ListenerState, siblings: readonly ListenerState[]): ListenerState[] {
   const hasCertificate = (each: ListenerState): boolean => endsTls(each.mode) && isServed(each);
   const { hostname, port } = listener;
@@ -132,7 +137,9 @@ export function overlapping(listener: ListenerState, siblings: readonly Listener
     .filter((other) => includes(hostname, other.hostname) || includes(other.hostname, hostname));
 }
 
-/** Whether requests for a host are a listener's, and not those of a more specific one of its Gateway. */
+/**
+ * Whether requests for a host go to this listener, rather than to a more specific one of the same Gateway.
+ */
 export function owns(listener: ListenerState, host: string, siblings: readonly ListenerState[]): boolean {
   const isCloser = (other: ListenerState): boolean =>
     other.port === listener.port &&

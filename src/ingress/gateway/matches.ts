@@ -28,7 +28,9 @@ export function checkedToken(name: string): string {
   throw new UnsupportedRule(`${JSON.stringify(name)} is not a valid name`);
 }
 
-/** A regular expression as a group. One that does not stand by itself could break out of that. */
+/**
+ * Wraps a regular expression in a group. It must be valid alone, or an unbalanced `)` could close the group.
+ */
 function group(pattern: string): string {
   try {
     new RegExp(pattern.replace(/^\(\?i\)/, ""));

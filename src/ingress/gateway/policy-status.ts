@@ -59,7 +59,7 @@ function entriesOf(policy: BackendTLSPolicy, view: View): Entry[] {
   });
 }
 
-/** Reports on each BackendTLSPolicy, for every Gateway that it bears on. */
+/** Reports on each BackendTLSPolicy, for every Gateway that it affects. */
 export function policyStatusSource(reports: Reports): Source {
   return {
     name: "policy status",

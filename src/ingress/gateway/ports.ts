@@ -15,7 +15,7 @@ import { allowedNamespaces } from "./namespaces.js";
 /** After every route of a host, and after an Ingress's default backend. */
 const LAST_RANK = 3;
 
-/** The listeners of a Gateway or a ListenerSet that are served, and all those of its Gateway that are. */
+/** The served listeners of a Gateway or ListenerSet (`own`), and those of the whole Gateway (`siblings`). */
 function servedListeners(id: string, view: View): { own: ListenerState[]; siblings: ListenerState[] } {
   const { listeners = [], siblings = [] } = view.shared(ourParents).get(id) ?? {};
   return { own: listeners.filter(isServed), siblings: siblings.filter(isServed) };
@@ -26,7 +26,10 @@ function servedOn(port: number, view: View): ListenerState[] {
   return all.filter((listener) => listener.port === port && isServed(listener));
 }
 
-/** Passthrough goes through HTTPS's frontend where its port has one. Alone, it closes for an unknown name. */
+/**
+ * A passthrough listener shares the HTTPS frontend if its port has one. Otherwise it gets a TCP frontend,
+ * which closes connections for unknown names.
+ */
 function protocolFor(listener: ListenerState, view: View): Listener["protocol"] {
   const { mode, port } = listener;
   if (mode !== "TLS passthrough") return carrierOf(listener) ?? "tcp";
@@ -47,8 +50,9 @@ function proxyListener(listener: ListenerState, view: View): Listener {
 }
 
 /**
- * Keeps a request that matches no route of its listener from the routes of a less specific one. With
- * client certificates it is kept from all others, which may trust other CAs.
+ * Stops a request that matches no route of its listener from reaching the routes of a less specific listener.
+ * If the listener verifies client certificates, the request reaches no other routes at all, since those may
+ * trust other CAs.
  */
 function isolation(listener: ListenerState, siblings: readonly ListenerState[], view: View): HttpRoute[] {
   const { port, hostname, holder, gateway, validation } = listener;
@@ -62,7 +66,10 @@ function isolation(listener: ListenerState, siblings: readonly ListenerState[], 
   );
 }
 
-/** The ports that each parent opens. It reads no Secret, since a change to it has the frame chosen anew. */
+/**
+ * The ports that each parent opens. It reads no Secret: every rebuild of it makes the proxy choose its frame
+ * again.
+ */
 export const portSource: Source = {
   name: "gateway ports",
   parts: parentParts,

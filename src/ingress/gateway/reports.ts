@@ -14,7 +14,7 @@ export interface Moment {
   readonly controllerName: string;
   readonly addresses: readonly LoadBalancerAddress[] | undefined;
   readonly ports: Omit<Ports, "omissions">;
-  /** The object's own. */
+  /** What the proxy has left out of this object. */
   readonly omissions: readonly Omission[];
 }
 
@@ -39,13 +39,19 @@ interface StoredEntry {
   readonly conditions: Condition[];
 }
 
-/** The lists that controllers share: what an entry's reference is called, and how many the CRDs allow. */
+/**
+ * The status lists that several controllers write to: the name of an entry's reference, and the CRDs' size
+ * limit.
+ */
 const LISTS = {
   parents: { field: "parentRef", most: 32 },
   ancestors: { field: "ancestorRef", most: 16 },
 } as const;
 
-/** A report that puts these entries in the place of ours. Every entry keeps its position, so no two controllers fight. */
+/**
+ * A report that replaces our entries with these. Entries keep their positions, so that controllers do not
+ * keep reordering the list.
+ */
 export function entriesReport(list: keyof typeof LISTS, entries: readonly Entry[]): StatusReport<KubeObject> {
   const { field, most } = LISTS[list];
 

@@ -31,7 +31,7 @@ export interface ListenerHost {
 export interface RequestRuleState {
   readonly spec: HTTPRouteRule;
   readonly matches: readonly Match[];
-  /** Why it is not served. What its matches take is answered with an error. */
+  /** Why the rule is not served. Requests that match it get an error. */
   readonly refusal?: Fault;
 }
 
@@ -40,7 +40,7 @@ export function requestRulesOf(route: HTTPRoute): RequestRuleState[] {
   const rules = route.spec.rules?.length ? route.spec.rules : [{}];
   return rules.map((spec: HTTPRouteRule, index) => {
     const matches: Match[] = [];
-    // A match that is refused must not keep those after it from being closed.
+    // Read every match, even after one is refused: requests for the later matches must get the error too.
     const [refusal] = [
       ...(spec.matches?.length ? spec.matches : [{}]).map((match) =>
         refusalOf(index, () => {
@@ -89,7 +89,7 @@ export function unresolvedFilters({ spec }: RequestRuleState): Fault[] {
     }));
 }
 
-/** A gRPC client takes 503 for UNAVAILABLE, which the spec asks for in the place of 500. */
+/** The spec asks for UNAVAILABLE instead of 500 on a gRPC route. gRPC clients read 503 as UNAVAILABLE. */
 function failing({ kind }: HTTPRoute): Backend {
   return kind === "GRPCRoute" ? closedBackend("http") : respondingBackend(500);
 }
@@ -118,9 +118,10 @@ export function requestRoutes(
   };
 
   function backendTo(destination: Destination, route: HttpRoute, filters: Policy[]): Backend {
-    // The keys act on a copy, so that none of them changes what the route matches.
+    // Apply the keys to a copy, so that they cannot change what the route matches.
     const draft = { ...route, conditions: [...route.conditions] };
-    // A solver's route is spared the guards, but one that rewrites may reach any path of its backend.
+    // An ACME solver's route skips the guards. Not so if it rewrites the path: it could then reach any path
+    // of its backend.
     if (isChallenge(route.path) && filters.some(({ type }) => type === "rewrite"))
       draft.path = { type: "prefix", value: "/" };
     fillRoute(
@@ -145,7 +146,8 @@ export function requestRoutes(
     const target = { service: destination.service, port: destination.port, mode: "http", owner } as const;
     const backend = consultedBackend(target, context.view);
     secure(backend, destination, gateway, context.view);
-    // Gateways may show it different client certificates, and Ingresses speak to it without the policy.
+    // Use one backend for each Gateway: their client certificates may differ, and Ingresses ignore the
+    // policy.
     if (destination.tls) backend.variant += ` ${keyOf(gateway.metadata)}`;
     return backend;
   }

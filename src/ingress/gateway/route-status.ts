@@ -8,9 +8,9 @@ import { entriesReport, type StatusReport } from "./reports.js";
 
 /** What a build has found out about a route, whatever its parent. */
 export interface RouteFindings {
-  /** Why each rule that is not served is not. */
+  /** One reason for each rule that is not served. */
   readonly refusals: readonly Fault[];
-  /** Whether that leaves no rule. */
+  /** Whether every rule is refused. */
   readonly isRefused: boolean;
   readonly unresolved: readonly Fault[];
 }

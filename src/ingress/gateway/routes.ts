@@ -56,7 +56,7 @@ function placesOf(route: Route, attachments: readonly Attachment[]): ListenerHos
   return [...new Map(places.map((place) => [`${place.listener.port} ${place.host}`, place])).values()];
 }
 
-/** Keys on a route would be passed over in silence, though one of them may be meant to guard it. */
+/** Warns that keys on a route have no effect, since one of them may have been meant to limit access. */
 function warnOfKeys(route: Route, view: View): void {
   const names = [...annotatedKeys(route, view.options.annotationPrefixes).keys()];
   const message = `${names.join(", ")} has no effect on a route; annotate its Service`;
@@ -84,7 +84,7 @@ export function routeSource(kind: Kind<Route>, reports: Reports): Source {
           .filter((found) => "reason" in found),
         ...rules.flatMap(unresolvedFilters),
       ];
-      // A Service's keys may close its backend, which the route's status must tell.
+      // A Service's keys may close its backend. The route's status must report that.
       const warn: View["warn"] = (object, reason, message) => {
         if (reason === "RouteClosed") unresolved.push({ reason: "BackendRefused", message });
         view.warn(object, reason, message);

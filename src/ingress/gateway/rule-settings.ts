@@ -35,7 +35,8 @@ export function retriesOf({ retry, timeouts }: HTTPRouteRule): Retries | undefin
   if (other)
     throw new UnsupportedRule(`retry.codes has ${other}; only ${RETRIED_STATUSES.join(", ")} are supported`);
 
-  // The proxy has no limit for all tries together, so one that timed out is repeated only if all fit.
+  // The proxy cannot limit the total time of all tries. So retry after a timeout only if all tries fit in
+  // `timeouts.request`.
   const each = duration(timeouts?.backendRequest, "timeout");
   const fits = each && each * (attempts + 1) <= (duration(timeouts?.request, "timeout") || Infinity);
   return {

@@ -2,8 +2,9 @@ import { fingerprint } from "../model/material.js";
 import type { HttpRoute, Share } from "../model/routing.js";
 
 /**
- * Keeps a client with one backend of a route that has several, since the cookie of a session names only
- * an endpoint. The route sets a second cookie, and a route before it for each backend follows that.
+ * Keeps a client with one backend of a route that has several. The session cookie names only an endpoint, so
+ * the route sets a second cookie that names the backend. For each backend, an extra route matches that cookie
+ * first.
  */
 export function withPinnedBackends(route: HttpRoute): HttpRoute[] {
   if (route.backends.length < 2) return [route];

@@ -18,7 +18,7 @@ interface Filed {
 
 /** The reports on one kind, by key. */
 interface Shelf {
-  /** Those whose configuration the proxy has not been given yet. */
+  /** The reports that wait until the proxy has their configuration. */
   readonly waiting: Map<string, Filed>;
   readonly current: Map<string, Filed>;
   wake(ref: ObjectRef): void;
@@ -32,7 +32,7 @@ export class StatusWriter implements Reports {
   #ports: Ports = { open: new Map(), refused: new Map(), omissions: [] };
   /** By their owner's kind and key. */
   #omissions = new Map<string, Omission[]>();
-  /** The troubles that were last logged, by the same. */
+  /** The problems that were last logged, by their owner's kind and key. */
   readonly #logged = new Map<string, string>();
   readonly #runtime: Runtime;
   readonly #controllerName: string;
@@ -59,7 +59,7 @@ export class StatusWriter implements Reports {
     this.#shelves.get(kind)?.waiting.set(keyOf(metadata), filed);
   }
 
-  /** Releases what has been filed. Call it when the proxy has been given all that was built. */
+  /** Lets the waiting reports be written. Call it once the proxy has everything that was built. */
   release(ports: Ports): void {
     const portsChanged = !isDeepStrictEqual(ports, this.#ports);
     if (portsChanged) this.#takePorts(ports);
@@ -71,7 +71,7 @@ export class StatusWriter implements Reports {
     }
   }
 
-  /** Wakes the owners of what is left out, and of what was until now. */
+  /** Queues a status update for each object that has something left out now, or had until now. */
   #takePorts(ports: Ports): void {
     const concerned = [...this.#ports.omissions, ...ports.omissions].flatMap(({ owner }) => owner ?? []);
     this.#ports = ports;
@@ -96,7 +96,7 @@ export class StatusWriter implements Reports {
       this.#logged.delete(idOf(before));
     });
 
-    // It does not load the cache: the sources do, once there is a class of ours.
+    // Do not load the cache here. The sources load it once a GatewayClass of ours exists.
     const reported: Watch = {
       loaded: async () => undefined,
       follow(wake) {
@@ -133,12 +133,13 @@ export class StatusWriter implements Reports {
       isDeepStrictEqual(value, stored?.[field] ?? []);
     if (!status || Object.entries(status).every(isSo)) return;
 
-    // A list is replaced whole, so the version guards what other controllers have written into it.
+    // A patch replaces a whole list. The resource version keeps it from overwriting other controllers' new
+    // entries.
     const patch = { metadata: { resourceVersion }, status };
     await this.#runtime.store.patch(kind, object.metadata, patch, { subresource: "status" });
   }
 
-  /** In a folder, nobody looks at a status. */
+  /** Logs the problems in a status, because users of a folder do not see statuses. */
   #log(object: KubeObject, troubles: string): void {
     const id = idOf(object);
     if (troubles && troubles !== this.#logged.get(id))

@@ -10,7 +10,7 @@ interface Holder {
   readonly ancestors?: readonly Holder[];
 }
 
-/** Whether a condition tells of a fault that no other condition tells better. */
+/** Whether a condition reports a fault that no more specific condition reports. */
 function isTrouble({ type, status, reason = "" }: Condition): boolean {
   if (type === "PartiallyInvalid") return true;
   if (type === "Programmed") return reason.startsWith("Address");

@@ -11,7 +11,9 @@ const USUAL: Record<Mode, string> = {
   tcp: "%ci:%cp [%t] %ft %b/%s %Tw/%Tc/%Tt %B %ts %ac/%fc/%bc/%sc/%rc %sq/%bq",
 };
 
-/** A client's text as a JSON string. It is cut, so that the line is not. */
+/**
+ * Text from a client as a JSON string. It is truncated, so that HAProxy need not truncate the whole log line.
+ */
 const text = (sample: string, longest: number): string => `"%[${sample},bytes(0,${longest}),json(utf8s)]"`;
 
 const JSON_FIELDS: Record<Mode, Record<string, string>> = {
@@ -45,7 +47,7 @@ function jsonFormat(mode: Mode, layout: Layout): string {
   return `{${Object.entries(fields).map(([name, value]) => `"${name}":${value}`)}}`;
 }
 
-/** Has `%b` give the name of the backend that a spare stands in for. `word` passes over an empty name. */
+/** Makes `%b` log the real backend's name instead of the spare's. `word` skips an empty name. */
 function withBackendNames(format: string, layout: Layout): string {
   const name = `be_name,set-var(txn.logged),map(${namesMap(layout)},/),concat(/,txn.logged),word(1,/)`;
   // Samples are passed over, since the `%b` in `%[date,utime(%d/%b)]` is the month.

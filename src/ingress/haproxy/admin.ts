@@ -7,7 +7,7 @@ const PROMPT = "\n> ";
 /** A command and its payload must fit HAProxy's buffer of 16 kB. */
 const LONGEST_COMMAND = 15_000;
 
-/** Hears how many seconds a command took. */
+/** Called with the number of seconds that a command took. */
 export type CommandTimer = (command: string, seconds: number) => void;
 
 /**
@@ -63,7 +63,10 @@ export class Admin {
     return answer;
   }
 
-  /** Runs a command that changes something, and throws unless the answer is as expected. The API has no status but that. */
+  /**
+   * Runs a command that changes something, and throws unless the answer is as expected. The runtime API has
+   * no status codes, so the answer's text is the only sign of success.
+   */
   async run(words: readonly string[], expected = /^$/, payload?: string): Promise<void> {
     this.changes++;
     const answer = await this.ask(words, payload);

@@ -55,7 +55,7 @@ function affinityLines(affinity: Affinity): string[] {
     affinity.preserve && "preserve",
     sameSite && `attr SameSite=${sameSite}`,
     affinity.secure && "secure",
-    // HAProxy writes `path=/` first, and browsers take the last.
+    // HAProxy always writes `path=/` first. A second `path` overrides it, since browsers use the last one.
     path && `attr ${quote(`Path=${path}`)}`,
     maxAge !== undefined && `attr Max-Age=${maxAge}`,
     idleTimeout && `maxidle ${idleTimeout}s`,

@@ -50,7 +50,8 @@ export function renderBackend(backend: Backend, layout: Layout): RenderedBackend
 
   function serverOf(endpoint: Endpoint): Server {
     const { address, port, weight, name } = endpoint;
-    // Servers are not screened, and two of one name would make HAProxy refuse the whole configuration.
+    // Server names must be unique, or HAProxy refuses the whole configuration. `Screening` does not check
+    // servers.
     let unique = nameFrom(name || `${address}_${port}`);
     while (names.has(unique)) unique = nameFrom(`${unique}_${address}_${port}`);
     names.add(unique);

@@ -5,7 +5,9 @@ import { backendSection, type RenderedBackend } from "./backend.js";
 import { contentFile, type ProxyFile } from "./files.js";
 import { section } from "./text.js";
 
-/** Something of one owner's that HAProxy may refuse, in a form in which it can be checked alone. */
+/**
+ * A part of the configuration that has one owner and that HAProxy may refuse. It can be checked by itself.
+ */
 export interface ConfigUnit {
   readonly id: string;
   readonly owner: KubeObject | undefined;
@@ -26,7 +28,8 @@ export function backendConfigUnit({ shape, serverOptions, files, owner }: Render
     owner,
     what: "the settings of a backend",
     outcome: "the route is closed",
-    // Twice, as it is with spares: a snippet that opens a section of its own cannot stand twice.
+    // Render it twice, as spares do. That detects a snippet which opens its own section, and so cannot be
+    // repeated.
     sample: (name) => ({
       sections: [
         ...shape.sections,

@@ -10,7 +10,9 @@ import type { FrontendRequirement, RenderedSite } from "./site.js";
 import { section } from "./text.js";
 import { namesEntry, namesOf, type TrafficNames, usesByBackend } from "./traffic-names.js";
 
-/** All that is not a site. A change to it takes a reload. */
+/**
+ * The part of the configuration that belongs to no site: settings and listeners. Changing it needs a reload.
+ */
 export interface Frame {
   readonly settings: ProxySettings;
   readonly listeners: ReadonlyMap<number, Listener>;
@@ -28,13 +30,13 @@ export interface Configuration {
   readonly sites: readonly RenderedSite[];
   /** By ID. */
   readonly backends: ReadonlyMap<string, { readonly name: string; readonly backend: RenderedBackend }>;
-  /** Whose traffic each of them takes, by its name. */
+  /** The names under which each backend's traffic is reported, by the backend's name. */
   readonly names: ReadonlyMap<string, TrafficNames>;
   /** The names of empty backends, by the ID of their shape. */
   readonly spares: ReadonlyMap<string, readonly string[]>;
   /** The lines of each port's certificate list. */
   readonly certificateLists: ReadonlyMap<number, readonly string[]>;
-  /** The keys of the needs that are met. */
+  /** The `needKey` of each frontend requirement that this configuration meets. */
   readonly met: ReadonlySet<string>;
 }
 
@@ -43,7 +45,7 @@ const EXPECTED_SPARES = 128;
 const FEWEST_SPARES = 2;
 const SPARES_PER_USE = 0.25;
 
-/** What tells a need of one port from all others. */
+/** A unique key for one frontend requirement on one port. */
 export function needKey(port: number, need: FrontendRequirement): string {
   return `${port} ${need.type === "chain" ? `${need.level} ${need.id}` : Object.values(need).join(" ")}`;
 }
@@ -56,7 +58,7 @@ export function withNames(value: string, nameOf: (id: string) => string | undefi
     .join(":");
 }
 
-/** Renders all files. Of two sites with different states of one backend or file, the later is believed. */
+/** Renders all files. If two sites have different versions of one backend or file, the later site wins. */
 export function renderConfiguration(
   frame: Frame,
   sites: readonly RenderedSite[],
@@ -164,7 +166,7 @@ function fixedSections({ challengePort }: Frame): string[] {
   ];
 }
 
-/** Empty backends for those that an operator's snippet names, and that are not there at present. */
+/** Empty backends for the names that an operator's snippet uses and that do not exist at present. */
 function standIns(
   frontends: readonly string[],
   others: readonly string[],

@@ -18,14 +18,14 @@ export class Disk {
   constructor(layout: Layout, oldConfigsKept: number) {
     this.#layout = layout;
     this.#oldConfigsKept = oldConfigsKept;
-    // A HAProxy that has become another user must reach its own sockets, and may take `empty` as its root.
+    // After it drops privileges, HAProxy must still reach its sockets. It may use `empty` for its chroot.
     mkdirSync(join(layout.runFolder, "empty"), { recursive: true, mode: 0o751 });
     for (const folder of [dirname(layout.configFile), layout.dataFolder]) {
       mkdirSync(folder, { recursive: true, mode: 0o750 });
     }
   }
 
-  /** Makes these the only files. */
+  /** Writes these files, and deletes all others. */
   write(files: ReadonlyMap<string, string>): void {
     const { configFile, dataFolder } = this.#layout;
     const before = this.#written;

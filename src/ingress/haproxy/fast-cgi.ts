@@ -14,6 +14,6 @@ export function addFastCgi({ index, parameters }: FastCgi, rules: BackendRules):
   ];
   const name = `_fcgi_${fingerprint(lines.join("\n"))}`;
   rules.sections.add(section(`fcgi-app ${name}`, lines));
-  // HAProxy refuses the application in a backend that has no such server, as a spare has not.
+  // HAProxy refuses a FastCGI application in a backend without a FastCGI server, and a spare has no servers.
   rules.add("settings", `use-fcgi-app ${name}`, "server _no_endpoint 127.0.0.1:1 proto fcgi disabled");
 }

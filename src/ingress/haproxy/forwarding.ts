@@ -11,14 +11,14 @@ const SAYS_HTTPS = "{ req.hdr(x-forwarded-proto) -i https }";
 const FROM_PROXY = "{ var(txn.from_proxy) -m found }";
 const PEER_ADDRESS = "%[var(sess.address)]";
 
-/** How many trusted proxies in a row are looked through. */
+/** The most trusted proxies in a row that are skipped to find the client's address. */
 const MOST_HOPS = 5;
 /** A line holds only 64 words. */
 const RANGES_PER_LINE = 50;
 
 const asRule = (action: string): string => `http-request ${action}`;
 
-/** Takes the last address of the header that is not a trusted proxy's for the client's. */
+/** Sets the client's address to the last address in the header that is not a trusted proxy. */
 function trustLines({ ranges, addressHeader }: NonNullable<Forwarding["trustedProxies"]>): string[] {
   const declarations = Array.from({ length: Math.ceil(ranges.length / RANGES_PER_LINE) }, (_, line) => {
     const some = ranges.slice(line * RANGES_PER_LINE, (line + 1) * RANGES_PER_LINE);
@@ -39,7 +39,10 @@ function removalActions({ hostHeaders, offloaded, trustedProxies }: Forwarding):
   );
 }
 
-/** The port is the one that the client named, since a Service or a load balancer may stand before ours. */
+/**
+ * Uses the port that the client asked for, since a Service or a load balancer in front of us may change the
+ * port.
+ */
 function hostActions({ protocol }: Listener): string[] {
   const lacksPort = "!{ req.fhdr(x-forwarded-port) -m found }";
   return [
@@ -74,7 +77,10 @@ function forwardedForActions(
   return byMode[forwardedFor];
 }
 
-/** Whether a snippet judges the X-Forwarded-For that came. One that ends the rules would then let it through. */
+/**
+ * Whether X-Forwarded-For should be replaced only after this snippet, because the snippet reads it. Not if
+ * the snippet can end rule processing: the client's own header would then reach the endpoint.
+ */
 function readsForwardedFor(snippet: Snippet): boolean {
   return snippet.some((line) => /hdr\w*\(x-forwarded-for\b/i.test(line)) && !endsRules(snippet);
 }
@@ -118,7 +124,7 @@ export function addForwarding(listener: Listener, rules: PhasedLines<FrontendPha
   const [early, late] = [snippets.early, snippets.late].map((lines) =>
     lines?.some((line) => line.includes("set-src")),
   );
-  // Turning an address into text costs a fiftieth of a request, so it is done once for each connection.
+  // Formatting an address takes about 2% of a request's time, so do it once for each connection.
   rules.add("connection", "tcp-request session set-var(sess.address) src,concat()");
   const peer = early || late ? "%[src]" : PEER_ADDRESS;
   const client = trustedProxies ? "%[src]" : peer;

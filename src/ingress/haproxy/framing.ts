@@ -10,7 +10,7 @@ import type { Layout } from "./layout.js";
 import { type BoundAddress, bindProblem, boundAddresses, overlap } from "./ports.js";
 import { renderSite } from "./site.js";
 
-/** What choosing a frame takes. */
+/** Options for choosing a frame. */
 export interface FramingOptions {
   readonly layout: Layout;
   /** Whether HAProxy runs in a sidecar. */
@@ -20,7 +20,7 @@ export interface FramingOptions {
   readonly warn: Warn;
 }
 
-/** A frame that HAProxy takes, with its files when it has no sites. */
+/** A frame that HAProxy accepts, and the files of its configuration without any sites. */
 export interface Framed {
   readonly frame: Frame;
   readonly files: ReadonlyMap<string, string>;
@@ -32,7 +32,7 @@ export interface Framed {
   readonly refusedPorts: ReadonlyMap<number, string>;
 }
 
-/** Chooses the settings and listeners to run: those that are asked for, less what HAProxy cannot take. */
+/** Chooses the settings and listeners to run: all that are asked for, except those that HAProxy refuses. */
 export class Framing {
   #lastGood: ProxySettings | undefined;
   /** The reason for each configuration's refusal at the last choice; empty if it passed. */
@@ -43,7 +43,7 @@ export class Framing {
     this.#options = options;
   }
 
-  /** `holds` says whether a port is HAProxy's own already. It throws if no settings can be used. */
+  /** `holds` says whether HAProxy already listens on a port. This throws if no settings can be used. */
   async choose(model: Model, holds: (port: number) => boolean): Promise<Framed> {
     const { warn, layout } = this.#options;
     const known = this.#verdicts;
@@ -163,7 +163,10 @@ export class Framing {
   }
 }
 
-/** HAProxy lets two of its listeners share a port, and the system then gives the newcomer the other's traffic. */
+/**
+ * Finds two listeners on one port. HAProxy allows that, and the kernel then sends the new one the old one's
+ * traffic.
+ */
 function clashOf({ addresses }: Listener, reserved: readonly BoundAddress[]): string | undefined {
   const wanted = boundAddresses(addresses.map((address) => `bind ${address}`).join("\n"));
   const clash = wanted.find((address) => reserved.some((other) => overlap(address, other)));

@@ -20,8 +20,8 @@ export const CHALLENGE_BACKEND = "_acme_challenges";
 export const VERIFIED_CLIENTS = "_verified_clients";
 
 /**
- * TLS 1.3 lets a session be resumed under another server name, with no new look at its client
- * certificate. One host's CA would then open every other host of the port.
+ * TLS 1.3 allows resuming a session under another server name without checking the client certificate again.
+ * Without this record, a certificate from one host's CA would give access to every host on the port.
  */
 const CLIENT_AND_NAME = "ssl_c_der,sha2,hex,concat(,sess.name),sha2";
 const RESUMPTION_RULES = [
@@ -31,7 +31,7 @@ const RESUMPTION_RULES = [
 ];
 
 const NOTE_TARGET = [
-  // A slash ends the host, or a Host header could bring a path of its own into the key.
+  // Cut the host at a slash. Otherwise a Host header could inject a path into the lookup key.
   "http-request set-var(txn.host) req.fhdr(host),field(1,:/),rtrim(.),lower",
   "http-request set-var(txn.path) path",
 ];
@@ -76,7 +76,7 @@ function requestRules(listener: Listener, context: FrontendContext): string[] {
 
   rules.add("prepare", ...NOTE_TARGET, ...snippetPrerequisites(snippets.late ?? []));
   if (protocol === "http") {
-    // A client that names our HTTP port has reached us directly, so a redirect names our HTTPS port.
+    // If the Host header has our HTTP port, the client reached us directly, so redirect it to our HTTPS port.
     const moved = httpsPort ? `,regsub(:${port}$,:${httpsPort})` : "";
     rules.add("prepare", `http-request set-var(txn.https_host) ${quote(`req.fhdr(host)${moved}`)}`);
   }
@@ -86,7 +86,7 @@ function requestRules(listener: Listener, context: FrontendContext): string[] {
   const lookups = httpRouting(port, context);
   const choices = choicePrerequisites(snippets.late ?? [], context.layout);
   if (choices.length > 0 || endsRules(snippets.late ?? [])) {
-    // The shortcuts would take a routed request past the snippet.
+    // Leave out the rules that end processing early: they would make a routed request skip the snippet.
     rules.add("earlyRouting", ...lookups.filter((line) => !endsRules([line])), ...choices);
   } else {
     rules.add("routing", ...lookups);
@@ -95,7 +95,10 @@ function requestRules(listener: Listener, context: FrontendContext): string[] {
   return rules.lines;
 }
 
-/** The listener through which HAProxy asks services. A header names the service. */
+/**
+ * The internal listener through which HAProxy calls authentication and error services. A header names the
+ * service.
+ */
 function innerFrontend({ log }: Listener, { layout }: FrontendContext): string {
   return section("frontend _front_inner", [
     bindLine([innerSocket(layout)]),

@@ -59,7 +59,7 @@ function globalLines(settings: ProxySettings, layout: Layout, addFile: AddFile):
 function defaultLines(settings: ProxySettings, addFile: AddFile): string[] {
   return [
     "mode http",
-    // Without this, a reload closes idle connections under the feet of their next request.
+    // Without this, a reload closes idle connections just as a client may be sending its next request.
     "option idle-close-on-response",
     settings.sticksToDeadEndpoints ? "option persist" : "option redispatch",
     ...timeoutLines(settings.timeouts),

@@ -7,7 +7,10 @@ interface LiveServer {
   readonly name: string;
   weight: number;
   retired: boolean;
-  /** When a retired server was first seen with no connection, and how many it had had by then. */
+  /**
+   * When a retired server was first seen without connections, and its total count of connections at that
+   * time.
+   */
   quiet?: { readonly since: number; readonly total: string };
 }
 
@@ -23,7 +26,7 @@ interface Slot {
   readonly name: string;
   readonly shape: string;
   readonly wasSpare: boolean;
-  /** By all of a server that cannot change. */
+  /** Keyed by the parts of a server that cannot change while it runs. */
   readonly servers: Map<string, LiveServer>;
   /** The keys of the sites that route to it. */
   readonly users: Set<string>;
@@ -31,7 +34,10 @@ interface Slot {
 
 const identityOf = ({ name, words }: Server): string => `${name} ${words.join(" ")}`;
 
-/** The backends of a running HAProxy. It cannot be given new ones, so they are made of spares. */
+/**
+ * The backends of a running HAProxy. It cannot add backends at run time, so new ones use empty spare
+ * backends.
+ */
 export class LiveBackends {
   readonly #slots = new Map<string, Slot>();
   readonly #spares: Map<string, string[]>;
@@ -72,7 +78,7 @@ export class LiveBackends {
     );
   }
 
-  /** Makes a backend run for a site, with these servers. New ones come before old ones go. */
+  /** Makes a backend serve a site with these servers. New servers are added before old ones are removed. */
   async use(backend: RenderedBackend, site: string): Promise<void> {
     const slot = this.#slots.get(backend.id) ?? this.#takeSpare(backend);
     const wanted = new Map(backend.servers.map((server) => [identityOf(server), server]));
@@ -115,7 +121,7 @@ export class LiveBackends {
     }
   }
 
-  /** The retired servers of a backend that no request can be holding on to. */
+  /** The retired servers of a backend that no request can still be using. */
   async #unused(slot: Slot): Promise<[string, LiveServer][]> {
     if (![...slot.servers.values()].some(({ retired }) => retired)) return [];
     // The 4 asks for servers. The columns are pxname, svname, qcur, qmax, scur, smax, slim and stot.
@@ -169,7 +175,7 @@ export class LiveBackends {
     for (const [identity, server] of slot.servers) {
       if (server.retired || !isOld(identity)) continue;
       const path = `${slot.name}/${server.name}`;
-      // An agent could bring the server back.
+      // An agent check could enable the server again.
       if (identity.includes(" agent-check")) await this.#admin.run(["disable", "agent", path]);
       await this.#admin.run(["disable", "server", path]);
       server.retired = true;

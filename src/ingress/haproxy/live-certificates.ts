@@ -42,7 +42,8 @@ export class LiveCertificates {
 
     if (!held) await this.#admin.run(["new", "ssl", type, path], /^New |already exists/);
     try {
-      // There is one transaction in the process. Were another open, this content would go into that one.
+      // HAProxy has only one transaction at a time. If an earlier one were still open, this content would go
+      // into it.
       await this.#admin.run(["set", "ssl", type, path], /^transaction created/i, content);
       await this.#admin.run(["commit", "ssl", type, path], /Success!/);
     } catch (error) {
@@ -71,7 +72,7 @@ export class LiveCertificates {
     }
   }
 
-  /** Removes the lines that only a site's former state has, and the certificates that no line then names. */
+  /** Removes the lines that a site no longer has, and then the certificates that no line uses. */
   async removeLines(before: RenderedSite, after: RenderedSite | undefined): Promise<void> {
     const list = this.#lists.get(before.port);
     for (const line of before.certificateLines) {

@@ -41,8 +41,8 @@ export class LiveRevocations {
   }
 
   /**
-   * Has a site's clients judged by its CRLs. Tells whether these name a compromised CA that the earlier ones
-   * did not. The maps cannot refuse the sessions of such a CA, which do not remember their chain.
+   * Applies a site's CRLs to its clients. Returns whether they newly list a compromised CA. The maps cannot
+   * refuse resumed sessions under such a CA, because a session does not remember its chain.
    */
   async update(key: string, site: RenderedSite | undefined): Promise<{ revokesCa: boolean }> {
     const before = this.#sites.get(key);
@@ -74,7 +74,9 @@ export class LiveRevocations {
     return file ? this.#list(file).compromisedCas : 0;
   }
 
-  /** The map changes at once. Deleting from it line by line would take HAProxy a pass over it for each. */
+  /**
+   * Replaces the whole map in one step. Deleting lines one by one would make HAProxy scan the map for each.
+   */
   async #replaceLists(files: readonly ProxyFile[]): Promise<void> {
     const lists = new Map<string, RevokedList>();
     for (const file of files) if (!lists.has(file.path)) lists.set(file.path, this.#list(file));

@@ -9,7 +9,7 @@ export const STATUS_CLASSES = ["1xx", "2xx", "3xx", "4xx", "5xx", "other"] as co
 const COUNTED = ["stot", "bin", "bout", ...STATUS_CLASSES.map((code) => `hrsp_${code}` as const)] as const;
 export type Counts = Record<(typeof COUNTED)[number], number>;
 
-/** What has passed under one set of names, through all workers so far. */
+/** The traffic counted under one set of names, summed over all workers so far. */
 export interface Total {
   readonly names: TrafficNames;
   readonly isHttp: boolean;
@@ -31,8 +31,8 @@ function countsOf(value: (column: keyof Counts) => number): Counts {
 }
 
 /**
- * Adds what one worker counts to totals that outlive it. HAProxy counts by backend section, starts again
- * at a reload, and does not know when a spare passes to another route.
+ * Adds one worker's counters to totals that survive reloads. HAProxy's own counters are per backend section,
+ * restart at a reload, and continue when a spare is reused for another route.
  */
 export class LiveTraffic {
   readonly #sections: Map<string, Section>;

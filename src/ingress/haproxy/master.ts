@@ -43,7 +43,7 @@ export class Master {
 
   constructor(
     layout: Layout,
-    /** Whether somebody else starts and stops it. */
+    /** Whether HAProxy runs in a sidecar, so that we neither start nor stop it. */
     external: boolean,
     log: Logger,
     exited: () => void,
@@ -54,7 +54,7 @@ export class Master {
     this.#exited = exited;
   }
 
-  /** Runs a command of the master's. It gives nothing while there is no master, or it is starting anew. */
+  /** Sends a command to the master. Returns nothing if there is no master, or it is restarting. */
   ask(command: string, timeout = LONGEST_LOAD): Promise<string> {
     const socket = connect(this.#layout.masterSocket);
     socket.setTimeout(timeout, () => socket.destroy()).end(`${command}\n`);
@@ -75,7 +75,7 @@ export class Master {
     };
   }
 
-  /** Has a new worker read the files, starting HAProxy if need be. It gives the worker's process ID. */
+  /** Makes a new worker read the files, and starts HAProxy if needed. Returns the worker's process ID. */
   async load(signal: AbortSignal): Promise<number> {
     this.#alerts = [];
     const before = await this.processes();
@@ -101,13 +101,13 @@ export class Master {
     return this.#alerts.length > 0 ? reasonIn(this.#alerts.join("\n")) : undefined;
   }
 
-  /** Lets HAProxy finish the requests in hand, for at most `grace` milliseconds, and ends it. */
+  /** Stops HAProxy, after giving its open requests at most `grace` milliseconds to finish. */
   async stop(grace: number): Promise<void> {
     if (this.#external) return;
     const deadline = performance.now() + grace;
-    // A worker gets SIGUSR1 only once. One that is exiting dies of a second, and the master then kills the
-    // older workers too, with their requests. The master can miss a signal while it executes itself anew,
-    // so the signal waits until the master answers.
+    // Send SIGUSR1 only once. A second one kills a worker that is already exiting, and the master then kills
+    // the older workers too, with their requests. The master can miss a signal while it re-executes itself,
+    // so wait until it answers before sending it.
     let signalledAtReload: number | undefined;
     while (this.#child || (await this.#adoptedRuns())) {
       const timeLeft = Math.ceil(deadline - performance.now());
@@ -129,7 +129,9 @@ export class Master {
     return this.#child ? this.#child.kill(signal) : signalled(this.#pid, signal);
   }
 
-  /** Whether a master that an earlier run left behind still answers. It is silent while it executes itself anew. */
+  /**
+   * Whether a master left by an earlier run is still alive. It does not answer while it re-executes itself.
+   */
   async #adoptedRuns(): Promise<boolean> {
     const deadline = performance.now() + LONGEST_SILENCE;
     while (!(await this.processes())) {

@@ -3,8 +3,8 @@ import type { ProxySettings } from "../model/settings.js";
 import type { Master } from "./master.js";
 
 /**
- * Closes the connections of a worker that has been replaced one by one, in the time before it is
- * stopped, so that their clients do not all come back at once.
+ * Closes a replaced worker's connections one by one before it is stopped, so that its clients do not all
+ * reconnect at once.
  */
 export async function closeSessionsGradually(
   master: Master,

@@ -9,7 +9,7 @@ export const FRONTEND_PHASES = [
   "settings",
   /** Once for each connection. */
   "connection",
-  /** Believes a trusted proxy's headers, and removes anybody else's. */
+  /** Keeps the forwarding headers of a trusted proxy, and removes those of anyone else. */
   "trust",
   "earlySnippet",
   /** Whether the request counts as HTTPS, and the headers that only we may set. */
@@ -21,14 +21,14 @@ export const FRONTEND_PHASES = [
   /** The lookup of the route, if the next snippet relies on it. */
   "earlyRouting",
   "lateSnippet",
-  /** The same, if that snippet takes the address from a header, or reads X-Forwarded-For. */
+  /** The client's address again, if that snippet sets it from a header or reads X-Forwarded-For. */
   "changedAddress",
   "routing",
 ] as const;
 
-/** From then on. */
+/** The phases after a backend has been chosen. */
 export const BACKEND_PHASES = [
-  /** Balancing, timeouts and all else that is no rule. */
+  /** Balancing, timeouts and other settings that are not rules. */
   "settings",
   /** Saves what later phases need of the request as it came. Nothing is refused yet. */
   "prepare",
@@ -44,7 +44,7 @@ export const BACKEND_PHASES = [
   "basicAuth",
   "bodyLimit",
   "headersBeforeAuth",
-  /** After those, so that no other header takes the place of what a certificate says. */
+  /** After the other header changes, so that none of them can overwrite what a client certificate says. */
   "certificateHeaders",
   "externalAuth",
   "requestHeaders",
@@ -58,7 +58,7 @@ export const BACKEND_PHASES = [
   "httpsHeaders",
   "corsHeaders",
   "responseHeaders",
-  /** The late snippet's `http-after-response` rules, which have the last word on those headers. */
+  /** The late snippet's `http-after-response` rules. They run last, so they can override those headers. */
   "responseSnippet",
 ] as const;
 

@@ -13,10 +13,10 @@ export interface Running {
   loaded(path: string): string | undefined;
 }
 
-/** What HAProxy should serve: the model, rendered site by site, less what HAProxy refuses. */
+/** What HAProxy should serve: the model, rendered site by site, without the parts that HAProxy refuses. */
 export class ProxyPlan {
   readonly sites = new Map<string, RenderedSite>();
-  /** The sites that may differ from what runs. Whoever applies one takes it out. */
+  /** The sites that may differ from what HAProxy runs. The caller removes each one when it has applied it. */
   readonly pending = new Set<string>();
 
   readonly #framing: Framing;
@@ -39,7 +39,7 @@ export class ProxyPlan {
     this.#screening = new Screening(options.layout, options.warn);
   }
 
-  /** It changes when more than sites have changed. */
+  /** Changes whenever something other than sites has changed. */
   get frameId(): string {
     return [this.#framed?.id, ...this.#expected.map(({ id }) => id)].join();
   }
@@ -58,7 +58,7 @@ export class ProxyPlan {
     };
   }
 
-  /** Has the next `update` choose the frame anew. */
+  /** Makes the next `update` choose the frame again. */
   reconsiderFrame(): void {
     this.#frameIsStale = true;
   }
@@ -74,7 +74,9 @@ export class ProxyPlan {
     this.#staleSites = new Set();
   }
 
-  /** After a failure, checks all that these sites hold. It says whether that has changed the plan. */
+  /**
+   * After a failure, checks every part of these sites with HAProxy. Returns whether that changed the plan.
+   */
   suspect(keys: readonly string[]): Promise<boolean> {
     this.#screening.recheckAll();
     return this.#renderScreened(keys);
@@ -92,7 +94,7 @@ export class ProxyPlan {
       this.#screening.standOn(framed.files);
       for (const key of [...this.#model.siteKeys(), ...this.sites.keys()]) this.#staleSites.add(key);
     }
-    // These hold the default certificate.
+    // Render the `ANY_HOST` sites again, because they hold the default certificate.
     for (const port of framed.frame.listeners.keys()) this.#staleSites.add(siteKey({ port, host: ANY_HOST }));
     this.#framed = framed;
 
@@ -143,7 +145,7 @@ export class ProxyPlan {
     if (omissions.length > 0) this.#omissions.set(key, omissions);
     else this.#omissions.delete(key);
 
-    // The latest goes last, where it is believed.
+    // Move the site to the end: where sites disagree, `renderConfiguration` uses the last.
     this.sites.delete(key);
     if (rendered) this.sites.set(key, rendered);
     this.pending.add(key);

@@ -30,8 +30,8 @@ export function overlap(a: BoundAddress, b: BoundAddress): boolean {
 }
 
 /**
- * Why an address cannot be listened on, if it cannot. `haproxy -c` does not find that out, and a reload
- * that does takes every other listener down for seconds.
+ * Why an address cannot be listened on, if it cannot. `haproxy -c` does not detect this, and a reload that
+ * fails on it takes every other listener down for seconds.
  */
 export async function bindProblem(
   address: BoundAddress,

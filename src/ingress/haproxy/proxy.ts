@@ -30,7 +30,7 @@ export interface ProcessOptions {
   readonly validateConfig: boolean;
   readonly oldConfigsKept: number;
   readonly trackOldWorkers: boolean;
-  /** How long a stop waits for requests in hand. */
+  /** How long a stop waits for open requests. */
   readonly gracePeriod: number;
 }
 
@@ -53,9 +53,9 @@ export class HAProxy {
 
   #worker: Worker | undefined;
   #frameId = "";
-  /** HAProxy may hold something other than we think, which only a reload puts right. */
+  /** HAProxy's state may differ from our record of it. Only a reload repairs that. */
   #diverged = false;
-  /** At the start, a HAProxy that runs already may hold any port. */
+  /** At our start, a HAProxy that is already running may be listening on any port. */
   #inherited = false;
   #failures = 0;
   /** When each kind of work is next due, on the monotonic clock. */
@@ -88,7 +88,7 @@ export class HAProxy {
     return this.#worker?.admin.closed === false ? this.#worker.admin : undefined;
   }
 
-  /** Its ports, unless some of the model still waits for a reload. */
+  /** The state of the ports. Missing while a part of the model still waits for a reload. */
   get portsOnceCurrent(): Ports | undefined {
     return this.#needsReload() ? undefined : this.#plan.ports;
   }
@@ -98,7 +98,10 @@ export class HAProxy {
     return this.#worker?.reportTraffic().catch(() => undefined);
   }
 
-  /** Does what is due, and says in how many milliseconds more will be. It throws if HAProxy cannot start. */
+  /**
+   * Does the work that is due, and returns the milliseconds until more is due. It throws if HAProxy cannot
+   * start.
+   */
   async step(signal: AbortSignal): Promise<number> {
     const due = this.#due;
     if (!this.#worker)
@@ -118,7 +121,7 @@ export class HAProxy {
     return Math.min(reload, due.write, due.upkeep) - performance.now();
   }
 
-  /** Leaves the files as HAProxy's state is, and drains HAProxy unless it is a sidecar's. */
+  /** Writes HAProxy's current state to its files, then drains HAProxy unless it runs in a sidecar. */
   async stop(): Promise<void> {
     try {
       if (this.#worker && this.#due.write < Infinity) this.#disk.write(this.#worker.files());
@@ -197,7 +200,7 @@ export class HAProxy {
     const admin = await this.#connect(pid, signal);
 
     const old = this.#worker;
-    // What the old worker still finishes after this reading is not counted.
+    // Requests that the old worker finishes after this reading are not counted.
     await old?.reportTraffic().catch(() => undefined);
     old?.admin.close();
     const closing = trackOldWorkers && old?.frame.settings.closeSessions;

@@ -79,7 +79,7 @@ export function revokedClientRules(port: number, layout: Layout): { session: str
   const isVerified = "{ ssl_c_used } { ssl_c_verify 0 }";
   const note = (name: string, value: string, more = ""): string =>
     `tcp-request session set-var(sess.${name}) ${value} if ${isVerified}${more}`;
-  // The later of these wins, as the closer name does in the certificate list.
+  // The last of these that matches wins, just as the more specific name wins in the certificate list.
   const sites = [`str(${port}/)`, `str(${port}/*.),concat(,sess.domain)`, `str(${port}/),concat(,sess.name)`];
   const isRevoked = `{ var(sess.site),${hosts},concat(/,sess.serial),concat(/,sess.issuer),map_str(${revokedMap(layout)}) -m found }`;
 

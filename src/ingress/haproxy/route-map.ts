@@ -16,10 +16,12 @@ import { argument, quote } from "./text.js";
 
 export const NO_ROUTE = "~";
 
-/** Random numbers run from this to twice this, less one, so that all have the same length. */
+/**
+ * Random numbers run from `SPLIT_RANGE` to `2 * SPLIT_RANGE - 1`, so that all have the same number of digits.
+ */
 export const SPLIT_RANGE = 10_000;
 
-/** A route with where it leads and, in HAProxy's language, what it asks beyond a key of the map. */
+/** A route, its target, and the HAProxy condition for whatever a map lookup cannot test. */
 export interface RouteCandidate {
   readonly path: PathMatch;
   readonly test: string;
@@ -29,7 +31,7 @@ export interface RouteCandidate {
 /** The tests of a chain, in order, by its ID. */
 export type Chains = Map<string, readonly string[]>;
 
-/** What a route asks beyond its path's key, as a condition of HAProxy's. */
+/** The HAProxy condition for the parts of a route's match that its key in the map does not cover. */
 export function testOf({ path, conditions }: HttpRoute): string {
   const pathTest = path.type === "regex" ? [`{ var(txn.path) -m reg ${quote(`^(?:${path.value})`)} }`] : [];
   return [...pathTest, ...conditions.map(conditionTest)].join(" ");
@@ -64,7 +66,10 @@ function keysOf(path: PathMatch): string[] {
   return stem ? [`${stem}/`, `${stem}?`] : ["/"];
 }
 
-/** Adds the entries for a site's routes, which come with the winner first, and the chains that they use. */
+/**
+ * Adds the map entries for a site's routes, and the chains that they use. Pass the routes in order of
+ * precedence.
+ */
 export function addRouteEntries(
   site: string,
   candidates: readonly RouteCandidate[],
@@ -79,7 +84,7 @@ export function addRouteEntries(
       byKey.set(key, [...(byKey.get(key) ?? []), ...(ignoresCase(path) ? [] : [index])]);
   });
 
-  /** The value for requests that match these routes' paths, and begin with `start` in some case. */
+  /** The map value for requests that match these routes' paths and begin with `start`, ignoring case. */
   function valueFor(matching: readonly number[], start: string): string {
     const more = anyCase.filter((route) => start.startsWith(route.start)).map(({ index }) => index);
     const ordered = [...matching, ...more].sort((a, b) => a - b).flatMap((index) => candidates[index] ?? []);

@@ -66,7 +66,10 @@ function splitRules(layout: Layout): string[] {
   ];
 }
 
-/** A GET of HTTP/2 shows only by its first byte that it has a body. What follows an upgrade is none. */
+/**
+ * Rules that detect a body of unannounced length. An HTTP/2 GET shows that it has a body only when the first
+ * byte arrives. Data after an upgrade is not a body.
+ */
 function countingRules(layout: Layout): string[] {
   const asks = "{ var(txn.route) -m beg ~b }";
   const lacks = (header: string): string => `!{ req.fhdr(${header}) -m found }`;
@@ -149,7 +152,8 @@ export function httpRouting(port: number, { layout, needs, normalizesPaths }: Fr
 
 export function streamRouting({ port, protocol }: Listener, { layout, needs }: FrontendContext): string[] {
   const inspects = needs.some(({ type }) => type === "serverName");
-  // Unescaped, `a.test?` would be routed as a.test after a handshake with another host's settings.
+  // Escape the name. Otherwise `a.test?` would be routed as a.test after a handshake with another host's
+  // settings.
   const name =
     protocol === "tls"
       ? "ssl_fc_sni,lower,url_enc"

@@ -7,7 +7,9 @@ import { BACKEND_PHASES, type BackendPhase, PhasedLines } from "./phases.js";
 import { convertersOf, fetchOf } from "./samples.js";
 import { formatText, quote, section } from "./text.js";
 
-/** Rules change these, or they differ with each reading. They are saved before any rule acts. */
+/**
+ * Fields that rules can change, or that differ each time they are read. They are saved before any rule runs.
+ */
 const UNSTABLE: ReadonlySet<Variable["field"]> = new Set([
   "pathAndQuery",
   "querySuffix",
@@ -39,7 +41,7 @@ export class BackendRules extends PhasedLines<BackendPhase> {
     return file.path;
   }
 
-  /** Has HAProxy load a Lua script. A HAProxy without Lua then refuses only the backends that need one. */
+  /** Makes HAProxy load a Lua script. A HAProxy without Lua then refuses only the backends that need one. */
   script(content: string): void {
     this.sections.add(section("global", [`lua-load-per-thread ${this.file(content)}`]));
   }

@@ -16,7 +16,7 @@ const FIELDS: Record<RequestField, string> = {
   host: "var(txn.host)",
   portSuffix: `req.fhdr(host),${replacing("^.*?(:[0-9]+)?$", "\\1")}`,
   method: "method",
-  // `concat` takes a variable that is not set for empty text.
+  // `concat` treats an unset variable as empty text.
   scheme: `ssl_fc,concat(,${OFFLOADED}),bool,iif(https,http)`,
   protocol: `req.ver,${replacing("^", "HTTP/")}`,
   path: "var(txn.path)",
@@ -89,7 +89,7 @@ export function fetchOf(variable: Sampled): string {
   if (variable.field === "random") return `rand(${variable.below})`;
   if (variable.field === "pathAfter") return `path,${replacing(`^(?:${variable.pattern})`, "")}`;
   if (variable.field !== "pathGroup") return FIELDS[variable.field];
-  // The second branch leaves nothing of a path that does not match.
+  // The second alternative gives empty text for a path that does not match.
   return `${FIELDS.path},${replacing(`^(?:${variable.pattern}).*|^.*`, `\\${variable.group}`)}`;
 }
 

@@ -3,10 +3,10 @@ import { checkFiles } from "./check.js";
 import type { ConfigUnit } from "./config-units.js";
 import type { Layout } from "./layout.js";
 
-/** Verdicts are forgotten, and found again as needed, once there are this many. */
+/** At this size the cache of results is emptied. Units are then checked again as needed. */
 const MOST_VERDICTS = 50_000;
 
-/** Finds the units that HAProxy refuses, so that they can be left out of a configuration that it takes. */
+/** Finds the units that HAProxy refuses, so that the rest of the configuration can be loaded without them. */
 export class Screening {
   /** The reason for each refusal; empty for a unit that passed. */
   readonly #verdicts = new Map<string, string>();
@@ -27,7 +27,7 @@ export class Screening {
     this.#verdicts.clear();
   }
 
-  /** Whether a unit may be used. One that has not been checked may, until `run` has said otherwise. */
+  /** Whether a unit may be used. An unchecked unit is accepted until `run` finds that HAProxy refuses it. */
   accepts(unit: ConfigUnit): boolean {
     return this.refusalOf(unit) === undefined;
   }
@@ -43,7 +43,7 @@ export class Screening {
     return message;
   }
 
-  /** Has the next `run` check the trusted units too. */
+  /** Makes the next `run` check the trusted units too. */
   recheckAll(): void {
     this.#wary = true;
   }

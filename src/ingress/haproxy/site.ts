@@ -42,7 +42,7 @@ export interface RenderedSite {
   /** Entries of the route map, each after those that it points to. Backends are named by their IDs. */
   readonly entries: ReadonlyMap<string, string>;
   readonly backends: ReadonlyMap<string, RenderedBackend>;
-  /** Who sends traffic to each of them. */
+  /** The Ingresses and routes that send traffic to each of these backends. */
   readonly uses: readonly BackendUse[];
   /** Lines of the port's certificate list. */
   readonly certificateLines: readonly string[];
@@ -56,9 +56,9 @@ export interface SiteContext {
   readonly listener: Listener;
   readonly layout: Layout;
   readonly defaultCertificate: PemKeyPair;
-  /** One that HAProxy is sure to take. */
+  /** A fallback certificate that HAProxy always accepts. */
   readonly generatedCertificate: PemKeyPair;
-  /** Whether HAProxy takes a unit, as far as is known. */
+  /** Whether HAProxy accepts a unit, as far as is known. */
   accepts(unit: ConfigUnit): boolean;
   /** What the running HAProxy holds under a file's name. */
   loaded(path: string): string | undefined;
@@ -156,9 +156,12 @@ function renderTls({ port, host, tls }: Site, context: SiteContext): { lines: st
   const line = (path: string, filter: string): string =>
     [path, options.text, filter].filter(Boolean).join(" ");
 
-  /** A certificate's file. One that HAProxy refuses keeps the content that it has, if any. */
+  /**
+   * The file for a certificate. If HAProxy refuses the new content, the file keeps its current content, if
+   * any.
+   */
   function fileOf({ pem }: PemKeyPair, path: string): ProxyFile[] {
-    // HAProxy stores a certificate that no list names yet without judging it, so what it holds may be bad too.
+    // Check the loaded content too: HAProxy does not validate a certificate until a list uses it.
     const content = [pem, context.loaded(path)].find(
       (each) => each && context.accepts(certificateConfigUnit(each, dataFolder, tls?.owner)),
     );
@@ -179,7 +182,7 @@ function renderTls({ port, host, tls }: Site, context: SiteContext): { lines: st
 
   const all = tls?.certificates ?? [];
   const [defaultFile] = [...all, defaultCertificate].flatMap((pair) => fileOf(pair, defaultPath));
-  // With several, each is also served for the names that it holds.
+  // If there are several certificates, each is also served for its own names.
   const others = all.length > 1 ? named(all) : [];
   return {
     lines: [line(defaultPath, "!*"), ...others.map(({ path }) => line(path, ""))],

@@ -18,7 +18,7 @@ const PROVIDED: readonly (readonly [mention: RegExp, ...lines: string[]])[] = [
   [/(?<![\w/.-])tls-has-invalid-crt\b/, "acl tls-has-invalid-crt ssl_c_verify gt 0"],
 ];
 
-/** The lines that give a snippet what it mentions. Without a snippet, no request pays for them. */
+/** The lines that define the variables and ACLs which a snippet uses. Without a snippet, none are added. */
 export function snippetPrerequisites(snippet: Snippet): string[] {
   const text = snippet.join("\n");
   const declares = (line: string): boolean =>
@@ -29,10 +29,10 @@ export function snippetPrerequisites(snippet: Snippet): string[] {
   );
 }
 
-/** The variables in which haproxy-ingress's frontends note their choice, and their fields of the names map. */
+/** The variables in which haproxy-ingress stores the chosen backend, each with its field in our names map. */
 const CHOICES = { "req.backend": 1, "req.hostbackend": 1, "txn.namespace": 2 };
 
-/** The lines that tell a frontend's snippet what it mentions of the chosen backend. */
+/** The lines that set those of these variables which a frontend's snippet uses. */
 export function choicePrerequisites(snippet: Snippet, layout: Layout): string[] {
   return Object.entries(CHOICES)
     .filter(([name]) => snippet.some((line) => line.includes(`var(${name})`)))
@@ -42,7 +42,10 @@ export function choicePrerequisites(snippet: Snippet, layout: Layout): string[] 
     );
 }
 
-/** Whether a frontend's snippet ends the rules, which must then have found the route already. */
+/**
+ * Whether a frontend's snippet can end rule processing. If so, the route must be looked up before the
+ * snippet.
+ */
 export function endsRules(snippet: Snippet): boolean {
   return snippet.some((line) => /^http-request\s+allow\b/.test(line));
 }

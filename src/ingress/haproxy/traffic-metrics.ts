@@ -18,7 +18,7 @@ const STAGES = { queue: "qtime", connect: "ctime", response: "rtime", total: "tt
 
 type Sample = readonly [names: TrafficNames, value: number, extra?: Record<string, string>];
 
-/** Of several backends with the same names, the worst is reported. */
+/** If several backends have the same names, the worst value is reported. */
 function worst(samples: readonly Sample[], choose: (a: number, b: number) => number): Sample[] {
   const kept = new Map<string, Sample>();
   for (const [names, value, extra = {}] of samples) {

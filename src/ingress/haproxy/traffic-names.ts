@@ -12,7 +12,7 @@ export interface TrafficNames {
 
 export const NAME_FIELDS = ["namespace", "kind", "route", "service"] as const;
 
-/** That an Ingress or a route sends traffic to a backend. */
+/** Records that an Ingress or a route sends traffic to a backend. */
 export interface BackendUse extends TrafficNames {
   readonly backendId: string;
   /** False if the proxy answers by itself. */
@@ -51,7 +51,7 @@ export function usesByBackend(
   return byBackend;
 }
 
-/** What tells one set of names from another. It holds nothing that JSON or a map would have to escape. */
+/** A unique key for a set of names. It needs no escaping in JSON or in a map. */
 export function trafficKey(names: TrafficNames): string {
   return NAME_FIELDS.map((field) => names[field].replace(/[^\w.,()-]/g, "_")).join("/");
 }

@@ -46,7 +46,7 @@ export class Worker {
 
   /** Whether a site can be given this state without a reload. */
   canTake(key: string, site: RenderedSite | undefined): boolean {
-    // A port's default certificate goes only with the port.
+    // Removing a port's default certificate needs a reload.
     if (!site) return !this.#sites.get(key)?.needs.some(({ type }) => type === "defaultLine");
     return (
       site.needs.every((need) => this.#met.has(needKey(site.port, need))) &&
@@ -54,10 +54,10 @@ export class Worker {
     );
   }
 
-  /** Brings a site to a state, such that every request meanwhile finds the old one or the new. */
+  /** Changes a site so that every request during the change sees either the old state or the new one. */
   async apply(key: string, site: RenderedSite | undefined): Promise<void> {
     const before = this.#sites.get(key);
-    // First, so that revoked clients are refused even if a CRL is too large for a command.
+    // Do this first, so that revoked clients are refused even if a CRL is too large for a command.
     const { revokesCa } = await this.#revocations.update(key, site);
     if (site) {
       const backends = [...site.backends.values()];

@@ -23,7 +23,7 @@ export interface NamedKeyPair extends PemKeyPair {
   readonly names: readonly string[];
 }
 
-/** What a Secret gives for one use, or last gave, and why it gives nothing now, if so. */
+/** The value read from a Secret. If the Secret is now invalid: its last good value, and the problem. */
 export interface Usable<T> {
   readonly value: T | undefined;
   readonly problem?: string;
@@ -64,7 +64,10 @@ function field<T>({ data, object }: Contents, name: string, parse: (pem: string)
   }
 }
 
-/** The certificate and key of a Secret. They are written anew, so no text of the Secret's reaches the proxy. */
+/**
+ * The certificate and key of a Secret. They are re-encoded, so that no raw text from the Secret reaches the
+ * proxy.
+ */
 export const usableKeyPair = keepingLastGood<NamedKeyPair>("key pair", (secret) => {
   const chain = field(secret, "tls.crt", parseCertificates);
   const key = field(secret, "tls.key", parsePrivateKey);

@@ -47,7 +47,8 @@ export function listEndpoints(service: Service, port: ServicePort, view: View): 
   const listed =
     service.spec?.type === "ExternalName" ? fromName(service, port, view) : list(service, port, view);
 
-  // A folder's objects have passed no API server, and an address may be in two slices while it moves.
+  // Validate and deduplicate: no API server has checked a folder's objects, and a moving address may be in
+  // two slices.
   const distinct = new Map<string, ListedEndpoint>();
   for (const endpoint of listed) {
     const { address, port: number } = endpoint;

@@ -24,7 +24,9 @@ interface Entry {
   cancelTimer?: () => void;
 }
 
-/** Values that take a call to get. Each keeps its last value while a new one is fetched, or cannot be. */
+/**
+ * A cache of values that must be fetched. Each keeps its last value while a new fetch runs, or if that fails.
+ */
 export class FetchedValues {
   readonly #entries = new Map<string, Entry>();
   readonly #waiting = new Set<string>();

@@ -13,7 +13,7 @@ import type { Contents, ObjectIndex } from "./source.js";
 
 const POLL_PERIOD = 10 * SECOND;
 
-/** What one build has read, as topics, and whether all of it was at hand. */
+/** The topics that one build has read, and whether all of them were available. */
 export interface Reading {
   readonly topics: Set<string>;
   complete: boolean;
@@ -21,7 +21,7 @@ export interface Reading {
 
 type Texts = Omit<Contents, "lastGood">;
 
-/** Reads the world for builds, and announces the topic of whatever changes. */
+/** Gives builds their inputs, and reports the topic of each input that changes. */
 export class Inputs {
   readonly #fetched: FetchedValues;
   /** DNS lookups have their own limit, so that slow ones cannot delay the fetching of a renewed certificate. */
@@ -63,7 +63,8 @@ export class Inputs {
     return read<Contents>(this.#fetched, reading, topicOf(kind, ref), () => {
       const reader = this.#reader(kind, ref.namespace);
       return {
-        // Without a ConfigMap's keys, routes would lack its guards. Without a Secret they are only closed.
+        // Never treat an unreadable ConfigMap as missing: routes would lose its guards. A missing Secret only
+        // closes them.
         tries: kind === Secret ? 5 : Infinity,
         async get(last) {
           const texts = await reader.read(ref);
@@ -166,7 +167,10 @@ function read<T>(from: FetchedValues, reading: Reading, topic: string, fetch: ()
   return value;
 }
 
-/** Only the spec of a Gateway API object is read. Else each new count in a Gateway's status would build all its routes. */
+/**
+ * Ignore changes to the status of a Gateway API object. Otherwise each new route count would rebuild all of a
+ * Gateway's routes.
+ */
 function isIdleChange(kind: Kind, before: KubeObject | undefined, after: KubeObject | undefined): boolean {
   if (kind.group !== GATEWAY_GROUP || !before?.metadata.generation || !after) return false;
   return (

@@ -14,13 +14,16 @@ export interface Contents {
   /** Its metadata alone, for Events. */
   readonly object: KubeObject;
   readonly data: ReadonlyMap<string, string>;
-  /** What was last read under this name and found usable, by kind of use. It outlives changes. */
+  /**
+   * The last usable value that was read under this name, for each kind of use. It is kept when the object
+   * changes.
+   */
   readonly lastGood: Map<string, unknown>;
 }
 
 /**
- * What a source sees. All that is read through it is noted, and the part is built again when any of
- * that changes. What has not been fetched yet reads as missing, and such a build is thrown away.
+ * A source's access to objects. Every read is recorded, and the part is rebuilt when anything that it read
+ * changes. An object that has not been fetched yet reads as missing, and that build's result is discarded.
  */
 export interface View {
   readonly options: SourceOptions;
@@ -42,7 +45,7 @@ export interface View {
 /** Turns resources into the routing model, in parts that are small enough to build again on any change. */
 export interface Source {
   readonly name: string;
-  /** There is a part for each key under which one of these files an object. */
+  /** The source has one part for each key in these indexes. */
   readonly parts: readonly ObjectIndex[];
   /** Until there is such an object, the source has no parts and nothing else is watched for it. */
   readonly startsWith?: { readonly kind: Kind; test(object: KubeObject): boolean };

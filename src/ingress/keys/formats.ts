@@ -2,7 +2,7 @@
 import type { RequestField, Template, Transform, Variable } from "../model/template.js";
 import type { Context, Key } from "./key.js";
 
-/** Samples that tell only of the request in hand. Others could read the proxy's files or environment. */
+/** Samples that read only the current request. Others could read the proxy's files or environment. */
 const FIELDS = new Map<string, RequestField>(
   Object.entries({
     path: "path",
@@ -121,7 +121,10 @@ export function withServiceNames(text: string, { service }: Context): string {
   return text.replaceAll("%[service]", name).replaceAll("%[namespace]", namespace);
 }
 
-/** A key's text as a template. The operator may use any sample. A tenant is told of one that stays text. */
+/**
+ * A key's text as a template. The operator may use any sample. A tenant's unsafe sample stays text, with a
+ * warning.
+ */
 export function templateOf(text: string, from: Key, { settings, view }: Context): Template {
   const origin = settings.origin(from);
   const warn = (what: string, cure: string): void =>

@@ -13,7 +13,7 @@ export type KeyScope = "global" | "frontend" | "host" | "backend" | "path" | "tc
 
 /** A kind of value. */
 export interface ValueType<T> {
-  /** What to write, to follow "must be": `true or false`. */
+  /** Describes a valid value. It completes "must be …" in messages, as in `true or false`. */
   readonly expects: string;
   /** Reads trimmed text. It gives nothing for text that is no such value. */
   parse(text: string): T | undefined;
@@ -22,7 +22,7 @@ export interface ValueType<T> {
 /** One configuration key. */
 export interface Key<T = unknown> {
   readonly name: string;
-  /** Its names in older releases of haproxy-ingress, which count unless it is set. */
+  /** Its names in older releases of haproxy-ingress. They apply only if the current name is not set. */
   readonly formerNames?: readonly string[];
   readonly scope: KeyScope;
   readonly type: ValueType<T>;
@@ -33,9 +33,9 @@ export interface Key<T = unknown> {
   readonly guards?: boolean;
   /** An empty value goes to the parser. For other keys it stands for the default. */
   readonly takesEmpty?: boolean;
-  /** Our design leaves it nothing to do. Its meaning says why. */
+  /** The key has no effect because our design does not need it. `meaning` says why. */
   readonly needless?: boolean;
-  /** The one row of the reference page that stands for it and its like. */
+  /** The row of the reference page that covers this key together with similar ones. */
   readonly listedAs?: string;
 }
 
@@ -81,7 +81,7 @@ export interface Context {
     readonly port: ServicePort;
     readonly listed: readonly ListedEndpoint[];
   };
-  /** Gives the backend of a Service that is asked about requests. Such a backend consults no other. */
+  /** Returns the backend of an authentication service. That backend has no external authentication itself. */
   consult?(target: ServiceTarget): Backend;
 }
 
@@ -101,7 +101,7 @@ export interface IngressHost {
   readonly hasRules?: boolean;
   /** The Service to which an Ingress of a namespace sends a path of this host. */
   serviceAt?(path: string, namespace: string | undefined): ServiceTarget | undefined;
-  /** Whether any Ingress has paths for another name, or lists it under `tls`. */
+  /** Whether any Ingress has paths for another host name, or lists that name under `tls`. */
   claimsOn?(name: HostPattern): { routed: boolean; secured: boolean };
 }
 
@@ -109,7 +109,7 @@ export interface IngressHost {
 export interface Topic {
   readonly title: string;
   readonly keys: readonly Key[];
-  /** Once. It may add listeners, which Ingresses are then served on. */
+  /** Called once. It may add listeners, which Ingresses are then served on. */
   proxy?(proxy: ProxySettings, context: Context): void;
   /** For every listener, whichever source asked for it. */
   listener?(listener: Listener, context: Context): void;

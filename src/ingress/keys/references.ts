@@ -27,7 +27,10 @@ export type Purpose = keyof typeof permissions;
 
 export const crossNamespace: Topic = { title: "Other namespaces", keys: Object.values(permissions) };
 
-/** Where `NAME` or `NAMESPACE/NAME` points from an object. It refuses a namespace that is closed to it. */
+/**
+ * Resolves `NAME` or `NAMESPACE/NAME` relative to an object. It refuses a namespace that the object may not
+ * use.
+ */
 export function resolveReference(
   text: string,
   from: Pick<Layer, "object" | "trusted">,

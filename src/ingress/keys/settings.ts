@@ -15,7 +15,10 @@ export interface Layer {
 
 const parsedDefaults = new WeakMap<Key, unknown>();
 
-/** The values of keys at one place: that of the first layer that sets each, else its default. */
+/**
+ * The values of keys for one host, path or backend. The first layer that sets a key wins; otherwise its
+ * default applies.
+ */
 export class Settings {
   readonly #warn: Warn;
 
@@ -40,7 +43,10 @@ export class Settings {
     );
   }
 
-  /** A key's value. One that cannot be read is warned of and passed over, or refused if the key guards. */
+  /**
+   * A key's value. An invalid value is ignored with a warning. If the key limits access, it throws a
+   * `Refusal` instead.
+   */
   get<T>(key: KeyWithDefault<T>): T;
   get<T>(key: Key<T>): T | undefined;
   get<T>(key: Key<T>): T | undefined {
@@ -60,7 +66,7 @@ export class Settings {
     return parsedDefaults.get(key) as T;
   }
 
-  /** Whether something nearer than the global ConfigMap sets a key. */
+  /** Whether a key is set by a more specific layer than the global ConfigMap. */
   isLocal(key: Key): boolean {
     return this.origin(key)?.scopes.includes("global") === false;
   }

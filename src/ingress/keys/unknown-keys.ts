@@ -4,7 +4,7 @@ import { refusedKeys } from "./refused-keys.js";
 import type { Layer } from "./settings.js";
 import { topics } from "./topics.js";
 
-/** Keys that limit access. Passing over one of these would leave open what its author meant to close. */
+/** Keys that limit access. Ignoring one would leave a route open that its author meant to protect. */
 const GUARDING = /^(auth-|oauth|waf$|(allow|deny|white|black)list-)/;
 
 const known = new Map<string, Key>(

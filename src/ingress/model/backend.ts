@@ -50,7 +50,10 @@ export interface Affinity {
   readonly cookie: string;
   /** Whether the proxy sets a cookie of its own, or rewrites or prefixes the endpoint's. */
   readonly mode: "insert" | "rewrite" | "prefix";
-  /** With it, the value is a hash of the endpoint's address. Without, a new endpoint takes a reload. */
+  /**
+   * If set, the cookie's value is a hash of the endpoint's address. If not, adding an endpoint needs a
+   * reload.
+   */
   readonly secret?: string;
   /** The endpoint never sees the cookie, and shared caches do not store an answer that sets it. */
   readonly isPrivate?: boolean;
@@ -69,7 +72,7 @@ export interface Affinity {
   readonly snippet?: Snippet;
 }
 
-/** In milliseconds. One that a backend lacks is that of the proxy's settings. */
+/** In milliseconds. Any that a backend does not set comes from the proxy's settings. */
 export interface Timeouts {
   connect?: number;
   requestHeaders?: number;
@@ -88,7 +91,7 @@ export interface Retries {
   readonly attempts: number;
   readonly on: readonly ("connectFailure" | "brokenResponse" | "timeout")[];
   readonly statuses?: readonly number[];
-  /** Whether POST and PATCH are sent again once an endpoint has had them. */
+  /** Whether POST and PATCH are retried even after an endpoint has received them. */
   readonly nonIdempotent?: boolean;
 }
 
@@ -122,16 +125,16 @@ export interface Backend {
   name: string;
   /** Tells apart backends of one name whose endpoints were chosen or weighed differently. */
   variant: string;
-  /** The object that hears of it if the proxy refuses the backend. */
+  /** The object that gets the Event if the proxy refuses the backend. */
   readonly owner: KubeObject | undefined;
   /** The Service that it stands for, for metrics and logs. */
   service?: ObjectRef;
   readonly mode: "http" | "tcp";
   endpoints: Endpoint[];
-  /** In the place of endpoints: a DNS name, with its port, whose addresses the proxy finds by itself. */
+  /** Replaces `endpoints`: a DNS name and a port. The proxy resolves the name by itself. */
   lookup?: { readonly target: string; readonly resolver: string; readonly slots: number };
   protocol: "h1" | "h2";
-  /** In the place of that protocol. */
+  /** If set, the backend speaks FastCGI instead of `protocol`. */
   fastCgi?: FastCgi;
   tls?: BackendTls;
   /** The PROXY protocol to speak. `v2-ssl` tells of the client's TLS too, and `v2-ssl-cn` of its name. */
@@ -162,7 +165,7 @@ export function closedBackend(mode: Backend["mode"]): Backend {
   return newBackend(`_closed_${mode}`, undefined, mode);
 }
 
-/** The services that these policies ask about requests. */
+/** The backends that these policies call, such as authentication services. */
 export function consultedBy(policies: readonly Policy[]): Backend[] {
   return policies.flatMap((policy) => {
     if (policy.type === "anyOf") return consultedBy(policy.guards);

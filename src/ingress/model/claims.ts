@@ -3,7 +3,7 @@ import type { Listener } from "./listener.js";
 import { byAge } from "./precedence.js";
 import { ANY_HOST, type Omission, type Placed, type StreamRoute, type TlsHost } from "./routing.js";
 
-/** Who has a site's connections and its certificate, and what the other claimants must be told. */
+/** The winners of a site's connections and of its certificate, and what to report to the losers. */
 export interface SettledSite {
   readonly stream: StreamRoute | undefined;
   readonly tls: TlsHost | undefined;

@@ -1,4 +1,6 @@
-/** Where the routes of other namespaces go among those of a host's own. */
+/**
+ * Orders the routes of guests among a host's own. A guest is a namespace that adds paths to another's host.
+ */
 import { isDeepStrictEqual } from "node:util";
 import { encodePath } from "./patterns.js";
 import { byPrecedence, withoutTrailingSlash } from "./precedence.js";
@@ -10,7 +12,9 @@ export interface LostPath {
   readonly winner: HttpRoute;
 }
 
-/** The plain text that every match of a regular expression begins with, as far as is easy to tell. */
+/**
+ * The literal prefix that every match of a regular expression has. It may be shorter than the true prefix.
+ */
 function literalStart(pattern: string): string {
   let depth = 0;
   for (const character of pattern.replace(/\\.|\[[^\]]*\]/g, "")) {
@@ -21,17 +25,23 @@ function literalStart(pattern: string): string {
   return /[?*{]/.test(next) ? text.slice(0, -1) : text;
 }
 
-/** What every path that matches begins with, in lower case. */
+/** The "stem" of a match: the prefix that every matching path has, in lower case. */
 function stemOf({ type, value }: PathMatch): string {
   return withoutTrailingSlash(type === "regex" ? literalStart(value) : encodePath(value)).toLowerCase();
 }
 
-/** A fallback leaves every path to guests, and keeps its place only against a fallback that is no stronger. */
+/**
+ * Whether `route` gives way to `guest`. A fallback always does, except to a guest's fallback of equal or
+ * later rank.
+ */
 function yields(route: HttpRoute, guest: HttpRoute): boolean {
   return Boolean(route.isFallback) && !(guest.isFallback && guest.rank >= route.rank);
 }
 
-/** Whether a route names the guest's path. A regular expression names all that it may match. */
+/**
+ * Whether a route already has the guest's path. A regular expression has every path that begins with its
+ * stem.
+ */
 function names(route: HttpRoute, guest: HttpRoute): boolean {
   if (yields(route, guest)) return false;
   if (isChallenge(guest.path) && !isChallenge(route.path)) return false;
@@ -39,20 +49,26 @@ function names(route: HttpRoute, guest: HttpRoute): boolean {
   return route.path.type === "regex" ? guestStem.startsWith(stem) : guestStem === stem;
 }
 
-/** Whether a guest would take requests for a route's own path if it went first. */
+/**
+ * Whether `route` must come before `guest`, because the guest would otherwise take requests for the route's
+ * path.
+ */
 function goesBefore(route: HttpRoute, guest: HttpRoute): boolean {
   const isBelow = stemOf(route.path).startsWith(stemOf(guest.path));
   return names(route, guest) || (isBelow && !yields(route, guest));
 }
 
-/** A route with other conditions leaves the guest the requests that do not meet them. */
+/** Whether the guest has all of the route's conditions. If not, some requests still reach the guest. */
 function asksNoMore(route: HttpRoute, guest: HttpRoute): boolean {
   return route.conditions.every((condition) =>
     guest.conditions.some((other) => isDeepStrictEqual(condition, other)),
   );
 }
 
-/** The proxy holds a regular expression to its stem, in case we have misread it. */
+/**
+ * Adds a condition that the path begins with the regular expression's stem, in case we computed the stem
+ * wrongly.
+ */
 function heldToStem(guest: HttpRoute): HttpRoute {
   const value = stemOf(guest.path);
   if (guest.path.type !== "regex" || value === "") return guest;
@@ -60,9 +76,9 @@ function heldToStem(guest: HttpRoute): HttpRoute {
 }
 
 /**
- * Adds one namespace's routes to those that are there, each list with the winner first. A guest can have
- * a path below one that is there, such as `/x` below `/`. It never has that path itself, whatever its
- * type, rank or conditions.
+ * Adds one namespace's routes to the existing ones. Both lists are in order of precedence. A guest can have a
+ * path below an existing one, such as `/x` below `/`. It can never take the existing path itself, whatever
+ * its type, rank or conditions.
  */
 export function withGuests(
   routes: readonly HttpRoute[],

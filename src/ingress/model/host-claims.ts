@@ -4,7 +4,9 @@ import { type HostClaim, namespacesOf, widerPatterns } from "./ownership.js";
 import { byAge } from "./precedence.js";
 import { ANY_HOST, type Fragment, type HostPattern, isChallenge } from "./routing.js";
 
-/** An ACME solver's route is no claim, since it may come before the Ingress that it works for. */
+/**
+ * An ACME solver's route does not claim a host, since it may be created before the Ingress that it works for.
+ */
 function claimsIn({ routes = [], streams = [], tlsHosts = [], claims = [] }: Fragment = {}): HostClaim[] {
   return [...claims, ...routes.filter(({ path }) => !isChallenge(path)), ...streams, ...tlsHosts].filter(
     ({ owner, port }) => owner && port !== INNER_PORT,
@@ -30,11 +32,11 @@ function describe(claims: readonly HostClaim[]): string {
   return JSON.stringify(claims.map((claim) => [claim.port, claim.allowed, objects(claim)]));
 }
 
-/** The claims on each host, and which hosts may have changed hands. */
+/** The claims on each host. It also tracks which hosts may have a new owner. */
 export class HostClaims {
   readonly #byPart = new Map<HostPattern, Map<string, HostClaim[]>>();
   readonly #merged = new Map<HostPattern, HostClaim[]>();
-  /** The claims that each touched host had when the changes were last taken. */
+  /** For each changed host, its claims at the last call of `takeChanged`. */
   #before = new Map<HostPattern, readonly HostClaim[]>();
   readonly #hostSharing: boolean;
 
@@ -70,11 +72,17 @@ export class HostClaims {
     return claims;
   }
 
-  /** The hosts whose claims have changed since the last call, and those that such a claim bears on. */
+  /**
+   * The hosts whose claims have changed since the last call, and the hosts under a wildcard whose claims
+   * have.
+   */
   takeChanged(): Set<HostPattern> {
     const changed = new Set<HostPattern>();
     const wide = new Set<HostPattern>();
-    /** Those that bear on every host under them. The others bear only on the hosts that Gateways serve. */
+    /**
+     * The wildcards whose change affects every host under them. The others affect only hosts that Gateways
+     * serve.
+     */
     const closing = new Set<HostPattern>();
     for (const [host, before] of this.#before) {
       const after = this.on(host);

@@ -11,13 +11,13 @@ export type AccessLog = "none" | "usual" | "json" | { readonly snippet: string }
 export interface Forwarding {
   /** What to do with the `X-Forwarded-For` that a client sends. */
   readonly forwardedFor: "replace" | "append" | "setIfMissing" | "leave";
-  /** A header that keeps what is replaced. */
+  /** A header that keeps the original value when `X-Forwarded-For` is replaced. */
   readonly originalHeader?: string;
   /** A header for the client's address alone. */
   readonly addressHeader?: string;
   /** What to do with `X-Forwarded-Host`, `X-Forwarded-Port` and `Forwarded`. The last is never set. */
   readonly hostHeaders: "remove" | "set" | "leave";
-  /** Proxies whose word counts: for those headers, for the scheme, and for the client's address. */
+  /** Proxies that are trusted to set those headers, the scheme and the client's address. */
   readonly trustedProxies?: { readonly ranges: readonly string[]; readonly addressHeader: string };
   /** Clients' own headers that begin with this are removed. */
   readonly certificateHeaderPrefix: string;
@@ -41,7 +41,7 @@ export interface Listener {
   /** Such as `127.0.0.1:80`. */
   addresses: string[];
   acceptsProxyProtocol: boolean;
-  /** Whether routes take ACME challenges ahead of our own client. */
+  /** Whether a matching route gets an ACME challenge before our own ACME client does. */
   sharesChallenges?: boolean;
   /** It refuses every connection, since a guard of its own cannot be applied. */
   isClosed?: boolean;

@@ -30,7 +30,7 @@ export interface TlsParameters {
   readonly snippet?: readonly string[];
 }
 
-/** A short name for a text. It is long enough that no tenant can make a text for another's name. */
+/** A short hash of a text. It is long enough that no tenant can find a collision with another's text. */
 export function fingerprint(text: string): string {
   return createHash("sha256").update(text).digest("hex").slice(0, 24);
 }

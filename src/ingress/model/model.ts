@@ -27,7 +27,7 @@ export class Model {
   #changedSites = new Set<string>();
   #frameChanged = false;
   readonly #claims: HostClaims;
-  /** The sites that hold copies of wider ones. */
+  /** The sites into which `#seal` has copied the routes of wider host patterns. */
   readonly #sealed = new Set<string>();
   readonly #hostSharing: boolean;
 
@@ -144,7 +144,8 @@ export class Model {
         .flatMap((fragment) => pick(fragment) ?? [])
         .filter((at) => at.port === port && at.host === host);
 
-    // Without sharing, no tenant chooses the certificate of other tenants' hosts that have none.
+    // Without host sharing, a tenant may not choose the default certificate, which other tenants' hosts would
+    // get.
     const isDefault = !this.#hostSharing && host === ANY_HOST && this.#sharedPorts.includes(port);
     return {
       routes: gather((fragment) => fragment.routes),
@@ -156,8 +157,9 @@ export class Model {
   }
 
   /**
-   * A Gateway's route names a host, but its listener's certificate may be on a wider pattern. The host is
-   * given a copy if a younger claim of another namespace comes closer, and could take its connections.
+   * A Gateway's route names a host, but its listener's certificate may be on a wildcard. If another namespace
+   * has a newer, more specific claim, it could take the host's connections. In that case, copy the listener's
+   * TLS settings to the host.
    */
   #listenerTls({ routes, streams, tlsHosts }: SiteRequests, { isGuest }: Ownership): TlsHost[] {
     const isOwn = (placed: Placed): boolean => !isGuest(placed);
@@ -178,8 +180,8 @@ export class Model {
   }
 
   /**
-   * Keeps a host's requests from falling through to another namespace's wildcard or rules without a host.
-   * The site is given a copy of all that they would have reached if that namespace were not there.
+   * Keeps a host's requests from falling through to another namespace's wildcard or rules without a host. The
+   * site gets a copy of the routes that its requests would reach if that namespace did not exist.
    */
   #seal(site: Site, { first }: Ownership, protocol: Listener["protocol"]): Site {
     const { port, host } = site;
@@ -209,7 +211,7 @@ export class Model {
   }
 }
 
-/** Adds routes to the backends that a fragment's own consult. */
+/** Adds routes to the services, such as for authentication, that a fragment's backends call. */
 function withConsulted(fragment: Fragment): Fragment {
   const { routes = [] } = fragment;
   const inner = routes

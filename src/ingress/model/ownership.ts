@@ -6,7 +6,7 @@ import { ANY_HOST, type HostPattern, type ListenerClaim, type Placed } from "./r
 /** An object's use of a host. That of a Gateway's listener says which namespaces it allows. */
 export type HostClaim = Placed & Partial<Pick<ListenerClaim, "allowed">>;
 
-/** The claims that bear on one site, each list with the oldest first. */
+/** The claims that affect one site. Each list has the oldest first. */
 export interface SiteClaims {
   readonly port: number;
   readonly own: readonly HostClaim[];
@@ -18,9 +18,12 @@ export interface SiteClaims {
 export interface Ownership {
   /** The claim by which the host belongs to a namespace. */
   readonly first: HostClaim | undefined;
-  /** Whether something comes from another namespace than the host's. The operator's own never does. */
+  /**
+   * Whether something comes from a namespace other than the host's. What the operator sets up is never a
+   * guest.
+   */
   isGuest(placed: Placed): boolean;
-  /** The claim that keeps a guest from adding even paths, if one does. */
+  /** The claim that forbids a guest to add paths, if there is one. */
   closedBy(placed: Placed): HostClaim | undefined;
 }
 
@@ -33,12 +36,14 @@ export function widerPatterns(host: HostPattern): HostPattern[] {
   return [...wildcard, ...parents.slice(1).map((parent) => `**.${parent}`), ANY_HOST];
 }
 
-/** The namespaces that something counts for: its owner's, and that of the Gateway which admitted it. */
+/** The namespaces that something belongs to: its owner's, and that of the Gateway which admitted it. */
 export function namespacesOf({ owner, gateway }: Placed): (string | undefined)[] {
   return gateway ? [owner?.metadata.namespace, gateway.metadata.namespace] : [owner?.metadata.namespace];
 }
 
-/** Whether two things count for one namespace. A Gateway's namespace counts only among what Gateways serve. */
+/**
+ * Whether two things belong to the same namespace. A Gateway's namespace counts only if Gateways serve both.
+ */
 export function isSameTenant(a: Placed | undefined, b: Placed | undefined): boolean {
   if (!a || !b) return false;
   if (!a.gateway || !b.gateway) return a.owner?.metadata.namespace === b.owner?.metadata.namespace;
@@ -59,7 +64,7 @@ function closingListener(
   const { port, own, wider } = claims;
   const since = first ?? own.find((claim) => isSameTenant(claim, ingress)) ?? ingress;
   const governs = (listener: HostClaim, level: readonly HostClaim[]): boolean => {
-    // A listener without a host name has the hosts of its routes, and no others.
+    // A listener without a host name governs only the hosts of its routes.
     if (listener.host === ANY_HOST) return gatewayOf(listener) === gatewayOf(first);
     return isSameTenant(listener, level[0]) && (isOlder(listener, since) || isSameTenant(listener, first));
   };

@@ -5,7 +5,7 @@
 import type { Backend } from "./backend.js";
 import type { Template } from "./template.js";
 
-/** What a user wrote in the proxy's own language. It is the one thing that the model does not understand. */
+/** Raw configuration that a user wrote in the proxy's language. The model passes it on without parsing it. */
 export type Snippet = readonly string[];
 
 /** The statuses of successes and redirects. */
@@ -24,7 +24,7 @@ export interface HeaderChanges {
 
 /** An answer that the proxy gives in its own name. */
 export interface Page {
-  /** The usual one for the occasion unless given. */
+  /** Defaults to the usual status for the case. */
   readonly status?: number;
   readonly reason?: string;
   readonly headers: readonly (readonly [name: string, value: string])[];
@@ -69,7 +69,7 @@ export interface RequestHeaders extends HeaderChanges {
   readonly withoutUnderscores?: boolean;
 }
 
-/** It holds for the proxy's own answers too. */
+/** Changes the headers of responses, including those that the proxy itself gives. */
 export interface ResponseHeaders extends HeaderChanges {
   readonly type: "responseHeaders";
   readonly onlyOverHttps?: boolean;
@@ -97,13 +97,15 @@ export interface SessionCookie {
   readonly name: string;
   /** A random `key` is hashed, so new endpoints take over some sessions. */
   readonly holds: "key" | "endpoint";
-  /** It ends the value, after a bar, so that a route's condition can tell whose session it is. */
+  /**
+   * Appended to the cookie's value after a `|`, so that a route's condition can tell which backend set it.
+   */
   readonly mark: string;
   readonly path: string;
   readonly domain?: string;
   readonly maxAge?: number;
   readonly expiresIn?: number;
-  /** Else it is `Secure` only over HTTPS. */
+  /** Without this, the cookie is `Secure` only over HTTPS. */
   readonly alwaysSecure?: boolean;
   readonly sameSite?: "None" | "Lax" | "Strict";
   /** Whether browsers that misread `SameSite=None` do not get it. */
@@ -150,9 +152,9 @@ export interface BasicAuth {
 export interface ExternalAuth {
   readonly type: "externalAuth";
   readonly service: Backend;
-  /** The client's unless given. */
+  /** Defaults to the method of the client's request. */
   readonly method?: string;
-  /** The client's unless given. */
+  /** Defaults to the host of the client's request. */
   readonly host?: string;
   /** With its query. */
   readonly path: Template;
@@ -166,13 +168,21 @@ export interface ExternalAuth {
   readonly only200?: boolean;
   /** The service's headers that go to a client that it refuses. */
   readonly refusalHeaders: readonly string[];
-  /** The only refusals that go to the client, without their body. Any other gives 500. */
+  /**
+   * The statuses that are passed on to a refused client, without their body. Any other status becomes 500.
+   */
   readonly refusalStatuses?: readonly number[];
   /** When the service's cookies go to the client, whether it was let in or not. */
   readonly cookies?: "always" | "unlessError";
-  /** For how long an answer is remembered, by its status. One that sets a cookie or forbids it never is. */
+  /**
+   * How long the service's answer is cached, by status. An answer that sets a cookie or forbids caching is
+   * not cached.
+   */
   readonly cache?: { readonly key: Template; readonly seconds: ReadonlyMap<number, number> };
-  /** Where to send such a client instead: after one of these statuses, or else after any 3xx or 4xx. */
+  /**
+   * Where to redirect a refused client. It applies to these statuses or, if none are given, to any 3xx or
+   * 4xx.
+   */
   readonly signIn?: { readonly location: Template; readonly statuses?: readonly number[] };
 }
 
@@ -195,8 +205,8 @@ export type CertificateRefusal =
   { readonly page: Page } | { readonly redirect: string; readonly status?: number } | "close";
 
 /**
- * Judges the certificate that the host's `clientAuthority` asked for. A client is let in unless its case
- * has a refusal. On TCP, it is always `close`.
+ * Checks the client certificate that the host's `clientAuthority` asked for. A missing or invalid certificate
+ * is accepted unless a refusal is set for that case. On TCP, the refusal is always `close`.
  */
 export interface ClientCertificate {
   readonly type: "clientCertificate";
@@ -252,7 +262,7 @@ export interface ServerHeader {
 
 export interface Cors {
   readonly type: "cors";
-  /** One value to send to every client, or the origins that get their own back. */
+  /** One value to send to every client, or a list of allowed origins, each of which is echoed back. */
   readonly origin:
     | { readonly fixed: string }
     /** In `listed`, `*` stands for a part of a name, or alone for any origin. */
@@ -263,7 +273,10 @@ export interface Cors {
   readonly credentials: boolean;
   /** In seconds. */
   readonly maxAge: number;
-  /** Which `OPTIONS` requests the proxy answers: all, those of allowed origins, or those that browsers send to ask. */
+  /**
+   * Which `OPTIONS` requests the proxy answers itself: all, those from allowed origins, or only CORS
+   * preflights.
+   */
   readonly answers: "options" | "allowedOptions" | "preflights";
 }
 

@@ -22,7 +22,9 @@ export function withoutTrailingSlash(path: string): string {
   return path.slice(0, end);
 }
 
-/** A regular expression has no length to go by. It comes after every path but the root. */
+/**
+ * How specific a path is. A regular expression has no useful length, so it comes after every path except `/`.
+ */
 function specificity({ type, value }: PathMatch): number {
   if (type === "exact") return Number.MAX_SAFE_INTEGER;
   if (type === "regex") return 1.5;

@@ -48,7 +48,7 @@ export interface Share {
   readonly weight: number;
 }
 
-/** What everything that is served under a host name on a port has. */
+/** The fields of everything that is served under a host name on a port. */
 export interface Placed {
   port: number;
   host: HostPattern;
@@ -72,11 +72,12 @@ export interface HttpRoute extends Placed {
   /** Decides among routes of one path, whatever their conditions: the highest first. */
   priority?: number;
   /**
-   * Has all routes of its host match the path decoded, with `.` and `..` resolved and slashes merged, in the
-   * spelling of `normalSpelling`. Templates read that path, and an endpoint still gets the client's.
+   * Makes all routes of the host match against the normalized path: decoded, with `.` and `..` resolved and
+   * slashes merged, as `normalSpelling` writes it. Templates read that path. The endpoint still gets the
+   * original.
    */
   normalizesPath?: boolean;
-  /** It stands for what no path takes, so other namespaces' paths may go before it. */
+  /** The route takes only requests that no path matches, so other namespaces' paths may come before it. */
   readonly isFallback?: boolean;
   backends: Share[];
 }
@@ -105,16 +106,19 @@ export interface TlsHost extends Placed {
   clientAuthority?: { readonly authority: TrustedCas; readonly verify: "required" | "optional" };
   /** What differs from the proxy's settings. */
   parameters?: TlsParameters;
-  /** A request gets 421 if its host and its connection's server name lead to different ones of these. */
+  /** A request gets 421 if its host and its connection's server name have different listener IDs. */
   readonly listenerId?: string;
 }
 
 /** What one part of a source adds to the model. */
 export interface Fragment {
-  /** One fragment has these. */
+  /** The proxy's global settings. Only one fragment has them. */
   readonly proxy?: {
     readonly settings: ProxySettings;
-    /** The settings to use if the proxy refuses those and has none that it took before, best first. */
+    /**
+     * Simpler settings, best first. They are used if the proxy refuses `proxy` and has no earlier settings to
+     * keep.
+     */
     readonly fallbacks: readonly ProxySettings[];
     readonly defaultCertificate: PemKeyPair;
   };
@@ -124,7 +128,7 @@ export interface Fragment {
   readonly streams?: readonly StreamRoute[];
   readonly tlsHosts?: readonly TlsHost[];
   readonly claims?: readonly ListenerClaim[];
-  /** Backends like these are common, so the proxy keeps many ready for routes to come. */
+  /** Common kinds of backend. The proxy keeps many spares of each, so that a new route needs no reload. */
   readonly expected?: readonly Backend[];
   /** Called when this fragment has taken the place of the part's last. */
   adopted?(): void;

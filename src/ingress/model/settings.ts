@@ -64,7 +64,7 @@ export interface ProxySettings {
   readonly timeouts: Timeouts & { client?: number; clientHalfClosed?: number };
   /** For clients. A host may override them. */
   tls?: TlsParameters;
-  /** The group for DHE ciphers as PEM, and the most bits of the one that is picked without it. */
+  /** The DH parameters for DHE ciphers as PEM, and the maximum size in bits of the default ones. */
   dhParameters?: string;
   dhBits?: number;
   log?: LogTarget;

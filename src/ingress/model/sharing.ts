@@ -23,7 +23,7 @@ export interface SiteRequests {
   readonly tlsHosts: readonly TlsHost[];
 }
 
-/** A Warning Event for an object that loses nothing. */
+/** A Warning Event for an object that is still served in full. */
 export interface Notice {
   readonly object: KubeObject | undefined;
   readonly reason: string;
@@ -67,7 +67,7 @@ function hostName(host: string): string {
 const oldestFirst = <T extends Placed>(claims: readonly T[]): T[] =>
   claims.toSorted((a, b) => byAge(a.owner, b.owner));
 
-/** Each namespace in turn, so that no guest takes the path of an older guest either. */
+/** Adds one namespace at a time, oldest first, so that a guest cannot take an older guest's path either. */
 function orderRoutes(all: readonly HttpRoute[], ownership: Ownership, conflicts: Conflicts): HttpRoute[] {
   let routes = all.filter((route) => !ownership.isGuest(route)).sort(byPrecedence);
   let waiting = oldestFirst(all.filter(ownership.isGuest));
@@ -89,7 +89,10 @@ function orderRoutes(all: readonly HttpRoute[], ownership: Ownership, conflicts:
   return routes;
 }
 
-/** A route that judges client certificates is closed unless the handshake asks for those of its own CAs. */
+/**
+ * Closes a route that checks client certificates, unless the host's handshake verifies them with the route's
+ * own CAs.
+ */
 function closeIfMisled(route: HttpRoute, asked: readonly TlsHost[], served: TlsHost | undefined): HttpRoute {
   const judging = asked.filter((tls) => tls.clientAuthority && !tls.gateway === !route.gateway);
   const wanted = (judging.find((tls) => isSameTenant(tls, route)) ?? judging[0])?.clientAuthority;
@@ -102,8 +105,9 @@ function closeIfMisled(route: HttpRoute, asked: readonly TlsHost[], served: TlsH
 }
 
 /**
- * A request that fell through to a wildcard's routes would bring a certificate from this host's CA.
- * A Gateway sees to that for each listener, whose routes may be on a wider pattern than its certificate.
+ * Stops requests from falling through to a wildcard's routes, which would accept a client certificate from
+ * this host's CA. Gateways do this for each listener instead, since a listener's routes may be on a wider
+ * pattern than its certificate.
  */
 function stopFallThrough(tls: TlsHost | undefined): HttpRoute[] {
   if (!tls?.clientAuthority || tls.gateway) return [];

@@ -59,9 +59,9 @@ export type Transform =
   | "firstCharacter"
   /** Escapes what has a meaning in a query and none in a path. */
   | "queryEscape"
-  /** Leaves nothing of a query suffix that is only its question mark. */
+  /** Gives empty text for a query suffix that is only `?`. */
   | "unlessBareMark"
-  /** Has a query suffix follow another query. */
+  /** Changes a query suffix so that it can be appended to another query. */
   | "asMoreQuery"
   /** Makes a certificate in base64 into PEM that is escaped as for a URL. */
   | "escapedPem";

@@ -13,7 +13,10 @@ import type { Location } from "./locations.js";
 export interface Annotation<T = unknown> extends Key<T> {
   /** How its effect differs from that in ingress-nginx. `certloom migrate` reports it. */
   readonly differs?: string;
-  /** Whether that shows with an Ingress's annotations. Unless given, it does for any value but `false`. */
+  /**
+   * Whether the difference applies to an Ingress's annotations. By default it does for any value except
+   * `false`.
+   */
   differsIf?(values: ReadonlyMap<string, string>): boolean;
   /** It has only a part of its effect, so it does not count as working. */
   readonly partial?: boolean;

@@ -39,7 +39,7 @@ export const serviceUrl: ValueType<ServiceUrl> = {
   },
 };
 
-/** Whether a location is sure to take a path. The root is no place to look for a service. */
+/** Whether a location certainly matches a path. The root location does not count. */
 function takes({ path: start, pathType, isFallback }: Location, path: string): boolean {
   const stem = start.replace(/\/?[([.*$].*|\/$/, "");
   if (isFallback || stem === "") return false;
@@ -64,7 +64,7 @@ function locationFor(
   return refuse(key, settings, `leads to a path of the namespace ${namespaceOf(first)}; ${cure}`);
 }
 
-/** It is asked directly, where ingress-nginx goes out through DNS and the load balancer and comes in again. */
+/** Calls the service directly. ingress-nginx would go out through DNS and the load balancer, and back in. */
 function onOwnHost(location: Location, context: RouteContext): Backend {
   const { backend } = plainServiceBackend(location.target, context.view);
   const own = {

@@ -53,7 +53,7 @@ export interface Canary extends NginxIngress {
   readonly target: ServiceTarget;
 }
 
-/** Gives each path of these canaries to its main location. The oldest has it. */
+/** Pairs each canary path with its main location. If several canaries have one path, the oldest wins. */
 export function pairCanaries(
   host: HostPattern,
   members: readonly NginxIngress[],
@@ -95,7 +95,7 @@ const alwaysOrNever = (type: "header" | "cookie", name: string): Choice[] => [
   [{ type, name, value: "never" }, "main"],
 ];
 
-/** What decides before the weight does, in order: a session, the header, the cookie. */
+/** The conditions that choose a side before the weight is used, in order: session, header, cookie. */
 function choicesOf(main: Location, { settings }: Canary): Choice[] {
   const sessions = { main: main.settings, canary: affinitySettingsOf(main.settings, settings) };
   const bySession = (["main", "canary"] as const).flatMap((side): Choice[] => {

@@ -8,7 +8,7 @@ export interface Directive {
 
 const SKIPPED = /\s+|#[^\n]*/;
 const QUOTED = /"((?:\\.|[^"\\])*)"|'((?:\\.|[^'\\])*)'/;
-/** A brace ends a word, but for that of a variable. */
+/** A brace ends a word, unless it belongs to a variable such as `${name}`. */
 const BARE = /((?:\$\{|\\.|[^\s;{}"'])(?:\$\{|\\.|[^\s;{])*)/;
 const TOKEN = new RegExp([SKIPPED, QUOTED, BARE, /(.)/].map(({ source }) => source).join("|"), "gs");
 

@@ -27,7 +27,10 @@ import { appRoot, fromToWww } from "./topics/redirects.js";
 import { serverAlias } from "./topics/rewrites.js";
 import { clientCa, handshakeOf, hostCiphers, nginxPassthrough } from "./topics/tls.js";
 
-/** The oldest Ingress that sets an annotation of the host decides it. Those for client certificates come from one. */
+/**
+ * For each annotation of the host, the oldest Ingress that sets it wins. All annotations for client
+ * certificates come from the same Ingress.
+ */
 function hostSettingsOf(own: readonly NginxIngress[], view: View): Settings {
   const withCa = own.find(({ settings }) => settings.origin(clientCa));
   const layers = own.flatMap((member): Layer[] => {
@@ -40,7 +43,10 @@ function hostSettingsOf(own: readonly NginxIngress[], view: View): Settings {
   return nginxSettings(view, ...layers);
 }
 
-/** What a guest sets for the whole host has no effect. Its guards of the host close its routes instead. */
+/**
+ * Warns that a guest's host-wide annotations have no effect. If they limit access, the guest's routes are
+ * closed.
+ */
 function warnOfGuests({ guests }: HostGroup<NginxIngress>, host: HostPattern, view: View): void {
   for (const { ingress, settings } of guests) {
     for (const { name } of [appRoot, fromToWww, serverAlias, nginxPassthrough, hostCiphers].filter((key) =>
@@ -54,7 +60,7 @@ function warnOfGuests({ guests }: HostGroup<NginxIngress>, host: HostPattern, vi
   }
 }
 
-/** That which `tls` names for the host, else any of its Secrets that holds the name. */
+/** The certificate that `tls` names for the host, or else any of its Secrets that covers the host name. */
 function certificateOf(name: HostPattern, ingresses: readonly Ingress[], view: View): PemKeyPair | undefined {
   const named = certificateFor(name, ingresses, view);
   if (named) return named;
@@ -67,7 +73,10 @@ function certificateOf(name: HostPattern, ingresses: readonly Ingress[], view: V
   return undefined;
 }
 
-/** A handshake that cannot be as asked is the usual one. The host's routes then refuse for the same reason. */
+/**
+ * Falls back to the default handshake if the annotations are refused. The host's routes are then closed for
+ * the same reason.
+ */
 function usableHandshake(host: HostFacts, view: View): ReturnType<typeof handshakeOf> {
   try {
     return handshakeOf(host.settings, view);

@@ -8,7 +8,7 @@ import { boolean } from "../keys/values.js";
 import { NGINX_PREFIX } from "../sources/nginx-class.js";
 import { annotation, type RouteContext } from "./annotation.js";
 
-/** Older names that ingress-nginx still reads, each with the name that goes before it. */
+/** Older names that ingress-nginx still reads, each with the newer name, which wins if both are set. */
 export const OLD_NAMES: ReadonlyMap<string, string> = new Map([
   ["whitelist-source-range", "allowlist-source-range"],
   ["limit-whitelist", "limit-allowlist"],
@@ -21,7 +21,9 @@ export const nginxCrossNamespace = annotation(
   { scope: "global", default: "false" },
 );
 
-/** An empty value counts as none, but for an empty allow list on an Ingress, which lets nobody in. */
+/**
+ * An empty value counts as unset. The exception is an empty allow list on an Ingress, which admits nobody.
+ */
 function valuesOf(given: ReadonlyMap<string, string>, keptIfEmpty?: string): Map<string, string> {
   const values = new Map<string, string>();
   for (const [written, value] of given) {
@@ -78,7 +80,7 @@ export function namedBy(
   return contents ?? refuse(key, settings, `names the ${kind} ${keyOf(ref)}, which does not exist`);
 }
 
-/** Refuses a route whose Ingress asks for a guard of the whole host, if the host has another or none. */
+/** Refuses a route whose Ingress asks for a host-wide guard, if the host uses a different guard or none. */
 export function refuseIfOverruled(key: Key<string>, { settings, host }: RouteContext): void {
   const asked = settings.get(key);
   const asker = settings.origin(key)?.object;

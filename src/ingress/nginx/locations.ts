@@ -204,7 +204,10 @@ export function locationsOf(host: HostPattern, members: readonly NginxIngress[],
   return [...locations, ...(hasRoot ? [] : fallbackOf(host, members, view))];
 }
 
-/** Those of other namespaces' Ingresses. Their regular expressions must go before the host's own `/`. */
+/**
+ * The locations of other namespaces' Ingresses. Their regular expressions must come before the host's own
+ * `/`.
+ */
 export function guestLocationsOf(host: HostPattern, guests: readonly NginxIngress[], view: View): Location[] {
   const namespaceOf = ({ ingress }: NginxIngress): string | undefined => ingress.metadata.namespace;
   return [...new Set(guests.map(namespaceOf))]

@@ -12,7 +12,9 @@ import { byRuledHost } from "./served.js";
 import { fromToWww, redirectingBackend, redirectStatus, restOfAddress } from "./topics/redirects.js";
 import { serverAlias } from "./topics/rewrites.js";
 
-/** A younger Ingress of another namespace takes no name away: the model decides what it may add there. */
+/**
+ * A newer Ingress in another namespace does not take the name away. The model decides what it may add there.
+ */
 function isFree(name: HostPattern, asker: Ingress, view: View): boolean {
   const classes = classesOf(view);
   return !view.find(byRuledHost, name).some((other) => {

@@ -7,7 +7,7 @@ import { backendOf, orClosed, upstreamOf } from "./route.js";
 /** The guards that must read a request. */
 const HTTP_GUARDS: readonly Policy["type"][] = ["basicAuth", "externalAuth", "anyOf", "clientCertificate"];
 
-/** The backend that takes a host's TLS unopened, from the location of its root. */
+/** The backend that receives a host's TLS connections undecrypted. It comes from the location for `/`. */
 export function passthroughBackend(context: RouteContext): Backend {
   const { location } = context;
   return orClosed(context, "tcp", () => {

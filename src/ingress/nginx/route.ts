@@ -36,13 +36,16 @@ export function upstreamOf(target: ServiceTarget, { view, settings, canary }: Ro
   return backend;
 }
 
-/** An ACME server could pass no other guard, and would follow no rewrite. */
+/**
+ * The backend of an ACME solver. Other guards and rewrites are left out, since they would make validation
+ * fail.
+ */
 function solverBackend(target: ServiceTarget, context: RouteContext): Backend {
   const backend = upstreamOf(target, context);
   const guards = Object.values(addressGuardsOf(context)).filter((guard) => guard !== undefined);
   const isForAll = ({ allow, deny }: (typeof guards)[number]): boolean =>
     !deny && ["0.0.0.0/0", "::/0"].every((range) => allow?.ranges.includes(range));
-  // Without the last guard, the route would be an open way to the rest of its Service.
+  // Without the last guard, a path with `..` could reach the rest of the Service unprotected.
   backend.policies.push(...guards.filter((guard) => !isForAll(guard)), { type: "noTraversal" });
   return backend;
 }

@@ -11,7 +11,7 @@ import { nginxTemplate } from "./variables.js";
 /** Gives nothing if it cannot take these arguments. */
 type Translator = (args: readonly string[], fill: (text: string) => Template) => Policy[] | undefined;
 
-/** They say where a message ends, so another value could split it in two. */
+/** These headers say where a message ends. Changing them could split one message into two. */
 const FRAMING = /^(content-length|transfer-encoding)$/i;
 /** HAProxy sets these by itself, for WebSockets too. */
 const HOP_BY_HOP = /^(connection|upgrade)$/i;

@@ -12,7 +12,7 @@ import { backendOf } from "./route.js";
 import { byRuledHost, nginxIngressesOf } from "./served.js";
 import { warnOfUnsupported } from "./topics.js";
 
-/** No host has a blank in its name. */
+/** The key of the part for settings. It cannot clash with a host, since no host name has a space. */
 const SETTINGS = "the settings";
 
 /** The backends of Ingresses without annotations, with TLS and without, and that of an ACME solver. */

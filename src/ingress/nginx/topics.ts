@@ -77,7 +77,7 @@ export function refuseUnsupportedGuards(layers: readonly Layer[]): void {
   }
 }
 
-/** Whether this dialect reads a key of the ConfigMap, or says by itself why it does not. */
+/** Whether this dialect handles a key of the ConfigMap, by reading it or by warning about it. */
 export function knowsKey(name: string): boolean {
   const listed = [...UNSUPPORTED_KEYS, ...UNSUPPORTED_ANNOTATIONS].some(({ names }) => names.includes(name));
   return listed || CONFIG_MAP_KEYS.has(OLD_NAMES.get(name) ?? name);

@@ -160,11 +160,11 @@ export const UNSUPPORTED_KEYS: readonly Unsupported[] = [
   { outcome: "guard", reason: "Certloom runs no Lua plugins.", names: ["plugins"] },
 ];
 
-/** Names that we do not know, and that look like guards. Passing over one could leave open what it closed. */
+/** Unknown names that look as if they limit access. Ignoring one could leave a protected route open. */
 const GUARDING =
   /^(global-)?auth-|snippet|modsecurity|waf|influx|-source-range$|^(global-)?(rate-)?limit|^secure-verify/;
 
-/** Why a name of a layer has no effect, or nothing if that is no news. */
+/** Why a name in a layer has no effect. Returns nothing if there is no need to warn. */
 export function unsupportedIn(
   { values, trusted }: Layer,
   name: string,
@@ -173,7 +173,8 @@ export function unsupportedIn(
   const entry = tables.find(({ names }) => names.includes(name));
   if (entry)
     return entry.harmless?.test(values.get(name)?.trim() ?? "") ? { ...entry, outcome: "needless" } : entry;
-  // The ConfigMap also holds the keys of haproxy-ingress, whose dialect warns of those that neither knows.
+  // The ConfigMap also holds haproxy-ingress's keys. That dialect warns about keys which neither dialect
+  // knows.
   if (trusted) return undefined;
   return {
     outcome: GUARDING.test(name) ? "guard" : "refused",

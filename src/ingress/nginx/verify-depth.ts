@@ -25,7 +25,7 @@ export function verifyDepthAnnotation(name: string, scope: "host" | "path") {
     partial: true,
     differs:
       "Only the path length of the root can enforce it. If that allows more, the default depth gets a Warning and any other closes the route. `ignore-verify-depth` in the ConfigMap accepts both.",
-    // The report has the Warning or the refusal.
+    // The migration report already shows the Warning or the refusal.
     differsIf: () => false,
   });
 }
@@ -44,8 +44,8 @@ function depthAllowedBy(authority: TrustedCas): number {
 }
 
 /**
- * Refuses a depth that somebody chose and that the roots do not enforce. The default only gets a Warning: it
- * holds for every Ingress that verifies certificates, and means the same whether a chart writes it out or not.
+ * Refuses an explicit depth that the roots do not enforce. The default depth only gets a Warning, even if it
+ * is written out: it applies to every Ingress that verifies certificates.
  */
 export function checkVerifyDepth(
   key: KeyWithDefault<number>,

@@ -1,4 +1,4 @@
-/** What an Ingress is told that sets something for a host which belongs to another namespace. */
+/** Warnings for an Ingress that sets host-wide keys on a host which belongs to another namespace. */
 import { isDeepStrictEqual } from "node:util";
 import type { View } from "../inputs/source.js";
 import { type Context, type IngressHost, RouteRefusal } from "../keys/key.js";
@@ -10,7 +10,7 @@ import { nameOf } from "../model/claims.js";
 import type { Served } from "./ingress-class.js";
 import { tlsEntriesOf } from "./ingress-rules.js";
 
-/** Those of ACME fill the Ingress's own Secrets, whoever has the host. */
+/** The host-wide keys, except ACME's. Those affect only the Ingress's own Secrets, whoever owns the host. */
 const hostKeys = topics
   .filter((topic) => topic !== acme)
   .flatMap((topic) => topic.keys)

@@ -11,7 +11,7 @@ export interface HostGroup<Member> {
   readonly guests: readonly Member[];
 }
 
-/** Whether an Ingress asks for more of a host than an ACME solver does. */
+/** Whether an Ingress uses a host for anything besides an ACME solver's route. */
 export function claimsHost(ingress: Ingress, host: HostPattern): boolean {
   const isSolver = (value = ""): boolean => isChallenge({ type: "prefix", value });
   return tlsEntriesOf(ingress, host).length > 0 || pathsOf(ingress, host).some(({ path }) => !isSolver(path));

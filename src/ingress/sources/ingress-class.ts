@@ -74,11 +74,11 @@ export function servedAmong(ingresses: readonly Ingress[], view: View): Served[]
   });
 }
 
-/** One of them may have been the Ingress's allowlist. */
+/** Warns that ingress-nginx's annotations are ignored here, since one of them may have been an allow list. */
 function warnOfNginxAnnotations(ingress: Ingress, { options, warn }: View): void {
   const names = [...annotatedKeys(ingress, [NGINX_PREFIX]).keys()].sort();
   if (names.length === 0 || options.annotationPrefixes.includes(NGINX_PREFIX)) return;
-  // Every ACME solver has one, which only lets everybody in.
+  // Do not warn about ACME solvers. Each has such an annotation, but it only allows every address.
   if (!hostsOf(ingress).some((host) => claimsHost(ingress, host))) return;
   const message = `these ${NGINX_PREFIX} annotations have no effect, and guard nothing, on an Ingress of this class`;
   warn(ingress, "UnsupportedKey", `${message}: ${names.join(", ")}`);

@@ -65,7 +65,7 @@ export function byFrontend(host: string, all: readonly Served[], view: View): Fr
   });
 }
 
-/** The rule of an ACME solver does not count, since it comes for every name of a certificate. */
+/** An ACME solver's rule does not count, since one is created for every name in a certificate. */
 function hasRuleFor(ingress: Ingress, name: string): boolean {
   const rules = (ingress.spec?.rules ?? []).filter(({ host = ANY_HOST }) => host.toLowerCase() === name);
   return rules.some(({ http }) =>
@@ -86,7 +86,7 @@ export function describeHost(name: string, { own, guests, listeners }: Frontend,
   const owner = (own.find(({ ingress }) => claimsHost(ingress, name)) ?? own[0])?.ingress;
   const listsTls = ({ ingress }: Served): boolean => tlsEntriesOf(ingress, name).length > 0;
   const tlsOwner = own.find(listsTls)?.ingress;
-  // A guest's entry has the host served over HTTPS, but does not redirect the owner's paths there.
+  // A guest's `tls` entry turns on HTTPS for the host, but does not redirect the owner's paths to HTTPS.
   const hasTls = tlsOwner !== undefined || guests.some(listsTls) || name === ANY_HOST;
 
   return {

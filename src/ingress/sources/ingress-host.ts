@@ -26,7 +26,10 @@ import { anyHost, byFrontend, describeHost, type Frontend } from "./ingress-fron
 import { certificateFor, type PathRule, pathsOf, targetOf, tlsEntriesOf } from "./ingress-rules.js";
 import { type ServiceTarget, serviceBackend } from "./service-backend.js";
 
-/** What a Service's annotations may not do to a solver's route: an ACME server could not pass it. */
+/**
+ * The policies that a Service's annotations may not add to an ACME solver's route, because validation would
+ * fail.
+ */
 const SPARED_FOR_SOLVERS: readonly Policy["type"][] = [
   "basicAuth",
   "externalAuth",
@@ -35,7 +38,10 @@ const SPARED_FOR_SOLVERS: readonly Policy["type"][] = [
   "respond",
 ];
 
-/** HAProxy reads a map 16 kB at a time, and takes the rest of a longer line for an entry. Escapes triple a byte. */
+/**
+ * HAProxy reads a map 16 kB at a time, and treats the rest of a longer line as a new entry. Escaping can make
+ * a path three times as long.
+ */
 export const LONGEST_PATH = 4096;
 
 /** What a host's Ingresses, the oldest first, add to the model. */
@@ -73,7 +79,7 @@ function buildOn(frontend: Frontend, name: string, view: View): Fragment {
   );
   const ingresses = (namesCertificate ? members : guests).map(({ ingress }) => ingress);
   if (namesCertificate) for (const guest of guests) warnOfUnusedCertificate(guest, host, view);
-  // The certificate of ANY_HOST is everybody's default, which no tenant may take from the operator.
+  // The certificate of ANY_HOST is the default for everyone. A tenant may not replace the operator's.
   const mayChoose = host.tls && !(name === ANY_HOST && view.options.defaultCertificate);
   const certificate = mayChoose && certificateFor(name, ingresses, view);
   if (certificate) host.tls?.certificates.push(certificate);
@@ -113,7 +119,7 @@ function closed(route: HttpRoute): HttpRoute {
     : { ...route, backends: [{ backend: closedBackend("http"), weight: 1 }] };
 }
 
-/** The settings of one Ingress's routes. The other Ingresses of the host lend only their host keys. */
+/** The settings of one Ingress's routes. From the host's other Ingresses, only host-wide keys apply. */
 function contextOf({ own, inherited }: Served, { view, settings }: Context, isGuest = false): Context {
   const scopes: KeyScope[] = isGuest ? ["frontend", "backend", "path"] : ["backend", "path"];
   const layers = [own, ...inherited].map((layer): Layer => ({ ...layer, scopes }));
@@ -204,7 +210,7 @@ export function fillRoute(route: HttpRoute, target: ServiceTarget, host: Ingress
   });
   if (solves) {
     const kept = backend.policies.filter(({ type }) => !SPARED_FOR_SOLVERS.includes(type));
-    // Without this guard, the route would be an open way to the rest of its Service.
+    // Without this guard, a path with `..` could reach the rest of the Service unprotected.
     backend.policies = [...kept, { type: "noTraversal" }];
   }
   route.backends = [{ backend, weight: 1 }];
@@ -220,7 +226,10 @@ export function unmatchedRoute(view: View): HttpRoute {
   return route;
 }
 
-/** TLS goes unopened to the backend of the root path. Plain HTTP is served as usual, but for the root. */
+/**
+ * TLS goes undecrypted to the backend of the root path. Plain HTTP is served as usual, except for the root
+ * path.
+ */
 function buildPassthrough(host: IngressHost, frontend: Frontend, hostContext: Context): Fragment {
   const { view, settings } = hostContext;
   const rules = frontend.own.flatMap((member) =>

@@ -29,12 +29,15 @@ function build(context: Context): ProxySettings {
   return proxy;
 }
 
-/** What the global keys come to. Read it with `view.shared`. */
+/** The proxy settings that the global keys give. Read it with `view.shared`. */
 export function proxySettings(view: View): ProxySettings {
   return build({ view, settings: globalSettings(view) });
 }
 
-/** The keys to leave out if the proxy refuses its settings: first the snippets, then all but where it listens. */
+/**
+ * The keys to drop if the proxy refuses its settings: first the snippets, then all except addresses and
+ * ports.
+ */
 const fallbackFilters: readonly ((name: string) => boolean)[] = [
   (name) => !name.startsWith("config-"),
   (name) => /^bind-ip-addr-|-port$|^use-proxy-protocol$|^stats-auth$/.test(name),

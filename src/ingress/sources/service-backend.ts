@@ -22,7 +22,7 @@ export function serviceBackend(
   return build(target, { ...outer, consult: (consulted) => consultedBackend(consulted, outer.view) }, finish);
 }
 
-/** The backend of a Service that is asked about requests. It consults no other. */
+/** The backend of an authentication service. It has no external authentication itself. */
 export function consultedBackend(target: ServiceTarget, view: View): Backend {
   return build(target, { view, settings: globalSettings(view).without(["backend", "path"]) });
 }

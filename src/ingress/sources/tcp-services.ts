@@ -73,7 +73,7 @@ function buildPort(portText: string, entry: string, { object: owner }: Contents,
   const target = { service: refOf(service), port: servicePort, mode: "tcp", owner } as const;
   const backend = serviceBackend(target, context, (draft) => {
     draft.healthCheck = interval > 0 ? { interval } : undefined;
-    // ingress-nginx means the first version by the bare word.
+    // In ingress-nginx, `PROXY` without a version means version 1.
     const isFirst = view.options.nginx && proxyOut.toUpperCase() === "PROXY";
     draft.proxyProtocol = isFirst ? "v1" : PROXY_VERSIONS.get(proxyOut.toUpperCase());
     draft.agent = draft.capacity = undefined;

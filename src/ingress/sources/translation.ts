@@ -14,7 +14,7 @@ interface Part {
   topics: ReadonlySet<string>;
 }
 
-/** A reading, and the warnings that are given only if it turns out complete. */
+/** What a build has read, and its warnings. They are recorded only if all its inputs were available. */
 interface Build extends Reading {
   readonly warnings: Parameters<Warn>[];
 }
@@ -66,7 +66,7 @@ export class Translation {
     this.#inputs.stop();
   }
 
-  /** Has every part built again, which also repeats the warnings that still apply. */
+  /** Rebuilds every part, which also repeats the warnings that still apply. */
   resync(): void {
     this.#shared.clear();
     for (const part of this.#parts.values()) this.#stale.add(part);
@@ -153,7 +153,7 @@ export class Translation {
         this.#runtime.log.error({ part: id, err: error }, "cannot be built; it stays as it was");
     }
     if (!build.complete) this.#incomplete.add(part);
-    // What the last whole build read is held on to, so that its last good values are not lost.
+    // Keep following the inputs of the last complete build, so that their last good values are not lost.
     this.#follow(part, build.complete ? build.topics : new Set([...part.topics, ...build.topics]));
   }
 

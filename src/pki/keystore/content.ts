@@ -32,7 +32,7 @@ export function caEntries(cas: readonly ParsedCertificate[]): TrustEntry[] {
   return distinct(cas).map((certificate, index) => {
     const alias = index === 0 ? "ca" : `ca-${index}`;
     const subject = subjectText(certificate.subject);
-    // Java keeps one entry an alias, and a renewed CA has the subject of the old one.
+    // Java keeps only one entry for each alias, and a renewed CA has the same subject as the old one.
     const friendlyName = taken.has(subject.toLowerCase()) ? `${subject} ${alias}`.trim() : subject;
     taken.add(subject.toLowerCase());
     return { certificate, alias, friendlyName };
@@ -48,8 +48,8 @@ export function bundleEntries(certificates: readonly ParsedCertificate[]): Trust
 }
 
 /**
- * A salt or IV that follows from what it protects, so that equal input gives equal bytes.
- * The password stays out of it: a salt is public, and would give a fast way to test guesses.
+ * A salt or IV derived from the data that it protects, so that equal input gives equal bytes. The password is
+ * not an input: a salt is public, and would then allow fast password guessing.
  */
 export function derivedSalt(purpose: string, content: Buffer, length: number): Buffer {
   return createHash("sha256").update(`certloom ${purpose}\0`).update(content).digest().subarray(0, length);

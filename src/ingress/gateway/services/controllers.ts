@@ -176,7 +176,7 @@ export class GatewayServices {
       return;
     }
 
-    // A Gateway that is refused keeps its Service, or a slip would cost it its address.
+    // A refused Gateway keeps its Service. Otherwise a typing mistake would make it lose its address.
     const ports =
       wanted.ports.length > 0 ? wanted.ports : (present?.spec?.ports ?? []).map(({ port }) => port);
     const targets = new Map<number, number>();

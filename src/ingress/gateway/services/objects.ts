@@ -14,7 +14,7 @@ import { fingerprint } from "../../model/material.js";
 
 /** Who writes these objects. */
 export const MANAGER = "gateway.certloom.dev";
-/** Its value tells which controller's they are. */
+/** The value of this label says which controller owns the object. */
 export const CONTROLLER_LABEL = "certloom.dev/gateway-controller";
 /** A digest of what was applied, which shows that a label or an annotation is to be removed. */
 const APPLIED = "certloom.dev/applied";
@@ -27,7 +27,10 @@ export function serviceRefOf({ namespace, name }: ObjectRef): ObjectRef {
   return { namespace, name: generatedName(`gateway-${name.replaceAll(".", "-")}`, [name]) };
 }
 
-/** Blocking the owner's deletion would take the right to its finalizers. */
+/**
+ * An owner reference without `blockOwnerDeletion`, which would need permission to update the owner's
+ * finalizers.
+ */
 function ownedBy(owner: KubeObject): OwnerReference[] {
   return [{ ...controllerReference(owner), blockOwnerDeletion: false }];
 }
@@ -57,7 +60,7 @@ export function serviceFor(
     port,
     targetPort,
   }));
-  // Not externalIPs, by which a Gateway's author could take the cluster's traffic to any address.
+  // Do not use externalIPs: it would let a Gateway's author capture the cluster's traffic to any address.
   const loadBalancerIP = spec.addresses?.find(({ value = "" }) => isIP(value))?.value;
   return stamped({
     metadata: { ...serviceRefOf(metadata), labels, annotations, ownerReferences: ownedBy(gateway) },

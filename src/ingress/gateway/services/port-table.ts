@@ -51,9 +51,10 @@ export class PortTable {
   }
 
   /**
-   * The data for these wishes, the oldest first. A port stays with its Gateway while its Service leads
-   * there. Ports are given out in a circle, so one that was freed rests for as long as can be. If the table
-   * was lost, the Services say what it held. A wish that finds no port is left out.
+   * The table's new data for these requests, which come oldest first. A Gateway keeps a port while its
+   * Service points to it. Ports are assigned round-robin, so a freed port stays unused for as long as
+   * possible. If the table was lost, it is rebuilt from the Services. A request is left out if no port is
+   * free.
    */
   updated(wishes: readonly PortWish[], { first, last }: PortRange): PortTableData {
     const users = new Map<number, string>();

@@ -46,7 +46,7 @@ function addOptions({ refusalStatuses, cookies, cache }: ExternalAuth, rules: Ba
   }
 }
 
-/** With `onlyIf`, a request that fails that condition passes unasked. */
+/** Adds external authentication. With `onlyIf`, a request that does not meet that condition skips it. */
 export function addExternalAuth(auth: ExternalAuth, rules: BackendRules, onlyIf?: string): void {
   const { service, method = "*", host = "-", signIn } = auth;
   const passed = auth.passedHeaders.map((name) =>

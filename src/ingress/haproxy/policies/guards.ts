@@ -19,7 +19,7 @@ import { argument, quote, section } from "../text.js";
 import { addExternalAuth } from "./consulting.js";
 import { returning } from "./pages.js";
 
-/** The conditions, of which one is enough, under which a client is turned away. */
+/** The conditions for refusing a client. Any one of them is enough. */
 function exclusions({ allow, deny, addressHeader }: Access, rules: BackendRules): string[] {
   const sample =
     addressHeader && rules.mode === "http" ? quote(`req.hdr_ip(${argument(addressHeader)},-1)`) : "src";
@@ -78,7 +78,10 @@ export function addBasicAuth(auth: BasicAuth, rules: BackendRules): void {
   rules.add("basicAuth", `http-request auth realm ${quote(auth.realm)} unless ${passes}`);
 }
 
-/** The cheap guards go first. The last one that is asked gives the refusal. */
+/**
+ * Admits a request that passes any guard. Cheap guards run first. If all refuse, the client gets the last
+ * one's answer.
+ */
 export function addAnyOf({ guards }: AnyOf, rules: BackendRules): void {
   const admit = "http-request set-var(txn.admitted) bool(true)";
   const notAdmitted = "!{ var(txn.admitted) -m found }";
@@ -130,7 +133,10 @@ export function addBlockedHeader({ name, patterns }: BlockedHeader, rules: Backe
   rules.add("access", `http-request deny if { ${quote(`req.fhdr(${argument(name)})`)} -m reg -f ${file} }`);
 }
 
-/** HAProxy's handshake checks only the name that it asked for, and it shows the certificate only with the answer. */
+/**
+ * Checks the endpoint's certificate when its response arrives, since HAProxy exposes it no earlier. The
+ * handshake itself checks only the name that HAProxy asked for.
+ */
 export function addEndpointNames({ names }: EndpointNames, rules: BackendRules): void {
   const list = names.map(({ type, value }) => `${type}:${Buffer.from(value).toString("hex")}`);
   rules.script(ENDPOINT_NAMES_SCRIPT);

@@ -20,7 +20,7 @@ function actionsOf(changes: HeaderChanges, when: "request" | "response", rules: 
   ];
 }
 
-/** The actions that remove the headers which were set to nothing. */
+/** The actions that remove each header whose new value is empty. */
 function omissions({ set = [], omitsEmpty }: HeaderChanges, fetch: "req.fhdr" | "res.fhdr"): string[] {
   return set
     .filter(([, value]) => omitsEmpty && value.every((part) => typeof part !== "string"))
@@ -34,7 +34,7 @@ export function addRequestId({ header }: RequestId, rules: BackendRules): void {
 }
 
 export function addReplaceInResponse({ header, pattern, by }: ReplaceInResponse, rules: BackendRules): void {
-  // HAProxy replaces the whole value, so one more group keeps the rest of it.
+  // HAProxy replaces the whole value, so capture the unmatched rest in one more group and append it.
   const groups = pattern.replace(/\\.|\[[^\]]*\]/g, "").match(/\((?!\?)/g)?.length ?? 0;
   const parts = [...by, groups + 1].map((part) => (typeof part === "number" ? `\\${part}` : part));
   const words = [quote(header), quote(`${pattern}(.*)`), rules.format(parts, "response")];
@@ -77,7 +77,7 @@ function originRules({ origin }: Cors, rules: BackendRules): string[] {
 }
 
 export function addCors(cors: Cors, rules: BackendRules): void {
-  // The origin is judged first, so that a browser can read a refusal too.
+  // Check the origin first, so that a refusal has CORS headers too and the browser can read it.
   rules.add("prepare", ...originRules(cors, rules));
 
   const asks = "{ req.fhdr(origin) -m found } { req.fhdr(access-control-request-method) -m found }";

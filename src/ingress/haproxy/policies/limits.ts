@@ -31,11 +31,11 @@ export function addBodyLimit({ bytes, counts }: BodyLimit, rules: BackendRules):
   if (counts !== true) return;
 
   const has = (header: string): string => `{ req.fhdr(${header}) -m found }`;
-  // What follows an upgrade, as to a WebSocket, is no body.
+  // Data after an upgrade, such as to a WebSocket, is not a body.
   const isUnannounced = `${has("transfer-encoding")} || !${has("content-length")} !${has("upgrade")}`;
   rules.script(BODY_LIMIT_SCRIPT);
   rules.add("settings", "filter lua.body_limit");
-  // Beside another filter, compression that a snippet asks for must have its own declared.
+  // Once a backend has another filter, HAProxy requires the compression filter to be declared explicitly.
   rules.addOnce("settings", "filter compression");
   rules.add(
     "bodyLimit",

@@ -37,7 +37,8 @@ export function addRewrite({ host, path, pathAndQuery }: Rewrite, rules: Backend
   if (host) rules.add("rewrite", `http-request set-header Host ${rules.format(host)}`);
   if (path) rules.add("rewrite", `http-request set-path ${rules.format(path)}`);
   if (!pathAndQuery) return;
-  // Groups can make a path that is empty or lacks its slash, which would run into the host of an absolute URL.
+  // Regex groups can give a path that is empty or has no leading slash. In an absolute URL it would become
+  // part of the host.
   rules.add(
     "rewrite",
     `http-request set-var-fmt(txn.rewritten) ${rules.format(pathAndQuery)}`,

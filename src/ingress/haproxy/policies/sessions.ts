@@ -39,7 +39,7 @@ export function addSessionCookie(cookie: SessionCookie, rules: BackendRules): vo
   rules.add("prepare", ...attributeRules(cookie));
 
   if (cookie.holds === "endpoint") {
-    // HAProxy reads its cookie up to the first bar, so the mark is not in its way.
+    // HAProxy reads its cookie only up to the first `|`, so it ignores the mark after that.
     const own = `^(${regexText(name)}=[0-9a-f]{16}); path=/$`;
     rules.add("settings", `cookie ${quote(name)} insert dynamic`, `dynamic-cookie-key ${quote(name)}`);
     rules.add(

@@ -117,7 +117,8 @@ function guardsOf(authority: TrustedCas, context: Context): Policy[] {
   const verify = settings.get(keys.verify);
 
   return [
-    // The handshake goes by the server name, so another host's name must not lead to this one's routes.
+    // The server name decides which CAs the handshake trusts, so refuse a request made under another host's
+    // name.
     {
       type: "sameServerName",
       allowsNone: JSON.stringify(defaultClientAuthority(context)) === JSON.stringify(authority),
@@ -165,7 +166,7 @@ export const clientCertificates: Topic = {
         "auth-tls-secret cannot guard TLS that is passed through; the backend must check clients";
       view.warn(settings.origin(keys.secret)?.object, "MisplacedKey", message);
     }
-    // The routes turn away a client without a certificate, with an answer that a person can read.
+    // The routes, not the handshake, refuse a client without a certificate, so that it gets a readable error.
     host.tls.clientAuthority = { ...asked, verify: "optional" };
   },
 

@@ -78,7 +78,7 @@ function originOf({ settings }: Context): Cors["origin"] {
   return isAlone ? { fixed: only } : { listed, patterns };
 }
 
-/** With credentials, browsers take `*` for a name. So they are allowed what they ask for. */
+/** With credentials, browsers read `*` as a literal name. So echo the values that they ask for. */
 function allowed(list: string, question: string, origin: Cors["origin"]): Template {
   const isForAll = "fixed" in origin && origin.fixed === "*";
   return list === "*" && !isForAll

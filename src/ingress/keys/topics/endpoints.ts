@@ -79,7 +79,7 @@ const keys = {
   free: aboutSlots("slots-min-free"),
 };
 
-/** The keys under which two backends of one Service have different servers. */
+/** The keys that can give two backends of one Service different servers. */
 const shaping: readonly Key[] = [keys.upstream, keys.weight, keys.naming, keys.id, keys.interfaces];
 
 /** A number from 1 to 2³¹ - 1 that stays with an endpoint. */

@@ -134,10 +134,13 @@ const keys = {
   }),
 };
 
-/** Stands until a route of an Ingress has found its oauth2-proxy. */
+/** A placeholder, until the route's oauth2-proxy has been found. */
 const AWAITING_OAUTH: Policy = { type: "respond", status: 503 };
 
-/** The listener through which the proxy asks services, so that their endpoints change as any others do. */
+/**
+ * The internal listener for calls to authentication services. It lets their endpoints change without a
+ * reload.
+ */
 export function innerListener(context: Context): Listener {
   return { ...newListener("http", "", INNER_PORT), addresses: [], log: authLog(context) };
 }

@@ -74,8 +74,9 @@ function headersOf(listed: Key<Headers>, context: Context): Header[] {
 }
 
 /**
- * The changes to a message, in their order. Headers are removed last, so that a value can be copied from one.
- * A header that is both removed and written is replaced, unless a nearer object asks for the removal.
+ * The header changes of a request or response, in order. Headers are removed last, so that their values can
+ * be copied first. A header that is both removed and written is replaced, unless a more specific object asks
+ * for the removal.
  */
 function changesOf(keys: typeof request, context: Context, first: Header[] = []): Changes[] {
   const { settings } = context;
@@ -106,8 +107,8 @@ function onlyFor(isWanted: (name: string) => boolean, { remove, set, add }: Chan
 }
 
 /**
- * An authentication service sees the changed headers. But credentials that are removed, or set to fixed text,
- * wait until it has answered: it would refuse every client, or admit every client.
+ * An authentication service sees the changed headers. But credentials are removed, or set to fixed text, only
+ * after it has answered. Otherwise it would refuse every client, or admit every client.
  */
 function requestPolicies(context: Context): RequestHeaders[] {
   const steps = changesOf(request, context, headersOf(plain, context));

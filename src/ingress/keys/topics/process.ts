@@ -94,7 +94,7 @@ function dropPrivileges({ process, owner }: ProxySettings, { settings, view }: C
   const user = settings.get(keys.user) ?? usual;
   const group = settings.get(keys.group) ?? usual;
   const chroot = settings.get(keys.chroot);
-  // HAProxy's check passes these settings, and its start then fails.
+  // `haproxy -c` accepts these settings, but HAProxy then fails to start.
   if ((user || group || chroot) && !view.options.mayDropPrivileges) {
     throw new RouteRefusal(
       owner,

@@ -86,14 +86,14 @@ const keys = {
  */
 const RANKS = { aliasRegex: -20, redirectRegex: -10, alias: 0.25, redirect: 0.5, appRoot: 0.75 };
 
-/** A backend that redirects what it may, and has nothing for the rest. */
+/** A backend that redirects every request, except those for exempt paths, which get 404. */
 function redirecting(location: Template, status: number, { settings }: Context): Backend {
   const backend = { ...respondingBackend(404), name: "_redirect" };
   backend.policies.push({ type: "redirect", location, status, exceptUnder: settings.get(keys.exempt) });
   return backend;
 }
 
-/** The backend that redirects requests which match no rule, if they are to be. */
+/** The backend that redirects requests which match no rule, if a key asks for that. */
 export function unmatchedRedirect(context: Context): Backend | undefined {
   const { settings } = context;
   const target = settings.get(keys.unmatched);
@@ -148,7 +148,7 @@ function serveUnderOtherNames(
 function addAliases(served: Served, host: IngressHost, context: Context): void {
   const origin = context.settings.origin(keys.alias) ?? context.settings.origin(keys.aliasRegex);
   if (!origin) return;
-  // Another Ingress could choose the CA that is trusted under the other name.
+  // Refuse the alias: another Ingress could choose which CA is trusted under that name.
   if (host.tls?.clientAuthority) {
     context.view.warn(
       origin.object,

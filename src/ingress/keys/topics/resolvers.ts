@@ -1,7 +1,7 @@
 import { key, type Topic, type ValueType } from "../key.js";
 import { hostname, ipAddress, listOf, port, time, token, wholeNumber } from "../values.js";
 
-/** Servers for addresses to come are kept in blocks of this many. */
+/** Server slots for addresses that DNS may return later are reserved in blocks of this size. */
 const SLOTS = 32;
 
 const nameserver: ValueType<string> = {
@@ -105,7 +105,7 @@ export const resolvers: Topic = {
     const { metadata } = service.object;
     const { targetPort = service.port.port, name: portName } = service.port;
     const domain = `${metadata.name}.${metadata.namespace}.svc.${settings.get(keys.domain)}`;
-    // Only an SRV record knows the number of a port that each Pod names for itself.
+    // A named target port may have a different number in each Pod. Only an SRV record gives that number.
     const target = typeof targetPort === "number" ? `${domain}:${targetPort}` : `_${portName}._tcp.${domain}`;
     backend.lookup = {
       target,

@@ -65,7 +65,7 @@ function hasOwnFilter(policy: Policy): boolean {
   );
 }
 
-/** It follows the topics that choose the backend's protocol and its snippets. */
+/** This topic must come after those that set the backend's protocol and snippets. */
 export const sizes: Topic = {
   title: "Sizes and compression",
   keys: Object.values(keys),

@@ -58,7 +58,10 @@ const keys = {
   }),
 };
 
-/** The proxies of haproxy-ingress's own that have a twin here. Others begin with an underscore too. */
+/**
+ * The names that `config-proxy` may use: any without a leading underscore, and those of haproxy-ingress's
+ * built-in proxies that exist here too.
+ */
 const KNOWN_PROXY = /^([^_]|_front_(https?(_\d+)?|https__local|_tls|tcp_\d+)$|_redirect_https$)/;
 
 /** Variables that haproxy-ingress sets and we do not, and the choice of a backend by setting one. */
@@ -73,7 +76,9 @@ function guards(line: string, written: readonly string[]): boolean {
   return written.some((rule) => REFUSING.test(rule) && rule.split(/[\s!]/).includes(acl));
 }
 
-/** Tells of lines that rely on such a variable. One that guards a backend closes its route. */
+/**
+ * Warns about lines that use such a variable. If the line limits access to a backend, the route is closed.
+ */
 function checkVariables(written: readonly string[], snippetKey: Key, { settings, view }: Context): void {
   const object = settings.origin(snippetKey)?.object;
   for (const line of written.filter((text) => !text.startsWith("#"))) {
@@ -92,8 +97,8 @@ export function linesForProxy({ settings }: Context, ...names: string[]): string
 }
 
 /**
- * The lines of a snippet. One in an annotation is refused unless the operator allows it: it may be all
- * that guards its route.
+ * The lines of a snippet. A snippet in an annotation closes its route unless the operator allows snippets. It
+ * is not simply ignored, because it may be the route's only protection.
  */
 function linesOf(snippetKey: Key<string[]>, context: Context): string[] {
   const { settings, view } = context;
@@ -110,7 +115,7 @@ function linesOf(snippetKey: Key<string[]>, context: Context): string[] {
     );
   }
   for (const line of written) {
-    // HAProxy reads quotes, escapes and variables in a keyword too, which would hide it from us.
+    // HAProxy expands quotes, escapes and variables in a keyword too, so they could hide a disabled keyword.
     const [keyword = ""] = line.split(/\s/);
     if (disabledKeywords.includes(keyword) || !/^(#|[\w-]+$)/.test(keyword)) {
       throw new RouteRefusal(origin?.object, `${snippetKey.name} may not use the keyword ${keyword}`);

@@ -79,14 +79,14 @@ export const nginxAccess: AnnotationTopic = {
     policies.push(...(blocked ? [blocked] : []), ...blockedHeaders(context));
 
     const guards: Guard[] = [listed, password, service].filter((guard) => guard !== undefined);
-    // Not to be on a deny list admits nobody, so that list stays a guard of its own.
+    // A deny list can only refuse clients, never admit them. So it stays a separate guard, outside `anyOf`.
     const admitting = guards.filter((guard) => guard.type !== "access" || guard.allow);
     if (settings.get(keys.satisfy) === "any" && admitting.length > 1) {
       policies.push(
         { type: "anyOf", guards: admitting },
         ...guards.filter((guard) => !admitting.includes(guard)),
       );
-      // A client that is let in without asking the service must not bring the service's headers.
+      // A client that is admitted without asking the service must not be able to forge the service's headers.
       const remove = service?.passedHeaders.filter((name) => typeof name === "string");
       if (remove) policies.push({ type: "requestHeaders", beforeAuthentication: true, remove });
     } else {

@@ -55,7 +55,7 @@ const cookie = {
   ),
 };
 
-/** What ends a session cookie, to tell which side of a canary set it. */
+/** The suffixes of a session cookie that tell whether the main backend or the canary set it. */
 export const SESSION_MARKS = { main: "m", canary: "c" };
 
 /** The name of the session cookie, if there is one. */

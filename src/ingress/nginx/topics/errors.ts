@@ -49,7 +49,7 @@ function errorBackend({ settings, location, view }: RouteContext): Backend | und
   return service && plainServiceBackend(target, view).backend;
 }
 
-/** The guards of the path stay, and its requests go to the other Service. */
+/** Sends a backend's requests to another Service, and keeps the backend's guards. */
 function standIn(backend: Backend, { name, service, endpoints }: Backend): void {
   Object.assign(backend, { name, service, endpoints, protocol: "h1", tls: undefined, fastCgi: undefined });
   backend.variant += " stands in";

@@ -67,7 +67,8 @@ export const limits: AnnotationTopic = {
     );
     const hasLimits = Boolean(perSecond || perMinute || atOnce);
     const bytes = settings.get(keys.body);
-    // A stream of gRPC is many messages, whose sum is no body. FastCGI has no body without a length.
+    // Do not count the bytes of a gRPC stream: it is many messages, not one body. FastCGI bodies always have
+    // a length.
     const takesBodies =
       backend.protocol === "h1" && !backend.fastCgi && !(location.isFallback && !location.target.service);
     if (bytes > 0)

@@ -109,7 +109,10 @@ export const nginxRedirects: AnnotationTopic = {
   },
 };
 
-/** A redirect spares the paths of ACME, which must not reach the endpoint instead. */
+/**
+ * Policies that redirect every request. ACME challenges are never redirected, so they get 404 instead of
+ * reaching the endpoint.
+ */
 export function onlyRedirecting(status: number, location: Template): Policy[] {
   return [
     { type: "redirect", status, location },

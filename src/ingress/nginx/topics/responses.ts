@@ -52,7 +52,7 @@ function replacement(place: Place, from: string, to: string, key: Key, context: 
   const flags = mark === "~*" || isDomain ? "i" : "";
   const wanted = mark ? `${start}(?${flags}:${inner})${place.inside}*` : text;
 
-  // The first group is what comes before, so the user's own groups move up by one.
+  // Group 1 is the text before the part, so the user's own group numbers move up by one.
   const parts = to
     .split(/\$([1-8])/)
     .flatMap((part, index): (Template[number] | number)[] =>

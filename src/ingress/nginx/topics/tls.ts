@@ -69,7 +69,7 @@ export const nginxPassthrough = annotation(
   },
 );
 
-/** How a host's handshake goes, but for its certificate. */
+/** A host's TLS settings, apart from its certificate. */
 export function handshakeOf(settings: Settings, view: View): Pick<TlsHost, "clientAuthority" | "parameters"> {
   const ciphers = settings.get(hostCiphers);
   const parameters = ciphers ? { ciphers } : undefined;
@@ -81,7 +81,10 @@ export function handshakeOf(settings: Settings, view: View): Pick<TlsHost, "clie
   return { parameters, clientAuthority: { authority, verify: "optional" } };
 }
 
-/** One Ingress decides on the client certificates of a host. Another that asks for more must not be left open. */
+/**
+ * One Ingress decides how a host verifies clients. Refuses the route of another Ingress that asks for
+ * stricter checks.
+ */
 function refuseIfHostAsksLess({ settings, host }: RouteContext): void {
   const subject = settings.get(keys.subject);
   const requires = settings.origin(keys.verify) && settings.get(keys.verify) === "on";
