@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 
-/** A command's line on the help page, and the way to its code. */
+/** A command's summary for the help page, and the function that loads its code. */
 export interface CommandEntry {
   readonly summary: string;
   load(): Promise<Command>;

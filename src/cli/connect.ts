@@ -5,7 +5,7 @@ import type { Store } from "../store/store.js";
 import { failedWith } from "../store/store-error.js";
 import { UsageError } from "./exit.js";
 
-/** The flags that say where a command for people looks. */
+/** The flags that choose the cluster or state folder for an interactive command. */
 export interface ConnectFlags {
   readonly state?: string;
   readonly kubeconfig?: string;

@@ -9,7 +9,7 @@ export type Result<T> = { readonly value: T } | { readonly error: unknown };
 
 /** A call to an author's function, on behalf of one object. */
 export interface CallSpec<T> {
-  /** What the call is about. Once that changes, the call is of no more use. */
+  /** Identifies the call's input. If it changes, the call's result is no longer useful. */
   readonly subject: string;
   /** Calls in one lane share `LANE_WIDTH` slots. Namespaces take turns for them. */
   readonly lane: string;
@@ -48,7 +48,10 @@ export class Calls<T> implements Watch {
     this.#timeout = timeout;
   }
 
-  /** What a reconcile returns while its call is under way. The call's end wakes it long before. */
+  /**
+   * What a reconcile returns while its call runs. This is only a fallback: the end of the call wakes it
+   * earlier.
+   */
   get underWay(): Again {
     return { againAt: later(this.#clock.now(), HOUR), busy: true };
   }
@@ -127,7 +130,7 @@ export class Calls<T> implements Watch {
     if (lane.running === 0) this.#lanes.delete(name);
   }
 
-  /** Ends at the timeout even if the function pays no heed to its signal. */
+  /** Ends at the timeout even if the function ignores its signal. */
   #run(call: Call<T>): Promise<Result<T>> {
     return new Promise((resolve) => {
       const controller = new AbortController();

@@ -66,7 +66,9 @@ export function certificateSigningRequests(store: Store): RequestResource<Certif
   };
 }
 
-/** The request has no namespace, so it takes a grant in the issuer's to reach across. */
+/**
+ * The request has no namespace. To use a namespaced issuer, the requester needs permission in that namespace.
+ */
 async function requireReference(
   store: Store,
   { spec }: CertificateSigningRequest,

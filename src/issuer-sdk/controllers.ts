@@ -53,7 +53,7 @@ export function addIssuerControllers<Issuer extends IssuerObject>(
     namespaceOf: (issuer) => issuer.metadata.namespace ?? clusterResourceNamespace,
   };
 
-  // Whoever is held to one namespace has no right to watch anything cluster-scoped.
+  // A process that watches one namespace has no permission to watch cluster-scoped objects.
   const clusterWide = runtime.namespace === undefined;
   const issuers = options.kinds
     .filter((kind) => kind.namespaced || clusterWide)

@@ -24,7 +24,7 @@ interface Trouble {
   failedChecks: number;
   /** Counted apart, since `check` may pass each time that `sign` fails. */
   failedSignings: number;
-  /** What `sign` blamed on the issuer, until the issuer's status says it. */
+  /** An issuer error that `sign` threw. It is kept until it has been written to the issuer's status. */
   blame?: Error;
 }
 
@@ -142,7 +142,7 @@ export class IssuerController {
   async #reportReady(issuer: IssuerObject, checked: Checked): Promise<Outcome> {
     const { reason = "Checked", checkAgainAt } = checked;
     const current = conditionOf(issuer, "Ready");
-    // Another field owner's message would outlive an apply that has none.
+    // Always set a message. Otherwise server-side apply would keep another field owner's old message.
     const message = checked.message ?? (current?.message ? "" : undefined);
     const observedGeneration = issuer.metadata.generation;
     const ready: Condition = { type: "Ready", status: "True", reason, message, observedGeneration };

@@ -6,7 +6,9 @@ import type { Runtime } from "../runtime/runtime.js";
 import type { Wake, Watch } from "../runtime/watch.js";
 import { MINUTE } from "../time/clock.js";
 
-/** For this long after the store took an approval for an issuer, it is expected to take the next. */
+/**
+ * After the store accepts an approval for an issuer, we assume for this long that it will accept the next.
+ */
 const PROOF_LIFETIME = MINUTE;
 
 /** An approval that is decided and not written yet. */
@@ -44,7 +46,8 @@ export class JointApprovals implements Offers<CertificateRequest> {
     const issuer = issuerKeyOf(request);
     const approved = { ...request, status: { ...request.status, ...patch.status } };
 
-    // The right to approve is given for each issuer. Nothing is signed before the store has shown that we have it.
+    // Permission to approve is granted for each issuer. Do not sign early until a stored approval has proved
+    // that we have it.
     const mayOffer = decision.type === "Approved" && this.#isProven(issuer);
     if (!mayOffer || (await this.#offer(approved)) === "declined") {
       this.#provenAt.delete(issuer);

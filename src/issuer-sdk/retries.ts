@@ -8,7 +8,7 @@ const RETRY: Backoff = { first: 500, longest: MINUTE };
 /** The conditions that belong to the SDK or to an approver, and that an error cannot set. */
 const RESERVED_CONDITIONS = ["Ready", "Approved", "Denied", "Failed"];
 
-/** The calls to `sign` that one request has had in vain. */
+/** The failed calls to `sign` for one request. */
 export interface Attempts {
   readonly count: number;
   /** When the present run of plain errors began. */

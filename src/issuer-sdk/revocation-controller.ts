@@ -22,7 +22,7 @@ import { checkedSpec } from "./issuer-kinds.js";
 import { SecretReads } from "./secret-reads.js";
 import type { Setup } from "./setup.js";
 
-/** A revocation is never given up for a passing error: the certificate would stay good. */
+/** A temporary error never ends the retries, because the certificate would stay valid. */
 const RETRY: Backoff = { first: SECOND, longest: 5 * MINUTE };
 
 /** Adds the controller that answers the RevocationRequests in `namespace` by the issuer's `revoke`. */

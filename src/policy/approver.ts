@@ -160,7 +160,8 @@ export function addApprover(
       reviewer.watch(() => undecided("").map(({ metadata }) => metadata)),
     ],
     reconcile,
-    // Most workers wait for an answer to be written with their approval, which waits for a batch of the history.
+    // Many workers, because most only wait: an approval is written with its answer, after a batch of the
+    // history.
     concurrency: 128,
   });
 }

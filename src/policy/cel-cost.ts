@@ -44,7 +44,7 @@ export class CostMeter {
     const { exprKind: node } = expression;
     for (const child of childrenOf(expression)) {
       this.instrument(child);
-      // A loop's result so far was charged for piece by piece.
+      // Do not charge for a loop's accumulator. Its parts were charged for when they were added.
       const isAccumulator =
         child.exprKind.case === "identExpr" && /^(@|__)result/.test(child.exprKind.value.name);
       const isLoopStep = node.case === "comprehensionExpr" && child === node.value.loopStep;
@@ -53,7 +53,10 @@ export class CostMeter {
     }
   }
 
-  /** Runs an instrumented program on a budget. `||` and `&&` can swallow an error, so the budget has the last word. */
+  /**
+   * Runs an instrumented program on a budget. `||` and `&&` can hide an error, so the budget is checked again
+   * at the end.
+   */
   run<T>(budget: Budget, program: () => T): T | Error {
     this.#budget = budget;
     const result = program();

@@ -87,7 +87,7 @@ export function compileRule(text: string, costLimit: number): CompiledRule {
     return isCelError(result) ? new Error(result.message) : result;
   };
 
-  // The library has no type checker, so a trial shows the faults of type that it reaches.
+  // The library has no type checker. A trial run finds the type errors in the parts that it evaluates.
   const trial = evaluate("a", SAMPLE, { remaining: costLimit });
   if (trial instanceof Error && trial.message.includes("no matching overload")) throw trial;
   if (!(trial instanceof Error) && typeof trial !== "boolean") throw new Error("it must give true or false");

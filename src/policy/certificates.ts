@@ -13,7 +13,9 @@ import { later, MINUTE } from "../time/clock.js";
 import { foreseenRequest, readPolicyRequest } from "./request.js";
 import type { PolicyOptions, Reviewer, Ruling } from "./reviewer.js";
 
-/** A missing grant of `use` can concern every Certificate, and only a warning waits for it. */
+/**
+ * Recheck rarely: a missing grant of `use` can affect every Certificate, and only a warning depends on it.
+ */
 const RECHECK_WARNING_AFTER = MINUTE;
 
 function wasDenied(certificate: Certificate): boolean {
@@ -29,8 +31,8 @@ function approvingPolicyOf(request: CertificateRequest): string | undefined {
 }
 
 /**
- * Adds the controller that tells Certificates of changes in policy. It ends the wait after a denial
- * that would not be repeated, and warns of a renewal that would not be approved.
+ * Adds the controller that applies policy changes to Certificates. It ends the backoff after a denial if the
+ * request would now be approved, and warns if the next renewal would not be.
  */
 export function addCertificatePolicyController(
   runtime: Runtime,
@@ -66,7 +68,10 @@ export function addCertificatePolicyController(
     await store.patch(Certificate, certificate.metadata, patch, { subresource: "status" });
   }
 
-  /** The denied request itself is judged again. A forecast could differ from it, and the retries would never end. */
+  /**
+   * Judge the denied request itself again. A predicted request could differ from it, and then retries would
+   * never end.
+   */
   async function retryIfAllowed(certificate: Certificate): Promise<Outcome> {
     const revision = String((certificate.status?.revision ?? 0) + 1);
     const denied = deniedByOwner(certificate.metadata.uid ?? "").find(

@@ -26,7 +26,8 @@ function concernsPolicy({ severity, object, file }: ManifestProblem): boolean {
     const text = readFileSync(file, "latin1").replaceAll("\0", "");
     return text.includes(kind) || text.includes(group);
   } catch {
-    // Only its name can tell. Any other unreadable file must not stop the renewals of a folder without policies.
+    // For an unreadable file, only the name shows whether it holds a policy. Other unreadable files must not
+    // stop renewals in a folder without policies.
     return /polic(y|ies)/i.test(basename(file));
   }
 }

@@ -45,7 +45,10 @@ export interface PolicyRequest {
 
 type Declared = Omit<CertificateRequestSpec, "request">;
 
-/** The API server lets only users who are logged in create a request, so this much is known of any. */
+/**
+ * Stands for an unknown requester. Only authenticated users can create a request, so that much is always
+ * known.
+ */
 const UNNAMED: Requester = { groups: ["system:authenticated"] };
 
 /** A CertificateRequest, for judging. It never throws on what the CSR holds. */

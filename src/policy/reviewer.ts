@@ -41,7 +41,7 @@ export interface Ruling {
 
 const LOADING_POLL = SECOND / 5;
 
-/** An empty cache is believed for this long after the store has confirmed it. */
+/** After the store confirms that there is no policy, the empty cache is trusted for this long. */
 const ABSENCE_LIFETIME = SECOND;
 
 /** Gathers what a decision needs: the policies, the namespace's labels and the requester's rights. */

@@ -16,8 +16,8 @@ interface Field {
 }
 
 /**
- * Why a Ready policy rejects a request, each naming the policy's field and the request's value.
- * They come one by one, the cheapest first, so that a caller who needs only one pays for one.
+ * Why a Ready policy rejects a request. Each reason names the policy's field and the request's value. They
+ * are computed lazily, cheapest first, since a caller may need only one.
  */
 export function* violations(policy: ApprovalPolicy, request: PolicyRequest): Generator<string> {
   const { csr } = request;

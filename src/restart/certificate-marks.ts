@@ -2,7 +2,10 @@ import { createHash } from "node:crypto";
 import type { ConfigMap, Secret } from "../api/kubernetes/core.js";
 import { PkiError, readPem } from "../pki/index.js";
 
-/** For each entry of an object that holds certificates, a mark that changes when they do. Keys have no part in it. */
+/**
+ * For each entry of an object that holds certificates, a hash that changes when they do. Private keys are not
+ * hashed.
+ */
 export type CertificateMarks = ReadonlyMap<string, string>;
 
 /** The marks of a Secret. */
@@ -29,8 +32,8 @@ export function marksOf(entries: readonly (readonly [string, string])[]): Certif
 }
 
 /**
- * One mark for the entries that somebody reads, or nothing if there are no certificates.
- * Any other entry, such as a key or a keystore, is taken to follow all the certificates.
+ * One mark for the entries that a workload reads, or nothing if there are no certificates. Any other entry,
+ * such as a key or a keystore, is assumed to change whenever any certificate does.
  */
 export function combinedMark(
   marks: CertificateMarks | undefined,
@@ -48,7 +51,7 @@ function certificatesIn(text: string): Buffer[] {
   try {
     return readPem(text).flatMap(({ label, der }) => (label.endsWith("CERTIFICATE") ? [der] : []));
   } catch (error) {
-    // Nobody is restarted to pick up a damaged file.
+    // A damaged file is no reason to restart a workload.
     if (error instanceof PkiError) return [];
     throw error;
   }

@@ -20,7 +20,7 @@ import {
 /** The mark of the certificates in each mount, by its label. */
 export type MarksByMount = Record<string, string>;
 
-/** The marks that a workload's annotation holds. One that somebody has damaged holds none, which rolls nothing. */
+/** The marks in a workload's annotation. A damaged annotation gives no marks, and so causes no restart. */
 export function readMarks(text = "{}"): MarksByMount {
   return z.record(z.string(), z.string()).safeParse(jsonOf(text)).data ?? {};
 }
@@ -38,7 +38,7 @@ export class MountedCertificates {
       Secret: runtime.reader(Secret, secretMarks),
       ConfigMap: runtime.reader(ConfigMap, configMapMarks),
     };
-    // Whoever is confined to one namespace has no right to list these.
+    // An operator that watches one namespace has no permission to list ClusterTrustBundles.
     this.#bundles = runtime.namespace ? undefined : runtime.cache(ClusterTrustBundle);
   }
 

@@ -15,7 +15,7 @@ import { type Backoff, backoffDelay } from "../time/backoff.js";
 import { later, MINUTE, SECOND, sleep } from "../time/clock.js";
 import { combinedMark, configMapMarks, secretMarks } from "./certificate-marks.js";
 
-/** An object whose certificates the command has not heard of. */
+/** An object whose certificates have changed since the command last ran. */
 interface Change {
   readonly object: KubeObject;
   readonly mark: string;
@@ -28,8 +28,8 @@ const RETRY: Backoff = { first: 2 * SECOND, longest: 5 * MINUTE };
 const NAMES_PER_RUN = 400;
 
 /**
- * Runs a shell command after the certificates in a folder's Secrets or ConfigMaps have changed.
- * What it has been told is kept in the state folder, so a change outlasts a crash or a failure.
+ * Runs a shell command after the certificates in a folder's Secrets or ConfigMaps have changed. The changes
+ * already reported are recorded in the state folder, so none is lost in a crash or a failure.
  */
 export async function addOnChange(
   runtime: Runtime,
@@ -43,7 +43,7 @@ export async function addOnChange(
     runtime.reader(ConfigMap, (configMap) => combinedMark(configMapMarks(configMap))),
   ];
 
-  // What is there before the first run with a command is no change.
+  // On the first run with a command, existing certificates do not count as changed.
   const told = existsSync(file)
     ? readRecord(file)
     : new Map([
@@ -60,7 +60,7 @@ export async function addOnChange(
     const found: Change[] = [];
     for (const reader of readers) {
       for (const object of reader.cache.list()) {
-        // No program reads the Secret that a staged issuer signs from, so its coming is no reason to reload one.
+        // Ignore the Secret that a staged issuer signs from: no other program reads it.
         if (signingSecretUser(object)) continue;
         const mark = await reader.read(object.metadata);
         if (mark && mark !== told.get(idOf(object))) found.push({ object, mark });
@@ -96,7 +96,7 @@ export async function addOnChange(
   return { isFailing: () => failures > 0 };
 }
 
-/** Names reach the command only here, never in its text. */
+/** Pass names in the environment only, never in the command's text, so that they cannot inject shell code. */
 function environment(batch: readonly Change[], state: string): Record<string, string> {
   const ofKind = (kind: string) =>
     batch.flatMap(({ object }) => (object.kind === kind ? object.metadata : []));

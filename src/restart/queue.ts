@@ -5,8 +5,8 @@ import { later, SECOND } from "../time/clock.js";
 const SHORTEST_GAP = SECOND;
 
 /**
- * Whose turn it is to restart. A namespace has one rollout at a time, and namespaces take turns. So one whose
- * rollouts never end takes only one place from the others.
+ * Decides which workload restarts next. A namespace has one rollout at a time, and namespaces take turns. So
+ * a namespace whose rollouts never end blocks only one slot.
  */
 export class RestartQueue {
   readonly #concurrency: number;

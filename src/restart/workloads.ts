@@ -22,7 +22,7 @@ export interface RestartOptions {
   readonly timeout: number;
 }
 
-/** Changes that come together, as a leaf's `ca.crt` and a bundle do, make one roll. */
+/** Wait this long, so that related changes, such as to a leaf's `ca.crt` and a bundle, cause one restart. */
 const GATHER = 2 * SECOND;
 
 const { optIn, record, pending, restartedAt } = restartAnnotations;
@@ -84,7 +84,10 @@ export function addWorkloadRestarts(runtime: Runtime, { concurrency, timeout }: 
     return undefined;
   }
 
-  /** Until when a workload's rollout keeps others waiting, if it does now. A time in the future is not ours. */
+  /**
+   * Until when a workload's rollout keeps others waiting, if it does now. A start time in the future is
+   * ignored.
+   */
   function rolloutDeadline(seen: Seen | undefined): Date | undefined {
     const since = seen?.rollingSince;
     const now = clock.now();

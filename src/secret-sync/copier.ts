@@ -28,7 +28,7 @@ export type CopyResult =
 /** What a copier works from. */
 export interface CopierOptions {
   readonly controller: string;
-  /** The value of its copies' label. It touches no copy with another. */
+  /** The value of the label on its copies. It never touches a copy with a different value. */
   readonly keeper: string;
   readonly demand: ClaimTracker;
   readonly watches?: readonly Watch[];
@@ -46,7 +46,9 @@ export class Copier {
   readonly #secrets: Reader<Secret, SecretDigest>;
   readonly #controller: Pick<Controller, "wake">;
   readonly #results = new WeakMap<CopyClaim, CopyResult>();
-  /** The uid of each copy, by which it is still known after an edit has taken all its marks. */
+  /**
+   * The uid of each copy. It identifies the copy even after an edit has removed our labels and annotations.
+   */
   readonly #uids = new Map<string, string | undefined>();
 
   constructor(runtime: Runtime, options: CopierOptions) {

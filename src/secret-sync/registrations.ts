@@ -15,7 +15,7 @@ export interface Watched {
   list<T extends KubeObject>(kind: Kind<T>): T[];
 }
 
-/** Has the Secrets that objects of one kind refer to copied into one namespace. */
+/** Asks for the Secrets that objects of one kind refer to. They are copied into one namespace. */
 export interface Registration<T extends KubeObject = KubeObject> {
   readonly kind: Kind<T>;
   /** The Secrets that an object refers to. One without a namespace is in the object's own. */

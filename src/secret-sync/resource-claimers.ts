@@ -16,7 +16,7 @@ export function isTargetNamespace(syncs: Cache<SecretSync>, namespace: string): 
   return syncs.list().some(({ spec }) => spec.targetNamespace === namespace);
 }
 
-/** The claims that SecretSyncs make, by the kind of object that each claim hangs on. */
+/** The claims that SecretSyncs make, grouped by the kind of object that each claim depends on. */
 export function resourceClaimers(runtime: Runtime, syncs: Cache<SecretSync>): Claimer[] {
   const classes = runtime.cache(IngressClass);
   const grants = runtime.cache(ReferenceGrant);

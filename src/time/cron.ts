@@ -50,7 +50,10 @@ export const CRON_PATTERN = [
 
 const SYNTAX = new RegExp(CRON_PATTERN);
 
-/** The longest wait for any date: 29 February, across a century that has none. */
+/**
+ * The longest gap between two matches of a schedule: 29 February, around a year such as 2100 that is no leap
+ * year.
+ */
 const HORIZON = 9 * 365 * DAY;
 
 /** Whether `name` is in the IANA time zone database. */

@@ -102,6 +102,6 @@ function reportJson({ request, ...report }: Report, by: string | undefined): obj
 function print(report: Report, by: string | undefined): void {
   const line = `CertificateRequest ${keyOf(report)}: ${report.message ?? report.result}`;
   (report.result === "failed" ? process.stderr : process.stdout).write(`${printable(line)}\n`);
-  // Scripts read standard output line by line, so the details go to the terminal through the other stream.
+  // Scripts read standard output line by line, so write the details to standard error.
   if (report.request) process.stderr.write(requestText(report.request, [["Decided by", by ?? ""]]));
 }

@@ -80,7 +80,7 @@ export function readManifestsAt(paths: readonly string[], namespace?: string): P
   return readAll([...new Set(paths.flatMap(filesAt))], namespace);
 }
 
-/** A file that is named is read whatever it is called. */
+/** A file named on the command line is read whatever its extension. */
 function filesAt(path: string): string[] {
   if (path === STANDARD_INPUT) return [path];
   const stats = statSync(path, { throwIfNoEntry: false });
@@ -119,7 +119,7 @@ function checkedKinds(): Kind[] {
   return [...new Map(kinds.map((kind) => [resourceName(kind), kind])).values()];
 }
 
-/** Stops once it is past the limit, where the reader refuses it. */
+/** Stops reading just past the size limit. The manifest reader then refuses the input. */
 async function readStandardInput(): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let length = 0;

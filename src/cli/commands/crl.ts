@@ -34,7 +34,7 @@ interface Published {
   readonly record: CrlRecord;
   readonly role: CaRole;
   readonly der: Buffer;
-  /** How many revocations are stored that it lacks. */
+  /** How many stored revocations this CRL does not list yet. */
   readonly lacking: number;
 }
 
@@ -77,7 +77,10 @@ async function crl(name: string, flags: CrlFlags): Promise<void> {
   });
 }
 
-/** The issuer's CRLs, that of the CA that signs first. It waits a little for those that are on their way. */
+/**
+ * The issuer's CRLs, with that of the signing CA first. It waits briefly for CRLs that are about to be
+ * published.
+ */
 async function currentCrls({ store, isAttended }: OpenedStore, { ref }: NamedIssuer, namespace: string) {
   const deadline = Date.now() + LONGEST_WAIT;
   for (;;) {

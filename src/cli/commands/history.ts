@@ -60,7 +60,7 @@ async function history(name: string | undefined, { output, ...flags }: HistoryFl
   if (since && until && since > until) throw new UsageError("--since must not be later than --until");
 
   await withStore(flags, [HistoryBatch], async ({ store, scope }) => {
-    // Whoever has only a serial does not know its namespace yet.
+    // A search by serial number covers all namespaces, since the user may not know the right one.
     const namespace = serial && !flags.namespace ? undefined : scope.namespace;
     const outcome = flags.denied ? "Denied" : undefined;
     const filter = { namespace, certificate, issuer, host, serial, since, until, outcome } as const;

@@ -62,7 +62,7 @@ function parsePortRange(text: string): PortRange {
   return { first, last };
 }
 
-/** haproxy-ingress's flags that have nothing to do here. docs/reference/ingress-flags.md says why. */
+/** haproxy-ingress's flags that are accepted and have no effect. docs/reference/ingress-flags.md says why. */
 function needlessFlags(): Option[] {
   const switches = [
     "master-worker",
@@ -235,7 +235,7 @@ async function ingress(given: IngressFlags): Promise<void> {
   }
 }
 
-/** One Lease serves for statuses and for ACME, and either's flag may name it. */
+/** Status updates and ACME share one Lease. The flag of either may name it. */
 function leaseOf(flags: IngressFlags, namespace: string): Required<ObjectRef> {
   const { electionId, acmeElectionId, ingressClass } = flags;
   if (flags.acmeServer && acmeElectionId && electionId === DEFAULT_ELECTION_ID) {

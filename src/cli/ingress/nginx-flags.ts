@@ -36,7 +36,10 @@ export interface ClassFlags {
 export const HAPROXY_CLASS = "haproxy";
 export const HAPROXY_PREFIXES = ["haproxy-ingress.github.io", "ingress.kubernetes.io"];
 
-/** Whose the class flags are: ingress-nginx's if `--controller-class` is a whole name, as it is written there. */
+/**
+ * Decides which dialect the class flags are for. They are for ingress-nginx if `--controller-class` is a full
+ * controller name, as ingress-nginx writes it.
+ */
 export function classFlagsOf(flags: ClassFlags & NginxFlags): Record<"haproxy" | "nginx", ClassFlags> {
   const nginx = {
     ingressClass: "nginx",
@@ -66,7 +69,7 @@ export interface NginxClusterFlags {
   readonly shutdownGracePeriod?: number;
 }
 
-/** They have nothing to do here. docs/guides/ingress-nginx.md says why. */
+/** These flags are accepted and have no effect. docs/guides/ingress-nginx.md says why. */
 const NEEDLESS = [
   "validating-webhook",
   "validating-webhook-certificate",
@@ -87,7 +90,7 @@ const NEEDLESS = [
   "disable-sync-events",
 ];
 
-/** To pass over one of these would serve more, or less, than it asks for. */
+/** These flags are refused. Ignoring one would serve more, or less, than the user asked for. */
 const REFUSED = {
   "udp-services-configmap": "HAProxy does not proxy UDP",
   "watch-namespace-selector": "use --watch-namespace, or a class for each group of namespaces",

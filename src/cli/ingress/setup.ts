@@ -17,7 +17,7 @@ import type { ServingFlags } from "./flags.js";
 import { ipModeKeys } from "./ip-mode.js";
 import { classFlagsOf } from "./nginx-flags.js";
 
-/** What `certloom ingress` and `certloom local --serve` decide each in its own way. */
+/** The settings that differ between `certloom ingress` and `certloom local --serve`. */
 export interface ServingPlace {
   readonly mode: Mode;
   readonly layout: Layout;
@@ -110,7 +110,7 @@ export function sourceOptions(
   };
 }
 
-/** Has a runtime serve traffic, and write statuses. It gives what keeps this replica from serving. */
+/** Makes a runtime serve traffic and write statuses. The result says why this replica is not serving yet. */
 export function setUpServing(
   runtime: Runtime,
   flags: ServingFlags,

@@ -30,7 +30,7 @@ export function localCommand(): Command {
 async function local(manifests: string, flags: LocalFlags): Promise<void> {
   const { state, once = false } = flags;
   const termination = terminationSignal();
-  // A single run ends with a report. What the log would say on the way there is mostly cured by then.
+  // A single run ends with a report. Most problems that the log would show are fixed by then.
   const log = createLog(flags.logLevel ?? (once ? "error" : "info"));
   const kinds = [
     ...new Set([Secret, ConfigMap, Namespace, Event, ...features.flatMap((feature) => feature.kinds)]),

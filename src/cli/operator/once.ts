@@ -29,7 +29,7 @@ const HEALTH_CONDITIONS = ["Ready", "Synced"];
 
 /** Runs until all has settled, prints how things stand, and tells whether all is well. */
 export async function runOnce(runtime: Runtime, store: FolderStore, options: OnceOptions): Promise<boolean> {
-  // Nobody can delete these from a folder, so a failure among them counts only in the run that meets it.
+  // Users cannot delete these from a folder, so only a failure during this run counts.
   const past = await endedRevocations(store);
   const settled = await runUntilSettled(runtime, options);
 
@@ -94,7 +94,7 @@ async function runUntilSettled(runtime: Runtime, { timeout, signal }: OnceOption
   }
 }
 
-/** A Certificate's own requests are left out: the table tells of them. */
+/** A Certificate's own requests are left out, since the table already reports them. */
 function describeFault(object: KubeObject): string[] {
   if (object.kind === CertificateRequest.kind && controllerOf(object)) return [];
   const isFault = ({ type, status }: Condition): boolean =>

@@ -96,7 +96,7 @@ function parseLogLevel(text: string): LogLevel {
   return level;
 }
 
-/** A list that only leaves out starts from all. */
+/** A list that has only exclusions starts from all controllers. */
 function isEnabled(name: string, list: readonly string[]): boolean {
   const startsFromAll = list.includes("*") || list.every((entry) => entry.startsWith("-"));
   return !list.includes(`-${name}`) && (startsFromAll || list.includes(name));

@@ -27,7 +27,7 @@ export function showProgress(label: string, terminal: Terminal = process.stderr)
   const draw = (): void => {
     drawnAt = performance.now();
     const line = `${printable(label)}: ${counts} (${Math.floor((drawnAt - start) / 1000)}s)`;
-    // A line that wraps cannot be taken back.
+    // Keep it to one row: a line that wraps cannot be erased.
     terminal.write(CLEAR_LINE + line.slice(0, (terminal.columns || 80) - 1));
   };
 

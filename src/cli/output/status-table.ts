@@ -86,7 +86,7 @@ function summaryOf(certificate: Certificate, verdict: Verdict): CertificateSumma
   };
 }
 
-/** A status is only as fresh as the last controller that ran, so `Ready` is not taken on trust. */
+/** A status may be stale if no controller is running, so check `Ready` against the other facts. */
 function outdatedStatus(certificate: Certificate, { findings }: Verdict): Cause | undefined {
   const { metadata } = certificate;
   const ready = conditionOf(certificate, "Ready");
@@ -120,7 +120,7 @@ const UNITS = [
   ["m", MINUTE],
 ] as const;
 
-/** `in 89d` or `5m ago`, in the largest unit of which there are two. */
+/** `in 89d` or `5m ago`, in the largest unit that gives a number of at least 2. */
 export function fromNow(time: string, now: Date): string {
   const distance = Date.parse(time) - now.getTime();
   const [unit, length] = UNITS.find(([, each]) => Math.abs(distance) >= 2 * each) ?? ["s", SECOND];

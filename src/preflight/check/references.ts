@@ -20,7 +20,10 @@ interface Others {
 
 type Warning = (certificate: Certificate, others: Others) => string | undefined;
 
-/** What is valid alone but will not work together. What is merely absent may be in the cluster already. */
+/**
+ * Warnings about objects that are valid alone but will not work together. A missing object may already be in
+ * the cluster.
+ */
 const warnings: readonly Warning[] = [sharedSecret, issuerNearMiss, signsItself];
 
 /** Warnings about how objects fit together. Each object is among `manifests` once. */

@@ -4,7 +4,7 @@ import type { ClusterIssuer, Issuer } from "../../api/cert-manager/issuer.js";
 import { unsupportedProvider } from "../../issuers/acme/dns01/providers.js";
 import { finding, type MigrationFinding } from "./finding.js";
 
-/** What a field means for the move. The message is missing if the field is. */
+/** What a field means for the move. There is no message if the field is not set. */
 type Remark = readonly [effect: MigrationFinding["effect"], message: string | false | undefined];
 
 /** What the move would mean for an issuer whose spec is valid. */

@@ -39,7 +39,7 @@ export async function roleBindingFindings(
     const message = "You may not list role bindings. Look for those that name cert-manager's ServiceAccount";
     return [{ effect: "prepare", kind: RoleBinding.kind, object: "*", message }];
   }
-  // Its account may have any name, but its chart's own bindings tell which.
+  // cert-manager's ServiceAccount may have any name. Find it through its chart's own bindings.
   const theirs = new Set(bindings.filter(isOfController).flatMap(accountsOf));
   if (theirs.size === 0) theirs.add(`${namespace}:cert-manager`);
   const ours = operator.replace(/^system:serviceaccount:/, "");

@@ -22,7 +22,7 @@ const needless =
 const refused =
   (message: string): Rule =>
   () => ({ kind: "refuse", message });
-/** For a switch that matters only when it is not as usual. */
+/** For a boolean value that matters only when it differs from its default. */
 const unless =
   (usual: boolean, rule: Rule): Rule =>
   (value) =>
@@ -138,7 +138,10 @@ export const flagRules: ReadonlyMap<string, Rule> = new Map([
   ["--metrics-listen-address", needless("--metrics-listen-address: the chart serves metrics on port 9402")],
 ]);
 
-/** An account that cert-manager's release made goes when that is uninstalled, so only one made elsewhere carries over. */
+/**
+ * Uninstalling cert-manager deletes a ServiceAccount that its release made. So only one made elsewhere
+ * carries over.
+ */
 export function serviceAccountRule(isMadeByChart: boolean): Rule {
   return isMadeByChart
     ? needless(

@@ -117,7 +117,7 @@ async function migrate(store: Store, flags: MigrateFlags): Promise<void> {
     process.stdout.write(
       (ingresses.length > 0 ? `${ingressReport(ingresses)}\n` : "") + report(findings, totals),
     );
-  // Scripts that guard a move from cert-manager read this status, so Ingresses do not change it.
+  // Scripts use this exit status to check a move from cert-manager, so Ingresses do not affect it.
   process.exitCode = findings.some(({ effect }) => SURPRISES.includes(effect)) ? EXIT.notWell : EXIT.ok;
 }
 
@@ -132,7 +132,7 @@ async function requireAccess(store: Store): Promise<void> {
   }
 }
 
-/** The runtime has no controller: it only lends its caches. */
+/** The runtime runs no controller here. It is used only for its caches. */
 async function forecastAll(store: Store, clusterResourceNamespace: string): Promise<Forecast[]> {
   const runtime = new Runtime({ store, log: createLog("warn") });
   const done = new AbortController();

@@ -93,7 +93,10 @@ export async function verdictsInCluster(
   }
 }
 
-/** The verdicts on the Ingresses of files. What cannot be read is reported, and holds up no other. */
+/**
+ * The verdicts on the Ingresses in files. An unreadable manifest is reported, and the others are still
+ * judged.
+ */
 export async function verdictsInFiles(
   paths: readonly string[],
   configMap: ObjectRef | undefined,

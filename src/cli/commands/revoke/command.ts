@@ -131,7 +131,7 @@ async function specOf(name: string | undefined, flags: RevokeFlags): Promise<Cer
   return spec;
 }
 
-/** What the user's own rights show of the plan. The operator decides, and may see more. */
+/** Previews the plan with the user's own permissions. The operator makes the real plan, and may see more. */
 async function preview(
   { store, namespace }: OpenedStore,
   spec: CertificateRevocationSpec,

@@ -8,7 +8,10 @@ import { printable } from "../../output/print.js";
 
 const POLL = SECOND;
 
-/** Prints a line for each change of a rotation, and tells whether it came to its end in time, with no holdout that missed a deadline. */
+/**
+ * Prints a line for each change of a rotation. Returns whether it finished in time, with no object missing a
+ * deadline.
+ */
 export async function followRotation(
   store: Store,
   staged: StagedIssuer,

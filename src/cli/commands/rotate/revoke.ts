@@ -12,7 +12,7 @@ import { printOutcome } from "../revoke/report.js";
 
 const TIME_TO_REVOKE = 2 * MINUTE;
 
-/** Has the stolen intermediates of a plan revoked by their parents. Tells whether that went well. */
+/** Asks the parent CAs to revoke a plan's compromised intermediates. Returns whether that succeeded. */
 export async function revokeAtParent(
   store: Store,
   staged: StagedIssuer,
@@ -36,7 +36,7 @@ export async function revokeAtParent(
       printOutcome(outcome);
       isWell &&= isTrue(outcome, "Ready");
     } catch (error) {
-      // The rotation has begun, and is worth following all the same.
+      // The rotation has already begun, so report the error and keep following it.
       process.stderr.write(`${printable(messageOf(error))}\n`);
       isWell = false;
     }

@@ -85,7 +85,10 @@ function givenGates(command: Command): Given[] {
   });
 }
 
-/** `--controllers` in our names. A part of one of ours can be asked for, but not left out by itself. */
+/**
+ * Translates `--controllers` into our names. A cert-manager controller that is only part of one of ours can
+ * be enabled, but not disabled by itself.
+ */
 function ourControllers(entries: readonly string[], notes: string[]): string[] {
   const ours = entries.flatMap((entry) => {
     const name = entry.replace(/^-/, "");

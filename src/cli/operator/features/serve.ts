@@ -44,7 +44,7 @@ function serveFlags(): Option[] {
   ].map((option) => option.helpGroup("Serving:"));
 }
 
-/** The folder that a link leads to, unless it has gone, or another user has since made one of that name. */
+/** The folder that a link points to, unless it is gone or now belongs to another user. */
 function ownFolderAt(link: string): string | undefined {
   if (!lstatSync(link, { throwIfNoEntry: false })?.isSymbolicLink()) return undefined;
   const folder = readlinkSync(link);

@@ -59,7 +59,10 @@ async function defaultCasAt(path: string | undefined): Promise<DefaultCas | unde
   }
 }
 
-/** A file has no status to tell of its faults, so it fails a single run once all else is done. */
+/**
+ * A file has no status in which to report errors. So an error fails a single run, after all other work is
+ * done.
+ */
 async function checkAtEnd(files: readonly SignerFile[], signal: AbortSignal): Promise<void> {
   await unlessAborted(signal);
   for (const { signerName, path } of files) {
