@@ -13,9 +13,7 @@ import { later, MINUTE } from "../time/clock.js";
 import { foreseenRequest, readPolicyRequest } from "./request.js";
 import type { PolicyOptions, Reviewer, Ruling } from "./reviewer.js";
 
-/**
- * Recheck rarely: a missing grant of `use` can affect every Certificate, and only a warning depends on it.
- */
+/** Long, because a missing grant of `use` can affect every Certificate, and only a warning waits for it. */
 const RECHECK_WARNING_AFTER = MINUTE;
 
 function wasDenied(certificate: Certificate): boolean {

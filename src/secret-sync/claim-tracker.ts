@@ -27,11 +27,11 @@ export class ClaimTracker implements Watch {
   /** The keys of each claimer's stale objects. */
   readonly #stale = new Map<Claimer, Set<string> | "all">();
 
-  constructor(claimers: readonly Claimer[], standing: readonly CopyClaim[], log: Logger) {
+  constructor(claimers: readonly Claimer[], fixedClaims: readonly CopyClaim[], log: Logger) {
     this.#claimers = claimers;
     this.#log = log;
     for (const claimer of claimers) this.#stale.set(claimer, "all");
-    this.claims.replace("standing", standing);
+    this.claims.replace("fixed", fixedClaims);
   }
 
   /** Whether a change is yet to be taken in. */

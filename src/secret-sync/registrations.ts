@@ -71,10 +71,10 @@ function addRegistrations(runtime: Runtime, { name, registrations }: SecretSyncO
     };
   }
 
-  const standing = registrations.flatMap((each) =>
+  const fixedClaims = registrations.flatMap((each) =>
     claimsFor(each, each.defaultSecret ? [each.defaultSecret] : []),
   );
-  const demand = new ClaimTracker(registrations.map(claimerFor), standing, runtime.log);
+  const demand = new ClaimTracker(registrations.map(claimerFor), fixedClaims, runtime.log);
   new Copier(runtime, { controller: "secret-sync", keeper: name, demand });
 }
 

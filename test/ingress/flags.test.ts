@@ -168,7 +168,7 @@ describe("the flags of what objects may ask for", () => {
   });
 });
 
-describe("the flags of pace", () => {
+describe("the flags for waits and periods", () => {
   const host = (name: string, keys = {}) => ingress(name, { [`${name}.test`]: "app" }, { keys });
 
   it("--reload-interval holds back reloads but no other change or restart, and --max-old-config-files keeps the last files", async () => {

@@ -46,8 +46,8 @@ export function addOperatorFlags(command: Command, mode: Mode): Command {
   return command;
 }
 
-/** A backlog of more objects than this is worth some memory. */
-const RUSH = 100;
+/** Above this backlog, let the heap grow so that the burst is handled faster. */
+const BURST_SIZE = 100;
 
 /** A runtime with every feature set up on it, ready to run. */
 export async function setUpOperator(
@@ -77,8 +77,8 @@ export async function setUpOperator(
       `--controllers names "${unknown}", which is none of: ${known.toSorted().join(", ")}`,
     );
 
-  const isRush = (): boolean => runtime.backlog > RUSH;
-  runtime.task({ everyReplica: true, run: (signal) => tuneHeap(isRush, signal) });
+  const isBurst = (): boolean => runtime.backlog > BURST_SIZE;
+  runtime.task({ everyReplica: true, run: (signal) => tuneHeap(isBurst, signal) });
 
   const address = flags.listen ?? flags.metricsListenAddress;
   if (address) {

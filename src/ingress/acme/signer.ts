@@ -101,7 +101,7 @@ export class AcmeSigner {
       return undefined;
     }
 
-    const need = this.#paced(needOf(held, tracked.demand, clock.now()), history);
+    const need = this.#rateLimited(needOf(held, tracked.demand, clock.now()), history);
     try {
       if (need instanceof Date) await this.#accounts.get(tracked.demand.account);
       else await this.#renew(ref, tracked, history, need, signal);
@@ -121,7 +121,7 @@ export class AcmeSigner {
    * Delays a new order, so that neither a certificate that is due as soon as it is issued, nor another writer of the
    * Secret, can use up the CA's rate limits.
    */
-  #paced(need: OrderReason | Date, history: History): OrderReason | Date {
+  #rateLimited(need: OrderReason | Date, history: History): OrderReason | Date {
     const { checkPeriod, failures } = this.#options;
     const now = this.#runtime.clock.now();
     history.stored = history.stored.filter((time) => later(time, checkPeriod) > now);

@@ -12,7 +12,7 @@ export class Screening {
   readonly #verdicts = new Map<string, string>();
   readonly #unchecked = new Map<string, ConfigUnit>();
   #base: ReadonlyMap<string, string> = new Map();
-  #wary = false;
+  #checksTrusted = false;
   readonly #layout: Layout;
   readonly #warn: Warn;
 
@@ -35,7 +35,7 @@ export class Screening {
   /** Why a unit may not be used, if it may not. Its owner is told. */
   refusalOf(unit: ConfigUnit): string | undefined {
     const verdict = this.#verdicts.get(unit.id);
-    if (verdict === undefined && (this.#wary || !unit.trusted)) this.#unchecked.set(unit.id, unit);
+    if (verdict === undefined && (this.#checksTrusted || !unit.trusted)) this.#unchecked.set(unit.id, unit);
     if (!verdict) return undefined;
 
     const message = `HAProxy refuses ${unit.what}, so ${unit.outcome}: ${verdict}`;
@@ -45,14 +45,14 @@ export class Screening {
 
   /** Makes the next `run` check the trusted units too. */
   recheckAll(): void {
-    this.#wary = true;
+    this.#checksTrusted = true;
   }
 
   /** Checks the units that `accepts` let pass unchecked, and says whether any was refused. */
   async run(): Promise<boolean> {
     const units = [...this.#unchecked.values()];
     this.#unchecked.clear();
-    this.#wary = false;
+    this.#checksTrusted = false;
     if (this.#verdicts.size > MOST_VERDICTS) {
       for (const [id, verdict] of this.#verdicts) if (!verdict) this.#verdicts.delete(id);
     }

@@ -55,10 +55,10 @@ function tlsOptions(tls: BackendTls, dataFolder: string): Options {
 }
 
 function checkWords({ interval, onlyAfterFailure, address, port, rise, fall }: HealthCheck): string[] {
-  const pace = onlyAfterFailure
+  const intervals = onlyAfterFailure
     ? { inter: "60s", fastinter: interval, downinter: interval, observe: "layer4", "error-limit": 1 }
     : { inter: interval };
-  return ["check", ...given({ ...pace, addr: address, port, rise, fall })];
+  return ["check", ...given({ ...intervals, addr: address, port, rise, fall })];
 }
 
 function agentWords({ port, address, interval, greeting }: Agent): string[] {
