@@ -65,7 +65,7 @@ beforeAll(async () => {
       ? problem(429, "rateLimited", "too many certificates", { "retry-after": "3600" })
       : forward();
 
-  const builders = {
+  const fixtures = {
     setting,
     ca,
     constrainedCa,
@@ -76,7 +76,7 @@ beforeAll(async () => {
   };
   const objectsOf = (stage) =>
     faults.flatMap(({ namespace, [stage]: make }) =>
-      (make?.(builders) ?? []).map((object) => ({ ...object, metadata: { namespace, ...object.metadata } })),
+      (make?.(fixtures) ?? []).map((object) => ({ ...object, metadata: { namespace, ...object.metadata } })),
     );
   folder = makeFolder({
     "faults.yaml": objectsOf("earlier"),
