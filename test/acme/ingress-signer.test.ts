@@ -145,7 +145,7 @@ it("renews once in each --acme-check-period what acme-expiring always finds expi
     return issuedAt.set(serialNumber, Date.parse(validFrom)).size >= 4;
   });
 
-  // A slow machine can only lengthen the gaps.
+  // A slow machine can only lengthen the gaps. The last test of this file catches a loop there too.
   const times = [...issuedAt.values()];
   expect(Math.min(...times.slice(1).map((time, index) => time - times[index]))).toBeGreaterThanOrEqual(2000);
 });
@@ -176,4 +176,22 @@ it("keeps to the wait after a failure through a restart", async () => {
   await standby.answers("https://next.example.test/", "web", { ca: await pebble.root() });
   expect(failures()).toEqual([]);
   expect(pebble.orderCount()).toBe(orders + 1);
+});
+
+// On a busy machine an order outlasts a short period, so only a long period can show that the signer waits.
+it("does not renew again within --acme-check-period, though the new certificate counts as expiring", async () => {
+  await standby.program.stop();
+  await standby.configure({ ...keys, "acme-expiring": "36500" });
+  const hourly = flags.map((flag) => flag.replace("--acme-check-period=2s", "--acme-check-period=1h"));
+  await standby.start(hourly, { env: { NODE_EXTRA_CA_CERTS: pebble.tls.certFile } });
+  const firstSerialOf = async (name: string) => {
+    await cluster.apply(ingress(name, { [`${name}.example.test/`]: "web" }, { keys: signed, tls: name }));
+    return (await eventually(() => leafOf(name))).serialNumber;
+  };
+
+  const first = await firstSerialOf("once");
+  // A loop would have renewed it in the time that two more orders take.
+  await firstSerialOf("second");
+  await firstSerialOf("third");
+  expect((await leafOf("once")).serialNumber).toBe(first);
 });
