@@ -12,6 +12,17 @@ describe("a fair line", () => {
     expect(takeAll(line)).toEqual(["a1", "b1", "c1", "a2", "b2", "a3"]);
   });
 
+  it("keeps a tenant's order while items leave the line and come back", () => {
+    const line = new FairLine();
+    const items = Array.from({ length: 1000 }, (_, index) => index);
+    for (const item of items) line.add(item, place("a"));
+    for (const _ of items.slice(0, 900)) line.take();
+    line.delete(900);
+    line.delete(950);
+    for (const item of [950, 0]) line.add(item, place("a"));
+    expect(takeAll(line)).toEqual([...items.slice(901, 950), ...items.slice(951), 950, 0]);
+  });
+
   it("serves higher priorities first, and never lowers an item's", () => {
     const line = new FairLine();
     line.add("new", place("a"));

@@ -24,18 +24,25 @@ export interface QueuePosition {
   readonly priority: Priority;
 }
 
+/** The items of one tenant at one priority. */
+interface Lane<T> extends QueuePosition {
+  readonly items: Set<T>;
+  /** Stands before the first item. A new iterator would step over every item that was taken, each time. */
+  readonly front: Iterator<T>;
+}
+
 /**
  * Items that wait. Higher priorities go first. Within a priority the tenants take turns, so an item
  * waits for one item of each other tenant, however many those have.
  */
 export class FairLine<T> {
   /** For each priority, the tenants in the order of their turns. */
-  readonly #tenants: Record<Priority, Map<string, Set<T>>> = {
+  readonly #tenants: Record<Priority, Map<string, Lane<T>>> = {
     urgent: new Map(),
     expiring: new Map(),
     ordinary: new Map(),
   };
-  readonly #places = new Map<T, QueuePosition>();
+  readonly #places = new Map<T, Lane<T>>();
   #turn = 0;
 
   get size(): number {
@@ -49,18 +56,18 @@ export class FairLine<T> {
 
     this.delete(item);
     const tenants = this.#tenants[place.priority];
-    tenants.set(place.tenant, (tenants.get(place.tenant) ?? new Set<T>()).add(item));
-    this.#places.set(item, place);
+    const lane = tenants.get(place.tenant) ?? emptyLane<T>(place);
+    tenants.set(place.tenant, lane);
+    lane.items.add(item);
+    this.#places.set(item, lane);
   }
 
   delete(item: T): void {
-    const place = this.#places.get(item);
-    if (!place) return;
+    const lane = this.#places.get(item);
+    if (!lane) return;
     this.#places.delete(item);
-    const tenants = this.#tenants[place.priority];
-    const items = tenants.get(place.tenant);
-    items?.delete(item);
-    if (items?.size === 0) tenants.delete(place.tenant);
+    lane.items.delete(item);
+    if (lane.items.size === 0) this.#tenants[lane.priority].delete(lane.tenant);
   }
 
   /** Takes out the item whose turn it is. */
@@ -68,15 +75,20 @@ export class FairLine<T> {
     if (this.size === 0) this.#turn = 0;
     for (const priority of [TURNS[this.#turn] ?? "urgent", ...PRIORITIES]) {
       const tenants = this.#tenants[priority];
-      for (const [tenant, items] of tenants) {
-        const [item] = items;
+      for (const [tenant, lane] of tenants) {
+        const item: T = lane.front.next().value;
         tenants.delete(tenant);
-        tenants.set(tenant, items);
-        this.delete(item as T);
+        tenants.set(tenant, lane);
+        this.delete(item);
         this.#turn = (this.#turn + 1) % TURNS.length;
         return item;
       }
     }
     return undefined;
   }
+}
+
+function emptyLane<T>({ tenant, priority }: QueuePosition): Lane<T> {
+  const items = new Set<T>();
+  return { tenant, priority, items, front: items.values() };
 }
