@@ -85,3 +85,17 @@ it("holds one timer for thousands of keys that are due in days, and takes up eac
   expect(late.filter((by) => by < 0 || by > 10)).toEqual([]);
   expect(vi.getTimerCount()).toBe(0);
 });
+
+it("holds one timer for thousands of keys that are due within the hour, even after one that is due in days", async () => {
+  const { queue, started } = slowQueue(100);
+  queue.schedule("last", later(new Date(), 30 * DAY));
+  for (let key = 0; key < 2000; key++) queue.schedule(String(key), later(new Date(), 50 * MINUTE));
+  expect(vi.getTimerCount()).toBe(1);
+
+  await vi.advanceTimersByTimeAsync(50 * MINUTE - 1);
+  expect(started).toEqual([]);
+  await vi.advanceTimersByTimeAsync(MINUTE);
+  expect(started).toHaveLength(2000);
+  await vi.advanceTimersByTimeAsync(30 * DAY);
+  expect(started.at(-1)).toBe("last");
+});

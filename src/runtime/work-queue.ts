@@ -1,9 +1,12 @@
 import { refOf } from "../api/object.js";
 import { FairLine } from "../concurrency/fair-line.js";
-import { type Clock, HOUR, later } from "../time/clock.js";
+import { type Clock, later, MINUTE } from "../time/clock.js";
 
-/** A timer takes ten times the memory of a number, so a key that is due later than this has none yet. */
-const DISTANT = 2 * HOUR;
+/**
+ * A timer takes ten times the memory of a number, so a key that is due later than this has none yet.
+ * It is well below the hour after which some controllers look at every Certificate again.
+ */
+const DISTANT = 5 * MINUTE;
 
 /**
  * Keys that wait to be worked on. A key is in line once however often it is added, is never worked on
@@ -24,7 +27,7 @@ export class WorkQueue {
   readonly #timers = new Map<string, () => void>();
   /** When each key without a timer is due, in Unix milliseconds. */
   readonly #distant = new Map<string, number>();
-  #cancelReview: (() => void) | undefined;
+  #review: { readonly time: number; readonly cancel: () => void } | undefined;
   #dispatch: NodeJS.Immediate | undefined;
   #stopped = false;
 
@@ -83,7 +86,7 @@ export class WorkQueue {
     if (!time || this.#stopped) return;
     if (time > later(this.#clock.now(), DISTANT)) {
       this.#distant.set(key, time.getTime());
-      this.#reviewLater();
+      this.#reviewBefore(time.getTime());
       return;
     }
     const cancel = this.#clock.at(time, () => {
@@ -98,7 +101,7 @@ export class WorkQueue {
     this.#stopped = true;
     for (const cancel of this.#timers.values()) cancel();
     this.#timers.clear();
-    this.#cancelReview?.();
+    this.#review?.cancel();
     this.#distant.clear();
     for (const key of this.#addedAt.keys()) {
       this.#line.delete(key);
@@ -107,18 +110,28 @@ export class WorkQueue {
     await Promise.all(this.#active.values());
   }
 
-  /** Gives timers to the distant keys that have come near, well before they are due. */
-  #reviewLater(): void {
-    this.#cancelReview ??= this.#clock.at(later(this.#clock.now(), DISTANT / 2), () => {
-      const now = this.#clock.now().getTime();
-      this.#cancelReview = undefined;
-      for (const [key, time] of this.#distant) {
-        if (time > now + DISTANT) continue;
-        this.schedule(key, time > now ? new Date(time) : undefined);
-        if (time <= now) this.add(key);
+  /** Sees to a review well before `due`. A review goes through all distant keys, so it never follows another closely. */
+  #reviewBefore(due: number): void {
+    const time = Math.max(due - DISTANT, this.#clock.now().getTime() + DISTANT / 2);
+    if (this.#review && this.#review.time <= time) return;
+    this.#review?.cancel();
+    this.#review = { time, cancel: this.#clock.at(new Date(time), () => this.#reviewDistant()) };
+  }
+
+  /** Gives timers to the distant keys that have come near. */
+  #reviewDistant(): void {
+    const now = this.#clock.now().getTime();
+    let firstDue = Infinity;
+    this.#review = undefined;
+    for (const [key, time] of this.#distant) {
+      if (time > now + DISTANT) {
+        firstDue = Math.min(firstDue, time);
+        continue;
       }
-      if (this.#distant.size > 0) this.#reviewLater();
-    });
+      this.schedule(key, time > now ? new Date(time) : undefined);
+      if (time <= now) this.add(key);
+    }
+    if (firstDue < Infinity) this.#reviewBefore(firstDue);
   }
 
   /** Not at once: a burst of changes becomes one pass, and work that does no I/O cannot starve the rest. */
