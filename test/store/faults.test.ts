@@ -18,6 +18,12 @@ beforeAll(async () => {
 describe.concurrent("a request", () => requestFaults(() => cluster));
 describe.concurrent("a watch", () => watchFaults(() => cluster));
 
+/** Has etcd forget all that came before the write of an object. */
+async function compactAfter({ metadata }) {
+  const body = JSON.stringify({ revision: metadata.resourceVersion, physical: true });
+  await fetch(`${cluster.etcdUrl}/v3/kv/compaction`, { method: "POST", body });
+}
+
 describe("a control plane in trouble", () => {
   it("has a long list begun again when etcd's history is compacted between its pages", async () => {
     const { store, proxy, namespace } = await throughProxy(cluster);
@@ -26,13 +32,7 @@ describe("a control plane in trouble", () => {
     const compactBeforeNextPage = (name) =>
       proxy.inject(
         ({ path }) => path.includes("continue="),
-        async () => {
-          const body = JSON.stringify({
-            revision: (await create(name)).metadata.resourceVersion,
-            physical: true,
-          });
-          await fetch(`${cluster.etcdUrl}/v3/kv/compaction`, { method: "POST", body });
-        },
+        async () => compactAfter(await create(name)),
       );
 
     compactBeforeNextPage("during-list");
@@ -42,6 +42,20 @@ describe("a control plane in trouble", () => {
     const watch = watching(store, ConfigMap, { namespace });
     await watch.sees("synced");
     expect(watch.story.slice(watch.story.lastIndexOf("listing") + 1, -1)).toHaveLength(262);
+  });
+
+  it("lets a slow reader of pages go on after a compaction, and meet each object once", async () => {
+    const { store, namespace } = await throughProxy(cluster);
+    const create = (name) => cluster.store.create(ConfigMap, { metadata: { namespace, name } });
+    const names = Array.from({ length: 510 }, (_, index) => `map-${index}`).sort();
+    await Promise.all(names.map(create));
+
+    const met = [];
+    for await (const page of store.pages(ConfigMap, { namespace })) {
+      if (met.length === 0) await compactAfter(await create("written-meanwhile"));
+      met.push(...page.map(({ metadata }) => metadata.name));
+    }
+    expect(met).toEqual([...names, "written-meanwhile"]);
   });
 
   it("is listed again after a crash of the API server and etcd has lost the watch's place", async () => {

@@ -46,14 +46,22 @@ export async function listAll<T extends KubeObject>(
   }
 }
 
-/** The objects as of one moment, a page at a time. Each page is fetched only when it is asked for. */
+/**
+ * The objects, a page at a time. Each page is fetched only when it is asked for. The server forgets a list's
+ * moment after some minutes, so a slow reader gets its later pages as of a later one.
+ */
 export async function* listPages<T extends KubeObject>(collection: Collection<T>): AsyncIterable<T[]> {
   const query = selectorQuery(collection.selection);
   query.set("limit", String(HELD_PAGE_SIZE));
 
   for (;;) {
     const objects: T[] = [];
-    const next = await readPage(collection, query, (object) => objects.push(object));
+    const read = () => readPage(collection, query, (object) => objects.push(object));
+    const next = await read().catch((error: unknown) => {
+      if (!(error instanceof ApiRefusal && error.continueToken)) throw error;
+      query.set("continue", error.continueToken);
+      return read();
+    });
     yield objects;
     if (!next.continue) return;
     query.set("continue", next.continue);

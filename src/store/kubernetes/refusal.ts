@@ -6,6 +6,7 @@ export interface Status {
   code?: number;
   reason?: string;
   message?: string;
+  metadata?: { continue?: string };
   details?: { name?: string; causes?: { reason?: string }[] };
 }
 
@@ -14,11 +15,14 @@ export class ApiRefusal extends StoreError {
   readonly code: number;
   /** Whether the server no longer has, or has never had, the moment that a list or watch asked for. */
   readonly lostTrack: boolean;
+  /** If that was a list's moment: the token that goes on from the same object, as of now. */
+  readonly continueToken: string | undefined;
 
   constructor(what: string, status: Status) {
     const { code = 500, message = `the API server answered with status ${code}`, details } = status;
     super(failureOf(status), `${what}: ${message}`);
     this.code = code;
+    this.continueToken = code === 410 ? status.metadata?.continue : undefined;
     this.lostTrack =
       code === 410 || (details?.causes ?? []).some(({ reason }) => reason === "ResourceVersionTooLarge");
   }
