@@ -24,6 +24,7 @@ export function guardedStore(store: Store, guard: WriteGuard): Store {
     servedVersion: (kind) => store.servedVersion(kind),
     get: (kind, ref) => store.get(kind, ref),
     list: (kind, selection) => store.list(kind, selection),
+    pages: store.pages?.bind(store),
     watch: (kind, selection, report, signal) => store.watch(kind, selection, report, signal),
     call: (path, body, signal) => store.call(path, body, signal),
     close: () => store.close(),

@@ -76,12 +76,13 @@ async function inSecrets(
   await forEachInSlices(all, (secret) => {
     if (!unmanagedOnly || !managerOfSecret(overview, secret)) candidates.push(secret);
   });
-  const ofTlsType = new Set(await source.ofTlsType(candidates, namespace));
-  const isTls = (secret: KubeObject): boolean =>
-    ofTlsType.has(secret) ||
+  const isUsedAsTls = (secret: KubeObject): boolean =>
     caSecrets.has(keyOf(secret.metadata)) ||
     overview.frontsOf(secret.metadata).length > 0 ||
     overview.certificateOf(secret.metadata) !== undefined;
+  const others = candidates.filter((secret) => !isUsedAsTls(secret));
+  const ofTlsType = new Set(await source.ofTlsType(others, namespace));
+  const isTls = (secret: KubeObject): boolean => ofTlsType.has(secret) || isUsedAsTls(secret);
 
   const certificates: FoundCertificate[] = [];
   await inParallel(candidates.filter(isTls), READS_AT_ONCE, async (secret) => {

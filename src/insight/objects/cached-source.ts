@@ -4,14 +4,14 @@ import type { KubeObject, ObjectRef } from "../../api/object.js";
 import type { Cache } from "../../runtime/cache.js";
 import type { Caches } from "../../runtime/caches.js";
 import type { Reader } from "../../runtime/reader.js";
-import type { Store } from "../../store/store.js";
+import type { Selection, Store } from "../../store/store.js";
 import { failedWith } from "../../store/store-error.js";
 import { type CertificateContents, certificateContentsOf } from "./contents.js";
 import { type ObjectSource, type Table, TLS_TYPE } from "./object-source.js";
 
 /** What a cached source is made from. */
 export interface CachedSourceParts {
-  readonly store: Pick<Store, "list">;
+  readonly store: Pick<Store, "list" | "pages">;
   readonly caches: Pick<Caches, "cache" | "reader">;
   /** Whether a cache is, or can be, loaded. */
   isUsable(cache: Cache<KubeObject>): Promise<boolean>;
@@ -50,17 +50,14 @@ export class CachedSource implements ObjectSource {
 
   /** It asks for names only, so that no Secret of another type is ever fetched. */
   async ofTlsType(secrets: readonly KubeObject[], scope?: string): Promise<KubeObject[]> {
+    const { store } = this.#parts;
     const unknown = secrets.filter(({ metadata }) => !this.#isTls.has(metadata.uid));
+    const unknownUids = new Set(unknown.map(({ metadata }) => metadata.uid));
     const found = new Set<string | undefined>();
-    const namespaces = new Set(unknown.map(({ metadata }) => metadata.namespace));
-    // At the start all are unknown, and one list serves for all namespaces.
-    for (const namespace of namespaces.size > MOST_LISTS ? [scope] : namespaces) {
-      const listed = await this.#parts.store.list(Secret, {
-        namespace,
-        fields: TLS_TYPE,
-        metadataOnly: true,
-      });
-      for (const { metadata } of listed) found.add(metadata.uid);
+    for (const selection of tlsSelections(unknown, scope)) {
+      for await (const page of store.pages?.(Secret, selection) ?? [await store.list(Secret, selection)]) {
+        for (const { metadata } of page) if (unknownUids.has(metadata.uid)) found.add(metadata.uid);
+      }
     }
     this.#isTls = new Map(
       secrets.map(({ metadata: { uid } }) => [uid, this.#isTls.get(uid) ?? found.has(uid)]),
@@ -80,6 +77,21 @@ export class CachedSource implements ObjectSource {
     this.#readers.set(key, reader);
     return reader;
   }
+}
+
+/** The lists that find the TLS Secrets among `secrets`. A few are asked for by name, since a namespace may hold very many. */
+function tlsSelections(secrets: readonly KubeObject[], scope: string | undefined): Selection[] {
+  if (secrets.length <= MOST_LISTS) {
+    return secrets.map(({ metadata: { namespace, name } }) => ({
+      namespace,
+      fields: { ...TLS_TYPE, "metadata.name": name },
+      metadataOnly: true,
+    }));
+  }
+  const namespaces = new Set(secrets.map(({ metadata }) => metadata.namespace));
+  // At the start all are unknown, and one list serves for all namespaces.
+  const scopes = namespaces.size > MOST_LISTS ? [scope] : [...namespaces];
+  return scopes.map((namespace) => ({ namespace, fields: TLS_TYPE, metadataOnly: true }));
 }
 
 function readerKey({ kind }: Kind, namespace: string | undefined): string {
