@@ -86,6 +86,22 @@ describe("a cache", () => {
     expect(cache.get(ref)?.metadata.annotations).toEqual({ "cert-manager.io/certificate-name": "web" });
   });
 
+  it("holds once what objects have alike, and keeps apart what differs", () => {
+    const teams = ["a", "a", "b"];
+    const cache = cacheOf(teams.map((team, index) => secret(1, { name: `web-${index}`, labels: { team } })));
+    const [first, second, third] = cache.list().map(({ metadata }) => metadata.labels);
+    expect(second).toBe(first);
+    expect([first, third]).toEqual([{ team: "a" }, { team: "b" }]);
+  });
+
+  it("finds an object once that is filed twice under one key, and not after its deletion", () => {
+    const cache = cacheOf([secret(1)]);
+    const byName = cache.index(({ metadata }) => [metadata.name, metadata.name]);
+    expect(byName("web")).toHaveLength(1);
+    cache.receive({ type: "deleted", object: secret(6) });
+    expect(byName("web")).toEqual([]);
+  });
+
   it("passes over an object that an index cannot cope with, and files the others", () => {
     const passedOver = [];
     const objects = [secret(1, { name: "odd" }), secret(2, { labels: { team: "a" } })];

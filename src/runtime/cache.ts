@@ -2,7 +2,7 @@ import type { Kind } from "../api/kind.js";
 import { type KubeObject, keyOf, type ObjectRef } from "../api/object.js";
 import { isSelected } from "../store/selection.js";
 import type { Selection, WatchEvent } from "../store/store.js";
-import { SharedStrings } from "./shared-strings.js";
+import { SharedValues } from "./shared-values.js";
 
 /** Hears of a change. `before` is missing for a new object, `after` for a deleted one. */
 export type CacheListener<T> = (before: T | undefined, after: T | undefined) => void;
@@ -34,7 +34,7 @@ export class Cache<T extends KubeObject> {
 
   readonly #host: CacheHost;
   readonly #objects = new Map<string, T>();
-  readonly #strings = new SharedStrings();
+  readonly #values = new SharedValues();
   readonly #listeners = new Set<CacheListener<T>>();
   /** The uids of objects that we deleted and the watch still knows. */
   readonly #deleted = new Set<string | undefined>();
@@ -114,7 +114,8 @@ export class Cache<T extends KubeObject> {
       for (const key of keysOf(after)) {
         const members = filed.get(key);
         if (members instanceof Set) members.add(after);
-        else filed.set(key, members ? new Set([members, after]) : after);
+        else if (!members) filed.set(this.#values.share(key), after);
+        else if (members !== after) filed.set(key, new Set([members, after]));
       }
     };
     for (const object of this.#objects.values()) refile(undefined, object);
@@ -209,8 +210,8 @@ export class Cache<T extends KubeObject> {
   #set(key: string, object: T | undefined): void {
     const before = this.#objects.get(key);
     const after = object && this.#slim(object);
-    if (after) this.#strings.shareIn(after);
-    if (after) this.#objects.set(key, after);
+    if (after) this.#values.shareIn(after);
+    if (after) this.#objects.set(this.#values.share(key), after);
     else this.#objects.delete(key);
 
     for (const listener of this.#listeners) {
