@@ -17,13 +17,17 @@ describe("the text of /metrics", () => {
     expect((await scrape(registry)).trim()).toBe((await registry.metrics()).trim());
   });
 
-  it("looks at no more than 500 of 100,000 objects in one turn of the event loop", async () => {
+  it.each([
+    ["a series each", (index) => ({ labels: { index: String(index) }, value: 1 }), 100_000],
+    ["no series", () => undefined, 0],
+    ["an empty list of series", () => [], 0],
+  ])("looks at no more than 500 of 100,000 objects with %s in one turn", async (_, sample, series) => {
     const registry = new Registry();
     const inTurn = [0];
     sampledGauge(registry, "many", "Many.", () =>
       samplesOf(Array(100_000).keys(), (index) => {
         inTurn[0] += 1;
-        return { labels: { index: String(index) }, value: 1 };
+        return sample(index);
       }),
     );
     const turn = () => {
@@ -34,7 +38,7 @@ describe("the text of /metrics", () => {
 
     const text = await scrape(registry);
     clearImmediate(next);
-    expect(text.match(/^many\{/gm)).toHaveLength(100_000);
+    expect(text.match(/^many\{/gm) ?? []).toHaveLength(series);
     expect(Math.max(...inTurn)).toBe(500);
   });
 });

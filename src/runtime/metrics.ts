@@ -24,8 +24,11 @@ export interface Sample {
   readonly value: number;
 }
 
+/** The series of a gauge. `undefined` stands for an object that has none: looking at it took time all the same. */
+export type Samples = Iterable<Sample | undefined>;
+
 /** Gives the series of a gauge. With many objects it should be a generator, which is then run in slices. */
-export type Sampler = () => Iterable<Sample> | Promise<Iterable<Sample>>;
+export type Sampler = () => Samples | Promise<Samples>;
 
 class SampledGauge extends Gauge {
   readonly sample: Sampler;
@@ -36,7 +39,8 @@ class SampledGauge extends Gauge {
   }
 
   override async get(): ReturnType<Gauge["get"]> {
-    return { ...(await super.get()), values: [...(await this.sample())] };
+    const values = [...(await this.sample())].filter((sample) => sample !== undefined);
+    return { ...(await super.get()), values };
   }
 }
 
@@ -52,11 +56,12 @@ export function sampledGauge(registry: Registry, name: string, help: string, sam
 export function* samplesOf<T>(
   objects: Iterable<T>,
   sample: (object: T) => Sample | readonly Sample[] | undefined,
-): Iterable<Sample> {
+): Samples {
   for (const object of objects) {
     const found = sample(object);
-    if (found && "value" in found) yield found;
-    else if (found) yield* found;
+    if (!found || "value" in found) yield found;
+    else if (found.length === 0) yield undefined;
+    else yield* found;
   }
 }
 
@@ -82,9 +87,9 @@ export async function* metricsText(registry: Registry): AsyncIterable<string> {
     let slice = `# HELP ${name} ${help}\n# TYPE ${name} gauge\n`;
     let count = 0;
     for (const sample of await metric.sample()) {
-      slice += seriesLine(name, sample);
+      if (sample) slice += seriesLine(name, sample);
       if (++count % SERIES_PER_SLICE > 0) continue;
-      yield slice;
+      if (slice) yield slice;
       slice = "";
       await nextTurn();
     }

@@ -2,14 +2,20 @@ import type { Registry } from "prom-client";
 import type { Issuer } from "../../api/cert-manager/issuer.js";
 import { ROTATING } from "../../api/certloom/rotation.js";
 import { conditionOf } from "../../api/condition.js";
-import { conditionSamples, type Sample, sampledGauge, samplesOf } from "../../runtime/metrics.js";
+import {
+  conditionSamples,
+  type Sample,
+  type Samples,
+  sampledGauge,
+  samplesOf,
+} from "../../runtime/metrics.js";
 import { type Clock, SECOND } from "../../time/clock.js";
 import type { Overview } from "../health/overview.js";
 import type { Latest } from "./latest.js";
 
 /** Registers the gauges of CAs, rotations, Bundles and copies. */
 export function trustGauges(registry: Registry, latest: Latest<Overview>, clock: Clock): void {
-  const gauge = (name: string, help: string, sample: (overview: Overview) => Iterable<Sample>): void =>
+  const gauge = (name: string, help: string, sample: (overview: Overview) => Samples): void =>
     sampledGauge(registry, name, help, async () => {
       const overview = await latest();
       return overview ? sample(overview) : [];
