@@ -193,7 +193,7 @@ async function unrelatedSecrets({ small, report }: Bench, verb: string, bytes: n
 }
 
 /** Counts the writes of an operator with nothing to do, and the requests of the one that follows it. */
-async function restAndRestart({ small, report }: Bench, cluster: Cluster, operator: Certloom) {
+async function restAndRestart({ small, large, report }: Bench, cluster: Cluster, operator: Certloom) {
   const rest = () => setTimeout(small ? 2000 : 20_000);
   report({
     what: "writes at rest, the Lease aside",
@@ -209,7 +209,8 @@ async function restAndRestart({ small, report }: Bench, cluster: Cluster, operat
     restarted = await startOperator(cluster, [], { leaderElect: true, ready: false });
     await restarted.ready({ timeout: LONGEST_RUN });
     void keepScraping(restarted);
-    await hasComeToRest(restarted);
+    // An hour after their issuance, 100,000 Certificates take a few percent of a core for their revocation checks.
+    await hasComeToRest(restarted, large ? 0.1 : 0.02);
     report({ what: "the operator's CPU for a restart", value: restarted.cpuSeconds(), unit: "s" });
     await rest();
   });
@@ -218,8 +219,8 @@ async function restAndRestart({ small, report }: Bench, cluster: Cluster, operat
   return { restarted, secretReads: (await readsOfSecrets()) - readsBefore };
 }
 
-/** Waits until an operator has used next to no CPU for five seconds. */
-async function hasComeToRest(operator: Certloom): Promise<void> {
-  for (let before = -1; operator.cpuSeconds() - before > 0.1; await setTimeout(5000))
+/** Waits until an operator has used no more than a share of a core for five seconds. */
+async function hasComeToRest(operator: Certloom, share: number): Promise<void> {
+  for (let before = -1; operator.cpuSeconds() - before > 5 * share; await setTimeout(5000))
     before = operator.cpuSeconds();
 }

@@ -22,6 +22,7 @@ const ISSUERS = 10;
 export const P256 = { algorithm: "ECDSA", size: 256 };
 
 export const LONGEST_RUN = 4 * 3_600_000;
+const PROGRESS_EVERY = 120_000;
 
 /** Every request of a benchmark is judged by this policy. The history is always on. */
 export const POLICY = {
@@ -92,12 +93,17 @@ export async function issue(cluster: Cluster, namespace: string, count: number, 
   const operator = await startOperator(cluster, [], { ...options, ready: false });
   await operator.ready({ interval: 25, timeout: LONGEST_RUN });
   void keepScraping(operator);
-  const started = Math.min(performance.now(), ...times.values());
+  // `times` is in the order of time, and too long to be spread into the arguments of a call.
+  const [started = performance.now()] = times.values();
 
-  await operator.until(() => times.size === count, { timeout: LONGEST_RUN });
+  const tell = () => console.log(`  ... ${times.size} Ready, RSS ${Math.round(operator.memory().rss)} MiB`);
+  const progress = setInterval(() => operator.running && tell(), PROGRESS_EVERY);
+  await operator
+    .until(() => times.size === count, { timeout: LONGEST_RUN })
+    .finally(() => clearInterval(progress));
   stop();
   await checkLastSecret(cluster, namespace, count);
-  return { operator, seconds: (Math.max(...times.values()) - started) / 1000 };
+  return { operator, seconds: ([...times.values()].at(-1) - started) / 1000 };
 }
 
 /** Waits until nothing has been written for four seconds, so that late Events are counted. */
