@@ -1,3 +1,4 @@
+import { HistoryBatch } from "../../api/certloom/history-batch.js";
 import type { Kind } from "../../api/kind.js";
 import { unlessAborted } from "../../runtime/abort.js";
 import type { Cache } from "../../runtime/cache.js";
@@ -6,7 +7,7 @@ import type { Runtime } from "../../runtime/runtime.js";
 import type { Watch } from "../../runtime/watch.js";
 import { later, MINUTE, SECOND } from "../../time/clock.js";
 import { isKept, pruneHistory } from "./prune.js";
-import { scanHistory } from "./read.js";
+import { scanBatches } from "./read.js";
 import { type HistoryRecorder, isHistoryRefused } from "./recorder.js";
 import { entryOf, isDecided, type RecordableRequest } from "./requests.js";
 import type { Retention } from "./retention.js";
@@ -72,9 +73,12 @@ export function addHistoryController(
     if (missing.size === 0) return;
 
     await recorder.flush();
-    await scanHistory(store, (entries) => {
-      for (const { request } of entries) missing.delete(request.uid);
-    });
+    // Pages may be of different moments. An entry that a merge hides from them is only stored once more.
+    for await (const batches of store.pages?.(HistoryBatch, {}) ?? [await store.list(HistoryBatch)]) {
+      await scanBatches(batches, (entries) => {
+        for (const { request } of entries) missing.delete(request.uid);
+      });
+    }
     const now = clock.now();
     const requests = [...missing.values()];
     while (requests.length > 0) {

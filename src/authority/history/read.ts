@@ -8,16 +8,24 @@ import { type HistoryFilter, matcherOf } from "./filter.js";
 /** Hears the name of a batch that cannot be read. The other batches are read all the same. */
 export type OnDamaged = (batch: string) => void;
 
-/**
- * Gives `take` the entries of one batch after another, so that only one is unpacked at a time.
- * With `namespace`, only the batches of the operator that is kept to it are read.
- */
+type TakeEntries = (entries: readonly HistoryEntry[], batch: HistoryBatch) => void;
+
+/** Scans the history as of one moment. With `namespace`, only the batches of the operator that is kept to it. */
 export async function scanHistory(
   store: Store,
-  take: (entries: readonly HistoryEntry[], batch: HistoryBatch) => void,
+  take: TakeEntries,
   { onDamaged, namespace }: { readonly onDamaged?: OnDamaged; readonly namespace?: string } = {},
 ): Promise<void> {
-  for (const batch of await store.list(HistoryBatch, { labels: batchLabels(namespace) })) {
+  await scanBatches(await store.list(HistoryBatch, { labels: batchLabels(namespace) }), take, onDamaged);
+}
+
+/** Gives `take` the entries of one batch after another, so that only one is unpacked at a time. */
+export async function scanBatches(
+  batches: readonly HistoryBatch[],
+  take: TakeEntries,
+  onDamaged?: OnDamaged,
+): Promise<void> {
+  for (const batch of batches) {
     const entries = entriesOf(batch);
     if (entries) take(entries, batch);
     else onDamaged?.(batch.metadata.name);
