@@ -458,6 +458,18 @@ describe("an approval of this process", () => {
     expect(status.certificate).toBeUndefined();
   });
 
+  it("loses to a denial that the store has just before the write, and the signature is not stored", async () => {
+    const { approve, reaches, store, patch, setCondition } = await afterFirstApproval({ inMemory: true });
+    patch.mockImplementationOnce(async (...write) => {
+      await setCondition(CertificateRequest, "web", "Denied");
+      return await store.patch(...write);
+    });
+    await expect(approve("web")).rejects.toMatchObject({ reason: "Conflict" });
+    expect(patch.mock.calls[0][2].status.certificate).toBe(base64(signed.chain));
+    const { status } = await reaches(CertificateRequest, "web", { reason: "Denied" });
+    expect(status.certificate).toBeUndefined();
+  });
+
   it("is not signed for again once the store refuses it, and a later approval gets a new signature", async () => {
     const { approve, reaches, sign, patch, setCondition } = await afterFirstApproval({ inMemory: true });
     sign.mockResolvedValueOnce({ chain: `${signed.chain}refused` });
