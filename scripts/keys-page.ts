@@ -13,7 +13,7 @@ IngressClass, then the global ConfigMap.
 | Scope | It holds for | Set it in |
 |---|---|---|
 | global | the whole proxy | the global ConfigMap |
-| frontend | a pair of ports | that, or an Ingress with \`http-frontend\` |
+| frontend | a pair of ports | the global ConfigMap, or an Ingress with \`http-frontend\` |
 | host | a host, whichever of its Ingresses sets it | a ConfigMap or an Ingress |
 | backend, path | the routes of the object that sets it | a ConfigMap, an Ingress or a Service |
 | tcp | a \`tcp-service-port\` | a ConfigMap or an Ingress |

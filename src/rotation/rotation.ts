@@ -75,7 +75,7 @@ export class Rotation {
     const times = [this.progress.hasDue ? timer.nextLook : undefined, this.progress.staleAt, deadline];
     const marks = found.isWaiting ? timer.marks.filter((time) => time > now) : [];
     const againAt = earliest([...times, ...marks]);
-    return { again: againAt && { againAt, busy: found.isWaiting && timer.isLively(now) } };
+    return { again: againAt && { againAt, busy: found.isWaiting && timer.hasRecentProgress(now) } };
   }
 
   async #survey(seen: Seen): Promise<Survey> {

@@ -6,7 +6,7 @@ import type { RotationSettings } from "./settings.js";
 
 const SHORTEST_PAUSE = SECOND;
 /** `certloom local --once` waits for a step that has moved within this time. */
-const LIVELY = 10 * SECOND;
+const RECENT = 10 * SECOND;
 const STALLED = MINUTE;
 
 /**
@@ -44,8 +44,8 @@ export class StepTimer {
   }
 
   /** Whether the step has moved lately. */
-  isLively(now: Date): boolean {
-    return now < later(this.#movedAt, LIVELY);
+  hasRecentProgress(now: Date): boolean {
+    return now < later(this.#movedAt, RECENT);
   }
 
   /** Whether the step has not moved for long. */
@@ -70,8 +70,8 @@ export class StepTimer {
     return new Date(Math.max(afterStart.getTime(), afterStandstill.getTime()));
   }
 
-  /** The times at which `isLively` and `isStalled` change. */
+  /** The times at which `hasRecentProgress` and `isStalled` change. */
   get marks(): Date[] {
-    return [later(this.#movedAt, LIVELY), later(this.#movedAt, STALLED)];
+    return [later(this.#movedAt, RECENT), later(this.#movedAt, STALLED)];
   }
 }

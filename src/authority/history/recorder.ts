@@ -6,7 +6,7 @@ import { Batcher } from "./batcher.js";
 import { entryId, type HistoryEntry, idOfCertificate } from "./entry.js";
 import { type HistoryMetrics, historyMetrics } from "./metrics.js";
 
-/** Far more than are ever between their signature and the write of their request's status. */
+/** Far above the number of certificates that are signed, and wait for their request's status to be written. */
 const MOST_REMEMBERED = 2000;
 
 /** Whether the store will not take the history until an administrator acts: a right or the CRD is missing. */

@@ -40,8 +40,10 @@ export function renewalOf(seen: Observed, pair: KeyPair, now: Date): Renewal | u
 
   // We cannot see whether an external issuer has a newer CA. Renewing again and again as the old CA nears its end
   // would be a loop.
-  const asksBlindly = cutShort && !seen.issuer.caExpiry;
-  const shortestUse = asksBlindly ? SHORTEST_USE : Math.min(SHORTEST_USE, (life.expiry - life.issuedAt) / 10);
+  const caExpiryIsUnknown = cutShort && !seen.issuer.caExpiry;
+  const shortestUse = caExpiryIsUnknown
+    ? SHORTEST_USE
+    : Math.min(SHORTEST_USE, (life.expiry - life.issuedAt) / 10);
   const due = Math.min(life.expiry, Math.max(chosen, life.issuedAt + Math.max(SECOND, shortestUse)));
 
   const windows = spec.renewal?.windows ?? [];
@@ -74,8 +76,9 @@ function timeBySpec(spec: CertificateSpec, { notBefore, issuedAt, expiry }: Life
   // `renewBefore` was chosen for the requested lifetime. If the CA gave a shorter one, `renewBefore` may be longer
   // than all of it.
   const gotLess = usable < askedFor * 0.99;
-  const swallows = before >= usable || (gotLess && spec.renewBefore !== undefined && before > usable * 0.9);
-  return expiry - (swallows ? usable / 3 : before);
+  const leavesTooLittle =
+    before >= usable || (gotLess && spec.renewBefore !== undefined && before > usable * 0.9);
+  return expiry - (leavesTooLittle ? usable / 3 : before);
 }
 
 /** A moment in the window that the ACME server suggests (RFC 9773, 4.2): random, yet the same after a restart. */

@@ -62,7 +62,7 @@ function hasPathLength(wanted: CertificateProfile, found: CertificateProfile): b
   return wanted.maxPathLength === undefined || wanted.maxPathLength === found.maxPathLength;
 }
 
-/** The fields of a spec that ask for something else than a request did. What the issuer made of it plays no part. */
+/** The fields of the spec that differ from the request. The issued certificate is not compared. */
 export function changesSinceRequest(
   spec: CertificateSpec,
   wanted: Wanted,

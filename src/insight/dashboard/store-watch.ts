@@ -29,7 +29,7 @@ export interface StoreWatchOptions extends OperatorNamespaces {
 }
 
 const BETWEEN_PASSES = SECOND / 4;
-/** Verdicts change with time alone. An expiry or a renewal is caught at once, and the rest within this. */
+/** How often health is judged again, since it can change as time passes. Expiries and renewals show at once. */
 const REVIEW = 10 * SECOND;
 const BETWEEN_PROBES = 2 * SECOND;
 const LONGEST_PROBE = 5 * SECOND;

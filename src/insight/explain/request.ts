@@ -76,7 +76,7 @@ function requestStatus(request: CertificateRequest, renew: string, retry: string
   }
   const policyWait = policyWaitOf(request);
   if (policyWait) {
-    const next = "Have the policies mended. The request then goes on by itself.";
+    const next = "Ask an administrator to correct the policies. The request then goes on by itself.";
     return broken("waits for a policy", policyWait.message, next);
   }
   if (!isTrue(request, "Approved")) {

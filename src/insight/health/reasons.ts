@@ -41,7 +41,9 @@ const operatorReasons = {
   KeyCompromised: problem(
     "It is replaced by itself, with a new key. If this lasts, look at the request and its issuer.",
   ),
-  AwaitingPolicy: problem("Have the policies mended. The request then goes on by itself."),
+  AwaitingPolicy: problem(
+    "Ask an administrator to correct the policies. The request then goes on by itself.",
+  ),
   Denied: problem("Change the Certificate so that it is allowed, or have the policy changed."),
   Failed: problem("Remove the cause. It is tried again by itself, or at once with `certloom renew`."),
 } as const;

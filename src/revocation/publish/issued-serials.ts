@@ -8,7 +8,7 @@ import { SECOND } from "../../time/clock.js";
 /** How long a request waits for the history to load. */
 const LONGEST_WAIT = 5 * SECOND;
 
-/** 96 bits of the hash tell keys apart, and the whole would double the memory. */
+/** Uses 96 bits of the key's hash. That tells keys apart, and the full hash would double the memory. */
 function nameOf(caKey: string, serial: string): string {
   return Buffer.from(caKey.slice(0, 24) + normalSerial(serial), "hex").toString("latin1");
 }

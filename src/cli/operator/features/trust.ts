@@ -84,7 +84,7 @@ export const trustFeature: OperatorFeature<TrustFlags> = {
       "publish the roots in a file as a signer's ClusterTrustBundle (repeatable)",
     ).argParser(addSignerFile),
     new Option("--default-package-location <file>", "a JSON package of the roots for useDefaultCAs"),
-    listFlag("target-namespaces", "the only namespaces that Bundles write to"),
+    listFlag("target-namespaces", "the only namespaces that Bundles write to; with none named, all"),
     booleanFlag("secret-targets-enabled", "let Bundles write Secrets", true),
     booleanFlag("filter-expired-certificates", "leave expired certificates out of Bundles", false),
     booleanFlag("filter-non-ca-certs", "leave certificates that are not a CA's out of Bundles", false),

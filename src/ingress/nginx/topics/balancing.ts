@@ -14,7 +14,12 @@ const keys = {
   subset: annotation("upstream-hash-by-subset", boolean, "Spreads each key over a few endpoints.", {
     differs: "The sets of two keys may overlap, and a set may be smaller than its size.",
   }),
-  subsetSize: annotation("upstream-hash-by-subset-size", wholeNumber(1, 1000), "How many.", { default: "3" }),
+  subsetSize: annotation(
+    "upstream-hash-by-subset-size",
+    wholeNumber(1, 1000),
+    "The number of endpoints in a set.",
+    { default: "3" },
+  ),
 };
 
 const cookie = {

@@ -10,15 +10,15 @@ import {
   Parser,
 } from "yaml";
 import type { Problem } from "../../../api/kind.js";
+import { newComposer, ParsedChunks } from "./yaml-chunks.js";
 import { YamlError } from "./yaml-error.js";
-import { newComposer, Pieces } from "./yaml-pieces.js";
 import { MOST_LEVELS, TOO_DEEP, ValueReader } from "./yaml-values.js";
 
 const MOST_DOCUMENTS = 50_000;
 /** The nodes of a document are held whole while it is parsed, at about 200 bytes an entry. */
 const MOST_ENTRIES = 500_000;
-/** A document is composed in pieces of so many tokens. Hardly any has more than one. */
-const PIECE = 5000;
+/** A document is composed in chunks of so many tokens. Hardly any has more than one. */
+const CHUNK = 5000;
 
 /** One document of a file, as plain data. */
 export interface YamlDocument {
@@ -50,7 +50,7 @@ const telltales: readonly (readonly [RegExp, string])[] = [
 ];
 
 /** The documents of `text`, read as kubectl does: YAML 1.1, with dates as text. Throws `YamlError`. */
-export function* yamlDocuments(written: string, piece = PIECE): Generator<YamlDocument> {
+export function* yamlDocuments(written: string, chunk = CHUNK): Generator<YamlDocument> {
   // A lone CR ends a line too in YAML, which the library does not know.
   const text = written.replace(/\r\n?/g, "\n");
   checkBulk(text);
@@ -58,7 +58,7 @@ export function* yamlDocuments(written: string, piece = PIECE): Generator<YamlDo
   const lineAt = (offset = 0): number => lines.linePos(offset).line;
   const budget = { aliasedValues: 0 };
 
-  for (const document of compose(text, lines, piece)) {
+  for (const document of compose(text, lines, chunk)) {
     const reader = new ValueReader(lineAt, budget);
     yield {
       value: reader.read(document.contents, 0),
@@ -93,10 +93,10 @@ function checkBulk(text: string): void {
 }
 
 /** Feeds the parser by hand, to stop at the first token that is too deep and hold one document at a time. */
-function* compose(text: string, lines: LineCounter, piece: number): Generator<Document.Parsed> {
+function* compose(text: string, lines: LineCounter, chunk: number): Generator<Document.Parsed> {
   const parser = new Parser(lines.addNewLine);
   const composer = newComposer();
-  const pieces = new Pieces();
+  const chunks = new ParsedChunks();
   let tokens = 0;
   lines.addNewLine(0);
 
@@ -108,7 +108,7 @@ function* compose(text: string, lines: LineCounter, piece: number): Generator<Do
   function* completed(documents: Iterable<Document.Parsed>): Generator<Document.Parsed> {
     for (const document of documents) {
       check(document);
-      pieces.restore(document.contents);
+      chunks.restore(document.contents);
       yield document;
     }
   }
@@ -118,13 +118,13 @@ function* compose(text: string, lines: LineCounter, piece: number): Generator<Do
       if (token.type === "error") {
         throw syntaxError(text, lines.linePos(token.offset).line, MISPLACED);
       }
-      if (token.type === "directive") pieces.directives.push(token);
+      if (token.type === "directive") chunks.directives.push(token);
       if (token.type === "document") tokens = 0;
       yield* completed(composer.next(token));
     }
     if (parser.stack.length > MOST_LEVELS + 2)
       throw new YamlError(lines.linePos(parser.offset).line, TOO_DEEP);
-    if (++tokens % piece === 0) for (const each of pieces.takeFrom(parser)) check(each);
+    if (++tokens % chunk === 0) for (const each of chunks.takeFrom(parser)) check(each);
   }
   for (const token of parser.end()) yield* completed(composer.next(token));
   yield* completed(composer.end());

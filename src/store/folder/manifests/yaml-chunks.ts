@@ -6,22 +6,22 @@ type OpenCollection = CST.BlockMap | CST.BlockSequence | CST.FlowCollection;
 export const newComposer = (): Composer => new Composer({ version: "1.1", uniqueKeys: false });
 
 /**
- * Composes a long document in pieces. The parser holds the tokens of a whole document, which take
+ * Composes a long document in chunks. The parser holds the tokens of a whole document, which take
  * several times the memory of its nodes. So finished items are taken from it, and put back as nodes.
  */
-export class Pieces {
-  /** The directives so far. In YAML 1.1 they hold for all later documents, and so for each piece. */
+export class ParsedChunks {
+  /** The directives so far. In YAML 1.1 they hold for all later documents, and so for each chunk. */
   readonly directives: CST.Token[] = [];
   /** The nodes of the items that were taken, by the offset of their collection. */
   readonly #taken = new Map<number, unknown[]>();
 
-  /** Takes the finished items of every collection that `parser` has open. Gives each piece, for its errors. */
+  /** Takes the finished items of every collection that `parser` has open. Gives each chunk, for its errors. */
   *takeFrom(parser: Parser): Generator<Document.Parsed> {
     for (const collection of parser.stack.filter(CST.isCollection)) {
-      const piece = splitOff(collection);
-      if (!piece) continue;
+      const chunk = splitOff(collection);
+      if (!chunk) continue;
       const composer = newComposer();
-      for (const document of composer.compose([...this.directives, ...finish(piece, parser.offset)])) {
+      for (const document of composer.compose([...this.directives, ...finish(chunk, parser.offset)])) {
         const nodes = this.#taken.get(collection.offset) ?? [];
         this.#taken.set(collection.offset, nodes);
         for (const node of isCollection(document.contents) ? document.contents.items : []) nodes.push(node);
