@@ -123,6 +123,7 @@ describe("the re-issue checks", () => {
       { ...noRequest, secret: secret({ of: largeKey, holds: leaf({ of: largeKey }) }) },
       "SecretMismatch",
     ],
+    ["the key should be in a device", { device: { found: {} } }, "SecretMismatch"],
     ["the duration was edited", { certificate: edited({ duration: "48h" }) }, "RequestChanged"],
     [
       "a name was added, and the request is gone",
@@ -190,6 +191,23 @@ describe("the next step", () => {
       { issuer: { caSecret: { namespace: "shop", name: "web" } } },
       "Renewing",
       "hold SecretHoldsCA",
+    ],
+    [
+      "the key's device cannot be used",
+      { device: { problem: "it does not exist" } },
+      "Renewing",
+      "hold KeyUnavailable",
+    ],
+    [
+      "a denial is a minute old",
+      {
+        certificate: certificate(
+          {},
+          { ...failedJustNow("Denied").status, lastFailureTime: later(NOW, -MINUTE).toISOString() },
+        ),
+      },
+      "Renewing",
+      "backOff",
     ],
     ["the Secret is immutable", { secret: secret({ immutable: true }) }, "Renewing", "hold SecretImmutable"],
     [
