@@ -96,7 +96,7 @@ describe.concurrent("certloom inventory", () => {
       kind: "Secret",
       namespace: "default",
       names: ["DNS:bought.test"],
-      serial: new X509Certificate(pairs.bought.cert).serialNumber.toLowerCase().replace(/^0+/, ""),
+      serial: new X509Certificate(pairs.bought.cert).serialNumber.toLowerCase(),
       expires: endOf(pairs.bought),
       usedBy: ["Ingress default/shop"],
     });
@@ -146,8 +146,21 @@ describe.concurrent("certloom inventory", () => {
     expect(await folder.command("inventory", "--strict", "-n", "other")).toMatchObject({ status: 0 });
   });
 
+  it("counts the record of a staged rotation as managed by its issuer", async () => {
+    const [caSecret, caItself] = caIssuer(pairs.ca);
+    const metadata = { name: "ca", annotations: { "certloom.dev/rotation": "staged" } };
+    const staged = makeFolder({ "ca.yaml": [caSecret, { ...caItself, metadata }, certificate("web")] });
+    await staged.once();
+
+    const { certificates } = JSON.parse((await staged.command("inventory", "-o", "json")).stdout);
+    const record = certificates.find(({ name }) => name.startsWith("ca-rotation"));
+    expect(record.managedBy).toBe("Issuer default/ca");
+  });
+
   it("prints CSV, with a line for each certificate", async () => {
-    const [heading, ...lines] = (await folder.command("inventory", "-o", "csv")).stdout.trimEnd().split("\n");
+    const [heading, ...lines] = (await folder.command("inventory", "-o", "csv")).stdout
+      .trimEnd()
+      .split("\r\n");
     expect(heading).toMatch(/^kind,namespace,name,field,subject,.*,expires,managedBy,usedBy,weaknesses$/);
     expect(lines).toHaveLength(entries.length);
     expect(lines).toContainEqual(expect.stringMatching(/^Secret,default,small,tls.crt,CN=small,.*,WeakKey$/));

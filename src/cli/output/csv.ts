@@ -1,10 +1,13 @@
-/** Rows as CSV (RFC 4180). */
+/** Rows as CSV (RFC 4180). Tenants choose some of the words, so every cell stays text in a spreadsheet. */
 export function formatCsv(rows: readonly (readonly string[])[]): string {
-  return rows.map((row) => `${row.map(cell).join(",")}\n`).join("");
+  return rows.map((row) => `${row.map(csvCell).join(",")}\r\n`).join("");
 }
 
-function cell(text: string): string {
-  // A spreadsheet would run a cell that begins like a formula, and tenants choose some of these words.
-  const inert = /^[=+\-@\t\r]/.test(text) ? `'${text}` : text;
-  return /[",\r\n]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
+/**
+ * A cell by RFC 4180. An apostrophe goes before text that a spreadsheet would run as a formula, or
+ * would take for a number and round, as it would a serial that happens to have no letter but `e`.
+ */
+function csvCell(text: string): string {
+  const inert = /^\s*[=+\-@＝＋－＠]|^[\t\r\n]|^\d+(e\d+)?$/i.test(text) ? `'${text}` : text;
+  return /[",;\t\r\n]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
 }

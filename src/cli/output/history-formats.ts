@@ -1,4 +1,5 @@
 import type { HistoryEntry, IssuedEntry } from "../../authority/history/entry.js";
+import { formatCsv } from "./csv.js";
 import { formatTable } from "./print.js";
 
 /** A denial has only some of these fields. */
@@ -61,18 +62,7 @@ export function historyTable(entries: readonly HistoryEntry[]): string {
   return formatTable(rowsOf(TABLE, entries, "-"));
 }
 
-/**
- * A cell by RFC 4180. An apostrophe goes before text that a spreadsheet would run as a formula, or
- * would take for a number and round, as it would a serial that happens to have no letter but `e`.
- */
-function csvCell(text: string): string {
-  const inert = /^\s*[=+\-@＝＋－＠]|^[\t\r\n]|^\d+(e\d+)?$/i.test(text) ? `'${text}` : text;
-  return /[",;\t\r\n]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
-}
-
 /** Entries as CSV, with a heading. */
 export function historyCsv(entries: readonly HistoryEntry[]): string {
-  return rowsOf(CSV, entries, "")
-    .map((row) => `${row.map(csvCell).join(",")}\r\n`)
-    .join("");
+  return formatCsv(rowsOf(CSV, entries, ""));
 }

@@ -1,6 +1,6 @@
 import { builtInIssuerOf, Certificate, secretOf } from "../../api/cert-manager/certificate.js";
 import { ClusterIssuer, Issuer } from "../../api/cert-manager/issuer.js";
-import { caSecretOf } from "../../api/certloom/rotation.js";
+import { caSecretOf, isStaged, signingSecretOf } from "../../api/certloom/rotation.js";
 import { SecretSync } from "../../api/certloom/secret-sync.js";
 import type { Kind } from "../../api/kind.js";
 import { Secret } from "../../api/kubernetes/core.js";
@@ -67,10 +67,11 @@ export class Overview {
   secretSyncs: readonly SecretSync[] = [];
 
   readonly #tables = new Map<string | undefined, NamespaceTables>();
-  /** By the key of the Secret, like the next two. */
+  /** By the key of the Secret, like the next three. */
   readonly #cas = new Map<string, ChainDetails | undefined>();
   #fronts = new Map<string, Front[]>();
   #failedCopies = new Map<string, { readonly copy: string; readonly message: string }[]>();
+  readonly #stagedIssuers = new Map<string, Issuer>();
   #clusterIssuers: Table<Issuer> | undefined;
   readonly #caStates = new Map<string, CaState>();
 
@@ -102,6 +103,11 @@ export class Overview {
     const { secrets, certificates } = this.#tablesOf(ref.namespace);
     const secret = secrets?.get(ref);
     return secret && owningCertificate(secret, certificates);
+  }
+
+  /** The issuer whose staged rotation keeps its record in a Secret, if one does. */
+  stagedIssuerOf(secret: ObjectRef): Issuer | undefined {
+    return this.#stagedIssuers.get(keyOf(secret));
   }
 
   /** The Ingresses and listeners that present a Secret. */
@@ -186,6 +192,10 @@ export class Overview {
     this.#clusterIssuers = await source.table(ClusterIssuer);
     const shared = this.#clusterIssuers?.list() ?? [];
     this.issuers = [...shared, ...(own.issuers?.list() ?? [])];
+    for (const issuer of this.issuers.filter(isStaged)) {
+      const ca = caSecretOf(issuer, clusterResourceNamespace);
+      if (ca) this.#stagedIssuers.set(keyOf(signingSecretOf(issuer.metadata, ca)), issuer);
+    }
 
     // The CA of a ClusterIssuer is kept outside the namespace that is looked at.
     const isCaOutside =

@@ -103,6 +103,8 @@ async function inSecrets(
 function managerOfSecret(overview: Overview, secret: KubeObject): string | undefined {
   const original = sourceOfCopy(secret);
   if (original) return `Secret ${keyOf(original)}`;
+  const issuer = overview.stagedIssuerOf(secret.metadata);
+  if (issuer) return `${issuer.kind} ${keyOf(issuer.metadata)}`;
   const owner = overview.certificateOf(secret.metadata);
   return owner && `Certificate ${keyOf(owner.metadata)}`;
 }

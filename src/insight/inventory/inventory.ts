@@ -2,6 +2,7 @@ import type { Kind } from "../../api/kind.js";
 import { workloadKinds } from "../../api/kubernetes/apps.js";
 import { ConfigMap } from "../../api/kubernetes/core.js";
 import { keyOf } from "../../api/object.js";
+import { normalSerial } from "../../authority/history/entry.js";
 import { describeKey } from "../../pki/index.js";
 import { timestamp } from "../../time/clock.js";
 import { judgedKinds, type OperatorNamespaces, Overview } from "../health/overview.js";
@@ -73,7 +74,7 @@ export function describeFound(found: FoundCertificate, now: Date): Omit<Inventor
     subject,
     issuer,
     names,
-    serial,
+    serial: normalSerial(serial),
     fingerprint,
     isCA,
     key: describeKey(key),
