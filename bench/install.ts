@@ -23,7 +23,7 @@ export const scenarios: Scenarios = {
 
   /** What npm installs: dist/ with its types, and each package of the lock file that is not for development alone. */
   async size({ report }) {
-    execFileSync("npx", ["tsc"], { cwd: ROOT });
+    execFileSync("npx", ["tsc", "-p", "tsconfig.types.json"], { cwd: ROOT });
     const { packages } = JSON.parse(readFileSync(join(ROOT, "package-lock.json"), "utf8"));
     const installed = Object.keys(packages).filter(
       (path) => path && !packages[path].dev && statSync(join(ROOT, path), { throwIfNoEntry: false }),
