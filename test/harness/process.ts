@@ -62,8 +62,8 @@ export class Process {
       this.#child.once("exit", (status) => {
         this.running = false;
         const settle = () => resolve({ status, stdout: this.stdout, stderr: this.stderr });
-        // Children that outlive it hold its streams open.
-        const timer = setTimeout(settle, 2000);
+        // Children that outlive it hold its streams open. Timers run before reads, so allow one more read.
+        const timer = setTimeout(() => setImmediate(settle), 2000);
         this.#child.once("close", () => {
           clearTimeout(timer);
           settle();
