@@ -1,11 +1,12 @@
 import { mkdirSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { Certificate } from "../../src/api/cert-manager/certificate.js";
 import { Issuer } from "../../src/api/cert-manager/issuer.js";
 import { base64, ConfigMap, Namespace, Secret } from "../../src/api/kubernetes/core.js";
 import { controllerReference } from "../../src/api/object.js";
 import { describeProblem } from "../../src/store/folder/manifests/problem.js";
+import { systemClock } from "../../src/time/clock.js";
 import { eventually, makeFolder, tempDir } from "../harness/index.js";
 import { yamlOf } from "../harness/manifests.js";
 import { certificate, open, ref, selfSigned } from "./stores.js";
@@ -23,6 +24,22 @@ async function during(folder, work) {
     await store.close();
   }
 }
+
+it("gives the objects of one load the same age, however slow the load is", async () => {
+  let now = Date.now();
+  const slowClock = vi.spyOn(systemClock, "now").mockImplementation(() => {
+    now += 1000;
+    return new Date(now);
+  });
+  onTestFinished(() => slowClock.mockRestore());
+  const exported = certificate("exported", {}, { creationTimestamp: "2020-01-01T00:00:00Z" });
+  const folder = makeFolder({ "a.yaml": [certificate("a"), exported], "b.yaml": certificate("b") });
+
+  const objects = await during(folder, (store) => store.list(Certificate));
+  const [a, b, old] = objects.map(({ metadata }) => metadata.creationTimestamp);
+  expect(a).toBe(b);
+  expect(old).toBe("2020-01-01T00:00:00Z");
+});
 
 describe.concurrent("a folder of manifests", () => {
   it("is read at any depth, but for hidden folders and the state", async () => {

@@ -149,7 +149,8 @@ beforeAll(async () => {
           { "optional.test/required": "web" },
           { ...ca, "auth-tls-verify-client": "on" },
         ),
-        nginxIngress("pickier", { "required.test/named": "web" }, { ...ca, "auth-tls-match-cn": "CN=bob" }),
+        // Of two Ingresses that are equally old, the first by name decides for the host.
+        nginxIngress("selective", { "required.test/named": "web" }, { ...ca, "auth-tls-match-cn": "CN=bob" }),
         nginxIngress(
           "visitor",
           { "split.test/required": "guest" },
@@ -363,7 +364,7 @@ describe("client certificates", () => {
 
   it.each([
     ["stricter", "optional.test/required", "auth-tls-verify-client"],
-    ["pickier", "required.test/named", "auth-tls-match-cn"],
+    ["selective", "required.test/named", "auth-tls-match-cn"],
     ["visitor", "split.test/required", "auth-tls-verify-client"],
   ])("closes the path of %s, which asks for more than its host does", async (name, address, cause) => {
     expect((await get(`https://${address}`, { clientCertificate: colleague })).status).toBe(503);

@@ -2,6 +2,7 @@ import { relative } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { Namespace, type Secret } from "../../../api/kubernetes/core.js";
 import type { KubeObject } from "../../../api/object.js";
+import { systemClock, timestamp } from "../../../time/clock.js";
 import { failedWith } from "../../store-error.js";
 import { releaseChangedFields } from "../field-ownership.js";
 import { mergeEdit } from "../merge.js";
@@ -62,9 +63,13 @@ export class ManifestFolder {
       }
     };
 
+    // Age settles conflicts between objects. Those of one load are equally old, however long the load takes.
+    const loadedAt = timestamp(systemClock.now());
     for (const [id, { object, valid, file, line }] of byId) {
       if (!valid || (contested.has(id) && this.#table.state.get(id)?.declared?.file)) continue;
-      attempt({ file, line }, object, () => this.#declare(id, { file: this.#relative(file), object }));
+      attempt({ file, line }, object, () =>
+        this.#declare(id, { file: this.#relative(file), object }, loadedAt),
+      );
     }
 
     for (const [id, secret] of relinkedRotationSecrets(this.#table.state)) {
@@ -106,13 +111,15 @@ export class ManifestFolder {
     return contents;
   }
 
-  #declare(id: string, declared: Declared): void {
+  #declare(id: string, declared: Declared, loadedAt?: string): void {
     const record = this.#table.state.get(id);
     if (record && isNewRequest(record, declared)) this.#table.delete(id);
 
     const current = this.#table.state.get(id);
     if (!current) {
-      this.#table.write(id, declared.object, declared);
+      const { metadata } = declared.object;
+      const creationTimestamp = metadata.creationTimestamp ?? loadedAt;
+      this.#table.write(id, { ...declared.object, metadata: { ...metadata, creationTimestamp } }, declared);
     } else if (current.object.metadata.deletionTimestamp) {
       this.isUnfinished = true;
     } else if (!isDeepStrictEqual(current.declared, declared)) {

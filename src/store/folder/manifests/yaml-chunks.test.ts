@@ -18,7 +18,7 @@ function read(text, piece) {
   }
 }
 
-it("reads a document in pieces as it reads it whole, in every style and with any character changed", () => {
+it("reads a document in chunks as it reads it whole, in every style and with any character changed", () => {
   const value = fc.jsonValue({ maxDepth: 2 });
   const style = fc.constantFrom({}, { collectionStyle: "flow" }, { indentSeq: false }, { lineWidth: 20 });
   const slip = fc.option(
@@ -41,7 +41,7 @@ it("reads a document in pieces as it reads it whole, in every style and with any
   );
 });
 
-it("follows anchors, merges and directives across pieces", () => {
+it("follows anchors, merges and directives across chunks", () => {
   const text =
     "%YAML 1.2\n---\nbase: &base {a: no, b: 2}\n# note\nlist: [x, *base, k: v,]\nmore:\n  <<: *base\n  b: 3\n";
   const base = { a: "no", b: 2 };
