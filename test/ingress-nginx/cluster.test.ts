@@ -2,7 +2,7 @@
 import { constants } from "node:crypto";
 import { once } from "node:events";
 import { createServer as createHttpServer } from "node:http";
-import { createServer as createHttp2Server } from "node:http2";
+import { createServer as createHttp2Server, createSecureServer } from "node:http2";
 import { createServer as createHttpsServer } from "node:https";
 import { connect, createServer, type Server, type Socket } from "node:net";
 import { text } from "node:stream/consumers";
@@ -99,12 +99,14 @@ async function startServices(ca: KeyPair): Promise<Manifest[]> {
     },
   );
   const grpc = createHttp2Server((request, response) => response.end(request.httpVersion));
+  const grpcs = createSecureServer(server, (request, response) => response.end(request.httpVersion));
   const failing = await at(createHttpServer((_, response) => response.writeHead(502).end()));
   const web = await startEcho("web", host);
   return [
     ...service("web", web),
     ...service("tls", await at(tls)),
     ...service("grpc", await at(grpc)),
+    ...service("grpcs", await at(grpcs)),
     ...service("php", await at(createServer(answerFastCgi))),
     ...service("flaky", [failing, web]),
     ...service("half-dead", [{ host, port: freePort() }, web]),
@@ -154,6 +156,7 @@ beforeAll(async () => {
     }),
     to("misnamed", "tls", { ...verified, "proxy-ssl-name": "other.test", "proxy-next-upstream": "off" }),
     to("grpc", "grpc", { "backend-protocol": "GRPC" }),
+    to("grpcs", "grpcs", { "backend-protocol": "GRPCS" }),
     to("php", "php", {
       "backend-protocol": "FCGI",
       "fastcgi-index": "index.php",
@@ -208,8 +211,9 @@ describe("protocols", () => {
     expect((await proxy.get("http://misnamed.test/")).status).toBe(503);
   });
 
-  it("speaks HTTP/2 for gRPC, and FastCGI", async () => {
+  it("speaks HTTP/2 for gRPC with and without TLS, and FastCGI", async () => {
     expect((await proxy.get("http://grpc.test/")).body).toBe("2.0");
+    expect((await proxy.get("http://grpcs.test/")).body).toBe("2.0");
     expect(JSON.parse((await proxy.get("http://php.test/shop/?a=b")).body)).toMatchObject({
       SCRIPT_FILENAME: "/app/index.php",
       SCRIPT_NAME: "/shop/index.php",

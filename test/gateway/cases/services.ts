@@ -193,6 +193,31 @@ export function serviceCases() {
     await proxy.answers("http://any.test/", "one", { port: inner });
   });
 
+  it("has a standby replica serve each Gateway on the port that the leader chose", async () => {
+    // Both HAProxies listen on the same ports of this machine, so only the second is asked once the first has ended.
+    const standby = new ServedCluster(world.cluster);
+    await standby.configure({});
+    await standby.start(
+      [...FLAGS, "--publish-address", world.address, "--election-id", proxy.configMapName],
+      {
+        env: { ...OPTIONS.env, POD_NAME: "proxy-b" },
+      },
+    );
+    await tenant.apply(ownGateway("shared", [http()]), routeOn("shared", "three"));
+    const services = { inner: "one", outer: "two", shared: "three" };
+    const ports = () => Promise.all(Object.keys(services).map((name) => targetOf(name, 80)));
+    const chosen = await ports();
+
+    await proxy.program.stop();
+    for (const [index, from] of Object.values(services).entries())
+      await standby.answers("http://any.test/", from, { port: chosen[index] });
+    await standby.program.waitForOutput('"leading"');
+    expect(await ports()).toEqual(chosen);
+
+    await standby.program.stop();
+    await start();
+  });
+
   it("keeps the ports through a restart, and writes no Service again", async () => {
     const port = await targetOf("outer", 80);
     const versions = async () =>
