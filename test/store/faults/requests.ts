@@ -61,7 +61,7 @@ export function requestFaults(cluster: () => Cluster): void {
     proxy.inject(isCreate, "hang");
 
     await expect(store.create(ConfigMap, { metadata })).rejects.toThrow("silent for 2s");
-    expect(await eventually(() => store.get(ConfigMap, metadata))).toBeUndefined();
+    await eventually(async () => expect(await store.get(ConfigMap, metadata)).toBeUndefined());
     expect(proxy.requests.filter(isCreate).length).toBeLessThanOrEqual(1);
   });
 
