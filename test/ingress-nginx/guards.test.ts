@@ -28,6 +28,7 @@ const bob = (password = "secret") => ({
 
 const AUTH_URL = "http://auth.default.svc.cluster.local/check";
 const password = { "auth-type": "basic", "auth-secret": "users" };
+const regex = { "use-regex": "true" };
 const ca = { "auth-tls-secret": "default/ca" };
 
 /** Each of these closes its route, with a message that holds the text. */
@@ -157,6 +158,13 @@ beforeAll(async () => {
           { "auth-tls-verify-client": "on" },
           { namespace: "other" },
         ),
+        nginxIngress("typo-open", { "typo.test": "web", "typo.test/admin/public/help": "web" }),
+        nginxIngress(
+          "typo",
+          { "ImplementationSpecific typo.test/admin/(.*": "web" },
+          { ...password, ...regex },
+        ),
+        nginxIngress("typo-unguarded", { "ImplementationSpecific typo.test/shop/(.*": "guest" }, regex),
         nginxIngress("open", { "split.test": "web", "split.test/kept": "web" }),
         nginxIngress("admin", { "split.test/admin": "web" }, password),
         nginxIngress("solver", { "basic.test/.well-known/acme-challenge/token": "web" }, password),
@@ -225,6 +233,13 @@ it.each(["//admin", "/x/../admin", "/%61dmin", "/admin%2fx", "/x/%2e%2e/admin/"]
     expect((await get(`http://split.test${path}`)).status).toBe(401);
   },
 );
+
+it("closes what a guarded path with an invalid regular expression could have matched", async () => {
+  const paths = ["/admin/users", "/ADMIN/", "//admin/x", "/admin/public/help", "/shop/a", "/"];
+  const answers = await Promise.all(paths.map((path) => get(`http://typo.test${path}`)));
+  expect(answers.map(({ status }) => status)).toEqual([503, 503, 503, 200, 200, 200]);
+  expect(await proxy.warning("typo", "RefusedByProxy")).toContain("begin with /admin/ are closed");
+});
 
 it("lets another namespace add a path to a host, and change nothing else", async () => {
   const from = async (path: string) => (await get(`http://split.test${path}`)).from;

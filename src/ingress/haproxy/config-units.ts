@@ -42,13 +42,17 @@ export function backendConfigUnit({ shape, serverOptions, files, owner }: Render
 }
 
 /** A route's condition. */
-export function testConfigUnit(test: string, owner: KubeObject | undefined): ConfigUnit {
+export function testConfigUnit(
+  test: string,
+  owner: KubeObject | undefined,
+  outcome = "the route is left out",
+): ConfigUnit {
   const line = `http-request set-var(txn.route) str(a) if { var(txn.route) -m beg a } ${test}`;
   return {
     id: `test ${test}`,
     owner,
     what: "the match of a route",
-    outcome: "the route is left out",
+    outcome,
     sample: (name) => ({ sections: [section(`backend ${name}`, [line])], files: [] }),
   };
 }

@@ -1,4 +1,5 @@
 import { type Backend, closedBackend, countingCopyOf, respondingBackend } from "../model/backend.js";
+import { closedInPlaceOf, isGuarded } from "../model/guarded-routes.js";
 import { INNER_PORT, type Listener } from "../model/listener.js";
 import { fingerprint, type PemKeyPair } from "../model/material.js";
 import { type Site, siteKey } from "../model/model.js";
@@ -73,6 +74,21 @@ function levelOf(host: HostPattern): Level {
   return host.startsWith("*.") ? "wildcard" : "exact";
 }
 
+/** A route whose match HAProxy refuses is left out. If it is a guarded path, a closed route takes its place. */
+function usableRoute(route: HttpRoute, { accepts }: SiteContext): HttpRoute | undefined {
+  const isUsable = (each: HttpRoute, outcome?: string): boolean => {
+    const test = testOf(each);
+    return !test || accepts(testConfigUnit(test, route.owner, outcome));
+  };
+  if (route.path.type === "regex" && isGuarded(route)) {
+    const closed = closedInPlaceOf(route);
+    const outcome = `the paths that begin with ${closed.path.value} are closed, since it has a guard`;
+    if (!isUsable(closed)) return undefined;
+    if (!isUsable({ ...route, conditions: [] }, outcome)) return closed;
+  }
+  return isUsable(route) ? route : undefined;
+}
+
 /** Renders a site, leaving out or closing what HAProxy refuses. It gives nothing for one that serves nothing. */
 export function renderSite(site: Site, context: SiteContext): RenderedSite | undefined {
   const { port, host } = site;
@@ -111,11 +127,13 @@ export function renderSite(site: Site, context: SiteContext): RenderedSite | und
   }
 
   if (protocol === "http" || protocol === "https") {
-    const candidates = site.routes.flatMap((route) => {
-      const test = testOf(route);
-      if (test && !context.accepts(testConfigUnit(test, route.owner))) return [];
-      return [{ path: route.path, test, target: targetOf(route, () => respondingBackend(500)) }];
-    });
+    const candidates = site.routes
+      .flatMap((route) => usableRoute(route, context) ?? [])
+      .map((route) => ({
+        path: route.path,
+        test: testOf(route),
+        target: targetOf(route, () => respondingBackend(500)),
+      }));
     if (site.routes.some(({ normalizesPath }) => normalizesPath)) entries.set(`${port}%${host}?`, NO_ROUTE);
     const chains: Chains = new Map();
     addRouteEntries(key, candidates, entries, chains);

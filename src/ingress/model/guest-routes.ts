@@ -2,7 +2,7 @@
  * Orders the routes of guests among a host's own. A guest is a namespace that adds paths to another's host.
  */
 import { isDeepStrictEqual } from "node:util";
-import { encodePath } from "./patterns.js";
+import { encodePath, literalStart } from "./patterns.js";
 import { byPrecedence, withoutTrailingSlash } from "./precedence.js";
 import { type HttpRoute, isChallenge, type PathMatch } from "./routing.js";
 
@@ -10,19 +10,6 @@ import { type HttpRoute, isChallenge, type PathMatch } from "./routing.js";
 export interface LostPath {
   readonly guest: HttpRoute;
   readonly winner: HttpRoute;
-}
-
-/**
- * The literal prefix that every match of a regular expression has. It may be shorter than the true prefix.
- */
-function literalStart(pattern: string): string {
-  let depth = 0;
-  for (const character of pattern.replace(/\\.|\[[^\]]*\]/g, "")) {
-    if (character === "|" && depth <= 0) return "";
-    depth += Number(character === "(") - Number(character === ")");
-  }
-  const [, text = "", next = ""] = /^\^?(?:\(\?i\))?\^?([\w/-]*)(.?)/.exec(pattern) ?? [];
-  return /[?*{]/.test(next) ? text.slice(0, -1) : text;
 }
 
 /** The "stem" of a match: the prefix that every matching path has, in lower case. */
