@@ -1,11 +1,12 @@
 import { isIPv6 } from "node:net";
 import type { KubeObject } from "../../api/object.js";
-import type { Backend, Endpoint } from "../model/backend.js";
+import { type Backend, type Endpoint, pagedStatusesOf } from "../model/backend.js";
 import { fingerprint } from "../model/material.js";
 import { addSettings } from "./backend-settings.js";
 import type { ProxyFile } from "./files.js";
 import type { Layout } from "./layout.js";
 import { addPolicy } from "./policies/index.js";
+import { addHop, type Hop } from "./relay.js";
 import { BackendRules } from "./rules.js";
 import { withServerIds } from "./server-ids.js";
 import { endpointWords, serverOptionsOf } from "./server-options.js";
@@ -43,9 +44,9 @@ export interface RenderedBackend {
 const nameFrom = (text: string): string => text.replace(/[^\w.-]/g, "_");
 
 /** Puts a backend in HAProxy's terms, with a name of its own for each server. */
-export function renderBackend(backend: Backend, layout: Layout): RenderedBackend {
+export function renderBackend(backend: Backend, layout: Layout, hop?: Hop): RenderedBackend {
   const { words: serverOptions, files } = serverOptionsOf(backend, layout.dataFolder);
-  const shape = shapeOf(backend, serverOptions, layout);
+  const shape = shapeOf(backend, serverOptions, layout, hop);
   const names = new Set<string>();
 
   function serverOf(endpoint: Endpoint): Server {
@@ -84,8 +85,9 @@ function templateLine(
   return `server-template srv ${slots} ${words.map(quote).join(" ")}`;
 }
 
-function shapeOf(backend: Backend, serverOptions: readonly string[], layout: Layout): Shape {
-  const rules = new BackendRules(backend.mode, layout);
+function shapeOf(backend: Backend, serverOptions: readonly string[], layout: Layout, hop?: Hop): Shape {
+  const rules = new BackendRules(backend.mode, layout, pagedStatusesOf(backend));
+  if (hop) addHop(hop, backend, rules);
   addSettings(backend, rules);
   for (const policy of backend.policies) addPolicy(policy, rules);
 

@@ -104,7 +104,8 @@ function innerFrontend({ log }: Listener, { layout }: FrontendContext): string {
     bindLine([innerSocket(layout)]),
     ...logLines(log, "http", layout),
     ...NOTE_TARGET,
-    `http-request set-var(txn.consulted) req.fhdr(${CONSULTED_HEADER})`,
+    // Read the first such header: any later one is among those that a user has set for the service.
+    `http-request set-var(txn.consulted) req.fhdr(${CONSULTED_HEADER},1)`,
     `http-request del-header ${CONSULTED_HEADER}`,
     innerRouting("txn.consulted", layout),
     ...USE_ROUTE,

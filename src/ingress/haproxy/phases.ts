@@ -32,6 +32,8 @@ export const BACKEND_PHASES = [
   "settings",
   /** Saves what later phases need of the request as it came. Nothing is refused yet. */
   "prepare",
+  /** What the service for error pages is told. Any later phase may call it. */
+  "errorHeaders",
   "earlySnippet",
   "httpsRedirect",
   "redirect",
@@ -52,6 +54,8 @@ export const BACKEND_PHASES = [
   "lateSnippet",
   "rewrite",
   "respond",
+  /** The headers between the two hops of a relayed request. */
+  "relay",
   /** The request has gone to an endpoint. */
   "endpointNames",
   "errorService",

@@ -138,6 +138,7 @@ export class ProxyPlan {
         layout,
         defaultCertificate: this.#model.proxy?.defaultCertificate ?? generatedCertificate,
         generatedCertificate,
+        canRelay: !this.#framed?.frame.settings.process.chroot,
         accepts,
         loaded: (path) => this.#running.loaded(path),
       });

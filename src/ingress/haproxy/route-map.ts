@@ -6,6 +6,7 @@
  * - `~iID`: look up this value followed by the path in lower case.
  * - `~cID:A:B:Z`: try the conditions of the chain ID; the first that holds picks A, the second B, none Z.
  * - `~bID`: look up this value followed by `/1` for a body of no announced length, else by `/0`.
+ * - `~rID`: the route has two hops. Look up this value followed by `/0` for the first.
  * - `~sID`: look up this value followed by a random number.
  */
 import { fingerprint } from "../model/material.js";

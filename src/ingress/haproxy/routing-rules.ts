@@ -1,6 +1,7 @@
 /** The rules by which a frontend finds a backend in the route map. */
 import { INNER_PORT, type Listener } from "../model/listener.js";
 import { type Layout, routeMap } from "./layout.js";
+import { relayRouting } from "./relay.js";
 import { NO_ROUTE, SPLIT_RANGE } from "./route-map.js";
 import { UNUSUAL_PATH } from "./scripts/paths.js";
 import type { FrontendRequirement, Level } from "./site.js";
@@ -147,6 +148,7 @@ export function httpRouting(port: number, { layout, needs, normalizesPaths }: Fr
     ...rules,
     ...splitRules(layout),
     ...countingRules(layout),
+    ...(needs.some(({ type }) => type === "relay") ? relayRouting(layout) : []),
   ].map((rule) => `http-request ${rule}`);
 }
 

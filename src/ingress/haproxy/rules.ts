@@ -22,6 +22,10 @@ const UNSTABLE: ReadonlySet<Variable["field"]> = new Set([
   "requestId",
 ]);
 
+const IS_REFUSED = "{ var(txn.refused) -m found }";
+
+const denial = (status: number): string => (status === 403 ? "deny" : `deny deny_status ${status}`);
+
 /** The lines of a backend as they are gathered, with the sections and files that they need. */
 export class BackendRules extends PhasedLines<BackendPhase> {
   readonly sections = new Set<string>();
@@ -30,8 +34,28 @@ export class BackendRules extends PhasedLines<BackendPhase> {
   constructor(
     readonly mode: Backend["mode"],
     readonly layout: Layout,
+    /** The statuses for which a service makes error pages. */
+    readonly pagedStatuses: readonly number[] = [],
   ) {
     super(BACKEND_PHASES);
+  }
+
+  /**
+   * Refuses a request, with the error service's page if there is one for the status. `condition` begins with
+   * `if` or `unless`. `action` gives the proxy's own answer.
+   */
+  refuse(phase: BackendPhase, status: number, condition: string, action = denial(status)): void {
+    if (!this.pagedStatuses.includes(status)) {
+      this.add(phase, `http-request ${action} ${condition}`);
+      return;
+    }
+    // Test the condition only once: it may have to hash a password.
+    this.add(
+      phase,
+      `http-request set-var(txn.refused) int(${status}) ${condition}`,
+      `http-request lua.refusal_page if ${IS_REFUSED}`,
+      `http-request ${action} if ${IS_REFUSED}`,
+    );
   }
 
   /** Adds a file, and gives its path. */

@@ -21,6 +21,7 @@ import {
 } from "./config-units.js";
 import { authorityOptions, contentFile, type ProxyFile } from "./files.js";
 import type { Layout } from "./layout.js";
+import { hopsOf, needsRelay, relayEntries, relayPointer } from "./relay.js";
 import { addRouteEntries, addSplitEntries, type Chains, NO_ROUTE, testOf } from "./route-map.js";
 import { tlsParameterWords } from "./server-options.js";
 import { type BackendUse, useOf } from "./traffic-names.js";
@@ -32,7 +33,7 @@ export type Level = "exact" | "wildcard" | "deep" | "any";
 export type FrontendRequirement =
   | { readonly type: "listener"; readonly protocol: Listener["protocol"] }
   | { readonly type: "chain"; readonly level: Level; readonly id: string; readonly tests: readonly string[] }
-  | { readonly type: "serverName" | "deepWildcards" | "listenerIds" }
+  | { readonly type: "serverName" | "deepWildcards" | "listenerIds" | "relay" }
   /** The first line of the port's certificate list. */
   | { readonly type: "defaultLine"; readonly line: string };
 
@@ -59,6 +60,8 @@ export interface SiteContext {
   readonly defaultCertificate: PemKeyPair;
   /** A fallback certificate that HAProxy always accepts. */
   readonly generatedCertificate: PemKeyPair;
+  /** In a chroot, HAProxy cannot reach its inner listener. */
+  readonly canRelay: boolean;
   /** Whether HAProxy accepts a unit, as far as is known. */
   accepts(unit: ConfigUnit): boolean;
   /** What the running HAProxy holds under a file's name. */
@@ -110,12 +113,33 @@ export function renderSite(site: Site, context: SiteContext): RenderedSite | und
     return rendered.id;
   }
 
-  function routeValue(backend: Backend, route: Placed): string {
-    const id = backendId(backend, route);
+  /** The value that leads to a backend, in one hop or in two. */
+  function backendValue(backend: Backend, route: StreamRoute | HttpRoute): string {
+    if (!context.canRelay || !("path" in route) || !needsRelay(backend)) return backendId(backend, route);
+    const hops = hopsOf(backend);
+    const first = renderBackend(hops.first, context.layout, "first");
+    const second = renderBackend(hops.second, context.layout, "second");
+    const verdicts = [first, second].map((hop) => context.accepts(backendConfigUnit(hop)));
+    if (verdicts.includes(false)) return backendId(closedBackend("http"), route);
+
+    backends.set(first.id, first).set(second.id, second);
+    uses.push(
+      { ...useOf(first.id, backend, route.owner), needsEndpoints: false },
+      { ...useOf(second.id, backend, route.owner), countsTraffic: false },
+    );
+    needs.push({ type: "relay" });
+    const pointer = relayPointer(key, route, backend);
+    const ids = { first: first.id, second: second.id };
+    for (const entry of relayEntries(pointer, ids, backend.endpoints.length > 0)) entries.set(...entry);
+    return pointer;
+  }
+
+  function routeValue(backend: Backend, route: StreamRoute | HttpRoute): string {
+    const id = backendValue(backend, route);
     const copy = countingCopyOf(backend);
     if (!copy) return id;
     const pointer = `~b${fingerprint(key + id)}`;
-    entries.set(`${pointer}/0`, id).set(`${pointer}/1`, backendId(copy, route));
+    entries.set(`${pointer}/0`, id).set(`${pointer}/1`, backendValue(copy, route));
     return pointer;
   }
 

@@ -13,6 +13,11 @@ export interface TrafficReport {
   }[];
 }
 
+/** Whether a backend's requests are reported. */
+export function countsTraffic({ uses }: TrafficReport["backends"][number]): boolean {
+  return uses.some((use) => use.countsTraffic);
+}
+
 /** The stages of a request, and HAProxy's column for the mean time of each. */
 const STAGES = { queue: "qtime", connect: "ctime", response: "rtime", total: "ttime" };
 
@@ -70,6 +75,7 @@ const definitions: readonly Definition[] = [
     samples: ({ backends }) =>
       worst(
         backends
+          .filter(countsTraffic)
           .filter(({ row }) => Number(row("stot")) > 0)
           .flatMap(({ names, row }) =>
             Object.entries(STAGES).map(

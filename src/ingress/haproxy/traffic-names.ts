@@ -15,8 +15,10 @@ export const NAME_FIELDS = ["namespace", "kind", "route", "service"] as const;
 /** Records that an Ingress or a route sends traffic to a backend. */
 export interface BackendUse extends TrafficNames {
   readonly backendId: string;
-  /** False if the proxy answers by itself. */
+  /** False if the proxy answers by itself, and for the first hop of two. */
   readonly needsEndpoints: boolean;
+  /** False for the second hop, whose requests the first has counted. */
+  readonly countsTraffic: boolean;
 }
 
 /** Routes with the same Service and settings share a backend. Its names list this many of them. */
@@ -35,6 +37,7 @@ export function useOf(backendId: string, backend: Backend, owner: KubeObject | u
     route: owner?.metadata.name ?? "",
     service: backend.service?.name ?? "",
     needsEndpoints: !answersItself,
+    countsTraffic: true,
   };
 }
 
@@ -60,7 +63,7 @@ export function trafficKey(names: TrafficNames): string {
 export function namesOf(uses: Iterable<BackendUse>): TrafficNames {
   const distinct = new Map<string, BackendUse>();
   for (const use of uses) {
-    distinct.set(trafficKey(use), use);
+    if (use.countsTraffic) distinct.set(trafficKey(use), use);
     if (distinct.size > MOST_LISTED) break;
   }
   const listed = (field: keyof TrafficNames): string =>

@@ -8,7 +8,7 @@ import { LiveTraffic, type Total } from "./live-traffic.js";
 import { boundAddresses } from "./ports.js";
 import { crlFileOf } from "./revoked-clients.js";
 import type { RenderedSite } from "./site.js";
-import type { TrafficReport } from "./traffic-metrics.js";
+import { countsTraffic, type TrafficReport } from "./traffic-metrics.js";
 import { type BackendUse, namesOf, trafficKey, usesByBackend } from "./traffic-names.js";
 
 /** One HAProxy worker process: what it serves, and the commands that change that without a reload. */
@@ -93,7 +93,7 @@ export class Worker {
       return names && row ? [{ names, uses, row }] : [];
     });
     const { totals } = this.traffic;
-    const inUse = new Set(backends.map(({ names }) => trafficKey(names)));
+    const inUse = new Set(backends.filter(countsTraffic).map(({ names }) => trafficKey(names)));
     for (const key of totals.keys()) if (!inUse.has(key)) totals.delete(key);
     return { totals: [...totals.values()], backends };
   }

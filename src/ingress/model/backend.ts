@@ -173,6 +173,11 @@ export function consultedBy(policies: readonly Policy[]): Backend[] {
   });
 }
 
+/** The statuses for which a service makes a backend's error pages. */
+export function pagedStatusesOf({ policies }: Backend): readonly number[] {
+  return policies.find((policy) => policy.type === "errorService")?.statuses ?? [];
+}
+
 /** The host name under which such a service is served on the inner port. */
 export function innerName({ name, variant }: Backend): string {
   return fingerprint(`${name} ${variant}`);

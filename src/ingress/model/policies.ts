@@ -286,12 +286,18 @@ export interface ErrorPages {
   readonly pages: ReadonlyMap<number, Page>;
 }
 
-/** Replaces an endpoint's answers with these statuses by a service's. It is told the status in `X-Code`. */
+/**
+ * Replaces answers with these statuses by a service's: those of endpoints, the refusals of guards, and the
+ * proxy's own for an endpoint that fails. The service is told the status in `X-Code`. An endpoint that cannot
+ * be reached counts as 502 if that is listed, and else as 503.
+ */
 export interface ErrorService {
   readonly type: "errorService";
   readonly statuses: readonly number[];
   readonly service: Backend;
   readonly extraHeaders?: readonly Header[];
+  /** Only the proxy's own answers are replaced. */
+  readonly leavesEndpointAnswers?: boolean;
 }
 
 /** Answers every request that the other policies let pass. */

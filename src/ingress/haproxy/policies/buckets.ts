@@ -25,15 +25,21 @@ export function addBuckets(limit: RateLimit & { burst: number }, rules: BackendR
     "rateLimit",
     `http-request track-sc1 src${exempt?.length ? ` unless ${rules.isAmong("src", exempt)}` : ""}`,
     "http-request set-var(txn.now) date(0,us),div(10)",
-    ...buckets.flatMap(({ index, interval, depth, level }) => [
+  );
+  for (const { index, interval, depth, level } of buckets) {
+    rules.add(
+      "rateLimit",
       `http-request set-var(${level}) sc_get_gpt(${index},1),sub(txn.now),and(${WRAP}) if ${isTracked}`,
       `http-request set-var(${level}) int(0) if { var(${level}) -m int gt ${depth + interval} } || { sc_get_gpt(${index},1) eq 0 }`,
-      `http-request deny deny_status ${status} if { var(${level}) -m int gt ${depth} }`,
-    ]),
+    );
+    rules.refuse("rateLimit", status, `if { var(${level}) -m int gt ${depth} }`);
+  }
+  rules.add(
+    "rateLimit",
     ...buckets.map(
       ({ index, interval, level }) =>
         `http-request sc-set-gpt(${index},1) var(${level}),add(txn.now),add(${interval}),and(${WRAP}) if ${isTracked}`,
     ),
-    ...(atOnce ? [`http-request deny deny_status ${atOnceStatus} if { sc1_conn_cur gt ${atOnce} }`] : []),
   );
+  if (atOnce) rules.refuse("rateLimit", atOnceStatus, `if { sc1_conn_cur gt ${atOnce} }`);
 }

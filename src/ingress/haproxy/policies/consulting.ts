@@ -9,7 +9,7 @@ import {
 import { innerSocket } from "../layout.js";
 import type { BackendPhase } from "../phases.js";
 import type { BackendRules } from "../rules.js";
-import { CONSULTING_SCRIPT, MOST_COOKIES } from "../scripts/consulting.js";
+import { CONSULTING_SCRIPT, FAILURE, MOST_COOKIES } from "../scripts/consulting.js";
 import { quote } from "../text.js";
 
 const listed = (items: readonly (string | number)[]): string => items.join(",").toLowerCase() || "-";
@@ -73,7 +73,10 @@ export function addExternalAuth(auth: ExternalAuth, rules: BackendRules, onlyIf?
     `http-request set-var-fmt(txn.auth_path) ${rules.format(auth.path)}`,
     "http-request unset-var(txn.auth_response_successful)",
     `http-request lua.authenticate ${words.map(quote).join(" ")}${onlyIf ? ` if ${onlyIf}` : ""}`,
-    `http-request deny deny_status 503 if ${when(onlyIf, "!{ var(txn.auth_response_successful) -m found }")}`,
+  );
+  rules.refuse("externalAuth", 503, `if ${when(onlyIf, "!{ var(txn.auth_response_successful) -m found }")}`);
+  rules.add(
+    "externalAuth",
     `http-request ${refusal} if ${when(onlyIf, "!{ var(txn.auth_response_successful) -m bool }")}`,
   );
   if (auth.only200)
@@ -83,15 +86,22 @@ export function addExternalAuth(auth: ExternalAuth, rules: BackendRules, onlyIf?
     );
 }
 
-export function addErrorService(
-  { service, statuses, extraHeaders = [] }: ErrorService,
-  rules: BackendRules,
-): void {
-  const names = prepareHeaders(extraHeaders, "error", "requestHeaders", rules);
-  const words = [innerSocket(rules.layout), innerName(service), names];
+export function addErrorService(policy: ErrorService, rules: BackendRules): void {
+  const { service, statuses, extraHeaders = [], leavesEndpointAnswers } = policy;
+  const settings = {
+    address: innerSocket(rules.layout),
+    service: innerName(service),
+    statuses: listed(statuses),
+    headers: prepareHeaders(extraHeaders, "error", "errorHeaders", rules),
+  };
   rules.script(CONSULTING_SCRIPT);
-  rules.add(
-    "errorService",
-    `http-response lua.replace_error ${words.map(quote).join(" ")} if { status ${statuses.join(" ")} }`,
-  );
+  for (const [name, value] of Object.entries(settings))
+    rules.add("errorHeaders", `http-request set-var-fmt(txn.error_${name}) ${rules.format([value])}`);
+
+  const list = statuses.join(" ");
+  const cases = [
+    `{ var(${FAILURE}) -m int ${list} }`,
+    ...(leavesEndpointAnswers ? [] : [`{ status ${list} } !{ var(${FAILURE}) -m found }`]),
+  ];
+  rules.add("errorService", ...cases.map((condition) => `http-response lua.replace_error if ${condition}`));
 }

@@ -37,8 +37,10 @@ function exclusions({ allow, deny, addressHeader }: Access, rules: BackendRules)
 }
 
 export function addAccess(access: Access, rules: BackendRules): void {
-  const refusal = rules.mode === "http" ? "http-request deny" : "tcp-request content reject";
-  rules.add("access", ...exclusions(access, rules).map((condition) => `${refusal} if ${condition}`));
+  for (const condition of exclusions(access, rules)) {
+    if (rules.mode === "http") rules.refuse("access", 403, `if ${condition}`);
+    else rules.add("access", `tcp-request content reject if ${condition}`);
+  }
 }
 
 /** Whether a user's hash is of a kind that only Apache's tools know. */
@@ -73,9 +75,18 @@ function hasPassword({ users }: BasicAuth, rules: BackendRules): string {
   return "has_password";
 }
 
+function askForPassword({ realm }: BasicAuth, condition: string, rules: BackendRules): void {
+  rules.refuse("basicAuth", 401, condition, `auth realm ${quote(realm)}`);
+  if (!rules.pagedStatuses.includes(401)) return;
+  const challenge = rules.format([`Basic realm="${realm}"`]);
+  rules.add(
+    "responseHeaders",
+    `http-after-response set-header WWW-Authenticate ${challenge} if { var(txn.refused) -m int 401 }`,
+  );
+}
+
 export function addBasicAuth(auth: BasicAuth, rules: BackendRules): void {
-  const passes = hasPassword(auth, rules);
-  rules.add("basicAuth", `http-request auth realm ${quote(auth.realm)} unless ${passes}`);
+  askForPassword(auth, `unless ${hasPassword(auth, rules)}`, rules);
 }
 
 /**
@@ -97,26 +108,29 @@ export function addAnyOf({ guards }: AnyOf, rules: BackendRules): void {
     rules.add("basicAuth", `${admit} if ${notAdmitted} ${hasPassword(auth, rules)}`);
 
   if (service) addExternalAuth(service, rules, notAdmitted);
-  else if (passwords[0])
-    rules.add("basicAuth", `http-request auth realm ${quote(passwords[0].realm)} if ${notAdmitted}`);
-  else rules.add("access", `http-request deny if ${notAdmitted}`);
+  else if (passwords[0]) askForPassword(passwords[0], `if ${notAdmitted}`, rules);
+  else rules.refuse("access", 403, `if ${notAdmitted}`);
 }
 
 export function addClientCertificate(
   { ifMissing, ifInvalid, subjectPattern }: ClientCertificate,
   rules: BackendRules,
 ): void {
-  const refuse = (status: 495 | 496, refusal: CertificateRefusal): string => {
-    if (refusal === "close") return "tcp-request content reject";
-    if ("page" in refusal) return `http-request ${returning(status, refusal.page)}`;
-    return `http-request redirect location ${rules.format([refusal.redirect])} code ${refusal.status ?? 303}`;
+  const refuse = (status: 495 | 496, refusal: CertificateRefusal, condition: string): void => {
+    if (refusal === "close") {
+      rules.add("clientCertificate", `tcp-request content reject ${condition}`);
+    } else if ("page" in refusal) {
+      rules.refuse("clientCertificate", status, condition, returning(status, refusal.page));
+    } else {
+      const redirect = `redirect location ${rules.format([refusal.redirect])} code ${refusal.status ?? 303}`;
+      rules.add("clientCertificate", `http-request ${redirect} ${condition}`);
+    }
   };
-  if (ifMissing) rules.add("clientCertificate", `${refuse(496, ifMissing)} unless { ssl_c_used }`);
-  if (ifInvalid)
-    rules.add("clientCertificate", `${refuse(495, ifInvalid)} if { ssl_c_used } !{ ssl_c_verify 0 }`);
+  if (ifMissing) refuse(496, ifMissing, "unless { ssl_c_used }");
+  if (ifInvalid) refuse(495, ifInvalid, "if { ssl_c_used } !{ ssl_c_verify 0 }");
   if (subjectPattern) {
     const matches = `{ ${fetchOf({ field: "clientSubjectRfc2253" })} -m reg ${quote(`(?:${subjectPattern})`)} }`;
-    rules.add("clientCertificate", `http-request deny unless ${matches}`);
+    rules.refuse("clientCertificate", 403, `unless ${matches}`);
   }
 }
 
@@ -130,7 +144,7 @@ export function addSameServerName({ allowsNone }: SameServerName, rules: Backend
 
 export function addBlockedHeader({ name, patterns }: BlockedHeader, rules: BackendRules): void {
   const file = rules.file(patterns.map((pattern) => `(?:${pattern})\n`).join(""));
-  rules.add("access", `http-request deny if { ${quote(`req.fhdr(${argument(name)})`)} -m reg -f ${file} }`);
+  rules.refuse("access", 403, `if { ${quote(`req.fhdr(${argument(name)})`)} -m reg -f ${file} }`);
 }
 
 /**

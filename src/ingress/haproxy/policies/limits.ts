@@ -27,7 +27,7 @@ export function addRateLimit(limit: RateLimit, rules: BackendRules): void {
 }
 
 export function addBodyLimit({ bytes, counts }: BodyLimit, rules: BackendRules): void {
-  rules.add("bodyLimit", `http-request deny deny_status 413 if { req.body_size gt ${bytes} }`);
+  rules.refuse("bodyLimit", 413, `if { req.body_size gt ${bytes} }`);
   if (counts !== true) return;
 
   const has = (header: string): string => `{ req.fhdr(${header}) -m found }`;

@@ -1,12 +1,16 @@
 /** The header by which a request to the inner listener names its backend. */
 export const CONSULTED_HEADER = "x-certloom-consulted";
 
+/** The variable with the status of an answer that the proxy made for an endpoint that failed. */
+export const FAILURE = "txn.failure";
+
 /** How many of a service's cookies are kept, in `txn.auth_cookie_1` and so on. */
 export const MOST_COOKIES = 4;
 
 /**
- * Two actions that ask a service. `lua.authenticate` sets `txn.auth_response_successful` to whether the
- * answer was 2xx, and leaves it unset if there was none. `lua.replace_error` answers with the service's page.
+ * Actions that ask a service. `lua.authenticate` sets `txn.auth_response_successful` to whether the answer
+ * was 2xx, and leaves it unset if there was none. `lua.replace_error` and `lua.refusal_page` answer with the
+ * page of the service that the variables `txn.error_*` describe.
  * Lists have commas between their items; `TO=FROM` renames a header, and `-` is the empty list.
  */
 export const CONSULTING_SCRIPT = String.raw`
@@ -186,6 +190,30 @@ local function ask_or_recall(txn, consulted, address, text, wants_body)
   return answer, body
 end
 
+-- Answers with the error service's page, if it makes one for this status. A 401 keeps its challenges.
+local function answer_with_page(txn, status, challenges)
+  if not (txn:get_var("txn.error_statuses") or ""):find(status) then return end
+  local headers = extra_headers(txn, "error", txn:get_var("txn.error_headers"))
+  table.insert(headers, { "host", txn:get_var("txn.host") or "" })
+  table.insert(headers, { "x-code", tostring(status) })
+  local text = request_text(txn:get_var("txn.error_service"), "GET", "/", headers)
+  local answer, body = ask(txn, txn:get_var("txn.error_address"), text, function() return true end)
+  if not answer then return end
+  local reply = reply_of(txn, answer, body, "*")
+  for _, challenge in ipairs(status == 401 and challenges or {}) do
+    reply:add_header("www-authenticate", challenge)
+  end
+  txn:done(reply)
+end
+
+local function challenges_of(answer)
+  local challenges = {}
+  for _, header in ipairs(answer.headers) do
+    if header[1] == "www-authenticate" then table.insert(challenges, header[2]) end
+  end
+  return challenges
+end
+
 core.register_action("authenticate", { "http-req" }, function(txn, address, consulted, method, host, shown, extra, passed, failed, sign_in)
   if method == "*" then method = txn.f:method() end
   local function signs_in(status) return next(names_for(tostring(status), sign_in)) ~= nil end
@@ -204,17 +232,20 @@ core.register_action("authenticate", { "http-req" }, function(txn, address, cons
   elseif signs_in(answer.status) then
     txn:set_var("txn.auth_response_successful", false)
   elseif refusals and not refusals:find(answer.status) then
+    answer_with_page(txn, 500)
     txn:done(txn:reply({ status = 500 }))
   else
+    answer_with_page(txn, answer.status, challenges_of(answer))
     txn:done(reply_of(txn, answer, body, failed))
   end
 end, 9)
 
-core.register_action("replace_error", { "http-res" }, function(txn, address, consulted, extra)
-  local headers = extra_headers(txn, "error", extra)
-  table.insert(headers, { "host", txn:get_var("txn.host") or "" })
-  table.insert(headers, { "x-code", tostring(txn.f:status()) })
-  local answer, body = ask(txn, address, request_text(consulted, "GET", "/", headers), function() return true end)
-  if answer then txn:done(reply_of(txn, answer, body, "*")) end
-end, 3)
+core.register_action("refusal_page", { "http-req" }, function(txn)
+  answer_with_page(txn, txn:get_var("txn.refused"))
+end)
+
+core.register_action("replace_error", { "http-res" }, function(txn)
+  local given = txn.http:res_get_headers()["www-authenticate"] or {}
+  answer_with_page(txn, txn:get_var("${FAILURE}") or txn.f:status(), { given[0], table.unpack(given) })
+end)
 `;

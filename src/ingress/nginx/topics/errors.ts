@@ -16,16 +16,22 @@ const keys = {
   statuses: annotation(
     "custom-http-errors",
     listOf(errorStatus),
-    "Statuses whose answers that Service, or else the proxy's default backend, replaces.",
+    "Statuses whose answers that Service, or else the proxy's default backend, replaces: those of endpoints, of guards, and of the proxy for an endpoint that fails.",
     {
       scope: "backend",
-      differs: "Of the proxy's own answers, only the 503 for a Service with no endpoint is replaced.",
+      differs:
+        "The 413 for a body of no announced length is not replaced, and neither is the answer for a FastCGI endpoint that fails.",
+      differsIf(values) {
+        const statuses = values.get("custom-http-errors") ?? "";
+        const isFastCgi = /fcgi/i.test(values.get("backend-protocol") ?? "");
+        return statuses.includes("413") || (isFastCgi && /50[234]/.test(statuses));
+      },
     },
   ),
   leavesAnswers: annotation(
     "disable-proxy-intercept-errors",
     boolean,
-    "Leaves the endpoints' own answers as they are.",
+    "Leaves the endpoints' answers as they are. The proxy's own are still replaced.",
     { scope: "backend" },
   ),
 };
@@ -75,12 +81,20 @@ export const errors: AnnotationTopic = {
     const isUnserved = location.isFallback && !location.target.service;
     const status = isUnserved ? 404 : 503;
     const isDown = location.ingress && !context.canary && backend.endpoints.length === 0;
-    if (isDown && (hasOwnService || statuses.includes(status))) {
+    const standsIn = isDown && (hasOwnService || statuses.includes(status));
+    if (standsIn) {
       standIn(backend, service);
       backend.policies.push({ type: "requestHeaders", set: [["X-Code", [String(status)]], ...told] });
       if (!hasOwnService) backend.policies.push({ type: "rewrite", pathAndQuery: ["/"] });
-    } else if (statuses.length > 0 && !settings.get(keys.leavesAnswers)) {
-      backend.policies.push({ type: "errorService", statuses, service, extraHeaders: told });
     }
+    if (statuses.length === 0) return;
+    const leavesEndpointAnswers = standsIn || settings.get(keys.leavesAnswers);
+    backend.policies.push({
+      type: "errorService",
+      statuses,
+      service,
+      extraHeaders: told,
+      leavesEndpointAnswers,
+    });
   },
 };
