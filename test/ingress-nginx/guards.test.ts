@@ -1,4 +1,7 @@
+import { execFile } from "node:child_process";
+import { createHash } from "node:crypto";
 import { createServer } from "node:http";
+import { promisify } from "node:util";
 import { beforeAll, describe, expect, it } from "vitest";
 import {
   configMap,
@@ -28,6 +31,9 @@ const bob = (password = "secret") => ({
 
 const AUTH_URL = "http://auth.default.svc.cluster.local/check";
 const password = { "auth-type": "basic", "auth-secret": "users" };
+const REALM = "Bob's 100%";
+const digest = { "auth-type": "digest", "auth-secret": "digests", "auth-realm": REALM };
+const md5 = (...parts: string[]) => createHash("md5").update(parts.join(":")).digest("hex");
 const regex = { "use-regex": "true" };
 const ca = { "auth-tls-secret": "default/ca" };
 
@@ -40,7 +46,8 @@ const closed: Record<string, [Record<string, string>, string]> = {
   framing: [{ "configuration-snippet": "proxy_set_header Content-Length 0;" }, "proxy_set_header"],
   unfinished: [{ "configuration-snippet": "add_header A b" }, "semicolon"],
   walled: [{ "enable-modsecurity": "true" }, "ModSecurity"],
-  digest: [{ ...password, "auth-type": "digest" }, "digest"],
+  digest: [{ ...password, "auth-type": "digest" }, "htdigest"],
+  "other-realm": [{ ...digest, "auth-realm": "Elsewhere" }, "no user for the realm"],
   "no-users": [{ ...password, "auth-secret": "missing" }, "does not exist"],
   "far-users": [{ ...password, "auth-secret": "other/users" }, "another namespace"],
   mistyped: [{ "whitelist-source-range": "10.0.0.0/33" }, "allowlist-source-range"],
@@ -66,6 +73,9 @@ const guarded = {
   allow: { "whitelist-source-range": "127.0.1.0/24, ::1", "denylist-source-range": "127.0.1.9" },
   basic: { ...password, "auth-realm": "Bob's place" },
   mapped: { ...password, "auth-secret": "map", "auth-secret-type": "auth-map" },
+  digested: { ...digest, "rewrite-target": "/inner" },
+  "digest-or-address": { ...digest, "allowlist-source-range": "127.0.1.0/24", satisfy: "any" },
+  "digest-or-asked": { ...digest, "auth-url": AUTH_URL, satisfy: "any" },
   both: { ...password, "allowlist-source-range": "127.0.1.0/24" },
   either: { ...password, "allowlist-source-range": "127.0.1.0/24", satisfy: "any" },
   "either-asked": {
@@ -137,6 +147,9 @@ beforeAll(async () => {
         ...service("guest", await startEcho("guest")).map(inOther),
         secret("users", { auth: `# People\r\nbob:${hash}:a comment\r\n` }),
         inOther(secret("users", { auth: `bob:${hash}` })),
+        secret("digests", {
+          auth: `eve:Another:${md5("eve", REALM, "secret")}\nbob:${REALM}:${md5("bob", REALM, "secret")}\n`,
+        }),
         secret("map", { bob: `${hash}\n` }),
         secret("ca", { "ca.crt": issuer.cert }),
         secret("bounded-ca", { "ca.crt": boundedCa.cert }),
@@ -248,6 +261,65 @@ it("lets another namespace add a path to a host, and change nothing else", async
   expect((await get("http://split.test/meddled")).status).toBe(503);
   expect(await proxy.warning("intruder", "MisplacedKey")).toContain("another namespace");
   expect((await get("http://basic.test/theirs")).status).toBe(401);
+});
+
+describe("digest authentication", () => {
+  async function curl(host: string, login: string, ...flags: string[]): Promise<string> {
+    const target = ["--connect-to", `::127.0.0.1:${proxy.httpsPort}`, `https://${host}.test/a%20b?c=d,e`];
+    const options = ["-sk", "--noproxy", "*", "--digest", "-u", login, "-w", " %{http_code}", ...flags];
+    return (await promisify(execFile)("curl", [...options, ...target])).stdout;
+  }
+
+  async function credentials(uri: string, change = (nonce: string) => nonce) {
+    const challenge = (await get("http://digested.test/")).headers["www-authenticate"] ?? "";
+    const nonce = change(/nonce="(\w+)"/.exec(challenge)?.[1] ?? "");
+    return (nc: string) => {
+      const response = md5(md5("bob", REALM, "secret"), nonce, nc, 'c"d', "auth", md5("GET", uri));
+      const fields = `nonce="${nonce}", uri="${uri}", qop=auth, nc=${nc}, cnonce="c\\"d", response="${response}"`;
+      return { headers: { authorization: `Digest username="bob", realm="${REALM}", ${fields}` } };
+    };
+  }
+
+  it.each([
+    ["digested", "bob:secret", ["--http1.1"], 200],
+    ["digested", "bob:secret", ["--http2", "-d", "text"], 200],
+    ["digested", "bob:wrong", [], 401],
+    ["digested", "eve:secret", [], 401],
+    ["digested", "bob:secret", ["--no-digest", "--basic"], 401],
+    ["digest-or-address", "bob:secret", [], 200],
+    ["digest-or-address", "bob:wrong", [], 401],
+    ["digest-or-address", "bob:wrong", ["--interface", "127.0.1.1"], 200],
+    ["digest-or-asked", "bob:secret", [], 200],
+  ])("answers curl at %s.test as %s with %j by %i", async (host, login, flags, status) => {
+    const output = await curl(host, login, ...flags);
+    expect(output).toMatch(new RegExp(` ${status}$`));
+    expect(output).not.toContain('"authorization"');
+  });
+
+  it("keeps the connection after a challenge, so that the answer reaches the same replica", async () => {
+    expect(await curl("digested", "bob:secret", "--http1.1", "-w", " %{num_connects}")).toMatch(/} 1$/);
+  });
+
+  it("takes credentials once, for their own target, and with a nonce of its own", async () => {
+    const outcome = async (path: string, options: RequestOptions) => {
+      const { status, headers } = await get(`http://digested.test${path}`, options);
+      return headers["www-authenticate"]?.endsWith("stale=true") ? "stale" : status;
+    };
+    const use = await credentials("/a");
+    expect(await outcome("/a", use("00000001"))).toBe(200);
+    expect(await outcome("/a", use("00000001"))).toBe("stale");
+    expect(await outcome("/b", use("00000002"))).toBe(401);
+    expect(await outcome("/a", use("00000002"))).toBe(200);
+    const forged = await credentials("/a", (nonce) => `${nonce.slice(0, 24)}${"0".repeat(32)}`);
+    expect(await outcome("/a", forged("00000001"))).toBe("stale");
+  });
+
+  it.each(["Digest", 'Digest username="bob', 'Digest username="bob", response=""', "Digest =,=,"])(
+    "refuses the header %s",
+    async (authorization) => {
+      expect(await statusOf("digested", { headers: { authorization } })).toBe(401);
+    },
+  );
 });
 
 describe("auth-url", () => {

@@ -11,6 +11,7 @@ const GUARDS: ReadonlySet<Policy["type"]> = new Set([
   "basicAuth",
   "blockedHeader",
   "clientCertificate",
+  "digestAuth",
   "externalAuth",
   "rateLimit",
   "snippet",

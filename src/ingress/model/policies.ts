@@ -148,6 +148,16 @@ export interface BasicAuth {
   readonly users: readonly User[];
 }
 
+/** Digest authentication with MD5 (RFC 7616). */
+export interface DigestAuth {
+  readonly type: "digestAuth";
+  readonly realm: string;
+  /** Each hash is the MD5 of `NAME:REALM:PASSWORD`, in lower-case hexadecimal. */
+  readonly users: readonly { readonly name: string; readonly hash: string }[];
+  /** Guards of one scope share a record of the credentials that were used, which no other scope can fill. */
+  readonly scope: string;
+}
+
 /** Lets a request in if a service answers 2xx about it. In lists of headers, `*` stands for any text. */
 export interface ExternalAuth {
   readonly type: "externalAuth";
@@ -192,7 +202,7 @@ export interface EndpointNames {
   readonly names: readonly { readonly type: "dns" | "uri"; readonly value: string }[];
 }
 
-export type Guard = Access | BasicAuth | ExternalAuth;
+export type Guard = Access | BasicAuth | DigestAuth | ExternalAuth;
 
 /** Lets a request in if one of its guards does. */
 export interface AnyOf {

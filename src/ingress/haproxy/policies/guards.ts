@@ -17,6 +17,7 @@ import { ENDPOINT_NAMES_SCRIPT } from "../scripts/endpoint-names.js";
 import { PASSWORDS_SCRIPT } from "../scripts/passwords.js";
 import { argument, quote, section } from "../text.js";
 import { addExternalAuth } from "./consulting.js";
+import { hasDigest, hashesByUser } from "./digest.js";
 import { returning } from "./pages.js";
 
 /** The conditions for refusing a client. Any one of them is enough. */
@@ -60,15 +61,13 @@ function hasPassword({ users }: BasicAuth, rules: BackendRules): string {
   const name = `_users_${fingerprint(lines.join("\n"))}`;
   rules.sections.add(section(`userlist ${name}`, lines));
 
-  const hashes = users
-    .filter(hasApacheHash)
-    .map((user) => `${Buffer.from(user.name).toString("hex").toUpperCase()} ${user.hash}\n`);
+  const hashes = users.filter(hasApacheHash);
   if (hashes.length === 0) return `{ http_auth(${name}) }`;
 
   rules.script(PASSWORDS_SCRIPT);
   rules.add(
     "basicAuth",
-    `http-request set-var(txn.password_hash) http_auth_user,hex,map(${rules.file(hashes.join(""))})`,
+    `http-request set-var(txn.password_hash) http_auth_user,hex,map(${rules.file(hashesByUser(hashes))})`,
     `acl has_password http_auth(${name})`,
     "acl has_password lua.has_password -m bool",
   );
@@ -97,6 +96,7 @@ export function addAnyOf({ guards }: AnyOf, rules: BackendRules): void {
   const admit = "http-request set-var(txn.admitted) bool(true)";
   const notAdmitted = "!{ var(txn.admitted) -m found }";
   const passwords = guards.filter((guard) => guard.type === "basicAuth");
+  const digests = guards.filter((guard) => guard.type === "digestAuth");
   const [service, ...moreServices] = guards.filter((guard) => guard.type === "externalAuth");
   if (moreServices.length > 0) throw new Error("anyOf takes one externalAuth at most");
 
@@ -106,9 +106,11 @@ export function addAnyOf({ guards }: AnyOf, rules: BackendRules): void {
   }
   for (const auth of passwords)
     rules.add("basicAuth", `${admit} if ${notAdmitted} ${hasPassword(auth, rules)}`);
+  for (const auth of digests) rules.add("basicAuth", `${admit} if ${hasDigest(auth, rules)}`);
 
   if (service) addExternalAuth(service, rules, notAdmitted);
   else if (passwords[0]) askForPassword(passwords[0], `if ${notAdmitted}`, rules);
+  else if (digests.length > 0) rules.refuse("basicAuth", 401, `if ${notAdmitted}`);
   else rules.refuse("access", 403, `if ${notAdmitted}`);
 }
 

@@ -3,6 +3,7 @@ import type { BackendRules } from "../rules.js";
 import { snippetPrerequisites } from "../snippets.js";
 import { quote } from "../text.js";
 import { addErrorService, addExternalAuth } from "./consulting.js";
+import { addDigestAuth } from "./digest.js";
 import {
   addAccess,
   addAnyOf,
@@ -38,6 +39,7 @@ const renderers: { [Type in Policy["type"]]: Renderer<Extract<Policy, { type: Ty
   blockedHeader: addBlockedHeader,
   access: addAccess,
   basicAuth: addBasicAuth,
+  digestAuth: addDigestAuth,
   externalAuth: addExternalAuth,
   anyOf: addAnyOf,
   clientCertificate: addClientCertificate,
