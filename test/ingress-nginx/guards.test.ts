@@ -1,10 +1,12 @@
 import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
 import { createServer } from "node:http";
+import { createServer as createSecureServer } from "node:https";
 import { promisify } from "node:util";
 import { beforeAll, describe, expect, it } from "vitest";
 import {
   configMap,
+  echo,
   type RequestOptions,
   type ServedFolder,
   secret,
@@ -12,7 +14,7 @@ import {
   service,
   startEcho,
 } from "../harness/haproxy.js";
-import { type KeyPair, listen, makeCA, makeCertificate, openssl } from "../harness/index.js";
+import { type KeyPair, listen, makeCA, makeCertificate, openssl, tempFile } from "../harness/index.js";
 import { hostsWith, nginxIngress, startObedient } from "./objects.js";
 
 let proxy: ServedFolder;
@@ -20,6 +22,12 @@ let client: KeyPair;
 let colleague: KeyPair;
 let stranger: KeyPair;
 let boundedCa: KeyPair;
+let oldCa: KeyPair;
+let expiredCa: KeyPair;
+/** A CA that is used as a peer's own certificate. */
+let pinned: KeyPair;
+/** By the number of their intermediate CAs. Each ends with the root. */
+let chains: KeyPair[];
 const questions: { method?: string; url?: string; headers: Record<string, unknown> }[] = [];
 
 const get = (address: string, options?: RequestOptions) => proxy.get(address, options);
@@ -36,6 +44,14 @@ const digest = { "auth-type": "digest", "auth-secret": "digests", "auth-realm": 
 const md5 = (...parts: string[]) => createHash("md5").update(parts.join(":")).digest("hex");
 const regex = { "use-regex": "true" };
 const ca = { "auth-tls-secret": "default/ca" };
+
+const verifying = (secretName: string) => ({
+  "backend-protocol": "HTTPS",
+  "proxy-ssl-verify": "on",
+  "proxy-ssl-secret": secretName,
+  "proxy-ssl-name": "inner.test",
+  "proxy-next-upstream": "off",
+});
 
 /** Each of these closes its route, with a message that holds the text. */
 const closed: Record<string, [Record<string, string>, string]> = {
@@ -57,16 +73,7 @@ const closed: Record<string, [Record<string, string>, string]> = {
   circular: [{ "auth-url": "https://$host/oauth2/auth" }, "/oauth2/auth"],
   "auth-denying": [{ "auth-url": AUTH_URL, "auth-snippet": "return 200;" }, '"return"'],
   unverifiable: [{ "backend-protocol": "HTTPS", "proxy-ssl-verify": "on" }, "proxy-ssl-secret"],
-  deep: [{ ...ca, "auth-tls-verify-depth": "2" }, "auth-tls-verify-depth is 2"],
-  "deep-endpoint": [
-    {
-      "backend-protocol": "HTTPS",
-      "proxy-ssl-verify": "on",
-      "proxy-ssl-secret": "ca",
-      "proxy-ssl-verify-depth": "2",
-    },
-    "proxy-ssl-verify-depth is 2",
-  ],
+  "deep-pinned": [{ ...verifying("pinned"), "proxy-ssl-verify-depth": "2" }, "proxy-ssl-verify-depth is 2"],
 };
 
 const guarded = {
@@ -110,7 +117,11 @@ const guarded = {
   optional: { ...ca, "auth-tls-verify-client": "optional" },
   lenient: { ...ca, "auth-tls-verify-client": "optional_no_ca" },
   named: { ...ca, "auth-tls-match-cn": "CN=(alice|bob)", "auth-tls-error-page": "https://help.test/" },
-  "usual-depth": { ...ca, "auth-tls-verify-depth": "1" },
+  deep: { ...ca, "auth-tls-verify-depth": "2" },
+  bundled: { "auth-tls-secret": "bundle" },
+  "old-root": { "auth-tls-secret": "old-ca" },
+  "expired-root": { "auth-tls-secret": "expired-ca" },
+  pinning: { "auth-tls-secret": "pinned" },
   bounded: { "auth-tls-secret": "bounded-ca", "auth-tls-verify-depth": "2" },
   noted: { "mirror-target": "https://copy.test", "proxy-buffering": "on", "enable-modsecurity": "false" },
 };
@@ -126,9 +137,46 @@ async function startAuthService() {
   return { host: "127.0.0.1", port: await listen(server) };
 }
 
+/** A leaf with its whole chain, for each number of intermediate CAs from none to `most`. */
+async function chainsUnder(root: KeyPair, most: number): Promise<KeyPair[]> {
+  const found: KeyPair[] = [];
+  let issuer = root;
+  let above = root.cert;
+  for (let depth = 0; depth <= most; depth++) {
+    const leaf = await makeCertificate({ altNames: ["DNS:inner.test"], issuer });
+    found.push({ ...leaf, cert: leaf.cert + above });
+    issuer = await makeCA({ subject: `/CN=Intermediate ${depth + 1}`, issuer });
+    above = issuer.cert + above;
+  }
+  return found;
+}
+
+/** A root without any extension. */
+async function makeVersion1Root(days: number): Promise<KeyPair> {
+  const pair = await makeCA();
+  const request = await openssl(["req", "-new", "-key", pair.keyFile, "-subj", "/CN=Old CA"]);
+  const cert = await openssl(["x509", "-req", "-signkey", pair.keyFile, "-days", String(days)], request);
+  return { ...pair, cert, certFile: tempFile(cert) };
+}
+
+/** A Service that speaks TLS with this certificate. */
+async function secureService(name: string, { cert, key }: KeyPair) {
+  const port = await listen(createSecureServer({ cert, key }, echo(name)));
+  return service(name, { host: "127.0.0.1", port });
+}
+
 beforeAll(async () => {
   const issuer = await makeCA();
-  boundedCa = await makeCA({ maxPathLength: 2 });
+  [boundedCa, oldCa, expiredCa, pinned, chains] = await Promise.all([
+    makeCA({ maxPathLength: 0 }),
+    makeVersion1Root(1),
+    makeVersion1Root(-1),
+    makeCA({ subject: "/CN=inner.test", keyUsage: false }),
+    chainsUnder(issuer, 3),
+  ]);
+  const endpoints = await Promise.all(chains.map((chain, depth) => secureService(`depth-${depth}`, chain)));
+  const toEachDepth = (host: string) =>
+    Object.fromEntries(chains.map((_, depth) => [`${host}.test/${depth}`, `depth-${depth}`]));
   [client, colleague, stranger] = await Promise.all([
     makeCertificate({ subject: "/O=Shop/CN=bob", issuer }),
     makeCertificate({ subject: "/CN=eve", issuer }),
@@ -153,6 +201,19 @@ beforeAll(async () => {
         secret("map", { bob: `${hash}\n` }),
         secret("ca", { "ca.crt": issuer.cert }),
         secret("bounded-ca", { "ca.crt": boundedCa.cert }),
+        secret("bundle", { "ca.crt": chains[3].cert.replace(/^.*?END CERTIFICATE-----\n/s, "") }),
+        secret("expired-ca", { "ca.crt": expiredCa.cert }),
+        secret("old-ca", { "ca.crt": oldCa.cert }),
+        secret("pinned", { "ca.crt": pinned.cert }),
+        ...endpoints.flat(),
+        ...(await secureService("pinned", pinned)),
+        nginxIngress("to-usual", toEachDepth("to-usual"), verifying("ca")),
+        nginxIngress("to-deep", toEachDepth("to-deep"), {
+          ...verifying("ca"),
+          "proxy-ssl-verify-depth": "2",
+        }),
+        nginxIngress("to-pinned", { "to-pinned.test": "pinned" }, verifying("pinned")),
+        nginxIngress("shallow", { "deep.test/shallow": "web" }, { ...ca, "auth-tls-verify-depth": "1" }),
         configMap("for-auth", { "X-Tenant": "$namespace" }),
         ...hostsWith(guarded),
         ...hostsWith(Object.fromEntries(Object.entries(closed).map(([name, [keys]]) => [name, keys]))),
@@ -452,31 +513,37 @@ describe("client certificates", () => {
   it.each([
     ["stricter", "optional.test/required", "auth-tls-verify-client"],
     ["selective", "required.test/named", "auth-tls-match-cn"],
+    ["shallow", "deep.test/shallow", "auth-tls-verify-depth"],
     ["visitor", "split.test/required", "auth-tls-verify-client"],
   ])("closes the path of %s, which asks for more than its host does", async (name, address, cause) => {
     expect((await get(`https://${address}`, { clientCertificate: colleague })).status).toBe(503);
     expect(await proxy.warning(name, "RouteClosed")).toContain(cause);
   });
 
-  it.each(["usual-depth", "required"])(
-    "serves %s.test at the default depth, with a Warning",
-    async (name) => {
-      expect((await ask(name, client)).status).toBe(200);
-      expect(await proxy.warning(name, "UnsupportedKey")).toContain("a chain of any length");
-    },
-  );
+  it.each([
+    ["required", [200, 200, 400, 400]],
+    ["deep", [200, 200, 200, 400]],
+    ["bundled", [200, 200, 400, 400]],
+  ])("holds the chains of %s.test to its depth", async (host, wanted) => {
+    const answers = await Promise.all(chains.map((chain) => ask(host, chain)));
+    expect(answers.map(({ status }) => status)).toEqual(wanted);
+  });
 
-  it("holds a chain to a depth that the root's path length enforces", async () => {
-    const statuses: number[] = [];
-    let issuer = boundedCa;
-    let chain = "";
-    for (const depth of [1, 2, 3]) {
-      issuer = await makeCA({ subject: `/CN=Intermediate ${depth}`, issuer });
-      chain = issuer.cert + chain;
-      const leaf = await makeCertificate({ issuer });
-      statuses.push((await ask("bounded", { ...leaf, cert: leaf.cert + chain })).status);
-    }
-    expect(statuses).toEqual([200, 200, 400]);
+  it("holds a root of version 1 to the depth, and keeps a root's own stricter limit", async () => {
+    const statuses = async (host: string, root: KeyPair) => {
+      const answers = await Promise.all((await chainsUnder(root, 2)).map((chain) => ask(host, chain)));
+      return answers.map(({ status }) => status);
+    };
+    expect(await statuses("old-root", oldCa)).toEqual([200, 200, 400]);
+    expect(await statuses("bounded", boundedCa)).toEqual([200, 400, 400]);
+  });
+
+  it("lets in a client whose own certificate is a valid root of that host", async () => {
+    expect((await ask("pinning", pinned)).seen?.headers["ssl-client-verify"]).toBe("SUCCESS");
+    expect((await ask("old-root", oldCa)).status).toBe(200);
+    expect((await ask("expired-root", expiredCa)).status).toBe(400);
+    expect((await ask("required", pinned)).status).toBe(400);
+    expect((await ask("pinning", await makeCA({ subject: "/CN=inner.test" }))).status).toBe(400);
   });
 
   it("refuses the others", async () => {
@@ -491,5 +558,20 @@ describe("client certificates", () => {
       await ask("named", client),
     ];
     expect(answers.map(({ status }) => status)).toEqual([400, 400, 400, 400, 421, 403, 302, 200]);
+  });
+});
+
+describe("the chain of an endpoint", () => {
+  it.each([
+    ["to-usual", [200, 200, 503, 503]],
+    ["to-deep", [200, 200, 200, 503]],
+  ])("is held to the depth of %s.test", async (host, wanted) => {
+    const answers = await Promise.all(chains.map((_, depth) => get(`http://${host}.test/${depth}`)));
+    expect(answers.map(({ status }) => status)).toEqual(wanted);
+  });
+
+  it("may be a root alone, with a Warning that the depth does not hold", async () => {
+    expect((await get("http://to-pinned.test/")).from).toBe("pinned");
+    expect(await proxy.warning("to-pinned", "UnsupportedKey")).toContain("a chain of any length");
   });
 });

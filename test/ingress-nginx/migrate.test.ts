@@ -55,17 +55,19 @@ it("finds the chart's ConfigMap, whose snippet closes every route", async () => 
 });
 
 it.each([
-  [{}, ["closed", "different", "same"]],
-  [{ "ignore-verify-depth": "true" }, ["same", "same", "same"]],
-])("reports a depth of chains that the CA does not enforce, with the keys %j", async (keys, verdicts) => {
+  [{}, ["closed", "different", "same", "same"]],
+  [{ "ignore-verify-depth": "true" }, ["same", "same", "same", "same"]],
+])("reports a depth of chains that cannot be applied, with the keys %j", async (keys, verdicts) => {
+  const verifying = { "backend-protocol": "HTTPS", "proxy-ssl-verify": "on", "proxy-ssl-name": "inner.test" };
   const manifests = [
     configMap("settings", keys),
     secret("free", { "ca.crt": (await makeCA()).cert }),
-    secret("bounded", { "ca.crt": (await makeCA({ maxPathLength: 0 })).cert }),
+    secret("own", { "ca.crt": (await makeCA({ subject: "/CN=inner.test" })).cert }),
     ...hostsWith({
-      a: { "auth-tls-secret": "free", "auth-tls-verify-depth": "2" },
-      b: { "auth-tls-secret": "free" },
-      c: { "auth-tls-secret": "bounded" },
+      a: { ...verifying, "proxy-ssl-secret": "own", "proxy-ssl-verify-depth": "2" },
+      b: { ...verifying, "proxy-ssl-secret": "own" },
+      c: { ...verifying, "proxy-ssl-secret": "free", "proxy-ssl-verify-depth": "2" },
+      d: { "auth-tls-secret": "free", "auth-tls-verify-depth": "2" },
     }),
   ];
   const { stdout } = await migrate(manifests, "--configmap", "default/settings", "-o", "json");

@@ -1,4 +1,5 @@
 import { fingerprint, type TrustedCas } from "../model/material.js";
+import { limitedCas } from "./chain-depth.js";
 
 /** A file that the configuration names. All but `plain` ones can be given to a running HAProxy. */
 export interface ProxyFile {
@@ -17,7 +18,7 @@ export function authorityOptions(
   authority: TrustedCas,
   dataFolder: string,
 ): { words: string[]; files: ProxyFile[] } {
-  const files = [contentFile(dataFolder, "ca-file", authority.certificates)];
+  const files = [contentFile(dataFolder, "ca-file", limitedCas(authority).certificates)];
   if (authority.revocations) files.push(contentFile(dataFolder, "crl-file", authority.revocations));
   return { words: files.flatMap(({ type, path }) => [type, path]), files };
 }

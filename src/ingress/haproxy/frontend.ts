@@ -1,6 +1,7 @@
 import { INNER_PORT, type Listener } from "../model/listener.js";
 import { CHALLENGE_PATH } from "../model/routing.js";
 import { logLines } from "./access-log.js";
+import { clientIsRootRules } from "./chain-depth.js";
 import { addForwarding } from "./forwarding.js";
 import { ALLOW_QUIC, http3Lines } from "./http3.js";
 import { certificateList, innerSocket, type Layout } from "./layout.js";
@@ -61,7 +62,7 @@ function commonRules(listener: Listener, mode: "http" | "tcp", layout: Layout): 
   rules.add("settings", ...logLines(listener.log, mode, layout));
   const revoked = revokedClientRules(listener.port, layout);
   if (protocol === "https" || protocol === "tls")
-    rules.add("connection", ...RESUMPTION_RULES, ...revoked.session);
+    rules.add("connection", ...RESUMPTION_RULES, ...revoked.session, ...clientIsRootRules(layout));
   if (listener.isClosed) rules.add("connection", "tcp-request content reject");
   if (protocol === "https" && mode === "http") rules.add("trust", revoked.request);
   rules.add("earlySnippet", ...(snippets.early ?? []));

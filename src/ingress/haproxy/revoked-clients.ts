@@ -3,6 +3,7 @@ import { parseCrls } from "../../pki/crl.js";
 import { decode } from "../../pki/der.js";
 import { PkiError } from "../../pki/index.js";
 import { attributeTypes, readSubject } from "../../pki/subject.js";
+import { SELF_SIGNED_ERROR } from "./chain-depth.js";
 import type { ProxyFile } from "./files.js";
 import { clientHostsMap, type Layout, revokedMap } from "./layout.js";
 import type { RenderedSite } from "./site.js";
@@ -76,9 +77,10 @@ export function renderRevokedMaps(sites: readonly RenderedSite[], layout: Layout
 /** The rules that drop a revoked client: when its session starts, and on an HTTP port at each request. */
 export function revokedClientRules(port: number, layout: Layout): { session: string[]; request: string } {
   const hosts = `map_str(${clientHostsMap(layout)})`;
-  const isVerified = "{ ssl_c_used } { ssl_c_verify 0 }";
+  // A self-signed client may yet turn out to be one of the site's roots.
+  const mayPass = `{ ssl_c_used } { ssl_c_verify 0 ${SELF_SIGNED_ERROR} }`;
   const note = (name: string, value: string, more = ""): string =>
-    `tcp-request session set-var(sess.${name}) ${value} if ${isVerified}${more}`;
+    `tcp-request session set-var(sess.${name}) ${value} if ${mayPass}${more}`;
   // The last of these that matches wins, just as the more specific name wins in the certificate list.
   const sites = [`str(${port}/)`, `str(${port}/*.),concat(,sess.domain)`, `str(${port}/),concat(,sess.name)`];
   const isRevoked = `{ var(sess.site),${hosts},concat(/,sess.serial),concat(/,sess.issuer),map_str(${revokedMap(layout)}) -m found }`;

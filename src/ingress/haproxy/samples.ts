@@ -1,4 +1,5 @@
 import type { RequestField, Transform, Variable } from "../model/template.js";
+import { CLIENT_IS_ROOT } from "./chain-depth.js";
 import { argument } from "./text.js";
 
 /** A variable that is 1 for a request whose TLS a load balancer has ended. */
@@ -9,6 +10,9 @@ export const IS_HTTPS = `{ ssl_fc } || { var(${OFFLOADED}) -m found }`;
 
 const replacing = (pattern: string, replacement: string, flags = ""): string =>
   `regsub(${argument(pattern)},${replacement && argument(replacement)}${flags && `,${flags}`})`;
+
+/** OpenSSL's error for the client's certificate, or 0 if the client is one of its host's roots. */
+const CLIENT_ERROR = `ssl_c_verify,concat(,${CLIENT_IS_ROOT}),${replacing(".*root", "0")}`;
 
 const escapedLine = (text: string): string => `-----${text}%20CERTIFICATE-----%0A`;
 
@@ -41,7 +45,7 @@ const FIELDS: Record<RequestField, string> = {
   clientIssuer: "ssl_c_i_dn",
   clientSubjectRfc2253: "ssl_c_s_dn(,0,rfc2253)",
   clientIssuerRfc2253: "ssl_c_i_dn(,0,rfc2253)",
-  clientVerdict: `ssl_c_verify,bool,iif(${argument("FAILED:certificate verify failed")},SUCCESS)`,
+  clientVerdict: `${CLIENT_ERROR},bool,iif(${argument("FAILED:certificate verify failed")},SUCCESS)`,
   clientCertificate: "ssl_c_der",
 };
 

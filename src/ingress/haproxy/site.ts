@@ -12,6 +12,7 @@ import {
   type TlsHost,
 } from "../model/routing.js";
 import { type RenderedBackend, renderBackend } from "./backend.js";
+import { rootEntries } from "./chain-depth.js";
 import {
   backendConfigUnit,
   type ConfigUnit,
@@ -183,6 +184,8 @@ export function renderSite(site: Site, context: SiteContext): RenderedSite | und
   const endsTls = (protocol === "https" || protocol === "tls") && level !== "deep";
   const { lines, files } =
     endsTls && (site.tls || level === "any") ? renderTls(site, context) : { lines: [], files: [] };
+  const authority = endsTls ? site.tls?.clientAuthority?.authority : undefined;
+  for (const entry of authority ? rootEntries(key, authority) : []) entries.set(...entry);
   const defaultLine = level === "any" && lines.shift();
   if (defaultLine) needs.push({ type: "defaultLine", line: defaultLine });
 

@@ -12,6 +12,11 @@ export interface PemKeyPair {
 export interface TrustedCas {
   readonly certificates: string;
   readonly revocations?: string;
+  /**
+   * The most CAs between a peer and its root. With it, an endpoint may be refused if its own certificate is one
+   * of the roots. A client is not.
+   */
+  readonly maxIntermediates?: number;
 }
 
 export type TlsVersion = "TLSv1.0" | "TLSv1.1" | "TLSv1.2" | "TLSv1.3";

@@ -4,6 +4,7 @@ import { closedBackend, respondingBackend } from "./backend.js";
 import { nameOf, type SettledSite, settleClaims } from "./claims.js";
 import { withGuests } from "./guest-routes.js";
 import type { Listener } from "./listener.js";
+import type { TrustedCas } from "./material.js";
 import { type HostClaim, isSameTenant, type Ownership } from "./ownership.js";
 import { byAge, byPrecedence } from "./precedence.js";
 import {
@@ -89,6 +90,14 @@ function orderRoutes(all: readonly HttpRoute[], ownership: Ownership, conflicts:
   return routes;
 }
 
+function verifiesAsWanted(served: TrustedCas | undefined, wanted: TrustedCas): boolean {
+  return (
+    served?.certificates === wanted.certificates &&
+    served.revocations === wanted.revocations &&
+    (served.maxIntermediates ?? Infinity) <= (wanted.maxIntermediates ?? Infinity)
+  );
+}
+
 /**
  * Closes a route that checks client certificates, unless the host's handshake verifies them with the route's
  * own CAs.
@@ -96,8 +105,7 @@ function orderRoutes(all: readonly HttpRoute[], ownership: Ownership, conflicts:
 function closeIfMisled(route: HttpRoute, asked: readonly TlsHost[], served: TlsHost | undefined): HttpRoute {
   const judging = asked.filter((tls) => tls.clientAuthority && !tls.gateway === !route.gateway);
   const wanted = (judging.find((tls) => isSameTenant(tls, route)) ?? judging[0])?.clientAuthority;
-  if (!wanted || JSON.stringify(wanted.authority) === JSON.stringify(served?.clientAuthority?.authority))
-    return route;
+  if (!wanted || verifiesAsWanted(served?.clientAuthority?.authority, wanted.authority)) return route;
   const judges = route.backends.some(({ backend }) =>
     backend.policies.some(({ type }) => type === "clientCertificate"),
   );

@@ -1,8 +1,11 @@
-/** HAProxy cannot limit the length of a chain. The path length in a root's certificate can, since OpenSSL applies it. */
-import { isSelfSigned, parseCertificates } from "../../pki/index.js";
+/** The limits on the length of a chain. */
+import { type ParsedCertificate, parseCertificates } from "../../pki/index.js";
+import { anyCovers } from "../inputs/certificates.js";
 import type { KeyWithDefault } from "../keys/key.js";
+import type { Settings } from "../keys/settings.js";
 import { boolean, wholeNumber } from "../keys/values.js";
 import type { TrustedCas } from "../model/material.js";
+import { allowsLongerChains } from "../model/roots.js";
 import { annotation, type RouteContext } from "./annotation.js";
 import { refuse } from "./layers.js";
 
@@ -12,7 +15,7 @@ const DEFAULT_DEPTH = 1;
 export const ignoreVerifyDepth = annotation(
   "ignore-verify-depth",
   boolean,
-  "Certloom's own key. Accepts a chain of any length that leads to the CA, without a Warning.",
+  "Certloom's own key. Accepts a chain of any length that leads to the CA.",
   { scope: "global", default: "false" },
 );
 
@@ -22,46 +25,61 @@ export function verifyDepthAnnotation(name: string, scope: "host" | "path") {
     scope,
     default: String(DEFAULT_DEPTH),
     guards: true,
-    partial: true,
-    differs:
-      "Only the path length of the root can enforce it. If that allows more, the default depth gets a Warning and any other closes the route. `ignore-verify-depth` in the ConfigMap accepts both.",
-    // The migration report already shows the Warning or the refusal.
-    differsIf: () => false,
   });
 }
 
-const knownDepths = new WeakMap<TrustedCas, number>();
+/** The limit that a key sets, unless the ConfigMap lifts it. */
+export function depthLimit(key: KeyWithDefault<number>, settings: Settings): number | undefined {
+  return settings.get(ignoreVerifyDepth) ? undefined : settings.get(key) || DEFAULT_DEPTH;
+}
 
-/** The most intermediate CAs that any of these roots allows. */
-function depthAllowedBy(authority: TrustedCas): number {
-  const known = knownDepths.get(authority);
-  if (known !== undefined) return known;
-  const roots = parseCertificates(authority.certificates).filter(isSelfSigned);
-  const lengths = roots.map(({ maxPathLength }) => maxPathLength ?? Infinity);
-  const depth = lengths.length > 0 ? Math.max(...lengths) : Infinity;
-  knownDepths.set(authority, depth);
-  return depth;
+/** An authority with the limit that a key sets. */
+export function withDepth(
+  key: KeyWithDefault<number>,
+  authority: TrustedCas,
+  settings: Settings,
+): TrustedCas {
+  return { ...authority, maxIntermediates: depthLimit(key, settings) };
+}
+
+const knownCertificates = new WeakMap<TrustedCas, readonly ParsedCertificate[]>();
+
+function certificatesOf(authority: TrustedCas): readonly ParsedCertificate[] {
+  const certificates = knownCertificates.get(authority) ?? parseCertificates(authority.certificates);
+  knownCertificates.set(authority, certificates);
+  return certificates;
+}
+
+/** Whether a certificate is for this host name or, if none is given, for any. */
+function namesHost({ names, commonName }: ParsedCertificate, host: string | undefined): boolean {
+  const hosts = [...names.dnsNames, commonName].map((name) => name.toLowerCase());
+  if (host) return anyCovers(hosts, host.toLowerCase());
+  return names.dnsNames.length > 0 || /^[\w*.-]+$/.test(commonName);
 }
 
 /**
- * Refuses an explicit depth that the roots do not enforce. The default depth only gets a Warning, even if it
- * is written out: it applies to every Ingress that verifies certificates.
+ * Like `withDepth`, for endpoints that are verified under the name `host`. A root with that name may be their own
+ * certificate, which the limit would refuse. Then the default depth gets a Warning, and any other is refused.
  */
-export function checkVerifyDepth(
+export function withEndpointDepth(
   key: KeyWithDefault<number>,
   authority: TrustedCas,
+  host: string | undefined,
   { settings, view, location }: RouteContext,
-): void {
-  if (settings.get(ignoreVerifyDepth)) return;
-  const depth = settings.get(key) || DEFAULT_DEPTH;
-  if (depthAllowedBy(authority) <= depth) return;
+): TrustedCas {
+  const limited = withDepth(key, authority, settings);
+  const depth = limited.maxIntermediates;
+  const isObstacle = (root: ParsedCertificate): boolean =>
+    depth !== undefined && namesHost(root, host) && allowsLongerChains(root, depth);
+  if (!certificatesOf(authority).some(isObstacle)) return limited;
 
-  const cure = `give the root a path length of at most ${depth}, or set "${ignoreVerifyDepth.name}: true" in the ConfigMap`;
-  if (depth !== DEFAULT_DEPTH)
-    refuse(key, settings, `is ${depth}, and HAProxy cannot limit the length of a chain; ${cure}`);
+  const cause = "cannot be applied, since a root in ca.crt may be the endpoint's own certificate";
+  const cure = `give that root a path length of at most ${depth}, or set "${ignoreVerifyDepth.name}: true" in the ConfigMap`;
+  if (depth !== DEFAULT_DEPTH) refuse(key, settings, `is ${depth} and ${cause}; ${cure}`);
   view.warn(
     location.ingress,
     "UnsupportedKey",
-    `${key.name} is ${depth} by default, but a chain of any length that leads to the CA is accepted; ${cure}`,
+    `${key.name} ${cause}, so a chain of any length is accepted; ${cure}`,
   );
+  return authority;
 }

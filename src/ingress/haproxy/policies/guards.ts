@@ -11,6 +11,7 @@ import type {
   SameServerName,
   User,
 } from "../../model/policies.js";
+import { CLIENT_IS_ROOT } from "../chain-depth.js";
 import type { BackendRules } from "../rules.js";
 import { fetchOf } from "../samples.js";
 import { ENDPOINT_NAMES_SCRIPT } from "../scripts/endpoint-names.js";
@@ -129,7 +130,8 @@ export function addClientCertificate(
     }
   };
   if (ifMissing) refuse(496, ifMissing, "unless { ssl_c_used }");
-  if (ifInvalid) refuse(495, ifInvalid, "if { ssl_c_used } !{ ssl_c_verify 0 }");
+  const isInvalid = `{ ssl_c_used } !{ ssl_c_verify 0 } !{ var(${CLIENT_IS_ROOT}) -m found }`;
+  if (ifInvalid) refuse(495, ifInvalid, `if ${isInvalid}`);
   if (subjectPattern) {
     const matches = `{ ${fetchOf({ field: "clientSubjectRfc2253" })} -m reg ${quote(`(?:${subjectPattern})`)} }`;
     rules.refuse("clientCertificate", 403, `unless ${matches}`);

@@ -6,7 +6,7 @@ import { type AnnotationTopic, annotation, type RouteContext } from "../annotati
 import { namedBy, refuse } from "../layers.js";
 import { headersNamedBy } from "../snippets.js";
 import { cipherList, nameOfObject, onOrOff } from "../values.js";
-import { checkVerifyDepth, verifyDepthAnnotation } from "../verify-depth.js";
+import { verifyDepthAnnotation, withEndpointDepth } from "../verify-depth.js";
 import { nginxPassthrough } from "./tls.js";
 
 const guards = { guards: true };
@@ -91,14 +91,13 @@ function tlsOf(context: RouteContext): BackendTls {
     if (read && !read.value)
       refuse(keys.secret, settings, `names a Secret that cannot be used: ${read.problem}`);
   }
-  if (authority?.value) checkVerifyDepth(keys.depth, authority.value, context);
 
   const name = settings.get(keys.name);
   const fixed = name === "$host" ? undefined : name;
   // HAProxy can verify a name that differs by request only if it sends it.
   const sendsName = settings.get(keys.sendsName) || name === "$host";
   return {
-    authority: authority?.value,
+    authority: authority?.value && withEndpointDepth(keys.depth, authority.value, fixed, context),
     clientCertificate: pair?.value,
     verifyName: verifies ? fixed : undefined,
     serverName: sendsName ? (fixed ? { fixed } : "host") : undefined,

@@ -8,7 +8,7 @@ import { type AnnotationTopic, annotation, type RouteContext } from "../annotati
 import { namedBy, refuse, refuseIfOverruled } from "../layers.js";
 import { cipherList, nameOfObject } from "../values.js";
 import { ownTemplate } from "../variables.js";
-import { checkVerifyDepth, ignoreVerifyDepth, verifyDepthAnnotation } from "../verify-depth.js";
+import { depthLimit, ignoreVerifyDepth, verifyDepthAnnotation, withDepth } from "../verify-depth.js";
 
 const ofHost = { scope: "host", guards: true } as const;
 
@@ -78,7 +78,10 @@ export function handshakeOf(settings: Settings, view: View): Pick<TlsHost, "clie
 
   const { value: authority, problem } = usableAuthority(secret);
   if (!authority) refuse(clientCa, settings, `names a Secret that cannot be used: ${problem}`);
-  return { parameters, clientAuthority: { authority, verify: "optional" } };
+  return {
+    parameters,
+    clientAuthority: { authority: withDepth(keys.depth, authority, settings), verify: "optional" },
+  };
 }
 
 /**
@@ -88,8 +91,11 @@ export function handshakeOf(settings: Settings, view: View): Pick<TlsHost, "clie
 function refuseIfHostAsksLess({ settings, host }: RouteContext): void {
   const subject = settings.get(keys.subject);
   const requires = settings.origin(keys.verify) && settings.get(keys.verify) === "on";
+  const depthOf = (each: Settings): number => depthLimit(keys.depth, each) ?? Infinity;
   const decided = `holds for all of ${host.name || "any host"}, for which another Ingress decides otherwise`;
   if (subject && subject !== host.settings.get(keys.subject)) refuse(keys.subject, settings, decided);
+  if (settings.origin(keys.depth) && depthOf(settings) < depthOf(host.settings))
+    refuse(keys.depth, settings, decided);
   if (requires && host.settings.get(keys.verify) !== "on") refuse(keys.verify, settings, decided);
 }
 
@@ -124,14 +130,14 @@ export const tls: AnnotationTopic = {
 
   apply({ policies }, context) {
     const { settings } = context.host;
-    const { clientAuthority } = handshakeOf(settings, context.view);
+    // It refuses the route if the host's handshake cannot be set up.
+    handshakeOf(settings, context.view);
     refuseIfOverruled(clientCa, context);
     if (!settings.get(clientCa)) {
       for (const each of [settings, context.settings]) refuseIfAsksForCertificate(each);
       return;
     }
     refuseIfHostAsksLess(context);
-    if (clientAuthority) checkVerifyDepth(keys.depth, clientAuthority.authority, { ...context, settings });
 
     const verify = settings.get(keys.verify);
     const redirect = settings.get(keys.errorPage);
