@@ -160,6 +160,7 @@ beforeAll(async () => {
     to("php", "php", {
       "backend-protocol": "FCGI",
       "fastcgi-index": "index.php",
+      "limit-rate": "100",
       "fastcgi-params-configmap": "php",
     }),
     to("through", "tls", { "ssl-passthrough": "true", "enable-global-auth": "false" }),
@@ -322,10 +323,9 @@ it("reports on the Ingresses of a cluster that has no cert-manager", async () =>
   expect(news.map(({ object, verdict }: Manifest) => `${object} ${verdict}`)).toEqual([
     `default/${proxy.configMapName} different`,
     "default/mirrored different",
-    "default/misnamed different",
+    "default/php different",
     "default/scripted closed",
     "default/through-guarded closed",
-    "default/verified different",
   ]);
   expect(status).toBe(1);
   expect(await certloom(["migrate", "--ingresses", ...flags])).toMatchObject({ status, stdout });

@@ -7,6 +7,7 @@ import { keyOf } from "../../api/object.js";
 import { type Backend, pagedStatusesOf } from "../model/backend.js";
 import { INNER_PORT } from "../model/listener.js";
 import { fingerprint } from "../model/material.js";
+import type { Policy } from "../model/policies.js";
 import type { HttpRoute } from "../model/routing.js";
 import { innerSocket, type Layout, routeMap } from "./layout.js";
 import type { BackendRules } from "./rules.js";
@@ -39,6 +40,11 @@ export function needsRelay(backend: Backend): boolean {
   return wantsPages && !backend.fastCgi && !backend.proxyProtocol;
 }
 
+/** A session chooses an endpoint. A rate in the first hop would stall the second until it timed out. */
+function isForSecondHop({ type }: Policy): boolean {
+  return type === "sessionCookie" || type === "responseRate";
+}
+
 /** Divides a backend's settings and policies between the hops. */
 export function hopsOf(backend: Backend): Record<Hop, Backend> {
   const { name, variant, owner, service, mode, protocol, balancing, policies } = backend;
@@ -47,7 +53,7 @@ export function hopsOf(backend: Backend): Record<Hop, Backend> {
     ...{ name, variant, owner, service, mode, protocol },
     endpoints: [],
     timeouts: { response: NO_LIMIT, tunnel: NO_LIMIT },
-    policies: policies.filter(({ type }) => type !== "sessionCookie"),
+    policies: policies.filter((policy) => !isForSecondHop(policy)),
   };
   if (hashKey) first.policies.unshift({ type: "requestHeaders", set: [[HEADERS.hashKey, hashKey]] });
 
@@ -55,7 +61,7 @@ export function hopsOf(backend: Backend): Record<Hop, Backend> {
     ...backend,
     name: `${name}_endpoints`,
     balancing: hashKey ? { by: "hash", key: [{ field: "header", name: HEADERS.hashKey }] } : balancing,
-    policies: [{ type: "noAccessLog" }, ...policies.filter(({ type }) => type === "sessionCookie")],
+    policies: [{ type: "noAccessLog" }, ...policies.filter(isForSecondHop)],
   };
   return { first, second };
 }

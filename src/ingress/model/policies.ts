@@ -258,6 +258,14 @@ export interface BodyLimit {
   readonly counts?: boolean | "apart";
 }
 
+/** Slows each response's body. The first second's worth is sent at once. */
+export interface ResponseRate {
+  readonly type: "responseRate";
+  readonly bytesPerSecond: number;
+  /** How many bytes are sent before the limit counts. */
+  readonly freeBytes: number;
+}
+
 /** Compresses answers of these types for clients that take gzip. */
 export interface Compression {
   readonly type: "compression";
@@ -353,6 +361,7 @@ export type Policy =
   | EndpointNames
   | RateLimit
   | BodyLimit
+  | ResponseRate
   | Compression
   | ServerHeader
   | Cors

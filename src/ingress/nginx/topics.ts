@@ -7,6 +7,7 @@ import { nginxCrossNamespace, OLD_NAMES } from "./layers.js";
 import { proxyKeys } from "./proxy-keys.js";
 import { nginxAccess } from "./topics/access.js";
 import { nginxBalancing } from "./topics/balancing.js";
+import { bandwidth } from "./topics/bandwidth.js";
 import { nginxCors } from "./topics/cors.js";
 import { errors } from "./topics/errors.js";
 import { GLOBAL_AUTH_KEYS, nginxExternalAuth } from "./topics/external-auth.js";
@@ -33,6 +34,7 @@ export const nginxTopics: readonly AnnotationTopic[] = [
   nginxBalancing,
   protocols,
   limits,
+  bandwidth,
   nginxTimeouts,
   nginxResponses,
   errors,

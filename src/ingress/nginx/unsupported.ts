@@ -58,12 +58,6 @@ export const UNSUPPORTED_ANNOTATIONS: readonly Unsupported[] = [
   },
   {
     outcome: "refused",
-    reason: "HAProxy 2.6 cannot limit bandwidth.",
-    names: ["limit-rate", "limit-rate-after"],
-    harmless: OFF,
-  },
-  {
-    outcome: "refused",
     reason: "HAProxy cannot send a copy of a request.",
     names: ["mirror-target", "mirror-host", "mirror-request-body"],
   },

@@ -20,7 +20,7 @@ import {
   addRequestId,
   addResponseHeaders,
 } from "./headers.js";
-import { addBodyLimit, addRateLimit } from "./limits.js";
+import { addBodyLimit, addRateLimit, addResponseRate } from "./limits.js";
 import { errorFileLines } from "./pages.js";
 import { addHttpsRedirect, addRedirect, addRewrite } from "./redirects.js";
 import { addSessionCookie } from "./sessions.js";
@@ -47,6 +47,7 @@ const renderers: { [Type in Policy["type"]]: Renderer<Extract<Policy, { type: Ty
   endpointNames: addEndpointNames,
   rateLimit: addRateLimit,
   bodyLimit: addBodyLimit,
+  responseRate: addResponseRate,
   cors: addCors,
   errorService: addErrorService,
   compression({ mediaTypes }, rules) {

@@ -1,6 +1,7 @@
-import type { BodyLimit, RateLimit } from "../../model/policies.js";
+import type { BodyLimit, RateLimit, ResponseRate } from "../../model/policies.js";
 import type { BackendRules } from "../rules.js";
 import { BODY_LIMIT_SCRIPT } from "../scripts/body-limit.js";
+import { RESPONSE_RATE_SCRIPT } from "../scripts/response-rate.js";
 import { addBuckets } from "./buckets.js";
 
 export function addRateLimit(limit: RateLimit, rules: BackendRules): void {
@@ -41,5 +42,17 @@ export function addBodyLimit({ bytes, counts }: BodyLimit, rules: BackendRules):
     "bodyLimit",
     `http-request set-var(txn.body_limit) int(${bytes}) if ${isUnannounced}`,
     "http-after-response set-status 413 if { var(txn.body_too_long) -m found }",
+  );
+}
+
+export function addResponseRate({ bytesPerSecond, freeBytes }: ResponseRate, rules: BackendRules): void {
+  rules.script(RESPONSE_RATE_SCRIPT);
+  // Compression comes first, so that the bytes are counted as the client gets them.
+  rules.addOnce("settings", "filter compression");
+  rules.add("settings", "filter lua.response_rate");
+  rules.add(
+    "prepare",
+    `http-request set-var(txn.bytes_per_second) int(${bytesPerSecond})`,
+    `http-request set-var(txn.free_bytes) int(${freeBytes})`,
   );
 }
