@@ -1,8 +1,9 @@
+import { spawnSync } from "node:child_process";
 import { createServer } from "node:http";
 import { beforeAll, describe, expect, it } from "vitest";
 import { type RequestOptions, type ServedFolder, serveFolder, service } from "../harness/haproxy.js";
-import { listen } from "../harness/index.js";
-import { hostsWith } from "./objects.js";
+import { listen, tempFile } from "../harness/index.js";
+import { hostsWith, nginxIngress, startObedient } from "./objects.js";
 
 let proxy: ServedFolder;
 
@@ -27,10 +28,17 @@ async function timed(address: string, options?: RequestOptions) {
 }
 
 beforeAll(async () => {
+  const refusing = createServer((_, response) => response.writeHead(429).end());
+  const patient = await startObedient("patient");
+  const hasty = { "proxy-read-timeout": "1", "proxy-next-upstream": "off" };
   proxy = await serveFolder(
     {
       "all.yaml": [
         ...service("web", await startFileServer()),
+        ...service("patient", patient),
+        ...service("busy", [{ host: "127.0.0.1", port: await listen(refusing) }, patient]),
+        nginxIngress("upload", { "upload.test": "patient" }, { ...hasty, "proxy-send-timeout": "30" }),
+        nginxIngress("busy", { "busy.test": "busy" }, { "proxy-next-upstream": "error http_429" }),
         ...hostsWith({
           slowed,
           relayed: { ...slowed, "default-backend": "web", "custom-http-errors": "504" },
@@ -62,4 +70,25 @@ describe.concurrent("limit-rate", () => {
     expect((await timed("http://unbuffered.test/250")).seconds).toBeLessThan(10);
     expect(await proxy.warning("unbuffered", "MisplacedKey")).toContain("proxy-buffering");
   });
+});
+
+it("gives a longer proxy-send-timeout only to requests that have something to send", async () => {
+  const headers = { "x-wait": "2000" };
+  const answers = await Promise.all([
+    proxy.get("http://upload.test/", { headers }),
+    proxy.get("http://upload.test/", { headers, method: "POST", body: "text" }),
+  ]);
+  expect(answers.map(({ status }) => status)).toEqual([504, 200]);
+});
+
+it("tries the next endpoint after a 429, or says that this HAProxy cannot", async () => {
+  const canRetry = !spawnSync("haproxy", [
+    "-c",
+    "-f",
+    tempFile("backend a\n retry-on 429\n"),
+  ]).stderr.includes("'429'");
+  const statuses = new Set<number>();
+  for (let turn = 0; turn < 4; turn++) statuses.add((await proxy.get("http://busy.test/")).status);
+  expect([...statuses].sort()).toEqual(canRetry ? [200] : [200, 429]);
+  if (!canRetry) expect(await proxy.warning("busy", "RefusedByProxy")).toContain("after the status 429");
 });

@@ -24,6 +24,10 @@ const RETRY_CAUSES: Record<Retries["on"][number], string> = {
   timeout: "response-timeout",
 };
 
+/** A request of HTTP/2 may have a body without announcing it. */
+const MAY_HAVE_BODY =
+  "{ req.body_size gt 0 } || { req.fhdr(transfer-encoding) -m found } || !METH_GET !{ req.fhdr(content-length) -m found }";
+
 /** The lines for timeouts, in a backend or in `defaults`. */
 export function timeoutLines(timeouts: ProxySettings["timeouts"]): string[] {
   return Object.entries(TIMEOUTS).flatMap(([field, name]) => {
@@ -83,8 +87,10 @@ function addRetries({ attempts, on, statuses = [], nonIdempotent }: Retries, rul
 
 /** Adds the lines for all of a backend but its policies and its servers. */
 export function addSettings(backend: Backend, rules: BackendRules): void {
-  const { mode, timeouts, balancing, affinity, retries, healthCheck } = backend;
+  const { mode, timeouts, balancing, affinity, retries, healthCheck, uploadTimeout } = backend;
   rules.add("settings", `mode ${mode}`, ...timeoutLines(timeouts));
+  if (uploadTimeout)
+    rules.add("prepare", `http-request set-timeout server ${uploadTimeout} if ${MAY_HAVE_BODY}`);
   if (balancing) addBalancing(balancing, rules);
   if (healthCheck?.path) rules.add("settings", `option httpchk GET ${quote(healthCheck.path)}`);
   if (affinity) rules.add("settings", ...affinityLines(affinity));

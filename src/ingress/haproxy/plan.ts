@@ -6,6 +6,7 @@ import { type Configuration, renderConfiguration } from "./configuration.js";
 import { type Framed, Framing, type FramingOptions } from "./framing.js";
 import { Screening } from "./screening.js";
 import { type RenderedSite, renderSite } from "./site.js";
+import { withUsableRetries } from "./usable-retries.js";
 
 /** What planning needs to know of the HAProxy that runs. */
 export interface Running {
@@ -98,21 +99,24 @@ export class ProxyPlan {
     for (const port of framed.frame.listeners.keys()) this.#staleSites.add(siteKey({ port, host: ANY_HOST }));
     this.#framed = framed;
 
-    const expected = this.#model.expected.map((backend) => renderBackend(backend, this.#options.layout));
-    const accepted = (): Shape[] =>
-      expected
-        .filter((backend) => this.#screening.accepts(backendConfigUnit(backend)))
+    const accepts = (unit: ConfigUnit): boolean => this.#screening.accepts(unit);
+    do {
+      this.#expected = this.#model.expected
+        .map((backend) => renderBackend(withUsableRetries(backend, accepts), this.#options.layout))
+        .filter((backend) => accepts(backendConfigUnit(backend)))
         .map(({ shape }) => shape);
-    accepted();
-    await this.#screening.run();
-    this.#expected = accepted();
+    } while (await this.#screening.run());
     this.#frameIsStale = false;
   }
 
   async #renderScreened(keys: readonly string[]): Promise<boolean> {
     for (const key of keys) this.#renderSite(key);
-    const someRefused = await this.#screening.run();
-    if (someRefused) for (const key of keys) this.#renderSite(key);
+    let someRefused = false;
+    // What takes the place of a refused unit is checked in turn.
+    while (await this.#screening.run()) {
+      someRefused = true;
+      for (const key of keys) this.#renderSite(key);
+    }
     return someRefused;
   }
 

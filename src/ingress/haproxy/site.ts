@@ -26,6 +26,7 @@ import { hopsOf, needsRelay, relayEntries, relayPointer } from "./relay.js";
 import { addRouteEntries, addSplitEntries, type Chains, NO_ROUTE, testOf } from "./route-map.js";
 import { tlsParameterWords } from "./server-options.js";
 import { type BackendUse, useOf } from "./traffic-names.js";
+import { withUsableRetries } from "./usable-retries.js";
 
 /** The kinds of host pattern, in the order in which a request tries them. */
 export type Level = "exact" | "wildcard" | "deep" | "any";
@@ -135,7 +136,8 @@ export function renderSite(site: Site, context: SiteContext): RenderedSite | und
     return pointer;
   }
 
-  function routeValue(backend: Backend, route: StreamRoute | HttpRoute): string {
+  function routeValue(wanted: Backend, route: StreamRoute | HttpRoute): string {
+    const backend = withUsableRetries(wanted, context.accepts);
     const id = backendValue(backend, route);
     const copy = countingCopyOf(backend);
     if (!copy) return id;

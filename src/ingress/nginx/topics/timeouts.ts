@@ -29,14 +29,20 @@ const keys = {
   send: annotation("proxy-send-timeout", seconds, "How long an endpoint may take no data.", {
     scope: "backend",
     partial: true,
-    differs: "One timeout serves both directions: the longer of this and `proxy-read-timeout`.",
+    differs:
+      "A request with a body, and a WebSocket, have one timeout for both directions: the longer of this and `proxy-read-timeout`.",
     differsIf: (values) => values.get("proxy-send-timeout") !== (values.get("proxy-read-timeout") ?? "60"),
   }),
   causes: annotation(
     "proxy-next-upstream",
     listOf(oneOf(...CAUSES), /\s/),
-    "The failures after which a request is sent to another endpoint. `http_429` gets a Warning and has no effect.",
-    byDefault("error timeout"),
+    "The failures after which a request is sent to another endpoint.",
+    {
+      ...byDefault("error timeout"),
+      differs:
+        "`http_429` works with HAProxy 3.0.11 and later, as in the image. With 2.6, it gets a Warning and has no effect.",
+      differsIf: (values) => Boolean(values.get("proxy-next-upstream")?.includes("http_429")),
+    },
   ),
   tries: annotation(
     "proxy-next-upstream-tries",
@@ -47,7 +53,8 @@ const keys = {
   within: annotation("proxy-next-upstream-timeout", seconds, "No try begins after this time.", {
     ...byDefault("0"),
     partial: true,
-    differs: "It only limits how many tries may follow a timeout.",
+    differs:
+      "HAProxy counts tries, not time. Timeouts are tried again only as often as fits in this time, but a try after any other failure may begin later.",
     differsIf: (values) => values.get("proxy-next-upstream-timeout") !== "0",
   }),
   anyMethod: annotation("retry-non-idempotent", boolean, "Sends POST and PATCH again too.", {
@@ -55,15 +62,9 @@ const keys = {
   }),
 };
 
-function retriesOf({ settings, view }: RouteContext, silence: number): Retries {
+function retriesOf({ settings }: RouteContext, silence: number): Retries {
   const causes = settings.get(keys.causes);
   const has = (cause: string): boolean => causes.includes(cause) && !causes.includes("off");
-  if (has("http_429"))
-    view.warn(
-      settings.origin(keys.causes)?.object,
-      "UnsupportedKey",
-      "proxy-next-upstream cannot retry after a 429",
-    );
 
   const within = settings.get(keys.within) || Infinity;
   const retriesTimeouts = has("timeout") && silence < within;
@@ -75,7 +76,7 @@ function retriesOf({ settings, view }: RouteContext, silence: number): Retries {
       ...(has("error") || has("invalid_header") ? ["brokenResponse" as const] : []),
       ...(retriesTimeouts ? ["timeout" as const] : []),
     ],
-    statuses: STATUSES.filter((status) => status !== 429 && has(`http_${status}`)),
+    statuses: STATUSES.filter((status) => has(`http_${status}`)),
     nonIdempotent: has("non_idempotent") || settings.get(keys.anyMethod),
   };
 }
@@ -87,11 +88,13 @@ export const nginxTimeouts: AnnotationTopic = {
   apply(backend, context) {
     const { settings } = context;
     // To HAProxy, 0 is no limit at all.
-    const silence = Math.max(1, settings.get(keys.read), settings.get(keys.send) ?? 0);
+    const silence = Math.max(1, settings.get(keys.read));
+    const longest = Math.max(silence, settings.get(keys.send) ?? 0);
+    if (longest > silence) backend.uploadTimeout = longest;
     Object.assign(backend.timeouts, {
       connect: settings.get(keys.connect) || 1,
       response: silence,
-      tunnel: silence,
+      tunnel: longest,
     });
     backend.retries = retriesOf(context, silence);
   },
