@@ -154,6 +154,7 @@ export class Framing {
         layout,
         defaultCertificate: generatedCertificate,
         generatedCertificate,
+        canRelay: false,
         accepts: () => true,
         loaded: () => undefined,
       };
