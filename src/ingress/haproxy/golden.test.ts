@@ -78,6 +78,15 @@ describe("a backend", () => {
     ["policies", { policies }],
     ["any-of", { policies: [{ type: "anyOf", guards: [external, password, access] }] }],
     [
+      "digest-and-rate",
+      {
+        policies: [
+          { type: "digestAuth", realm: "100%", users: [{ name: "bob", hash: "0" }], scope: "shop/users" },
+          { type: "responseRate", bytesPerSecond: 1024, freeBytes: 2048 },
+        ],
+      },
+    ],
+    [
       "tcp",
       {
         mode: "tcp",
