@@ -5,6 +5,7 @@ import type { Cache } from "../../runtime/cache.js";
 import type { Outcome } from "../../runtime/controller.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import type { Watch } from "../../runtime/watch.js";
+import { pagesOf } from "../../store/pages.js";
 import { later, MINUTE, SECOND } from "../../time/clock.js";
 import { isKept, pruneHistory } from "./prune.js";
 import { scanBatches } from "./read.js";
@@ -74,7 +75,7 @@ export function addHistoryController(
 
     await recorder.flush();
     // Pages may be of different moments. An entry that a merge hides from them is only stored once more.
-    for await (const batches of store.pages?.(HistoryBatch, {}) ?? [await store.list(HistoryBatch)]) {
+    for await (const batches of pagesOf(store, HistoryBatch)) {
       await scanBatches(batches, (entries) => {
         for (const { request } of entries) missing.delete(request.uid);
       });

@@ -4,6 +4,7 @@ import type { KubeObject, ObjectRef } from "../../api/object.js";
 import type { Cache } from "../../runtime/cache.js";
 import type { Caches } from "../../runtime/caches.js";
 import type { Reader } from "../../runtime/reader.js";
+import { pagesOf } from "../../store/pages.js";
 import type { Selection, Store } from "../../store/store.js";
 import { failedWith } from "../../store/store-error.js";
 import { type CertificateContents, certificateContentsOf } from "./contents.js";
@@ -55,7 +56,7 @@ export class CachedSource implements ObjectSource {
     const unknownUids = new Set(unknown.map(({ metadata }) => metadata.uid));
     const found = new Set<string | undefined>();
     for (const selection of tlsSelections(unknown, scope)) {
-      for await (const page of store.pages?.(Secret, selection) ?? [await store.list(Secret, selection)]) {
+      for await (const page of pagesOf(store, Secret, selection)) {
         for (const { metadata } of page) if (unknownUids.has(metadata.uid)) found.add(metadata.uid);
       }
     }
