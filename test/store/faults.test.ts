@@ -28,7 +28,7 @@ describe("a control plane in trouble", () => {
   it("has a long list begun again when etcd's history is compacted between its pages", async () => {
     const { store, proxy, namespace } = await throughProxy(cluster);
     const create = (name) => cluster.store.create(ConfigMap, { metadata: { namespace, name } });
-    await Promise.all(Array.from({ length: 260 }, (_, index) => create(`map-${index}`)));
+    await Promise.all(Array.from({ length: 510 }, (_, index) => create(`map-${index}`)));
     const compactBeforeNextPage = (name) =>
       proxy.inject(
         ({ path }) => path.includes("continue="),
@@ -36,12 +36,12 @@ describe("a control plane in trouble", () => {
       );
 
     compactBeforeNextPage("during-list");
-    expect(await store.list(ConfigMap, { namespace })).toHaveLength(261);
+    expect(await store.list(ConfigMap, { namespace })).toHaveLength(511);
 
     compactBeforeNextPage("during-watch");
     const watch = watching(store, ConfigMap, { namespace });
     await watch.sees("synced");
-    expect(watch.story.slice(watch.story.lastIndexOf("listing") + 1, -1)).toHaveLength(262);
+    expect(watch.story.slice(watch.story.lastIndexOf("listing") + 1, -1)).toHaveLength(512);
   });
 
   it("lets a slow reader of pages go on after a compaction, and meet each object once", async () => {

@@ -26,10 +26,8 @@ interface Page {
   metadata: { resourceVersion: string; continue?: string };
 }
 
-/** We read a page one object at a time, so this bounds the API server's memory and not ours. */
-const PAGE_SIZE = 250;
-/** A page that is held whole. Of Secrets with a key and a chain, it takes a few megabytes. */
-const HELD_PAGE_SIZE = 500;
+/** As in client-go. It bounds the API server's memory. Of Secrets with a key and a chain, a page takes a few megabytes. */
+const PAGE_SIZE = 500;
 
 /** Gives `take` every object, as of one moment. Resolves to that moment's `resourceVersion`. */
 export async function listAll<T extends KubeObject>(
@@ -52,7 +50,7 @@ export async function listAll<T extends KubeObject>(
  */
 export async function* listPages<T extends KubeObject>(collection: Collection<T>): AsyncIterable<T[]> {
   const query = selectorQuery(collection.selection);
-  query.set("limit", String(HELD_PAGE_SIZE));
+  query.set("limit", String(PAGE_SIZE));
 
   for (;;) {
     const objects: T[] = [];
