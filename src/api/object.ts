@@ -52,7 +52,8 @@ export interface KubeObject {
 
 /** `namespace/name`, or the bare name of a cluster-scoped object. */
 export function keyOf({ namespace, name }: ObjectRef): string {
-  return namespace ? `${namespace}/${name}` : name;
+  // `join` makes one string. A template would leave two in V8's heap for every key that is kept.
+  return namespace ? [namespace, name].join("/") : name;
 }
 
 /** The reverse of `keyOf`. */

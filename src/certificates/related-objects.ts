@@ -1,6 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
 import { annotations } from "../api/cert-manager/annotations.js";
-import { builtInIssuerOf, Certificate, secretOf } from "../api/cert-manager/certificate.js";
+import {
+  builtInIssuerOf,
+  byOwningCertificate,
+  bySecret,
+  Certificate,
+  owningCertificate,
+  secretOf,
+} from "../api/cert-manager/certificate.js";
 import { CertificateRequest } from "../api/cert-manager/certificate-request.js";
 import { keyDeviceOf } from "../api/certloom/key-device.js";
 import { signingAnnotations, signingSecretUser } from "../api/certloom/signing-secret.js";
@@ -49,7 +56,7 @@ export class RelatedObjects {
     this.identity = new Identity(runtime.store);
     this.#onlyNamespace = runtime.namespace;
 
-    this.#bySecret = this.certificates.index((certificate) => [keyOf(secretOf(certificate))]);
+    this.#bySecret = this.certificates.index(bySecret);
     this.#byPassword = this.certificates.index(({ metadata: { namespace }, spec }) =>
       passwordSecretNames(spec?.keystores).map((name) => keyOf({ namespace, name })),
     );
@@ -60,7 +67,7 @@ export class RelatedObjects {
       const issuer = builtInIssuerOf(certificate);
       return issuer ? [keyOf(issuer)] : [];
     });
-    this.#requestsByOwner = this.requests.index((request) => owningCertificate(request).map(keyOf));
+    this.#requestsByOwner = this.requests.index(byOwningCertificate);
   }
 
   refusalFactsOf(certificate: Certificate): RefusalFacts {
@@ -175,11 +182,6 @@ export class RelatedObjects {
       !isTrue(certificate, "Ready") || conditionOf(certificate, "Issuing") !== undefined;
     return refsOf(this.#byIssuer(keyOf(issuer.metadata)).filter(isWaiting));
   }
-}
-
-function owningCertificate(object: KubeObject): ObjectRef[] {
-  const owner = controllerOf(object);
-  return owner?.kind === Certificate.kind ? [{ namespace: object.metadata.namespace, name: owner.name }] : [];
 }
 
 function refsOf(certificates: readonly Certificate[]): ObjectRef[] {

@@ -110,6 +110,16 @@ describe("a cache", () => {
     expect([byTeam("a").length, passedOver]).toEqual([1, ["odd"]]);
   });
 
+  it("finds the latest version of an object whose index key stays, also while listeners hear of it", () => {
+    const cache = cacheOf([secret(1), secret(2, { name: "api" })]);
+    const heard = [];
+    cache.subscribe(() => heard.push(inNamespace("shop").map(({ metadata }) => metadata.resourceVersion)));
+    const inNamespace = cache.index(({ metadata }) => [metadata.namespace]);
+    cache.receive({ type: "changed", object: secret(6) });
+    cache.receive({ type: "deleted", object: secret(7) });
+    expect(heard).toEqual([["6", "2"], ["2"]]);
+  });
+
   it("refiles an object when its index key changes", () => {
     const cache = cacheOf([secret(1, { labels: { team: "a" } })]);
     const byTeam = cache.index((object) => [object.metadata.labels.team]);

@@ -2,6 +2,8 @@ import type { Kind } from "../api/kind.js";
 import { type KubeObject, keyOf, type ObjectRef } from "../api/object.js";
 import { isSelected } from "../store/selection.js";
 import type { Selection, WatchEvent } from "../store/store.js";
+import { CacheIndex } from "./cache-index.js";
+import { packPem } from "./packed-pem.js";
 import { SharedValues } from "./shared-values.js";
 
 /** Hears of a change. `before` is missing for a new object, `after` for a deleted one. */
@@ -15,6 +17,8 @@ export type CacheState = "idle" | "loading" | "unserved" | "synced";
 
 /** What a cache needs of its owner. */
 export interface CacheHost {
+  /** Whether the store keeps no objects in this process. If it does, packing ours would only add to them. */
+  readonly isOnlyCopy?: boolean;
   startWatch(): void;
   /** Hears that an object was passed over because a function could not cope with it. */
   passedOver(object: KubeObject, error: unknown): void;
@@ -35,6 +39,7 @@ export class Cache<T extends KubeObject> {
   readonly #host: CacheHost;
   readonly #objects = new Map<string, T>();
   readonly #values = new SharedValues();
+  readonly #indexes = new Map<unknown, CacheIndex<T>>();
   readonly #listeners = new Set<CacheListener<T>>();
   /** The uids of objects that we deleted and the watch still knows. */
   readonly #deleted = new Set<string | undefined>();
@@ -99,31 +104,13 @@ export class Cache<T extends KubeObject> {
     };
   }
 
-  /** Files each object under the keys that `fileUnder` gives for it. Make indexes before the runtime runs. */
+  /**
+   * Files each object under the keys that `fileUnder` gives for it. Make indexes before the runtime runs.
+   * Those who pass the same function share one index.
+   */
   index(fileUnder: (object: T) => readonly string[]): Index<T> {
-    const keysOf = this.tolerant(fileUnder);
-    // Most keys have one object. It is stored directly, since a set for each key would take much more memory.
-    const filed = new Map<string, T | Set<T>>();
-    const refile: CacheListener<T> = (before, after) => {
-      for (const key of before ? keysOf(before) : []) {
-        const members = filed.get(key);
-        if (before && members instanceof Set) members.delete(before);
-        if (members instanceof Set ? members.size === 0 : members === before) filed.delete(key);
-      }
-      if (!after) return;
-      for (const key of keysOf(after)) {
-        const members = filed.get(key);
-        if (members instanceof Set) members.add(after);
-        else if (!members) filed.set(this.#values.share(key), after);
-        else if (members !== after) filed.set(key, new Set([members, after]));
-      }
-    };
-    for (const object of this.#objects.values()) refile(undefined, object);
-    this.subscribe(refile);
-    return (key) => {
-      const members = filed.get(key);
-      return members instanceof Set ? [...members] : members ? [members] : [];
-    };
+    const index = this.#indexes.get(fileUnder) ?? this.#addIndex(fileUnder);
+    return (term) => index.keysUnder(term).flatMap((key) => this.#objects.get(key) ?? []);
   }
 
   /** Takes in a report of the watch. */
@@ -174,6 +161,13 @@ export class Cache<T extends KubeObject> {
     this.#set(keyOf(current.metadata), undefined);
   }
 
+  #addIndex(fileUnder: (object: T) => readonly string[]): CacheIndex<T> {
+    const index = new CacheIndex(this.tolerant(fileUnder));
+    for (const [key, object] of this.#objects) index.refile(key, undefined, object);
+    this.#indexes.set(fileUnder, index);
+    return index;
+  }
+
   /** A fresh list replaces the cache even if it is older, as it is after etcd was restored from a backup. */
   #takeListed(object: T): void {
     const key = keyOf(object.metadata);
@@ -211,8 +205,11 @@ export class Cache<T extends KubeObject> {
     const before = this.#objects.get(key);
     const after = object && this.#slim(object);
     if (after) this.#values.shareIn(after);
-    if (after) this.#objects.set(this.#values.share(key), after);
+    if (after && this.#host.isOnlyCopy) packPem(after);
+    const sharedKey = this.#values.share(key);
+    if (after) this.#objects.set(sharedKey, after);
     else this.#objects.delete(key);
+    for (const index of this.#indexes.values()) index.refile(sharedKey, before, after);
 
     for (const listener of this.#listeners) {
       try {

@@ -28,6 +28,7 @@ export class Caches {
     const cache: Cache<KubeObject> =
       ofKind.get(identity) ??
       new Cache<KubeObject>(kind, selection, {
+        isOnlyCopy: this.#store.pages !== undefined,
         startWatch: () => this.#watch(cache),
         passedOver: ({ metadata }, err) =>
           this.#log.error(

@@ -7,12 +7,15 @@ const MIB = 2 ** 20;
 const LARGEST_YOUNG = 16 * MIB;
 /** An old generation of this size is worth compacting: left alone, a burst leaves it half empty. */
 const LARGE_OLD = 64 * MIB;
+/** From here on the caches are most of the process, so the garbage that may gather beside them is halved. */
+const HUGE_OLD = 192 * MIB;
 
 /** V8 reads these at each collection, so they hold however the program was started. */
 const SETTINGS = {
-  steady: "--semi-space-growth-factor=1 --no-optimize-for-size",
-  widening: "--semi-space-growth-factor=2 --no-optimize-for-size",
-  compacting: "--semi-space-growth-factor=1 --optimize-for-size",
+  steady: "--heap-growing-percent=20 --semi-space-growth-factor=1 --no-optimize-for-size",
+  widening: "--heap-growing-percent=20 --semi-space-growth-factor=2 --no-optimize-for-size",
+  compacting: "--heap-growing-percent=20 --semi-space-growth-factor=1 --optimize-for-size",
+  tight: "--heap-growing-percent=10 --semi-space-growth-factor=1 --optimize-for-size",
 };
 
 /**
@@ -21,7 +24,7 @@ const SETTINGS = {
  * Call it before the operator's modules load, since loading them grows the young generation.
  */
 export function keepHeapSmall(): void {
-  setFlagsFromString(`--heap-growing-percent=20 ${SETTINGS.steady}`);
+  setFlagsFromString(SETTINGS.steady);
 }
 
 /** Until `signal` aborts, trades memory for speed in a burst while the heap is small, and the reverse once it is large. */
@@ -40,6 +43,7 @@ export async function tuneHeap(isBurst: () => boolean, signal: AbortSignal): Pro
 function settingsFor(isBurst: boolean): string {
   const spaces = getHeapSpaceStatistics();
   const sizeOf = (name: string): number => spaces.find((each) => each.space_name === name)?.space_size ?? 0;
+  if (sizeOf("old_space") > HUGE_OLD) return SETTINGS.tight;
   if (sizeOf("old_space") > LARGE_OLD) return SETTINGS.compacting;
   return isBurst && sizeOf("new_space") < LARGEST_YOUNG ? SETTINGS.widening : SETTINGS.steady;
 }

@@ -82,13 +82,14 @@ export class WorkQueue {
   schedule(key: string, time: Date | undefined): void {
     this.#timers.get(key)?.();
     this.#timers.delete(key);
-    this.#distant.delete(key);
-    if (!time || this.#stopped) return;
-    if (time > later(this.#clock.now(), DISTANT)) {
+    if (time && !this.#stopped && time > later(this.#clock.now(), DISTANT)) {
+      // Replaced in place: a map in which keys are deleted and added again grows to twice its size.
       this.#distant.set(key, time.getTime());
       this.#reviewBefore(time.getTime());
       return;
     }
+    this.#distant.delete(key);
+    if (!time || this.#stopped) return;
     const cancel = this.#clock.at(time, () => {
       this.#timers.delete(key);
       this.add(key);

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { defineKind, type Resource } from "../define-kind.js";
-import type { ObjectRef } from "../object.js";
+import { controllerOf, type KubeObject, keyOf, type ObjectRef } from "../object.js";
 import { ageColumn, conditionColumn, statusColumn } from "../schema/crd.js";
 import { conditions, flag, text, timeField } from "../schema/fields.js";
 import { withRules } from "../schema/rule.js";
@@ -99,6 +99,22 @@ export const Certificate = defineKind({
 /** Where a Certificate's Secret is. Somebody else's CRD may let in a Certificate without a spec. */
 export function secretOf({ metadata, spec }: Certificate): ObjectRef {
   return { namespace: metadata.namespace, name: spec?.secretName ?? "" };
+}
+
+/** For an index of Certificates by their Secret. All who pass this function to a cache share that index. */
+export function bySecret(certificate: Certificate): string[] {
+  return [keyOf(secretOf(certificate))];
+}
+
+/** The Certificate that controls an object, such as a request, if one does. */
+export function owningCertificate(object: KubeObject): ObjectRef[] {
+  const owner = controllerOf(object);
+  return owner?.kind === Certificate.kind ? [{ namespace: object.metadata.namespace, name: owner.name }] : [];
+}
+
+/** For an index of objects by the Certificate that controls them, shared in the same way. */
+export function byOwningCertificate(object: KubeObject): string[] {
+  return owningCertificate(object).map(keyOf);
 }
 
 /** Where the issuer of a Certificate, an Order or a Challenge is, unless it is external. A ClusterIssuer has no namespace. */

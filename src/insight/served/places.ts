@@ -1,5 +1,5 @@
 import { isIP } from "node:net";
-import { Certificate, secretOf } from "../../api/cert-manager/certificate.js";
+import { bySecret, Certificate, secretOf } from "../../api/cert-manager/certificate.js";
 import { SERVED, SERVED_BY_ANNOTATION, type ServedReason } from "../../api/certloom/served.js";
 import { conditionOf } from "../../api/condition.js";
 import { Gateway, ListenerSet, parentOf } from "../../api/kubernetes/gateway.js";
@@ -74,7 +74,7 @@ export class Places {
     this.#services = runtime.reader(Service, ({ spec }) => spec?.ports ?? []);
     this.#slices = runtime.reader(EndpointSlice, readyEndpoints);
     this.#slicesOf = this.#slices.cache.index((slice) => [serviceOfSlice(slice)]);
-    this.#certificatesOf = certificates.index((certificate) => [keyOf(secretOf(certificate))]);
+    this.#certificatesOf = certificates.index(bySecret);
 
     const ofIngress = (ingress: Ingress): string[] => secretKeys(ingressFronts(ingress));
     const ofListeners = (holder: Gateway | ListenerSet): string[] =>
