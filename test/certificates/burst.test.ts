@@ -29,7 +29,10 @@ it("a burst shares writes, and a restart reads its Secrets in pages and still fi
   await cluster.store.patch(Secret, { namespace, name: "web-9" }, { data: { "tls.crt": base64("damaged") } });
   const reads = async () => (await cluster.requestCounts(["GET", "LIST"])).secrets;
   const before = await reads();
-  const restarted = await startOperator(cluster);
+  const restarted = await startOperator(cluster, ["--revocation-check-interval=1s"]);
   await restarted.waitForOutput("Issued revision 2 (InvalidCertificate)");
+  // Each Certificate takes one reconcile to plan its revocation check, and one for each check.
+  const reconciles = /^certmanager_controller_sync_call_count\{controller="revocation-checks"\} (\d+)/m;
+  await restarted.until(async () => Number(reconciles.exec(await restarted.metrics())?.[1]) > 3 * COUNT);
   expect((await reads()) - before).toBeLessThan(COUNT / 4);
 });

@@ -4,16 +4,14 @@ import { Certificate, secretOf } from "../../api/cert-manager/certificate.js";
 import { CERTIFICATE_REVOKED, needsNewKey, newKeyPatch } from "../../api/certloom/new-key.js";
 import { Secret } from "../../api/kubernetes/core.js";
 import { keyOf, type ObjectRef } from "../../api/object.js";
-import { publicKeySha256 } from "../../authority/history/entry.js";
 import { followRevocations } from "../../authority/revocation/index.js";
-import { PkiError } from "../../pki/index.js";
-import { revocationUrls } from "../../pki/revocation.js";
 import type { Outcome } from "../../runtime/controller.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import { watch } from "../../runtime/watch.js";
 import { later } from "../../time/clock.js";
-import { leafIn, signerIn } from "../held-certificate.js";
-import type { RevocationStatus, StatusClient, StatusQuery } from "./status-client.js";
+import { leafIn } from "../held-certificate.js";
+import { CertificatesInUse, type Checkable } from "./in-use.js";
+import type { RevocationStatus, StatusClient } from "./status-client.js";
 
 /** How certificates are checked. */
 export interface NoticeOptions {
@@ -22,31 +20,6 @@ export interface NoticeOptions {
   readonly interval: number;
   /** Whether the first checks are spread over one interval. A process that soon ends checks at once. */
   readonly spread: boolean;
-}
-
-/** What is remembered of a Secret: little, unless its certificate names somewhere to ask. */
-interface Checkable {
-  readonly serial: string;
-  readonly key: string;
-  readonly caKey?: string;
-  readonly question?: StatusQuery;
-}
-
-function checkable(secret: Secret): Checkable | undefined {
-  const leaf = leafIn(secret);
-  if (!leaf) return undefined;
-  const ca = signerIn(secret, leaf);
-  const known = { serial: leaf.serialNumber, key: publicKeySha256(leaf), caKey: ca && publicKeySha256(ca) };
-  if (!ca) return known;
-  try {
-    const urls = revocationUrls(leaf);
-    return urls.crl.length + urls.ocsp.length > 0
-      ? { ...known, question: { serial: known.serial, ca, urls } }
-      : known;
-  } catch (error) {
-    if (error instanceof PkiError) return known;
-    throw error;
-  }
 }
 
 /** A number from 0 to 1 that is always the same for one Certificate. */
@@ -61,7 +34,7 @@ export function addRevocationChecks(
 ): void {
   const { store, clock, events, log } = runtime;
   const certificates = runtime.cache(Certificate);
-  const secrets = runtime.reader(Secret, checkable);
+  const inUse = new CertificatesInUse(runtime);
   const revoked = followRevocations(runtime, clusterResourceNamespace);
   const started = clock.now();
   const lastChecks = new Map<string, Date>();
@@ -104,7 +77,7 @@ export function addRevocationChecks(
     const due = dueAt(certificate);
     if (clock.now() < due) return { againAt: due };
 
-    const held = needsNewKey(certificate) ? undefined : await secrets.read(secretOf(certificate));
+    const held = needsNewKey(certificate) ? undefined : await inUse.of(certificate);
     const finding = held && (await find(held, signal));
     if (finding?.state === "unknown")
       log.info({ object: keyOf(ref), cause: finding.why }, "cannot tell whether a certificate is revoked");
@@ -138,7 +111,7 @@ export function addRevocationChecks(
     concurrency: 8,
     watches: [
       watch(certificates, undefined, { when }),
-      watch(secrets.cache, () => []),
+      ...inUse.watches,
       watch(revoked.cache, () => [], { optional: true }),
     ],
     reconcile,
