@@ -16,6 +16,11 @@ export class CacheIndex<T> {
     return typeof keys === "string" ? [keys] : [...keys];
   }
 
+  countUnder(term: string): number {
+    const keys = this.#filed.get(term);
+    return typeof keys === "string" ? 1 : (keys?.size ?? 0);
+  }
+
   /** Takes in a change of the object that has `key`. */
   refile(key: string, before: T | undefined, after: T | undefined): void {
     const old = new Set(before ? this.#termsOf(before) : []);

@@ -113,6 +113,12 @@ export class Cache<T extends KubeObject> {
     return (term) => index.keysUnder(term).flatMap((key) => this.#objects.get(key) ?? []);
   }
 
+  /** Like `index`, for those who ask only how many objects there are under a key. */
+  counter(fileUnder: (object: T) => readonly string[]): (key: string) => number {
+    const index = this.#addIndex(fileUnder);
+    return (term) => index.countUnder(term);
+  }
+
   /** Takes in a report of the watch. */
   receive(event: WatchEvent<T>): void {
     switch (event.type) {

@@ -22,8 +22,9 @@ import type { Accounts } from "./accounts.js";
 import { issuedCertificate } from "./issued-certificate.js";
 import { orderedFor } from "./orders/new-order.js";
 import type { Placement } from "./orders/placement.js";
+import { quietPeriod } from "./quiet-period.js";
 import { checkAccount } from "./registration.js";
-import { hasFailed, ownerUids } from "./states.js";
+import { hasFailed, namespaceIfOpen, ownerUids } from "./states.js";
 
 /** An Order that is done within this time, with no trouble, is not announced on its request. */
 const QUIET_PERIOD = 10 * SECOND;
@@ -31,6 +32,7 @@ const QUIET_PERIOD = 10 * SECOND;
 /** The issuer as the SDK sees it: `sign` makes one Order for a request, and reports on it. */
 export function orderingSigner(runtime: Runtime, accounts: Accounts, placement: Placement): Signer<Issuer> {
   const ordersOf = runtime.cache(Order).index(ownerUids);
+  const openOrdersIn = runtime.cache(Order).counter(namespaceIfOpen);
 
   async function createOrder(
     request: SigningRequest,
@@ -99,10 +101,11 @@ export function orderingSigner(runtime: Runtime, accounts: Accounts, placement: 
       const age = Math.abs(
         runtime.clock.now().getTime() - Date.parse(order.metadata.creationTimestamp ?? ""),
       );
-      const quiet = !reason && age < QUIET_PERIOD;
+      const period = quietPeriod(QUIET_PERIOD, openOrdersIn(order.metadata.namespace ?? ""));
+      const quiet = !reason && age < period;
       throw new PendingError(`Waiting for the Order ${name}${reason ? `: ${reason}` : ""}`, {
         quiet,
-        retryAfter: quiet ? QUIET_PERIOD - age : HOUR,
+        retryAfter: quiet ? period - age : HOUR,
       });
     },
 

@@ -25,6 +25,11 @@ export function ownerUids(object: KubeObject): string[] {
   return owner ? [owner.uid] : [];
 }
 
+/** For counting each namespace's open Orders or Challenges. */
+export function namespaceIfOpen(object: WithState & KubeObject): string[] {
+  return isOver(object) ? [] : [object.metadata.namespace ?? ""];
+}
+
 /** For a watch that wakes an object's controlling owner, if that is of one kind. */
 export function ownerOfKind(kind: string): (object: KubeObject) => { name: string; namespace?: string }[] {
   return (object) => {

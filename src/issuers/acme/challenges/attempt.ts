@@ -10,6 +10,7 @@ import { backoffDelay } from "../../../time/backoff.js";
 import { later, MINUTE, SECOND, timestamp } from "../../../time/clock.js";
 import { durationOf } from "../../../time/duration.js";
 import type { Account, Accounts } from "../accounts.js";
+import { quietPeriod } from "../quiet-period.js";
 import type { Hold } from "../solver.js";
 import { UNDER_WAY } from "../states.js";
 import { pollNotice, setback } from "../waits.js";
@@ -211,7 +212,8 @@ export class Attempt {
   }
 
   #isEarly(): boolean {
-    return !this.#presented || this.#now() <= later(this.#presented.first, QUIET_PERIOD);
+    const period = quietPeriod(QUIET_PERIOD, this.#dependencies.openCount());
+    return !this.#presented || this.#now() <= later(this.#presented.first, period);
   }
 
   #isLongAgo(time: Date | undefined): boolean {

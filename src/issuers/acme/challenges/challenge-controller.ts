@@ -7,7 +7,7 @@ import { perTerm } from "../../../runtime/term.js";
 import { watch } from "../../../runtime/watch.js";
 import type { Accounts } from "../accounts.js";
 import type { ChallengeSolver } from "../solver.js";
-import { isHeld, isOver } from "../states.js";
+import { isHeld, isOver, namespaceIfOpen } from "../states.js";
 import { Attempt } from "./attempt.js";
 import type { ChallengeDependencies } from "./dependencies.js";
 import { release } from "./release.js";
@@ -26,6 +26,7 @@ export function addChallengeController(
   concurrentChanges: number,
 ): void {
   const challenges = runtime.cache(Challenge);
+  const openIn = challenges.counter(namespaceIfOpen);
   const changes = new KeyedLimit(concurrentChanges);
   const removals = new KeyedLimit(1);
   const attemptsOf = perTerm(() => new Map<string, Attempt>());
@@ -36,6 +37,7 @@ export function addChallengeController(
     return {
       runtime,
       solver: solvers[spec.type],
+      openCount: () => openIn(metadata.namespace ?? ""),
       inTurn: (change) => changes.take(lane, change),
       latest() {
         const cached = challenges.get(metadata);

@@ -8,6 +8,8 @@ export interface ChallengeDependencies {
   readonly solver: ChallengeSolver;
   /** The Challenge as it is now, our own writes included. */
   latest(): Challenge;
+  /** How many Challenges of its namespace are open. */
+  openCount(): number;
   /** Makes a change to a record or a route, once its solver has room for one more. */
   inTurn(change: () => Promise<void>): Promise<void>;
 }
