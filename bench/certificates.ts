@@ -10,7 +10,7 @@ import {
   startCluster,
   startOperator,
 } from "../test/harness/index.js";
-import { floorRate } from "./certificates/floor.js";
+import { measureFloor } from "./certificates/floor.js";
 import { inRounds, reportShare } from "./certificates/rounds.js";
 import { rsaOnOwnCores, rsaOnSharedCores } from "./certificates/rsa.js";
 import { keepScraping, timeScrape } from "./certificates/scrapes.js";
@@ -24,6 +24,7 @@ import {
   writesHaveStopped,
 } from "./certificates/workload.js";
 import { type Bench, inParallel, median, type Scenarios } from "./frame/benchmark.js";
+import { reportCpu } from "./frame/cpu.js";
 
 export const scenarios: Scenarios = {
   issuance,
@@ -41,14 +42,21 @@ async function issuance({ small, report }: Bench): Promise<void> {
   const count = small ? 100 : 1000;
   const rounds = await inRounds(small, async () => {
     const cluster = await startCluster({ realistic: true });
-    const floorBefore = await floorRate(cluster, count);
+    const floorBefore = await measureFloor(cluster, count);
 
     const namespace = await namespaceWithIssuers(cluster);
     await createCertificates(cluster, namespace, count, P256);
     const issued = await issue(cluster, namespace, count);
     await writesHaveStopped(cluster);
     await issued.operator.stop();
-    return { rate: count / issued.seconds, baseline: (floorBefore + (await floorRate(cluster, count))) / 2 };
+    const floorAfter = await measureFloor(cluster, count);
+    const baseline = (floorBefore.rate + floorAfter.rate) / 2;
+    return {
+      rate: count / issued.seconds,
+      baseline,
+      cpu: issued.cpu,
+      floorCpu: [floorBefore.cpu, floorAfter.cpu],
+    };
   });
 
   reportShare(report, rounds, {
@@ -56,6 +64,16 @@ async function issuance({ small, report }: Bench): Promise<void> {
     rate: `${count} P-256 Certificates from 10 CA issuers`,
     atLeast: 0.65,
   });
+  reportCpu(
+    report,
+    "floor",
+    rounds.flatMap(({ floorCpu }) => floorCpu),
+  );
+  reportCpu(
+    report,
+    "ours",
+    rounds.map(({ cpu }) => cpu),
+  );
 }
 
 /** Counts, which do not depend on how fast the machine is. */

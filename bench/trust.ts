@@ -4,6 +4,7 @@ import { Bundle } from "../src/api/trust/bundle.js";
 import { type Cluster, eventually, makeCA, startCluster, startOperator } from "../test/harness/index.js";
 import { bundle, secret, TRUST } from "../test/trust/objects.js";
 import { inParallel, median, type Scenarios, secondsFor } from "./frame/benchmark.js";
+import { type CpuCost, countCpu, reportCpu } from "./frame/cpu.js";
 
 const NAME = "roots";
 const SOURCE = { secret: { name: "root", key: "ca.crt" } };
@@ -90,24 +91,42 @@ export const scenarios: Scenarios = {
       });
     await writeBare((await makeCA()).cert);
 
-    const bare: number[] = [];
-    const ours: number[] = [];
+    const timeRound = async (name: string, change: () => unknown) => {
+      let cpuSince: (count: number) => CpuCost;
+      const seconds = await secondsToReach(cluster, name, count, () => {
+        cpuSince = countCpu(cluster, operator);
+        return change();
+      });
+      return { rate: count / seconds, cpu: cpuSince(count) };
+    };
+
+    const bare: { rate: number; cpu: CpuCost }[] = [];
+    const ours: typeof bare = [];
     let writes = 0;
     for (let round = 0; round < ROUNDS; round++) {
       const { cert } = await makeCA();
       const change = () =>
         cluster.store.patch(Secret, { namespace: TRUST, name: "root" }, { data: { "ca.crt": btoa(cert) } });
-      bare.push(count / (await secondsToReach(cluster, "bare", count, () => writeBare(cert))));
-      const made = await cluster.writesDuring(async () =>
-        ours.push(count / (await secondsToReach(cluster, NAME, count, change))),
-      );
+      bare.push(await timeRound("bare", () => writeBare(cert)));
+      const made = await cluster.writesDuring(async () => ours.push(await timeRound(NAME, change)));
       // Less the change of the source, and the Bundle's one record of its last good roots.
       writes += total(made) - made.secrets - 1;
     }
-    report({ what: "a bare client's applies", value: median(bare), unit: "/s" });
-    report({ what: `a changed root, to ${count} namespaces`, value: median(ours), unit: "/s" });
-    report({ what: "share of the bare client's rate", value: median(ours) / median(bare), atLeast: 0.85 });
+    const [bareRate, ourRate] = [bare, ours].map((rounds) => median(rounds.map(({ rate }) => rate)));
+    report({ what: "a bare client's applies", value: bareRate, unit: "/s" });
+    report({ what: `a changed root, to ${count} namespaces`, value: ourRate, unit: "/s" });
+    report({ what: "share of the bare client's rate", value: ourRate / bareRate, atLeast: 0.85 });
     report({ what: "writes for each namespace", value: writes / ROUNDS / count, atMost: 1 });
+    reportCpu(
+      report,
+      "bare",
+      bare.map(({ cpu }) => cpu),
+    );
+    reportCpu(
+      report,
+      "ours",
+      ours.map(({ cpu }) => cpu),
+    );
 
     await operator.stop();
     report({

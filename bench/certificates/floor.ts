@@ -1,13 +1,14 @@
 import { base64 } from "../../src/api/kubernetes/core.js";
 import { type Cluster, makeCA, makeCertificate, openssl } from "../../test/harness/index.js";
 import { inParallel, secondsFor } from "../frame/benchmark.js";
+import { countCpu } from "../frame/cpu.js";
 import { createCertificates, P256, watchReadiness } from "./workload.js";
 
 /**
  * The most certificates a second that this API server allows: a bare client with no cryptography
  * to do, making the four writes of an issuance. It leaves nothing behind.
  */
-export async function floorRate(cluster: Cluster, count: number): Promise<number> {
+export async function measureFloor(cluster: Cluster, count: number) {
   const namespace = await cluster.namespace();
   const certificates = `/apis/cert-manager.io/v1/namespaces/${namespace}/certificates`;
   const requests = `/apis/cert-manager.io/v1/namespaces/${namespace}/certificaterequests`;
@@ -46,9 +47,11 @@ export async function floorRate(cluster: Cluster, count: number): Promise<number
   // The operator is timed through a watch, which costs the API server something, so the floor has one too.
   const watch = await watchReadiness(cluster, namespace);
   await inParallel(warmUp, 16, fourWrites);
+  const cpuSince = countCpu(cluster);
   const seconds = await secondsFor(() => inParallel(count, 16, (index) => fourWrites(warmUp + index)));
+  const cpu = cpuSince(count);
   watch.stop();
 
   for (const collection of [certificates, requests, secrets]) await cluster.send("DELETE", collection);
-  return count / seconds;
+  return { rate: count / seconds, cpu };
 }

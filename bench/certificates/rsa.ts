@@ -2,7 +2,7 @@ import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
 import { type Cluster, run, startCluster } from "../../test/harness/index.js";
 import { type Bench, median } from "../frame/benchmark.js";
-import { floorRate } from "./floor.js";
+import { measureFloor } from "./floor.js";
 import { inRounds, type Round, reportShare } from "./rounds.js";
 import { createCertificates, issue, namespaceWithIssuers } from "./workload.js";
 
@@ -19,7 +19,10 @@ export async function rsaOnSharedCores(
   const count = countFor(small);
   const rounds = await inRounds(small, async () => {
     const cluster = await startCluster({ realistic: true });
-    return { ...(await againstBareKeys(cluster, node, count)), floor: await floorRate(cluster, count) };
+    return {
+      ...(await againstBareKeys(cluster, node, count)),
+      floor: (await measureFloor(cluster, count)).rate,
+    };
   });
 
   reportShare(report, rounds, await namesFor(node, count));

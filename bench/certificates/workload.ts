@@ -16,6 +16,7 @@ import {
 } from "../../test/harness/index.js";
 import { useOf } from "../../test/policy/objects.js";
 import { inParallel } from "../frame/benchmark.js";
+import { countCpu } from "../frame/cpu.js";
 import { keepScraping } from "./scrapes.js";
 
 const ISSUERS = 10;
@@ -93,6 +94,7 @@ export async function issue(cluster: Cluster, namespace: string, count: number, 
   const operator = await startOperator(cluster, [], { ...options, ready: false });
   await operator.ready({ interval: 25, timeout: LONGEST_RUN });
   void keepScraping(operator);
+  const cpuSince = countCpu(cluster, operator);
   // `times` is in the order of time, and too long to be spread into the arguments of a call.
   const [started = performance.now()] = times.values();
 
@@ -101,9 +103,10 @@ export async function issue(cluster: Cluster, namespace: string, count: number, 
   await operator
     .until(() => times.size === count, { timeout: LONGEST_RUN })
     .finally(() => clearInterval(progress));
+  const cpu = cpuSince(count);
   stop();
   await checkLastSecret(cluster, namespace, count);
-  return { operator, seconds: ([...times.values()].at(-1) - started) / 1000 };
+  return { operator, cpu, seconds: ([...times.values()].at(-1) - started) / 1000 };
 }
 
 /** Waits until nothing has been written for four seconds, so that late Events are counted. */
