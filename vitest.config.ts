@@ -1,10 +1,12 @@
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
+import { LongFirst } from "./test/harness/sequencer.js";
 
 export default defineConfig({
   test: {
     // Integration tests mostly wait for servers, so there is one more worker than cores.
     maxWorkers: Math.min(availableParallelism() + 1, 6),
+    sequence: { sequencer: LongFirst },
     testTimeout: 120_000,
     hookTimeout: 240_000,
     projects: [
