@@ -8,6 +8,14 @@ export const OFFLOADED = "txn.offloaded";
 /** The condition that a request counts as HTTPS. */
 export const IS_HTTPS = `{ ssl_fc } || { var(${OFFLOADED}) -m found }`;
 
+/**
+ * The condition that a request's body is known to be longer than this. Over HTTP/2, `req.body_size` may count
+ * only what has arrived, so the announced length is read too.
+ */
+export function bodyIsLongerThan(bytes: number): string {
+  return `{ req.fhdr(content-length) -m int gt ${bytes} } || { req.body_size gt ${bytes} }`;
+}
+
 const replacing = (pattern: string, replacement: string, flags = ""): string =>
   `regsub(${argument(pattern)},${replacement && argument(replacement)}${flags && `,${flags}`})`;
 

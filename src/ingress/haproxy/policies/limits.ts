@@ -1,5 +1,6 @@
 import type { BodyLimit, RateLimit, ResponseRate } from "../../model/policies.js";
 import type { BackendRules } from "../rules.js";
+import { bodyIsLongerThan } from "../samples.js";
 import { BODY_LIMIT_SCRIPT } from "../scripts/body-limit.js";
 import { RESPONSE_RATE_SCRIPT } from "../scripts/response-rate.js";
 import { addBuckets } from "./buckets.js";
@@ -28,7 +29,7 @@ export function addRateLimit(limit: RateLimit, rules: BackendRules): void {
 }
 
 export function addBodyLimit({ bytes, counts }: BodyLimit, rules: BackendRules): void {
-  rules.refuse("bodyLimit", 413, `if { req.body_size gt ${bytes} }`);
+  rules.refuse("bodyLimit", 413, `if ${bodyIsLongerThan(bytes)}`);
   if (counts !== true) return;
 
   const has = (header: string): string => `{ req.fhdr(${header}) -m found }`;
