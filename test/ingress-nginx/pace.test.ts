@@ -1,5 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { createServer } from "node:http";
+import { connect } from "node:net";
+import { text } from "node:stream/consumers";
 import { beforeAll, describe, expect, it } from "vitest";
 import { type RequestOptions, type ServedFolder, serveFolder, service } from "../harness/haproxy.js";
 import { listen, tempFile } from "../harness/index.js";
@@ -30,14 +32,18 @@ async function timed(address: string, options?: RequestOptions) {
 beforeAll(async () => {
   const refusing = createServer((_, response) => response.writeHead(429).end());
   const patient = await startObedient("patient");
-  const hasty = { "proxy-read-timeout": "1", "proxy-next-upstream": "off" };
+  const upgrading = createServer().on("upgrade", (_, socket) => {
+    socket.on("error", () => {});
+    socket.write("HTTP/1.1 101 Switching Protocols\r\nconnection: upgrade\r\nupgrade: echo\r\n\r\n");
+    socket.end("x".repeat(250 * KILOBYTE));
+  });
   proxy = await serveFolder(
     {
       "all.yaml": [
         ...service("web", await startFileServer()),
-        ...service("patient", patient),
         ...service("busy", [{ host: "127.0.0.1", port: await listen(refusing) }, patient]),
-        nginxIngress("upload", { "upload.test": "patient" }, { ...hasty, "proxy-send-timeout": "30" }),
+        ...service("upgrading", { host: "127.0.0.1", port: await listen(upgrading) }),
+        nginxIngress("upgrading", { "upgrading.test": "upgrading" }, { ...slowed, "limit-rate": "1" }),
         nginxIngress("busy", { "busy.test": "busy" }, { "proxy-next-upstream": "error http_429" }),
         ...hostsWith({
           slowed,
@@ -66,19 +72,17 @@ describe.concurrent("limit-rate", () => {
     expect(seconds).toBeLessThan(10);
   });
 
+  it("does not slow an upgraded connection", async () => {
+    const socket = connect(proxy.httpPort, "127.0.0.1");
+    socket.write("GET / HTTP/1.1\r\nhost: upgrading.test\r\nconnection: upgrade\r\nupgrade: echo\r\n\r\n");
+    const [, data = ""] = (await text(socket)).split("\r\n\r\n");
+    expect(data.length).toBe(250 * KILOBYTE);
+  });
+
   it("has no effect without proxy-buffering, and says so", async () => {
     expect((await timed("http://unbuffered.test/250")).seconds).toBeLessThan(10);
     expect(await proxy.warning("unbuffered", "MisplacedKey")).toContain("proxy-buffering");
   });
-});
-
-it("gives a longer proxy-send-timeout only to requests that have something to send", async () => {
-  const headers = { "x-wait": "2000" };
-  const answers = await Promise.all([
-    proxy.get("http://upload.test/", { headers }),
-    proxy.get("http://upload.test/", { headers, method: "POST", body: "text" }),
-  ]);
-  expect(answers.map(({ status }) => status)).toEqual([504, 200]);
 });
 
 it("tries the next endpoint after a 429, or says that this HAProxy cannot", async () => {

@@ -2,6 +2,7 @@ import type { Affinity, Backend, Balancing, Retries } from "../model/backend.js"
 import type { ProxySettings } from "../model/settings.js";
 import { addFastCgi } from "./fast-cgi.js";
 import type { BackendRules } from "./rules.js";
+import { addSendTimeout } from "./send-timeout.js";
 import { quote } from "./text.js";
 
 const TIMEOUTS: Record<keyof ProxySettings["timeouts"], string> = {
@@ -23,10 +24,6 @@ const RETRY_CAUSES: Record<Retries["on"][number], string> = {
   brokenResponse: "empty-response junk-response",
   timeout: "response-timeout",
 };
-
-/** A request of HTTP/2 may have a body without announcing it. */
-const MAY_HAVE_BODY =
-  "{ req.body_size gt 0 } || { req.fhdr(transfer-encoding) -m found } || !METH_GET !{ req.fhdr(content-length) -m found }";
 
 /** The lines for timeouts, in a backend or in `defaults`. */
 export function timeoutLines(timeouts: ProxySettings["timeouts"]): string[] {
@@ -87,10 +84,9 @@ function addRetries({ attempts, on, statuses = [], nonIdempotent }: Retries, rul
 
 /** Adds the lines for all of a backend but its policies and its servers. */
 export function addSettings(backend: Backend, rules: BackendRules): void {
-  const { mode, timeouts, balancing, affinity, retries, healthCheck, uploadTimeout } = backend;
+  const { mode, timeouts, balancing, affinity, retries, healthCheck } = backend;
   rules.add("settings", `mode ${mode}`, ...timeoutLines(timeouts));
-  if (uploadTimeout)
-    rules.add("prepare", `http-request set-timeout server ${uploadTimeout} if ${MAY_HAVE_BODY}`);
+  addSendTimeout(backend, rules);
   if (balancing) addBalancing(balancing, rules);
   if (healthCheck?.path) rules.add("settings", `option httpchk GET ${quote(healthCheck.path)}`);
   if (affinity) rules.add("settings", ...affinityLines(affinity));

@@ -142,8 +142,8 @@ export interface Backend {
   balancing?: Balancing;
   affinity?: Affinity;
   readonly timeouts: Timeouts;
-  /** In milliseconds. It takes the place of `timeouts.response` for a request that has a body. */
-  uploadTimeout?: number;
+  /** In milliseconds: how long an endpoint may take none of a body. `timeouts.response` unless set. */
+  sendTimeout?: number;
   retries?: Retries;
   healthCheck?: HealthCheck;
   agent?: Agent;

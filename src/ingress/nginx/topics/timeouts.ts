@@ -18,6 +18,12 @@ const MANY_TRIES = 10;
 
 const byDefault = (value: string) => ({ scope: "backend", default: value }) as const;
 
+function sendTimeoutDiffers(values: ReadonlyMap<string, string>): boolean {
+  const send = Number(values.get("proxy-send-timeout"));
+  const read = Number(values.get("proxy-read-timeout") ?? 60);
+  return send > read || (send < read && /grpc|fcgi/i.test(values.get("backend-protocol") ?? ""));
+}
+
 const keys = {
   connect: annotation("proxy-connect-timeout", seconds, "How long connecting may take.", byDefault("5")),
   read: annotation(
@@ -26,13 +32,18 @@ const keys = {
     "How long an endpoint may be silent, on a WebSocket too.",
     byDefault("60"),
   ),
-  send: annotation("proxy-send-timeout", seconds, "How long an endpoint may take no data.", {
-    scope: "backend",
-    partial: true,
-    differs:
-      "A request with a body, and a WebSocket, have one timeout for both directions: the longer of this and `proxy-read-timeout`.",
-    differsIf: (values) => values.get("proxy-send-timeout") !== (values.get("proxy-read-timeout") ?? "60"),
-  }),
+  send: annotation(
+    "proxy-send-timeout",
+    seconds,
+    "How long an endpoint may take none of a request's body. Unless set, it is `proxy-read-timeout`, where nginx has 60.",
+    {
+      scope: "backend",
+      partial: true,
+      differs:
+        "If it is longer than `proxy-read-timeout`, it also takes that one's place for the response to a body of over 64 kB or of no announced length. If it is shorter, it has no effect on gRPC, FastCGI and WebSockets.",
+      differsIf: sendTimeoutDiffers,
+    },
+  ),
   causes: annotation(
     "proxy-next-upstream",
     listOf(oneOf(...CAUSES), /\s/),
@@ -54,7 +65,7 @@ const keys = {
     ...byDefault("0"),
     partial: true,
     differs:
-      "HAProxy counts tries, not time. Timeouts are tried again only as often as fits in this time, but a try after any other failure may begin later.",
+      "HAProxy counts tries, not time. If timeouts are tried again, a request has at most as many tries as `proxy-read-timeout` lets begin in this time, even if they fail sooner. A try may begin later after a failure of another kind, or after a slow connect.",
     differsIf: (values) => values.get("proxy-next-upstream-timeout") !== "0",
   }),
   anyMethod: annotation("retry-non-idempotent", boolean, "Sends POST and PATCH again too.", {
@@ -89,12 +100,12 @@ export const nginxTimeouts: AnnotationTopic = {
     const { settings } = context;
     // To HAProxy, 0 is no limit at all.
     const silence = Math.max(1, settings.get(keys.read));
-    const longest = Math.max(silence, settings.get(keys.send) ?? 0);
-    if (longest > silence) backend.uploadTimeout = longest;
+    const send = Math.max(1, settings.get(keys.send) ?? silence);
+    if (send !== silence) backend.sendTimeout = send;
     Object.assign(backend.timeouts, {
       connect: settings.get(keys.connect) || 1,
       response: silence,
-      tunnel: longest,
+      tunnel: silence,
     });
     backend.retries = retriesOf(context, silence);
   },
