@@ -1,8 +1,10 @@
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { connect, createServer as createHttp2Server } from "node:http2";
 import { createServer as createSecureServer } from "node:https";
 import { connect as connectTcp, createServer as createTcpServer, type Server } from "node:net";
+import { text } from "node:stream/consumers";
 import type { TLSSocket } from "node:tls";
 import { beforeAll, describe, expect, it } from "vitest";
 import {
@@ -35,15 +37,22 @@ async function outcome(address: string, options?: RequestOptions): Promise<[numb
   return [status, from === "pages" ? seen?.headers["x-code"] : from];
 }
 
+/** The name by which the inner listener knows the Service `pages`. */
+function innerNameOfPages(): string {
+  const names = /set-var-fmt\(txn\.error_service\) (\w+)/.exec(readFileSync(proxy.configFile, "utf8"));
+  return names?.[1] ?? expect.unreachable("no backend names the error service");
+}
+
 async function startServices() {
   const at = async (server: Server): Promise<Address> => ({ host: "127.0.0.1", port: await listen(server) });
   const pages = createServer((request, response) => {
     response.statusCode = Number(request.headers["x-code"]);
     echo("pages")(request, response);
   });
-  const auth = createServer(({ headers }, response) =>
-    response.writeHead(Number(headers["x-verdict"]), { "www-authenticate": "Bearer" }).end(),
-  );
+  const auth = createServer(({ headers }, response) => {
+    const told = { "www-authenticate": "Bearer", "x-certloom-consulted": headers["x-inner"] ?? "" };
+    response.writeHead(Number(headers["x-verdict"]), told).end();
+  });
   const upgrading = createServer().on("upgrade", (_, socket) => {
     socket.write("HTTP/1.1 101 Switching Protocols\r\nconnection: upgrade\r\nupgrade: echo\r\n\r\n");
     socket.on("error", () => {}).pipe(socket);
@@ -106,6 +115,18 @@ beforeAll(async () => {
           "upstream-vhost": "other",
         }),
         paged("split", "web"),
+        paged("rewritten", "dead", { ...oneTry, "rewrite-target": "/inner" }),
+        paged("split-dead", "web", oneTry),
+        nginxIngress("dying", { "split-dead.test": "dead" }, { canary: "true", "canary-by-header": "x-new" }),
+        paged("steering", "web", {
+          "auth-url": "http://auth.default.svc/",
+          "auth-snippet": "proxy_set_header X-Certloom-Consulted $http_x_inner;",
+        }),
+        paged("steered", "web", {
+          "auth-url": "http://auth.default.svc/",
+          "auth-response-headers": "X-Certloom-Consulted",
+          "configuration-snippet": "proxy_set_header X-Certloom-Consulted $http_x_inner;",
+        }),
       ],
       "web.yaml": paged("web", "web"),
       "canary.yaml": canary(0),
@@ -123,6 +144,16 @@ describe("an endpoint that fails", () => {
     ["garbled", 502, "502"],
   ])("gives %s.test the status %i and the page for %s", async (host, status, code) => {
     expect(await outcome(`http://${host}.test/`)).toEqual([status, code]);
+  });
+
+  it("gets the page behind a rewrite, and as a canary", async () => {
+    const { seen } = await get("http://rewritten.test/a?b");
+    expect(seen).toMatchObject({ url: "/", headers: { "x-code": "502", "x-original-uri": "/a?b" } });
+    expect(await outcome("http://split-dead.test/", { headers: { "x-new": "always" } })).toEqual([
+      502,
+      "502",
+    ]);
+    expect(await outcome("http://split-dead.test/")).toEqual([200, "web"]);
   });
 
   it("gets the page for a timeout, even where the endpoint's own answers are left alone", async () => {
@@ -149,6 +180,17 @@ describe("a guard's refusal", () => {
     expect(await outcome(address, options)).toEqual([status, String(status)]);
   });
 
+  it.each([2 ** 21, 2 ** 32 + 1])(
+    "of %i bytes that HTTP/2 only announces gets the page for 413",
+    async (size) => {
+      const session = connect(`https://127.0.0.1:${proxy.httpsPort}`, { rejectUnauthorized: false });
+      const stream = session.request({ ":method": "POST", ":authority": "web.test", "content-length": size });
+      const [headers] = await once(stream, "response");
+      session.destroy();
+      expect(headers).toMatchObject({ ":status": 413, "x-echo": "pages" });
+    },
+  );
+
   it("gets the page for a rate that is too high", async () => {
     const ask = () => outcome("http://limited.test/");
     expect([await ask(), await ask(), await ask()].at(-1)).toEqual([503, "503"]);
@@ -164,6 +206,18 @@ describe("a guard's refusal", () => {
       from: "pages",
       headers: { "www-authenticate": challenge },
     });
+  });
+});
+
+describe("the backend that the inner listener calls", () => {
+  it("is not chosen by a header that an Ingress sets for its auth service", async () => {
+    const headers = { "x-verdict": "403", "x-inner": innerNameOfPages(), "x-code": "200" };
+    expect(await outcome("http://steering.test/", { headers })).toEqual([403, "403"]);
+  });
+
+  it("is not chosen by the auth service's answer, or by a header for the endpoint", async () => {
+    const headers = { "x-verdict": "200", "x-inner": innerNameOfPages(), "x-code": "200" };
+    expect(await outcome("http://steered.test/", { headers })).toEqual([200, "web"]);
   });
 });
 
@@ -225,3 +279,17 @@ describe("a route with pages for failures", () => {
     expect(await proxy.worker()).toBe(worker);
   });
 });
+
+it("answers relayed requests that hold all of the proxy's connections", async () => {
+  const hasty = { "proxy-connect-timeout": "1", "proxy-read-timeout": "1", "proxy-next-upstream-tries": "1" };
+  const small = await serveFolder(
+    { "all.yaml": [...service("pages", await startObedient("pages")), paged("full", "pages", hasty)] },
+    { flags: ["--ingress-nginx"], keys: { "max-worker-connections": "4" } },
+  );
+  await small.answers("http://full.test/", "pages");
+  const sockets = Array.from({ length: 4 }, () => connectTcp(small.httpPort, "127.0.0.1"));
+  await Promise.all(sockets.map((socket) => once(socket, "connect")));
+  for (const socket of sockets)
+    socket.write("GET / HTTP/1.1\r\nhost: full.test\r\nconnection: close\r\n\r\n");
+  for (const answer of await Promise.all(sockets.map(text))) expect(answer).toMatch(/^HTTP.1.1 (200|504) /);
+}, 30_000);

@@ -20,8 +20,10 @@ export type Hop = "first" | "second";
 
 const FAILURE_STATUSES = [502, 503, 504];
 
-/** The second hop has the timeouts. */
 const NO_LIMIT = 2 ** 31 - 1;
+
+/** HAProxy may wait a second between two tries. The other second is to spare. */
+const MARGIN_FOR_EACH_TRY = 2000;
 
 const HEADER_START = "x-certloom-hop-";
 const HEADERS = {
@@ -45,6 +47,16 @@ function isForSecondHop({ type }: Policy): boolean {
   return type === "sessionCookie" || type === "responseRate";
 }
 
+/**
+ * How long the first hop waits: longer than all the tries of the second. It needs a limit, since at the most
+ * connections the inner listener accepts none, and first hops could hold them all for ever.
+ */
+function firstHopTimeout({ timeouts, sendTimeout = 0, retries }: Backend): number {
+  const { connect = 0, queue = 0, response = NO_LIMIT } = timeouts;
+  const eachTry = queue + connect + Math.max(response, sendTimeout) + MARGIN_FOR_EACH_TRY;
+  return Math.min(eachTry * ((retries?.attempts ?? 0) + 1), NO_LIMIT);
+}
+
 /** Divides a backend's settings and policies between the hops. */
 export function hopsOf(backend: Backend): Record<Hop, Backend> {
   const { name, variant, owner, service, mode, protocol, balancing, policies } = backend;
@@ -52,7 +64,7 @@ export function hopsOf(backend: Backend): Record<Hop, Backend> {
   const first: Backend = {
     ...{ name, variant, owner, service, mode, protocol },
     endpoints: [],
-    timeouts: { response: NO_LIMIT, tunnel: NO_LIMIT },
+    timeouts: { response: firstHopTimeout(backend), tunnel: NO_LIMIT },
     policies: policies.filter((policy) => !isForSecondHop(policy)),
   };
   if (hashKey) first.policies.unshift({ type: "requestHeaders", set: [[HEADERS.hashKey, hashKey]] });
