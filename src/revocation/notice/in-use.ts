@@ -5,7 +5,7 @@ import { isTrue } from "../../api/condition.js";
 import { Secret } from "../../api/kubernetes/core.js";
 import { controllerOf, keyOf } from "../../api/object.js";
 import { publicKeySha256 } from "../../authority/history/entry.js";
-import { PkiError } from "../../pki/index.js";
+import { type ParsedCertificate, PkiError } from "../../pki/index.js";
 import { revocationUrls } from "../../pki/revocation.js";
 import type { Index } from "../../runtime/cache.js";
 import type { Reader } from "../../runtime/reader.js";
@@ -32,7 +32,7 @@ export class CertificatesInUse {
 
   constructor(runtime: Runtime) {
     const requests = runtime.cache(CertificateRequest);
-    this.#secrets = runtime.reader(Secret, checkable);
+    this.#secrets = runtime.reader(Secret, (secret) => checkable(secret, leafIn(secret)));
     this.#requestsOf = requests.index(byOwningCertificate);
     this.watches = [watch(this.#secrets.cache, () => []), watch(requests, () => [], { optional: true })];
   }
@@ -55,13 +55,15 @@ export class CertificatesInUse {
     if (!isTrue(certificate, "Ready") || !answer?.certificate) return undefined;
 
     const data = { "tls.crt": answer.certificate, "ca.crt": answer.ca ?? "" };
-    const found = checkable({ apiVersion: "v1", kind: Secret.kind, metadata, data });
+    const asSecret = { apiVersion: "v1", kind: Secret.kind, metadata, data };
+    const first = leafIn(asSecret);
+    // An issuer may answer with its chain in any order. Only the Secret is sure to have the leaf first.
+    const found = first?.isCA ? undefined : checkable(asSecret, first);
     return found?.caKey ? found : undefined;
   }
 }
 
-function checkable(secret: Secret): Checkable | undefined {
-  const leaf = leafIn(secret);
+function checkable(secret: Secret, leaf: ParsedCertificate | undefined): Checkable | undefined {
   if (!leaf) return undefined;
   const ca = signerIn(secret, leaf);
   const known = { serial: leaf.serialNumber, key: publicKeySha256(leaf), caKey: ca && publicKeySha256(ca) };
