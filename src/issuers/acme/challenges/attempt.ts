@@ -157,9 +157,11 @@ export class Attempt {
       this.term.throwIfAborted();
       const now = this.#now();
       const reason = `Waiting for the ${spec.type} self-check to pass: ${messageOf(error)}`;
-      if (!this.#isEarly()) await this.#write({ reason });
+      const isQuiet = this.#isEarly();
+      if (!isQuiet) await this.#write({ reason });
       const againAt = later(now, backoffDelay(solver.checks, ++this.#checks));
-      return { againAt, busy: now < later(since, solver.patience) };
+      // In a burst the quiet period outlasts the solver's patience. A single run must not end before the reason is shown.
+      return { againAt, busy: isQuiet || now < later(since, solver.patience) };
     }
     return this.#waitFor(hold);
   }
