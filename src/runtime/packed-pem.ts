@@ -74,3 +74,13 @@ export function packPem(object: KubeObject & { spec?: object; status?: object })
   object.spec = REQUEST.packIn(object.spec);
   object.status = CERTIFICATE.packIn(object.status);
 }
+
+/** Whether a spec has a CSR. Unlike reading it, this unpacks nothing, so it can be asked of every cached request. */
+export function hasRequest(spec: { readonly request?: string } | undefined): boolean {
+  return Boolean(spec && (Reflect.has(spec, PACKED) || spec.request));
+}
+
+/** Likewise, whether a status has a certificate. */
+export function hasCertificate(status: { readonly certificate?: string } | undefined): boolean {
+  return Boolean(status && (Reflect.has(status, PACKED) || status.certificate));
+}

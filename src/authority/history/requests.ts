@@ -8,6 +8,7 @@ import {
   parseCertificates,
   parseRequest,
 } from "../../pki/index.js";
+import { hasCertificate, hasRequest } from "../../runtime/packed-pem.js";
 import { deniedEntry, type HistoryEntry, issuedEntry } from "./entry.js";
 import { originOf } from "./origin.js";
 
@@ -24,8 +25,8 @@ function isOfKubernetes({ kind, spec }: RecordableRequest): boolean {
 /** Whether a request has a certificate or a denial to record. */
 export function isDecided(request: RecordableRequest): boolean {
   // cert-manager's CRD lets a request go without a spec.
-  if (!request.spec?.request || isOfKubernetes(request)) return false;
-  return Boolean(request.status?.certificate) || isTrue(request, "Denied");
+  if (!hasRequest(request.spec) || isOfKubernetes(request)) return false;
+  return hasCertificate(request.status) || isTrue(request, "Denied");
 }
 
 function parsed<T>(base64: string | undefined, parse: (pem: Buffer) => T): T | undefined {

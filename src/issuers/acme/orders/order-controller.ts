@@ -13,6 +13,7 @@ import { KeyedLimit } from "../../../concurrency/keyed-limit.js";
 import { unlessAborted } from "../../../runtime/abort.js";
 import type { Cache, Index } from "../../../runtime/cache.js";
 import type { Again, Outcome } from "../../../runtime/controller.js";
+import { hasCertificate } from "../../../runtime/packed-pem.js";
 import type { Runtime } from "../../../runtime/runtime.js";
 import { perTerm } from "../../../runtime/term.js";
 import { watch } from "../../../runtime/watch.js";
@@ -252,5 +253,5 @@ const QUIET_POLLS = 6;
 
 /** cert-manager may leave an Order `valid` before it has fetched the certificate. */
 function isFinished(order: Order): boolean {
-  return hasFailed(order) || (hasEnded(order) && Boolean(order.status?.certificate));
+  return hasFailed(order) || (hasEnded(order) && hasCertificate(order.status));
 }
