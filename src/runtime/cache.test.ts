@@ -120,6 +120,15 @@ describe("a cache", () => {
     expect(heard).toEqual([["6", "2"], ["2"]]);
   });
 
+  it("keeps an index up to date when a counter is made with the same function", () => {
+    const cache = cacheOf([secret(1)]);
+    const byNamespace = ({ metadata }) => [metadata.namespace];
+    const inNamespace = cache.index(byNamespace);
+    const countIn = cache.counter(byNamespace);
+    cache.receive({ type: "changed", object: secret(6, { name: "api" }) });
+    expect([inNamespace("shop").length, countIn("shop")]).toEqual([2, 2]);
+  });
+
   it("refiles an object when its index key changes", () => {
     const cache = cacheOf([secret(1, { labels: { team: "a" } })]);
     const byTeam = cache.index((object) => [object.metadata.labels.team]);

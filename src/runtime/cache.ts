@@ -109,13 +109,13 @@ export class Cache<T extends KubeObject> {
    * Those who pass the same function share one index.
    */
   index(fileUnder: (object: T) => readonly string[]): Index<T> {
-    const index = this.#indexes.get(fileUnder) ?? this.#addIndex(fileUnder);
+    const index = this.#indexBy(fileUnder);
     return (term) => index.keysUnder(term).flatMap((key) => this.#objects.get(key) ?? []);
   }
 
   /** Like `index`, for those who ask only how many objects there are under a key. */
   counter(fileUnder: (object: T) => readonly string[]): (key: string) => number {
-    const index = this.#addIndex(fileUnder);
+    const index = this.#indexBy(fileUnder);
     return (term) => index.countUnder(term);
   }
 
@@ -167,7 +167,10 @@ export class Cache<T extends KubeObject> {
     this.#set(keyOf(current.metadata), undefined);
   }
 
-  #addIndex(fileUnder: (object: T) => readonly string[]): CacheIndex<T> {
+  #indexBy(fileUnder: (object: T) => readonly string[]): CacheIndex<T> {
+    const known = this.#indexes.get(fileUnder);
+    if (known) return known;
+
     const index = new CacheIndex(this.tolerant(fileUnder));
     for (const [key, object] of this.#objects) index.refile(key, undefined, object);
     this.#indexes.set(fileUnder, index);
