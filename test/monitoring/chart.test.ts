@@ -19,6 +19,13 @@ describe("the chart's ServiceMonitor", () => {
     });
   }
 
+  it("lets a scrape take as long as monitoring.interval", async () => {
+    const values = { monitoring: { serviceMonitor: true, interval: "2m" } };
+    const objects = objectsIn(await renderChart("certloom", "pki", values));
+    const [endpoint] = objects.find(({ kind }) => kind === "ServiceMonitor").spec.endpoints;
+    expect(endpoint).toMatchObject({ interval: "2m", scrapeTimeout: "2m" });
+  });
+
   it("gives monitoring.jobName to the operator alone, and renames nothing without it", async () => {
     expect(await jobsWith({ jobName: "cert-manager" })).toEqual(["cert-manager", undefined]);
     expect(await jobsWith({})).toEqual([undefined, undefined]);

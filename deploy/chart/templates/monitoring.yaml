@@ -16,6 +16,8 @@ spec:
     # A Certificate's namespace must not be replaced by the operator's.
     - port: metrics
       interval: {{ $monitoring.interval }}
+      # With 100,000 Certificates, a scrape takes longer than Prometheus's default of 10 seconds.
+      scrapeTimeout: {{ $monitoring.interval }}
       honorLabels: true
       {{- with $monitoring.jobName }}
       # The proxies keep their job, or they would hide that the operator is absent.
