@@ -5,18 +5,33 @@ import { unlessAborted } from "./abort.js";
 const MIB = 2 ** 20;
 /** Both halves of the young generation. At its least, collections take a fifth of the time of a burst. */
 const LARGEST_YOUNG = 16 * MIB;
-/** An old generation of this size is worth compacting: left alone, a burst leaves it half empty. */
+/** An old generation of this size is worth compacting, and makes each collection of the young one slow. */
 const LARGE_OLD = 64 * MIB;
 /** From here on the caches are most of the process, so the garbage that may gather beside them is halved. */
 const HUGE_OLD = 192 * MIB;
+/** Left alone, a burst leaves the old generation half empty. */
+const LEAST_FILL = 0.85;
 
-/** V8 reads these at each collection, so they hold however the program was started. */
-const SETTINGS = {
-  steady: "--heap-growing-percent=20 --semi-space-growth-factor=1 --no-optimize-for-size",
-  widening: "--heap-growing-percent=20 --semi-space-growth-factor=2 --no-optimize-for-size",
-  compacting: "--heap-growing-percent=20 --semi-space-growth-factor=1 --optimize-for-size",
-  tight: "--heap-growing-percent=10 --semi-space-growth-factor=1 --optimize-for-size",
-};
+/** What the heap looks like. Sizes are in bytes. */
+export interface HeapState {
+  readonly isBurst: boolean;
+  readonly young: number;
+  readonly old: number;
+  readonly oldUsed: number;
+}
+
+/** V8 reads these flags at each collection, so they hold however the program was started. */
+export function heapFlags({ isBurst, young, old, oldUsed }: HeapState): string {
+  const isLarge = old > LARGE_OLD;
+  const widens = (isBurst || isLarge) && young < LARGEST_YOUNG;
+  // Compacting also shrinks the young generation, so it is on only while there is room to win.
+  const compacts = isLarge && oldUsed < old * LEAST_FILL;
+  return [
+    `--heap-growing-percent=${old > HUGE_OLD ? 10 : 20}`,
+    `--semi-space-growth-factor=${widens ? 2 : 1}`,
+    compacts ? "--optimize-for-size" : "--no-optimize-for-size",
+  ].join(" ");
+}
 
 /**
  * Keeps the heap close to what is in use. V8 sizes it by the machine's memory: on a large node it lets
@@ -24,14 +39,14 @@ const SETTINGS = {
  * Call it before the operator's modules load, since loading them grows the young generation.
  */
 export function keepHeapSmall(): void {
-  setFlagsFromString(SETTINGS.steady);
+  setFlagsFromString(heapFlags({ isBurst: false, young: 0, old: 0, oldUsed: 0 }));
 }
 
-/** Until `signal` aborts, trades memory for speed in a burst while the heap is small, and the reverse once it is large. */
+/** Until `signal` aborts, sets the flags anew after each collection. */
 export async function tuneHeap(isBurst: () => boolean, signal: AbortSignal): Promise<void> {
-  let inForce = SETTINGS.steady;
+  let inForce = "";
   const collections = new PerformanceObserver(() => {
-    const wanted = settingsFor(isBurst());
+    const wanted = heapFlags(heapState(isBurst()));
     if (wanted !== inForce) setFlagsFromString(wanted);
     inForce = wanted;
   });
@@ -40,10 +55,15 @@ export async function tuneHeap(isBurst: () => boolean, signal: AbortSignal): Pro
   collections.disconnect();
 }
 
-function settingsFor(isBurst: boolean): string {
+function heapState(isBurst: boolean): HeapState {
   const spaces = getHeapSpaceStatistics();
-  const sizeOf = (name: string): number => spaces.find((each) => each.space_name === name)?.space_size ?? 0;
-  if (sizeOf("old_space") > HUGE_OLD) return SETTINGS.tight;
-  if (sizeOf("old_space") > LARGE_OLD) return SETTINGS.compacting;
-  return isBurst && sizeOf("new_space") < LARGEST_YOUNG ? SETTINGS.widening : SETTINGS.steady;
+  const [young, old] = ["new_space", "old_space"].map((name) =>
+    spaces.find((each) => each.space_name === name),
+  );
+  return {
+    isBurst,
+    young: young?.space_size ?? 0,
+    old: old?.space_size ?? 0,
+    oldUsed: old?.space_used_size ?? 0,
+  };
 }
