@@ -97,9 +97,16 @@ export async function* metricsText(registry: Registry): AsyncIterable<string> {
   }
 }
 
+/** A large scrape has a million of these, so it makes no array and no closure. */
 function seriesLine(name: string, { labels, value }: Sample): string {
-  const escaped = (text: string): string =>
-    text.replace(/["\\\n]/g, (found) => (found === "\n" ? "\\n" : `\\${found}`));
-  const pairs = Object.entries(labels).map(([label, text]) => `${label}="${escaped(String(text))}"`);
-  return `${name}${pairs.length > 0 ? `{${pairs.join(",")}}` : ""} ${value}\n`;
+  let pairs = "";
+  for (const label in labels) pairs += `${pairs ? "," : ""}${label}="${escaped(String(labels[label]))}"`;
+  return pairs ? `${name}{${pairs}} ${value}\n` : `${name} ${value}\n`;
+}
+
+const SPECIAL = /["\\\n]/;
+
+function escaped(text: string): string {
+  if (!SPECIAL.test(text)) return text;
+  return text.replaceAll("\\", "\\\\").replaceAll('"', '\\"').replaceAll("\n", "\\n");
 }
