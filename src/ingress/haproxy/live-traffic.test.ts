@@ -13,6 +13,7 @@ const use = (route: string) => ({
   service: "web",
   backendId: "",
   needsEndpoints: true,
+  countsTraffic: true,
 });
 
 it("gives a spare's next route none of its past, and goes on when counts are cleared", async () => {
