@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { Secret } from "../api/kubernetes/core.js";
 import { Cache } from "./cache.js";
+import { SharedValues } from "./shared-values.js";
 
 const ref = { namespace: "shop", name: "web" };
 const secret = (version, metadata = {}) => ({
@@ -92,6 +93,14 @@ describe("a cache", () => {
     const [first, second, third] = cache.list().map(({ metadata }) => metadata.labels);
     expect(second).toBe(first);
     expect([first, third]).toEqual([{ team: "a" }, { team: "b" }]);
+  });
+
+  it("holds once what its objects have alike with those of another cache", () => {
+    const host = { values: new SharedValues(), startWatch() {}, passedOver() {} };
+    const [first, second] = [new Cache(Secret, {}, host), new Cache(Secret, {}, host)];
+    for (const cache of [first, second]) list(cache, 5, secret(1, { labels: { team: "a" } }));
+    expect(first.get(ref).metadata.labels).toEqual({ team: "a" });
+    expect(second.get(ref).metadata.labels).toBe(first.get(ref).metadata.labels);
   });
 
   it("finds an object once that is filed twice under one key, and not after its deletion", () => {

@@ -19,6 +19,8 @@ export type CacheState = "idle" | "loading" | "unserved" | "synced";
 export interface CacheHost {
   /** Whether the store keeps no objects in this process. If it does, packing ours would only add to them. */
   readonly isOnlyCopy?: boolean;
+  /** Given to several caches, it also makes one value of what their objects repeat, such as an owner's name and uid. */
+  readonly values?: SharedValues;
   startWatch(): void;
   /** Hears that an object was passed over because a function could not cope with it. */
   passedOver(object: KubeObject, error: unknown): void;
@@ -38,7 +40,7 @@ export class Cache<T extends KubeObject> {
 
   readonly #host: CacheHost;
   readonly #objects = new Map<string, T>();
-  readonly #values = new SharedValues();
+  readonly #values: SharedValues;
   readonly #indexes = new Map<unknown, CacheIndex<T>>();
   readonly #listeners = new Set<CacheListener<T>>();
   /** The uids of objects that we deleted and the watch still knows. */
@@ -52,6 +54,7 @@ export class Cache<T extends KubeObject> {
     this.kind = kind;
     this.selection = selection;
     this.#host = host;
+    this.#values = host.values ?? new SharedValues();
   }
 
   get state(): CacheState {

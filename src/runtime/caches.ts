@@ -4,6 +4,7 @@ import type { Selection, Store, WatchEvent } from "../store/store.js";
 import { Cache } from "./cache.js";
 import type { Logger } from "./log.js";
 import { Reader } from "./reader.js";
+import { SharedValues } from "./shared-values.js";
 
 /** The caches and readers of one runtime. Those who ask for the same objects share one watch. */
 export class Caches {
@@ -13,6 +14,7 @@ export class Caches {
   readonly #watches: Promise<void>[] = [];
   readonly #caches = new Map<string, Map<string, Cache<KubeObject>>>();
   readonly #readers = new Map<string, { wrote(object: KubeObject): void }[]>();
+  readonly #values = new SharedValues();
 
   constructor(store: Store, log: Logger) {
     this.#store = store;
@@ -29,6 +31,7 @@ export class Caches {
       ofKind.get(identity) ??
       new Cache<KubeObject>(kind, selection, {
         isOnlyCopy: this.#store.pages !== undefined,
+        values: this.#values,
         startWatch: () => this.#watch(cache),
         passedOver: ({ metadata }, err) =>
           this.#log.error(

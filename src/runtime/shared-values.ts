@@ -1,5 +1,5 @@
-/** Enough to span the objects of a list page, and so to meet each repeated value again. */
-const MOST_REMEMBERED = 4096;
+/** Enough to span a list page, or some hundred issuances, and so to meet each repeated value again. */
+const MOST_REMEMBERED = 8192;
 const LONGEST_SHARED = 8192;
 
 /** The lists and maps that many objects have alike. Others are seldom equal, so they are not compared. */
