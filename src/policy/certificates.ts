@@ -1,8 +1,8 @@
 import { annotations } from "../api/cert-manager/annotations.js";
-import { Certificate } from "../api/cert-manager/certificate.js";
+import { byOwningCertificate, Certificate } from "../api/cert-manager/certificate.js";
 import { CertificateRequest } from "../api/cert-manager/certificate-request.js";
 import { alreadySays, type Condition, conditionOf, conditionPatch } from "../api/condition.js";
-import { controllerOf, type ObjectRef } from "../api/object.js";
+import { controllerOf, keyOf, type ObjectRef } from "../api/object.js";
 import { maxPathLengthOf } from "../api/policy/annotations.js";
 import { decisionOn, POLICY_REASON, RENEWAL_DENIED } from "../api/policy/approval.js";
 import type { Outcome } from "../runtime/controller.js";
@@ -46,17 +46,13 @@ export function addCertificatePolicyController(
     const owner = controllerOf(request);
     return owner && decision?.type === "Denied" && decision.reason === POLICY_REASON ? [owner.uid] : [];
   });
-
-  const approvedByOwner = requests.index((request) => {
-    const owner = controllerOf(request);
-    return owner && approvingPolicyOf(request) ? [owner.uid] : [];
-  });
+  const requestsOf = requests.index(byOwningCertificate);
 
   /** The policy that approved a Certificate before will most likely do so again, which saves trying the others. */
   function reviewNext(certificate: Certificate): Promise<Ruling> {
-    const approved = approvedByOwner(certificate.metadata.uid ?? "").at(-1);
+    const likely = requestsOf(keyOf(certificate.metadata)).map(approvingPolicyOf).findLast(Boolean);
     const read = async () => foreseenRequest(certificate, await identity.get());
-    return reviewer.review(read, approved && approvingPolicyOf(approved));
+    return reviewer.review(read, likely);
   }
 
   async function setCondition(certificate: Certificate, condition: Condition): Promise<void> {

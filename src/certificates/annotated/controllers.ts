@@ -1,7 +1,7 @@
-import { Certificate } from "../../api/cert-manager/certificate.js";
+import { bySecret, Certificate } from "../../api/cert-manager/certificate.js";
 import { Gateway, ListenerSet, parentOf } from "../../api/kubernetes/gateway.js";
 import { Ingress } from "../../api/kubernetes/networking.js";
-import { controllerOf, type KubeObject, keyOf, type ObjectRef } from "../../api/object.js";
+import { controllerOf, type KubeObject, keyOf, type ObjectRef, refOf } from "../../api/object.js";
 import type { Cache } from "../../runtime/cache.js";
 import { messageOf } from "../../runtime/log.js";
 import type { Runtime } from "../../runtime/runtime.js";
@@ -31,10 +31,10 @@ interface SourceKind<T extends KubeObject> {
 export function addAnnotationControllers(runtime: Runtime, options: AnnotationOptions): void {
   const { automaticAnnotations, protocols } = options;
   const certificates = runtime.cache(Certificate);
-  const certificatesAt = certificates.index((certificate) => [
-    ...secretKeys(certificate),
-    ...ownerKeys(certificate),
-  ]);
+  const withSecret = certificates.index(bySecret);
+  const ownedBy = certificates.index(ownerKeys);
+  const conflictingWith = (key: string): Certificate[] =>
+    [certificates.get(refOf(key)) ?? [], withSecret(key)].flat();
 
   function addController<T extends KubeObject>({
     controller,
@@ -67,7 +67,10 @@ export function addAnnotationControllers(runtime: Runtime, options: AnnotationOp
         if (!object || object.metadata.deletionTimestamp) return;
 
         const source = sourceOf(object);
-        const existing = new Set([...secretsOf(source), ownerKey(object.kind, ref)].flatMap(certificatesAt));
+        const existing = new Set([
+          ...secretsOf(source).flatMap(conflictingWith),
+          ...ownedBy(ownerKey(object.kind, ref)),
+        ]);
         const steps = plan(
           source,
           [...existing].filter(({ spec }) => spec),
