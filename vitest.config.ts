@@ -12,7 +12,14 @@ export default defineConfig({
     projects: [
       {
         extends: true,
-        test: { name: "unit", include: ["src/**/*.test.ts", "scripts/**/*.test.ts"] },
+        test: {
+          name: "unit",
+          include: ["src/**/*.test.ts", "scripts/**/*.test.ts"],
+          // Loading the modules anew for each file would take longer than the tests themselves.
+          isolate: false,
+          restoreMocks: true,
+          unstubEnvs: true,
+        },
       },
       {
         extends: true,
