@@ -5,6 +5,7 @@ import { setTimeout } from "node:timers/promises";
 import { ConfigMap, Secret, secretText } from "../../src/api/kubernetes/core.js";
 import { keyOf } from "../../src/api/object.js";
 import { onCleanup } from "../harness/index.js";
+import { isLong } from "./chance.js";
 
 /** Whether OpenSSL, by way of Node, finds that a key belongs to a certificate. */
 export function isPair(cert, key): boolean {
@@ -64,9 +65,9 @@ export class Witness {
     }
   }
 
-  /** Has four clients keep sending `request`, which must always be answered with 200. */
+  /** Has clients keep sending `request`, which must always be answered with 200. */
   load(request: () => Promise<{ status: number }>): void {
-    for (let client = 0; client < 4; client++) void this.#keepSending(request);
+    for (let client = 0; client < (isLong ? 4 : 1); client++) void this.#keepSending(request);
   }
 
   async #keepSending(request: () => Promise<{ status: number }>): Promise<void> {

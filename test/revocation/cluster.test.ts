@@ -20,7 +20,8 @@ import {
   verifyWithCrls,
 } from "./objects.js";
 
-it("every replica serves the same CRL of 100,000 entries, out of tenants' reach and through a change of leader", async () => {
+// 30,000 entries are more than one object can hold. The benchmark `revocation/crl` has 100,000.
+it("every replica serves the same CRL of 30,000 entries, out of tenants' reach and through a change of leader", async () => {
   const [cluster, ca] = await Promise.all([startCluster(), makeCA()]);
   const { store } = cluster;
   const start = async () => {
@@ -55,16 +56,17 @@ it("every replica serves the same CRL of 100,000 entries, out of tenants' reach 
     reason: "keyCompromise" as const,
   };
   await (await loadRevocations(store, tenant)).revocations.revoke(publicKeySha256(first(ca.cert)), [forged]);
-  await storeRevocations(store, ca.cert, manyRevocations(99_999));
+  await storeRevocations(store, ca.cert, manyRevocations(29_999));
   await revoke(store, ca.cert, early);
 
   const before = await eventually(
     async () => {
       const crl = await crlAt(standby);
-      return crl.revoked.size === 100_000 && crl;
+      return crl.revoked.size === 30_000 && crl;
     },
     { interval: 1000 },
   );
+  expect(before.der.length).toBeGreaterThan(2 ** 20);
   expect((await crlAt(leader)).der.equals(before.der)).toBe(true);
   expect(await askOpenssl(`${standby.url}/ocsp`, ca.cert, good)).toMatch(/verify OK.*: good/s);
   const sizes = (await store.list(ConfigMap, { namespace: "cert-manager" })).map(
@@ -78,7 +80,7 @@ it("every replica serves the same CRL of 100,000 entries, out of tenants' reach 
   await eventually(async () =>
     expect(await askOpenssl(`${standby.url}/ocsp`, ca.cert, late)).toContain(": revoked"),
   );
-  await eventually(async () => /^certloom_crl_entries.* 100001$/m.test(await standby.process.metrics()));
+  await eventually(async () => /^certloom_crl_entries.* 30001$/m.test(await standby.process.metrics()));
 
   const after = await crlAt(standby);
   expect(after.number).toBeGreaterThan(before.number);
