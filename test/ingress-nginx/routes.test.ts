@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { request } from "node:http";
 import { connect } from "node:http2";
 import { beforeAll, describe, expect, it } from "vitest";
 import {
@@ -201,13 +202,27 @@ describe("without annotations", () => {
     ).toBe("mine");
   });
 
-  it("takes a body of 1 MB and no more, in chunks too", async () => {
+  it("takes a body of 1 MB and no more", async () => {
     const post = async (host: string, size: number, headers = {}) =>
       (await get(`http://${host}.test/`, { method: "POST", body: Buffer.alloc(size), headers })).status;
     expect(await post("plain", 2 ** 20)).toBe(200);
     expect(await post("plain", 0, { "content-length": String(2 ** 20 + 1) })).toBe(413);
-    expect(await post("plain", 2 ** 20 + 1, { "transfer-encoding": "chunked" })).toBe(413);
     expect(await post("big", 2 ** 21)).toBe(200);
+  });
+
+  // A single chunk that is too long would be refused at its start, and the client could fail while it still writes.
+  it("counts a body that comes in chunks", async () => {
+    const statusFor = async (last: number) => {
+      const upload = request(`http://127.0.0.1:${proxy.httpPort}`, {
+        method: "POST",
+        headers: { host: "plain.test" },
+        agent: false,
+      });
+      upload.write(Buffer.alloc(2 ** 20 - 1));
+      const [answer] = await once(upload.end(Buffer.alloc(last)), "response");
+      return answer.resume().statusCode;
+    };
+    expect([await statusFor(1), await statusFor(2)]).toEqual([200, 413]);
   });
 
   it.each(["POST", "GET"])("counts the body of a %s of HTTP/2 that announces no length", async (method) => {
